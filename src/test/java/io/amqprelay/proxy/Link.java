@@ -1,0 +1,78 @@
+package io.amqprelay.proxy;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+
+/** One client's connection through a {@link TcpProxy}, with a thread for each direction. */
+final class Link {
+  private final Socket client;
+  private final Socket server = new Socket();
+  private final Consumer<Link> onEnd;
+  private final AtomicInteger openDirections = new AtomicInteger(2);
+  private volatile boolean silent;
+
+  Link(Socket client, Consumer<Link> onEnd) {
+    this.client = client;
+    this.onEnd = onEnd;
+  }
+
+  void carry(InetSocketAddress address, Gate toServer, Gate toClient, Executor threads) {
+    try {
+      server.connect(address);
+      server.setTcpNoDelay(true);
+      client.setTcpNoDelay(true);
+    } catch (IOException e) {
+      reset();
+      return;
+    }
+    threads.execute(() -> copy(server, client, toClient));
+    copy(client, server, toServer);
+  }
+
+  void silence() {
+    silent = true;
+  }
+
+  void reset() {
+    close(client, true);
+    close(server, true);
+    onEnd.accept(this);
+  }
+
+  private void copy(Socket from, Socket to, Gate gate) {
+    byte[] buffer = new byte[64 * 1024];
+    try {
+      int length;
+      do {
+        length = from.getInputStream().read(buffer);
+        gate.pass();
+        if (silent) {
+          return;
+        }
+        to.getOutputStream().write(buffer, 0, Math.max(length, 0));
+      } while (length >= 0);
+      to.shutdownOutput();
+      if (openDirections.decrementAndGet() == 0) {
+        close(client, false);
+        close(server, false);
+        onEnd.accept(this);
+      }
+    } catch (IOException | InterruptedException e) {
+      if (!silent) {
+        reset();
+      }
+    }
+  }
+
+  private static void close(Socket socket, boolean abruptly) {
+    try (socket) {
+      socket.setSoLinger(abruptly, 0);
+    } catch (IOException alreadyClosed) {
+      // Both directions and the test may end a link at the same moment.
+    }
+  }
+}
