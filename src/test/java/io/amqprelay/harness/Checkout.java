@@ -1,0 +1,19 @@
+package io.amqprelay.harness;
+
+import java.net.URI;
+import java.nio.file.Path;
+
+/** Where the project's files are, whatever the working directory. */
+public final class Checkout {
+  private Checkout() {}
+
+  /** The root: four levels above {@code src/test/target/test-classes}. */
+  public static Path root() {
+    var classes = Checkout.class.getProtectionDomain().getCodeSource().getLocation();
+    return Path.of(URI.create(classes.toString())).resolve("../../../..").normalize();
+  }
+
+  public static Path jar() {
+    return root().resolve("commands/target/amqp-relay.jar");
+  }
+}
