@@ -12,4 +12,5 @@ await() { compose up --detach --no-recreate --wait "$1" >&2; }
 running() { [[ -n $(compose ps --quiet --status running "$1") ]]; }
 halt() { compose down "$1" >&2; }
 crash() { compose kill "$1" >&2; }
+wipe() { compose down --volumes "$1" >&2; }
 rabbitmqctl() { compose exec -T rabbitmq rabbitmqctl "$@"; }

@@ -139,3 +139,4 @@ signal() {
 
 halt() { signal TERM "$1"; }
 crash() { signal KILL "$1"; }
+wipe() { crash "$1"; rm -rf "${state:?}/$1"; }
