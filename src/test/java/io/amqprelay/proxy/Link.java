@@ -6,18 +6,21 @@ import java.net.Socket;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import java.util.function.ObjIntConsumer;
 
 /** One client's connection through a {@link TcpProxy}, with a thread for each direction. */
 final class Link {
   private final Socket client;
   private final Socket server = new Socket();
+  private final Tap tap;
   private final Consumer<Link> onEnd;
   private final AtomicInteger openDirections = new AtomicInteger(2);
   private volatile boolean silent;
 
-  Link(Socket client, Consumer<Link> onEnd) {
+  Link(Socket client, Tap tap, Consumer<Link> onEnd) {
     this.client = client;
-    this.onEnd = onEnd;
+    this.tap = tap;
+    this.onEnd = onEnd.andThen(link -> tap.closed());
   }
 
   void carry(InetSocketAddress address, Gate toServer, Gate toClient, Executor threads) {
@@ -29,8 +32,8 @@ final class Link {
       reset();
       return;
     }
-    threads.execute(() -> copy(server, client, toClient));
-    copy(client, server, toServer);
+    threads.execute(() -> copy(server, client, toClient, tap::toClient));
+    copy(client, server, toServer, tap::toServer);
   }
 
   void silence() {
@@ -43,7 +46,7 @@ final class Link {
     onEnd.accept(this);
   }
 
-  private void copy(Socket from, Socket to, Gate gate) {
+  private void copy(Socket from, Socket to, Gate gate, ObjIntConsumer<byte[]> seen) {
     byte[] buffer = new byte[64 * 1024];
     try {
       int length;
@@ -53,6 +56,7 @@ final class Link {
         if (silent) {
           return;
         }
+        seen.accept(buffer, Math.max(length, 0));
         to.getOutputStream().write(buffer, 0, Math.max(length, 0));
       } while (length >= 0);
       to.shutdownOutput();

@@ -12,6 +12,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import javax.net.ServerSocketFactory;
 import javax.net.ssl.SSLContext;
 
@@ -25,6 +26,7 @@ public final class TcpProxy implements AutoCloseable {
   private final Gate toClient = new Gate();
   private final AtomicInteger refusals = new AtomicInteger();
   private final AtomicInteger accepted = new AtomicInteger();
+  private volatile Supplier<Tap> taps = () -> new Tap() {};
 
   private TcpProxy(ServerSocketFactory sockets, String host, int port) {
     server = new InetSocketAddress(host, port);
@@ -49,6 +51,11 @@ public final class TcpProxy implements AutoCloseable {
   /** The port on 127.0.0.1 that clients connect to. */
   public int port() {
     return listening.getLocalPort();
+  }
+
+  /** Gives each new connection a tap. */
+  public void tap(Supplier<Tap> taps) {
+    this.taps = taps;
   }
 
   /** How many connections clients have tried so far, refused ones included. */
@@ -130,7 +137,7 @@ public final class TcpProxy implements AutoCloseable {
 
   private synchronized void admit(Socket client) {
     accepted.incrementAndGet();
-    Link link = new Link(client, links::remove);
+    Link link = new Link(client, taps.get(), links::remove);
     if (refusals.get() > 0 || listening.isClosed()) {
       link.reset();
     } else {

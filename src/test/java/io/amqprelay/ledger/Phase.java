@@ -1,0 +1,201 @@
+package io.amqprelay.ledger;
+
+import static io.amqprelay.harness.Json.json;
+
+import io.amqprelay.harness.Site;
+import io.amqprelay.harness.Unchecked;
+import io.amqprelay.ledger.Schedule.Step;
+import io.amqprelay.proxy.Fault;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.function.Consumer;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionTimeoutException;
+
+/**
+ * A part of a run: one or two relays on a site, a queue of each type, and faults one after another.
+ * Each fault strikes in the middle of a burst of messages, and the next waits for the recovery.
+ */
+final class Phase implements AutoCloseable {
+  /** Large enough to be hit, and small enough that draining it hardly adds to a recovery time. */
+  private static final int BURST = 3_000;
+
+  /** Published after each fault, to show that every queue flows again. */
+  private static final int PROBE = 30;
+
+  private static final int TRIES_TO_HIT = 5;
+  private static final Duration PATIENCE = Duration.ofSeconds(90);
+
+  private final Site site;
+  private final Map<String, History> queues = new LinkedHashMap<>();
+  private final List<Node> nodes = new ArrayList<>();
+  private final List<Strike> strikes = new ArrayList<>();
+  private final List<String> troubles = new ArrayList<>();
+  private final Consumer<String> progress;
+  private final Publisher publisher;
+
+  Phase(Site site, Subject subject, int relays, long seed, Consumer<String> progress) {
+    this.site = site;
+    this.progress = progress;
+    for (QueueType type : QueueType.values()) {
+      listenTo(new History(site.name(type.toString()), type));
+    }
+    for (int i = 0; i < relays; i++) {
+      nodes.add(new Node(site, subject, queues));
+    }
+    publisher = new Publisher(site.servers().amqpUrl(), List.copyOf(queues.values()), seed);
+  }
+
+  /** Publishes at least this many messages: more, if a fault needs a further burst to hit. */
+  Report run(int messages, List<Step> steps) {
+    try {
+      await("every relay to consume", this::allConsume);
+      for (int i = 0; i < steps.size(); i++) {
+        int share = (messages - publisher.asked()) / (steps.size() - i);
+        flow(share - BURST - PROBE);
+        hit(steps.get(i), Math.max(BURST / 10, Math.min(BURST, share - PROBE)));
+        progress.accept(
+            "%d/%d faults, %,d/%,d messages; last: %s"
+                .formatted(i + 1, steps.size(), finished(), messages, last()));
+      }
+      flow(messages - publisher.asked());
+      await("the queues to empty", this::allEmpty);
+    } catch (ConditionTimeoutException stuck) {
+      troubles.add(stuck.getMessage());
+    }
+    publisher.close();
+    nodes.forEach(Node::stop);
+    progress.accept("reading CouchDB");
+    return account();
+  }
+
+  private void listenTo(History history) {
+    String queue = history.queue();
+    Map<String, Object> arguments = history.type().arguments();
+    queues.put(queue, history);
+    site.amqp().onChannel(channel -> channel.queueDeclare(queue, true, false, false, arguments));
+    var spec =
+        json(
+            "{id: '%1$s', queue: {queue: '%1$s', arguments: {'x-queue-type': '%2$s'}}}",
+            queue, history.type());
+    site.editConfig(config -> config.withArrayProperty("listen").add(spec));
+  }
+
+  /** Publishes with no fault, and waits until all messages so far are acked. */
+  private void flow(int count) {
+    publisher.publish(Math.max(0, count));
+    while (finished() < publisher.asked()) {
+      int before = finished();
+      await("the ack of a confirmed message", () -> finished() > before);
+    }
+  }
+
+  private void hit(Step step, int burst) {
+    for (int tries = 0; tries < TRIES_TO_HIT; tries++) {
+      strikes.add(strike(step, nodes.get(step.relay() % nodes.size()), burst));
+      if (last().inFlight() > 0) {
+        return;
+      }
+    }
+    troubles.add("\"" + step.type() + "\" never hit a message in flight");
+  }
+
+  private Strike strike(Step step, Node node, int burst) {
+    double point = publisher.asked() + step.point() * burst / 2;
+    publisher.publish(burst);
+    await(
+        "messages in flight",
+        () ->
+            finished() >= publisher.asked()
+                || (finished() >= point && !unacked(node.connections()).isEmpty()));
+    List<Wiretap> connections = node.connections();
+    Set<Message> inFlight = unacked(connections);
+    long struck = System.nanoTime();
+    try (Fault fault = node.inject(step.type())) {
+      inFlight.retainAll(unacked(connections));
+      Unchecked.run(() -> Thread.sleep(step.length().toMillis()));
+    }
+    long mended = System.nanoTime();
+    awaitRecovery(step.type());
+    return new Strike(step.type(), inFlight.size(), struck, mended, System.nanoTime());
+  }
+
+  /** Only a new message proves it: the ack of an old one may have waited in a stalled network. */
+  private void awaitRecovery(FaultType from) {
+    Map<History, Integer> next = new LinkedHashMap<>();
+    queues.values().forEach(queue -> next.put(queue, queue.published()));
+    publisher.publish(PROBE);
+    next.forEach(
+        (queue, n) ->
+            await(queue.queue() + " to flow after \"" + from + "\"", () -> queue.ackedFrom(n)));
+    await("every relay to consume after \"" + from + "\"", this::allConsume);
+  }
+
+  private boolean allConsume() throws InterruptedException {
+    Thread.sleep(50); // Each question costs the broker a channel.
+    return shared().stream().allMatch(queue -> site.amqp().consumers(queue) >= nodes.size());
+  }
+
+  private boolean allEmpty() {
+    return shared().stream().allMatch(queue -> site.amqp().depth(queue) == 0);
+  }
+
+  /** The queues that all relays consume, and that acks empty. A stream is neither. */
+  private List<String> shared() {
+    return queues.values().stream()
+        .filter(history -> history.type() != QueueType.STREAM)
+        .map(History::queue)
+        .toList();
+  }
+
+  private int finished() {
+    return queues.values().stream().mapToInt(History::finished).sum();
+  }
+
+  private Strike last() {
+    return strikes.get(strikes.size() - 1);
+  }
+
+  private Report account() {
+    Map<String, List<Stored>> feeds = Stored.byFeed(site.couch(), site.messageDb());
+    List<Report.Account> accounts = new ArrayList<>();
+    for (History queue : queues.values()) {
+      boolean ordered = nodes.size() == 1 || queue.type() == QueueType.STREAM;
+      List<Stored> feed = feeds.getOrDefault(queue.queue(), List.of());
+      Tally tally = Checker.check(queue, feed, strikes, ordered);
+      accounts.add(new Report.Account(nodes.size(), queue.type(), ordered, tally));
+      feeds.remove(queue.queue());
+    }
+    feeds.forEach(
+        (feed, stray) -> troubles.add(stray.size() + " unexpected documents in feed " + feed));
+    return new Report(accounts, strikes, troubles);
+  }
+
+  private static Set<Message> unacked(List<Wiretap> connections) {
+    Set<Message> messages = new HashSet<>();
+    connections.forEach(connection -> messages.addAll(connection.unacked()));
+    return messages;
+  }
+
+  /** A broker that has just started may refuse a question about a queue. */
+  private static void await(String what, Callable<Boolean> condition) {
+    Awaitility.await(what)
+        .pollInSameThread()
+        .pollInterval(Duration.ofMillis(10))
+        .atMost(PATIENCE)
+        .ignoreExceptions()
+        .until(condition);
+  }
+
+  @Override
+  public void close() {
+    publisher.close();
+    nodes.forEach(Node::close);
+  }
+}
