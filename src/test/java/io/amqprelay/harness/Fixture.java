@@ -22,6 +22,8 @@ public final class Fixture extends Site
   static {
     Awaitility.setDefaultTimeout(Duration.ofSeconds(30));
     Awaitility.setDefaultPollDelay(Duration.ZERO);
+    // Tests run side by side, so another thread's exception says nothing about this test.
+    Awaitility.doNotCatchUncaughtExceptionsByDefault();
   }
 
   private boolean forWholeClass;

@@ -19,6 +19,9 @@ public sealed interface Answer {
   /** CouchDB carries out the request, and its reply arrives late. */
   record Late(Duration by) implements Answer {}
 
+  /** Something else happens just before the request reaches CouchDB. */
+  record Overtaken(Runnable by) implements Answer {}
+
   /** CouchDB carries out the request, and the connection closes with no reply. */
   record ReplyLost() implements Answer {}
 }

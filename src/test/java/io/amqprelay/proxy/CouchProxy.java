@@ -13,8 +13,6 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.util.List;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -35,10 +33,10 @@ public final class CouchProxy implements AutoCloseable {
   private final HttpClient client =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).executor(threads).build();
   private final List<Script> scripts = new CopyOnWriteArrayList<>();
-  private final Queue<Request> seen = new ConcurrentLinkedQueue<>();
+  private final AtomicInteger requests = new AtomicInteger();
 
   /** A request, with its path as sent but without the proxy's prefix or the query. */
-  public record Request(String method, String path) {
+  public record Request(String method, String path, String body) {
     /** Whether this is a bulk write to the database. */
     public boolean writesTo(String database) {
       return path.equals("/" + database + "/_bulk_docs");
@@ -102,9 +100,9 @@ public final class CouchProxy implements AutoCloseable {
     return script;
   }
 
-  /** How many matching requests have arrived so far. */
-  public long count(Predicate<Request> matches) {
-    return seen.stream().filter(matches).count();
+  /** How many requests have arrived so far. */
+  public int requests() {
+    return requests.get();
   }
 
   @Override
@@ -115,11 +113,11 @@ public final class CouchProxy implements AutoCloseable {
 
   private void serve(HttpExchange exchange) throws IOException {
     String path = exchange.getRequestURI().getRawPath().substring(prefix.length());
-    Request request = new Request(exchange.getRequestMethod(), path);
-    seen.add(request);
     // An exchange that is closed before its headers were sent closes its connection.
     try (exchange) {
       byte[] body = exchange.getRequestBody().readAllBytes();
+      Request request = new Request(exchange.getRequestMethod(), path, new String(body, UTF_8));
+      requests.incrementAndGet();
       Script script =
           scripts.stream().filter(s -> s.matches.test(request)).findFirst().orElse(null);
       if (script == null) {
@@ -141,11 +139,16 @@ public final class CouchProxy implements AutoCloseable {
       send(exchange, instead.status(), instead.body().getBytes(UTF_8));
       return;
     }
+    if (answer instanceof Answer.Overtaken overtaken) {
+      overtaken.by().run();
+    }
     HttpResponse<byte[]> reply = forward(exchange, path, body);
     if (answer instanceof Answer.WithStatus changed) {
       send(exchange, changed.status(), reply.body());
     } else if (answer instanceof Answer.Late late) {
       Thread.sleep(late.by().toMillis());
+      send(exchange, reply.statusCode(), reply.body());
+    } else if (!(answer instanceof Answer.ReplyLost)) {
       send(exchange, reply.statusCode(), reply.body());
     }
   }

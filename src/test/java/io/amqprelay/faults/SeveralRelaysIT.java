@@ -1,0 +1,130 @@
+package io.amqprelay.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.harness.Json;
+import io.amqprelay.harness.Site;
+import io.amqprelay.proxy.Answer;
+import io.amqprelay.proxy.Fault;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Test;
+
+class SeveralRelaysIT extends BehindProxies {
+  @Test
+  void twoRelaysShareAQueueAndKillingTheLeadLosesNothing() {
+    var lead = startRelay();
+    site.startRelay();
+    var posts = listen("posts");
+    posts.awaitConsumers(2);
+    posts.sendWithIds(200);
+    posts.awaitAll();
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(Json.texts(site.rpc().statuses(2, RECOVERY), "/listeners/0/stored"))
+                    .hasSize(2)
+                    .doesNotContain("0"));
+
+    try (Fault leadHolds = couchWire.refuse()) {
+      posts.sendWithIds(200);
+      lead.kill();
+    }
+    awaitLead();
+    posts.awaitOnce();
+    var later = listen("later");
+    later.send(5);
+    later.awaitOnceInOrder();
+  }
+
+  @Test
+  void theLeadCarriesOnWhenAFollowerIsKilled() {
+    site.startRelay();
+    var follower = startRelay();
+    var posts = listen("posts");
+    posts.awaitConsumers(2);
+    try (Fault followerHolds = couchWire.stall()) {
+      posts.sendWithIds(20);
+      posts.awaitQueued(0);
+      assertThat(posts.stored()).hasSizeLessThan(20);
+      follower.kill();
+    }
+    posts.awaitOnce();
+  }
+
+  @Test
+  void aLeadThatIsCutOffComesBackAsAFollower() {
+    startRelay();
+    site.startRelay();
+    try (Fault cutOff = brokerWire.refuse()) {
+      awaitLead();
+    }
+    site.rpc().awaitRelays(2);
+    assertThat(Json.texts(site.rpc().statuses(2, RECOVERY), "/lead"))
+        .containsExactlyInAnyOrder("true", "false");
+    listen("posts").awaitConsumers(2);
+  }
+
+  @Test
+  void onlyTheLeadReadsAStreamAndTheNextLeadGoesOnFromItsOffset() {
+    var lead = startRelay();
+    site.startRelay();
+    var posts = listenWithArguments("posts", "{'x-queue-type': 'stream'}");
+    posts.send(100);
+    posts.awaitLast(RECOVERY);
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(Json.texts(site.rpc().statuses(2, RECOVERY), "/listeners/0/state"))
+                    .containsExactlyInAnyOrder("running", "standby"));
+    lead.kill();
+    posts.send(100);
+    posts.awaitOnceInOrder();
+  }
+
+  @Test
+  void aSingleActiveConsumerKeepsTheOrderAcrossRelays() {
+    var active = startRelay();
+    var posts = listenWithArguments("posts", "{'x-single-active-consumer': true}");
+    site.startRelay();
+    posts.awaitConsumers(2);
+    try (var late = answerWrites(new Answer.Late(Duration.ofMillis(300)))) {
+      posts.send(300);
+      posts.awaitLast(RECOVERY);
+      active.terminate().ok();
+    }
+    posts.send(300);
+    posts.awaitOnceInOrder();
+  }
+
+  @Test
+  void aConfigWriteThatMeetsAUsersEditIsRetriedAndBothSurvive() {
+    startRelay();
+    var theirs = site.name("theirs");
+    var first = new AtomicBoolean(true);
+    Runnable edit = () -> site.editConfig(doc -> doc.withArray("listen").add(Site.spec(theirs)));
+    try (var overtaken =
+        couchdb.script(
+            request -> request.body().contains("\"command-exchange\"") && first.getAndSet(false),
+            new Answer.Overtaken(edit))) {
+      var ours = listen("ours");
+      assertThat(overtaken.hits()).isEqualTo(1);
+      assertThat(Json.texts(site.config().get("listen"), "/id"))
+          .containsExactlyInAnyOrder(theirs, ours.id);
+    }
+    await().until(() -> site.rpc().status(theirs).path("state").asText(), "running"::equals);
+  }
+
+  private void awaitLead() {
+    await("a new lead")
+        .atMost(RECOVERY)
+        .until(() -> site.rpc().statuses(1, Duration.ofSeconds(1)), SeveralRelaysIT::hasLead);
+  }
+
+  private static boolean hasLead(List<JsonNode> statuses) {
+    return Json.texts(statuses, "/lead").contains("true");
+  }
+}
