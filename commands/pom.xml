@@ -43,6 +43,7 @@
             </goals>
             <configuration>
               <outputFile>${project.build.directory}/amqp-relay.jar</outputFile>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
               <filters>
                 <filter>
                   <artifact>*:*</artifact>

@@ -1,0 +1,70 @@
+package io.amqprelay.config;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+
+/**
+ * What the config document says.
+ *
+ * @param draining the relay's own queues that no listener has any more, to be emptied and deleted
+ * @param mistakes what is wrong with each item of {@code listen} that was left out of {@code
+ *     listen}
+ */
+public record Config(
+    Settings settings,
+    List<Placement> listen,
+    List<Placement> draining,
+    List<String> unknownKeys,
+    List<String> mistakes) {
+
+  /**
+   * Reads the document. A bad listen spec is only noted, so that it does not hold up the others.
+   *
+   * @throws ConfigException if anything else is wrong
+   */
+  public static Config read(JsonNode document) {
+    Fields fields = new Fields(document, "");
+    Settings settings = Settings.read(fields);
+    JsonNode brokerNames =
+        Objects.requireNonNullElse(fields.value("queues"), MissingNode.getInstance());
+    JsonNode listenJson = fields.value("listen");
+    if (listenJson != null && !listenJson.isContainerNode()) {
+      throw fields.error("listen", "must be a list of listen specs");
+    }
+    Map<String, Placement> listen = new LinkedHashMap<>();
+    List<String> mistakes = new ArrayList<>();
+    for (Map.Entry<String, JsonNode> item : fields.list("listen", (j, at) -> Map.entry(at, j))) {
+      try {
+        ListenSpec spec = ListenSpec.read(item.getValue(), item.getKey());
+        String queue =
+            spec.queue().brokerNamed() ? brokerNames.path(spec.id()).asText("") : spec.queueName();
+        if (listen.putIfAbsent(spec.id(), new Placement(spec, queue)) != null) {
+          throw new ConfigException(item.getKey() + ".id", spec.id() + " is there twice; keep one");
+        }
+      } catch (ConfigException e) {
+        mistakes.add(e.getMessage());
+      }
+    }
+    List<Placement> draining = fields.list("draining", Placement::read);
+    return new Config(
+        settings,
+        List.copyOf(listen.values()),
+        draining,
+        fields.unknown().stream().filter(key -> !key.startsWith("_")).toList(),
+        List.copyOf(mistakes));
+  }
+
+  public Optional<Placement> listener(String id) {
+    return listen.stream().filter(placement -> placement.id().equals(id)).findFirst();
+  }
+
+  public List<Placement> listenersOn(String queue) {
+    return listen.stream().filter(placement -> placement.queue().equals(queue)).toList();
+  }
+}

@@ -1,0 +1,117 @@
+package io.amqprelay.config;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.Optional;
+
+/**
+ * Changes to a copy of the config document. They work on its JSON, so that what they do not touch
+ * stays as the user wrote it, unknown keys included.
+ */
+public final class ConfigEdit {
+  private final ObjectNode document;
+
+  public ConfigEdit(ObjectNode document) {
+    this.document = document.deepCopy();
+  }
+
+  public static ObjectNode defaultDocument() {
+    return Settings.defaultDocument();
+  }
+
+  public ObjectNode document() {
+    return document;
+  }
+
+  /** Adds or overwrites a listener. A queue of the relay's own that it leaves will be drained. */
+  public void put(Placement listener) {
+    Config.read(document).listener(listener.id()).ifPresent(this::drain);
+    ArrayNode listen = list("listen");
+    int index = indexOf(listener.id());
+    if (index < 0) {
+      listen.add(listener.spec().toJson());
+    } else {
+      listen.set(index, listener.spec().toJson());
+    }
+    rememberName(listener);
+    forgetDrain(listener.queue());
+  }
+
+  /** Takes a listener out. A queue of the relay's own that it leaves will be drained. */
+  public boolean remove(String id) {
+    Optional<Placement> listener = Config.read(document).listener(id);
+    int index = indexOf(id);
+    if (index >= 0) {
+      list("listen").remove(index);
+      listener.ifPresent(this::drain);
+    }
+    return index >= 0;
+  }
+
+  public void rememberName(Placement listener) {
+    if (listener.spec().queue().brokerNamed()) {
+      String key = spelling("queues");
+      ObjectNode names =
+          document.get(key) instanceof ObjectNode old ? old : document.putObject(key);
+      names.put(listener.id(), listener.queue());
+    }
+  }
+
+  /** Notes that a queue is to be emptied and deleted, if it is the relay's own. */
+  public void drain(Placement left) {
+    if (!left.spec().queue().owned() || left.queue().isEmpty()) {
+      return;
+    }
+    forgetDrain(left.queue());
+    list("draining").add(left.toJson());
+    if (document.get(spelling("queues")) instanceof ObjectNode names
+        && names.path(left.id()).asText().equals(left.queue())) {
+      names.remove(left.id());
+      dropIfEmpty("queues");
+    }
+  }
+
+  public void forgetDrain(String queue) {
+    list("draining").removeIf(item -> item.path("queue").asText().equals(queue));
+    dropIfEmpty("draining");
+  }
+
+  /** Finds a spec with a mistake too, if it has an id, so that a command can mend or remove it. */
+  private int indexOf(String id) {
+    ArrayNode listen = list("listen");
+    for (int i = 0; i < listen.size(); i++) {
+      if (id.equals(idOf(listen.get(i)))) {
+        return i;
+      }
+    }
+    return -1;
+  }
+
+  private static String idOf(JsonNode spec) {
+    try {
+      return spec.hasNonNull("id") ? spec.path("id").asText() : ListenSpec.read(spec, "").id();
+    } catch (ConfigException e) {
+      return "";
+    }
+  }
+
+  private ArrayNode list(String key) {
+    JsonNode value = document.path(spelling(key));
+    if (value instanceof ArrayNode list) {
+      return list;
+    }
+    ArrayNode list = document.putArray(spelling(key));
+    return value.isObject() ? list.add(value) : list;
+  }
+
+  private void dropIfEmpty(String key) {
+    if (document.path(spelling(key)).isEmpty()) {
+      document.remove(spelling(key));
+    }
+  }
+
+  private String spelling(String key) {
+    return new Fields(document, "").spelling(key);
+  }
+}

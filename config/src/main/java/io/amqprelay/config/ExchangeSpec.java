@@ -1,0 +1,59 @@
+package io.amqprelay.config;
+
+import static io.amqprelay.config.Flags.Flag.AUTO_DELETE;
+import static io.amqprelay.config.Flags.Flag.DURABLE;
+import static io.amqprelay.config.Flags.Flag.INTERNAL;
+import static io.amqprelay.config.Flags.Flag.PASSIVE;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The arguments of {@code exchange.declare}. */
+public record ExchangeSpec(
+    String name, @Nullable String givenType, Flags flags, Arguments arguments) {
+  private static final List<String> TYPES = List.of("topic", "direct", "fanout", "headers");
+
+  /** One that is made durable and of this type if it is missing. */
+  public static ExchangeSpec of(String name, String type) {
+    return new ExchangeSpec(name, type, Flags.NONE, Arguments.NONE);
+  }
+
+  static ExchangeSpec read(JsonNode json, String path) {
+    Fields fields = new Fields(json.isTextual() ? Json.object().set("exchange", json) : json, path);
+    String name = fields.ownName("exchange");
+    String type = fields.name("type");
+    Flags flags = Flags.read(fields, PASSIVE, DURABLE, AUTO_DELETE, INTERNAL);
+    Arguments arguments = Arguments.read(fields);
+    fields.refuseUnknown();
+    if (name == null || name.isEmpty()) {
+      throw fields.error("exchange", "is missing; give the exchange's name");
+    }
+    if (type != null && !TYPES.contains(type) && !type.startsWith("x-")) {
+      throw fields.error("type", "must be " + String.join(", ", TYPES) + " or a plugin's x- type");
+    }
+    return new ExchangeSpec(name, type, flags, arguments);
+  }
+
+  public String type() {
+    return Objects.requireNonNullElse(givenType, "topic");
+  }
+
+  /** Whether one that exists is used as it is, whatever its settings. */
+  public boolean takenAsItIs() {
+    return flags.is(PASSIVE)
+        || (givenType == null && !flags.describeAnything() && arguments.isEmpty());
+  }
+
+  ObjectNode toJson() {
+    ObjectNode json = Json.object().put("exchange", name);
+    if (givenType != null) {
+      json.put("type", givenType);
+    }
+    flags.writeTo(json);
+    arguments.writeTo(json);
+    return json;
+  }
+}

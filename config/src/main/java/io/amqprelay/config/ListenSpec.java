@@ -1,0 +1,59 @@
+package io.amqprelay.config;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.List;
+
+/** What one listener listens to: the parameters of {@code add}, and an item of {@code listen}. */
+public record ListenSpec(
+    String id, QueueSpec queue, List<ExchangeSpec> exchanges, List<BindingSpec> bindings) {
+  private static final String OWN_QUEUE_PREFIX = "amqp-relay.";
+  private static final int ID_BYTES = Fields.NAME_BYTES - OWN_QUEUE_PREFIX.length();
+
+  /**
+   * Reads a spec; {@code path} says where it stands, and is empty for a command's parameters.
+   *
+   * @throws ConfigException naming the path of the first bad key
+   */
+  public static ListenSpec read(JsonNode json, String path) {
+    Fields fields = new Fields(json, path);
+    String id = fields.name("id");
+    JsonNode queueJson = fields.value("queue");
+    QueueSpec queue =
+        queueJson == null ? QueueSpec.OWN : QueueSpec.read(queueJson, fields.path("queue"));
+    List<ExchangeSpec> exchanges = fields.list("exchange", ExchangeSpec::read);
+    List<BindingSpec> bindings =
+        fields.list("binding", (item, at) -> BindingSpec.read(item, at, queue, exchanges));
+    JsonNode command = fields.value("command");
+    if (command != null && !command.equals(Json.object())) {
+      throw fields.error("command", "is not supported by this release; leave it out or empty");
+    }
+    fields.refuseUnknown();
+    if (id == null) {
+      JsonNode content = new ListenSpec("", queue, exchanges, bindings).toJson();
+      id = "listener-" + new Digest().add(Json.canonical(content)).hex(6);
+    } else if (id.isEmpty() || id.getBytes(UTF_8).length > ID_BYTES) {
+      throw fields.error("id", "must have 1 to " + ID_BYTES + " bytes");
+    }
+    return new ListenSpec(id, queue, exchanges, bindings);
+  }
+
+  /** The queue's name; empty where the broker chooses it. */
+  public String queueName() {
+    String name = queue.name();
+    return name == null ? OWN_QUEUE_PREFIX + id : name;
+  }
+
+  /** The spec in its standard spelling, which {@link #read} turns into an equal one. */
+  public ObjectNode toJson() {
+    ObjectNode json = Json.object().put("id", id);
+    if (!queue.equals(QueueSpec.OWN)) {
+      json.set("queue", queue.toJson());
+    }
+    exchanges.forEach(exchange -> json.withArrayProperty("exchange").add(exchange.toJson()));
+    bindings.forEach(binding -> json.withArrayProperty("binding").add(binding.toJson()));
+    return json;
+  }
+}

@@ -1,0 +1,117 @@
+package io.amqprelay.config;
+
+import static io.amqprelay.config.Flags.Flag.AUTO_DELETE;
+import static io.amqprelay.config.Flags.Flag.DURABLE;
+import static io.amqprelay.config.Flags.Flag.EXCLUSIVE;
+import static io.amqprelay.config.Flags.Flag.PASSIVE;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The arguments of {@code queue.declare}.
+ *
+ * @param name null if the relay names the queue, empty if the broker does
+ */
+public record QueueSpec(@Nullable String name, Flags flags, Arguments arguments) {
+  /** Starts the names of the queues that the relay keeps for itself. */
+  public static final String INTERNAL_PREFIX = "amqp-relay:";
+
+  static final QueueSpec OWN = new QueueSpec(null, Flags.NONE, Arguments.NONE);
+
+  /** Large and positive: RabbitMQ 3 does not read -1 as "no limit". */
+  private static final int OWN_DELIVERY_LIMIT = 1_000_000_000;
+
+  private static final List<Map.Entry<String, String>> LOSSY_ARGUMENTS =
+      List.of(
+          Map.entry("x-message-ttl", "the broker drops messages that wait longer"),
+          Map.entry("x-max-age", "the broker drops messages that are older"),
+          Map.entry("x-expires", "the broker deletes the queue when the relay is away for longer"),
+          Map.entry("x-max-length", "the broker drops or refuses messages past that length"),
+          Map.entry("x-max-length-bytes", "the broker drops or refuses messages past that size"));
+
+  static QueueSpec read(JsonNode json, String path) {
+    Fields fields = new Fields(json.isTextual() ? Json.object().set("queue", json) : json, path);
+    QueueSpec spec =
+        new QueueSpec(
+            fields.ownName("queue"),
+            Flags.read(fields, PASSIVE, DURABLE, EXCLUSIVE, AUTO_DELETE),
+            Arguments.read(fields));
+    fields.refuseUnknown();
+    if (spec.name != null && spec.name.startsWith(INTERNAL_PREFIX)) {
+      throw fields.error("queue", spec.name + " is internal to the relay; choose another name");
+    }
+    if (spec.owned() && spec.flags.is(PASSIVE)) {
+      throw fields.error("passive", "needs the name of a queue that exists");
+    }
+    return spec;
+  }
+
+  /** Whether the relay may drain and delete it. */
+  public boolean owned() {
+    return name == null || name.isEmpty();
+  }
+
+  public boolean brokerNamed() {
+    return "".equals(name);
+  }
+
+  /** Whether one that exists is used as it is, whatever its settings. */
+  public boolean takenAsItIs() {
+    return flags.is(PASSIVE) || (!flags.describeAnything() && arguments.isEmpty());
+  }
+
+  public boolean stream() {
+    return hasType("stream");
+  }
+
+  private boolean hasType(String type) {
+    return type.equals(arguments.table().get("x-queue-type"));
+  }
+
+  /**
+   * What to declare it with. A user's queue gets nothing added: their own declaration would fail.
+   */
+  public Map<String, @Nullable Object> declaredArguments() {
+    Map<String, @Nullable Object> table = new TreeMap<>(arguments.table());
+    if (owned() && hasType("quorum")) {
+      table.putIfAbsent("x-delivery-limit", OWN_DELIVERY_LIMIT);
+    }
+    return table;
+  }
+
+  /** The ways in which these settings let the broker drop messages. */
+  public List<String> warnings() {
+    List<String> warnings = new ArrayList<>();
+    if (!flags.is(DURABLE)) {
+      warnings.add("the queue is not durable: a broker restart drops its messages");
+    }
+    if (flags.is(EXCLUSIVE)) {
+      warnings.add("the queue is exclusive: it goes with its messages when the relay disconnects");
+    }
+    if (flags.is(AUTO_DELETE)) {
+      warnings.add("the queue is auto-delete: it goes with its messages when the relay stops");
+    }
+    for (Map.Entry<String, String> lossy : LOSSY_ARGUMENTS) {
+      if (arguments.table().containsKey(lossy.getKey())) {
+        warnings.add("the queue has " + lossy.getKey() + ": " + lossy.getValue());
+      }
+    }
+    return warnings;
+  }
+
+  ObjectNode toJson() {
+    ObjectNode json = Json.object();
+    if (name != null) {
+      json.put("queue", name);
+    }
+    flags.writeTo(json);
+    arguments.writeTo(json);
+    return json;
+  }
+}

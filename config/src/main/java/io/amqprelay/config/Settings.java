@@ -1,0 +1,43 @@
+package io.amqprelay.config;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+
+/** The config document's keys that hold for the whole relay. */
+public record Settings(
+    String amqpHost, int amqpPort, String commandExchange, String messageDb, int maxMessageBytes) {
+  public static final Settings DEFAULTS =
+      new Settings("localhost", 5672, "amqp-relay-command", "amqp-messages", 128 << 20);
+
+  /** RabbitMQ cannot be set to take a larger message. */
+  private static final int LARGEST_MESSAGE = 512 << 20;
+
+  static Settings read(Fields fields) {
+    return new Settings(
+        name(fields, "amqp-host", DEFAULTS.amqpHost),
+        fields.number("amqp-port", 1, 65_535, DEFAULTS.amqpPort),
+        name(fields, "command-exchange", DEFAULTS.commandExchange),
+        DatabaseName.check(
+            name(fields, "message-db", DEFAULTS.messageDb), fields.path("message-db")),
+        fields.number("max-message-bytes", 1, LARGEST_MESSAGE, DEFAULTS.maxMessageBytes));
+  }
+
+  private static String name(Fields fields, String key, String fallback) {
+    String name = requireNonNullElse(fields.name(key), fallback);
+    if (name.isBlank()) {
+      throw fields.error(key, "is empty; leave it out to get " + fallback);
+    }
+    return name;
+  }
+
+  /** The document that a relay writes where there is none. */
+  static ObjectNode defaultDocument() {
+    return Json.object()
+        .put("amqp-host", DEFAULTS.amqpHost)
+        .put("amqp-port", DEFAULTS.amqpPort)
+        .put("command-exchange", DEFAULTS.commandExchange)
+        .put("message-db", DEFAULTS.messageDb)
+        .set("listen", Json.array());
+  }
+}
