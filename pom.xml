@@ -213,6 +213,7 @@
               <includes>
                 <include>src/*/java/**/*.java</include>
                 <include>java/**/*.java</include>
+                <include>camel/java/**/*.java</include>
               </includes>
               <googleJavaFormat>
                 <version>1.28.0</version>
@@ -299,6 +300,13 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <!-- The peer that bin/bench measures. -->
+    <profile>
+      <id>camel</id>
+      <modules>
+        <module>src/test/camel</module>
+      </modules>
     </profile>
   </profiles>
 </project>

@@ -51,6 +51,7 @@ public final class Ledger implements Callable<Integer> {
       names = {"-h", "--help"},
       usageHelp = true,
       description = "Show this help.")
+  @SuppressWarnings("unused") // Picocli reads it.
   private boolean help;
 
   public static void main(String[] args) {

@@ -1,0 +1,69 @@
+package io.amqprelay.bench;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.harness.Couch;
+import java.time.Duration;
+import java.util.List;
+
+/** A database that a measurement writes to. Closing empties it, which also ends its indexing. */
+record Database(Couch couch, String name, List<JsonNode> designs) implements AutoCloseable {
+  static final String FIRST_QUERY = "first query";
+
+  private static final Duration PATIENCE = Duration.ofMinutes(1);
+
+  /** Makes it anew, with the relay's design documents. The relay may race to do the same. */
+  Database emptied() {
+    couch.send("DELETE", name, new byte[0]);
+    couch.send("PUT", name, new byte[0]);
+    for (JsonNode design : designs) {
+      couch.send("POST", name, design.toString().getBytes(UTF_8));
+    }
+    if (size() != 0) {
+      throw new IllegalStateException(name + " should hold just the design documents");
+    }
+    return this;
+  }
+
+  /** How many documents it holds, design documents aside. */
+  long size() {
+    return couch.get(name).get("doc_count").asLong() - designs.size();
+  }
+
+  /**
+   * Waits until it holds this many documents. Asking takes time from what is measured, so it asks
+   * seldom at first, and more often as the end comes near.
+   */
+  void awaitSize(long wanted) throws InterruptedException {
+    Stopwatch waiting = Stopwatch.start();
+    Stopwatch unchanged = Stopwatch.start();
+    long first = size();
+    for (long size = first; size < wanted; ) {
+      double secondsLeft = waiting.seconds() * (wanted - size) / Math.max(1, size - first);
+      double pause = Math.min(secondsLeft / 4, waiting.seconds() / 2);
+      Thread.sleep((long) Math.max(25, Math.min(1_000, pause * 1_000)));
+      long before = size;
+      size = size();
+      if (size > before) {
+        unchanged = Stopwatch.start();
+      } else if (unchanged.seconds() > PATIENCE.toSeconds()) {
+        throw new IllegalStateException("stuck at %d of %d documents".formatted(size, wanted));
+      }
+    }
+  }
+
+  /** Reads a feed's last ten messages, which waits for the index. Returns the seconds it took. */
+  double queryFeed() {
+    Stopwatch query = Stopwatch.start();
+    if (couch.feed(name, Backlog.feed(0), 10).isEmpty()) {
+      throw new IllegalStateException("the feed in " + name + " is empty");
+    }
+    return query.seconds();
+  }
+
+  @Override
+  public void close() {
+    emptied();
+  }
+}

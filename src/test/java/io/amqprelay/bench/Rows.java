@@ -1,0 +1,121 @@
+package io.amqprelay.bench;
+
+import static io.amqprelay.bench.Row.Target.NONE;
+import static io.amqprelay.bench.Row.Target.atLeast;
+import static io.amqprelay.bench.Row.Target.atMost;
+
+import io.amqprelay.bench.Backlog.Ids;
+import io.amqprelay.bench.Row.Target;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * The table's rows. A new one is a {@link Measurement}, a {@link Trial} of it, and a {@link Row}
+ * here. The long trials have fewer rounds.
+ */
+final class Rows {
+  private static final Backlog STANDARD = new Backlog(60_000, 200, "classic", 1, Ids.NONE);
+  private static final String CEILING = "ceiling";
+
+  private Rows() {}
+
+  static List<Row> all() {
+    return Stream.of(draining(), exactlyOnce(), idle(), firstQuery(), tenfold(), largeBodies())
+        .flatMap(List::stream)
+        .toList();
+  }
+
+  private static List<Row> draining() {
+    var ceiling = new Trial("draining", CEILING, 5, Ceiling.of(STANDARD)).rate();
+    var classic = new Trial("draining", "classic", 5, Drain.of(STANDARD));
+    var quorum = new Trial("draining", "quorum", 5, Drain.of(STANDARD.in("quorum", 1)));
+    var hundred = new Trial("draining", "listeners", 5, Drain.of(STANDARD.in("classic", 100)));
+    var camel = new Trial("draining", "camel", 3, new CamelDrain(STANDARD.sized(800, 200)));
+    return List.of(
+        new Row("classic", "classic queue", classic.rate(), CEILING, ceiling, atLeast(0.8)),
+        new Row("quorum", "quorum queue", quorum.rate(), CEILING, ceiling, atLeast(0.8)),
+        new Row("listeners", "100 listeners", hundred.rate(), CEILING, ceiling, atLeast(0.7)),
+        new Row("camel", "classic queue", classic.rate(), "Camel", camel.rate(), atLeast(30)),
+        new Row("camel", "quorum queue", quorum.rate(), "Camel", camel.rate(), atLeast(30)),
+        new Row(
+            "memory",
+            "resident memory, draining",
+            classic.figure(Memory.RESIDENT, "MB"),
+            "Camel",
+            camel.figure(Memory.RESIDENT, "MB"),
+            atMost(1)));
+  }
+
+  private static List<Row> exactlyOnce() {
+    var random = STANDARD.sized(10_000, 200).with(Ids.RANDOM);
+    var filled = new FilledDatabase(random.sized(200_000, 200));
+    var scattered = new Trial("once", "scattered", 3, filled.scatteredWrites(random)).rate();
+    var ordered = new Trial("once", CEILING, 3, filled.orderedWrites(random)).rate();
+    var uuid = new Trial("once", "uuid", 3, filled.drain(random)).rate();
+    var uuid7 = new Trial("once", "uuidv7", 3, filled.drain(random.with(Ids.VERSION_7))).rate();
+    return List.of(
+        new Row("once", "exactly once, random UUIDs", uuid, "random ids", scattered, atLeast(2)),
+        new Row("once", "exactly once, random UUIDs", uuid, CEILING, ordered, NONE),
+        new Row("once", "exactly once, UUIDv7", uuid7, "random ids", scattered, NONE),
+        new Row("once", "exactly once, UUIDv7", uuid7, CEILING, ordered, NONE));
+  }
+
+  private static List<Row> idle() {
+    var idle = new Trial("idle", "latency", 5, new IdleLatency(STANDARD.sized(100, 200)));
+    var start = new Trial("idle", "start", 5, new Startup());
+    return List.of(
+        latency(idle, "median", atMost(1.5)),
+        latency(idle, "99th percentile", NONE),
+        Row.alone(
+            "start",
+            "start to first command answered",
+            start.figure(Startup.ANSWER, "s"),
+            new Target("under 2 s", (seconds, ratio) -> seconds < 2)),
+        Row.alone("start", "--help", start.figure(Startup.HELP, "s"), NONE));
+  }
+
+  private static Row latency(Trial idle, String statistic, Target target) {
+    return new Row(
+        "idle",
+        "idle, publish to stored, " + statistic,
+        idle.figure("relay " + statistic, "ms"),
+        "direct write",
+        idle.figure("direct " + statistic, "ms"),
+        target);
+  }
+
+  private static List<Row> firstQuery() {
+    var ceiling = new Trial("first-query", CEILING, 1, Ceiling.thenQuery(STANDARD));
+    var relay = new Trial("first-query", "relay", 1, Drain.thenQuery(STANDARD));
+    return List.of(
+        new Row(
+            "first-query",
+            "first feed query after a burst",
+            relay.figure(Database.FIRST_QUERY, "s"),
+            CEILING,
+            ceiling.figure(Database.FIRST_QUERY, "s"),
+            NONE));
+  }
+
+  private static List<Row> tenfold() {
+    var backlog = STANDARD.sized(600_000, 200);
+    var ceiling = new Trial("tenfold", CEILING, 1, Ceiling.of(backlog));
+    var relay = new Trial("tenfold", "relay", 1, Drain.watchingHeap(backlog));
+    return List.of(
+        new Row("tenfold", "ten times the backlog", relay.rate(), CEILING, ceiling.rate(), NONE),
+        new Row(
+            "tenfold",
+            "live heap, 90% of it waiting",
+            relay.figure(Drain.HEAP_EARLY, "MB"),
+            "10% waiting",
+            relay.figure(Drain.HEAP_LATE, "MB"),
+            NONE));
+  }
+
+  private static List<Row> largeBodies() {
+    var backlog = STANDARD.sized(3_000, 20_000);
+    var ceiling = new Trial("large", CEILING, 3, Ceiling.of(backlog)).rate();
+    var relay = new Trial("large", "relay", 3, Drain.of(backlog)).rate();
+    return List.of(new Row("large", "20 kB bodies", relay, CEILING, ceiling, NONE));
+  }
+}
