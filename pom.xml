@@ -13,6 +13,7 @@
   <modules>
     <module>config</module>
     <module>relay</module>
+    <module>gateways</module>
     <module>commands</module>
     <module>src/test</module>
   </modules>
@@ -60,6 +61,11 @@
       <dependency>
         <groupId>io.amqprelay</groupId>
         <artifactId>amqp-relay-relay</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.amqprelay</groupId>
+        <artifactId>amqp-relay-gateways</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

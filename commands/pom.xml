@@ -16,7 +16,7 @@
   <dependencies>
     <dependency>
       <groupId>io.amqprelay</groupId>
-      <artifactId>amqp-relay-relay</artifactId>
+      <artifactId>amqp-relay-gateways</artifactId>
     </dependency>
     <dependency>
       <groupId>com.github.briandilley.jsonrpc4j</groupId>
