@@ -103,7 +103,7 @@ public final class Fields {
   }
 
   /** CouchDB refuses a document that holds half of a surrogate pair. */
-  static String checkText(String text, String path) {
+  public static String checkText(String text, String path) {
     if (!UTF_8.newEncoder().canEncode(text)) {
       throw new ConfigException(path, "holds half of a surrogate pair");
     }

@@ -1,0 +1,52 @@
+package io.amqprelay.config.filter;
+
+import io.amqprelay.config.ConfigException;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalTime;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeParseException;
+import org.jspecify.annotations.Nullable;
+
+/** A stretch of time that includes both of its ends. */
+public record Dates(Instant start, Instant end) {
+  public static final Dates ALWAYS = new Dates(Instant.MIN, Instant.MAX);
+
+  /**
+   * From an ISO instant or the start of an ISO day in UTC; null sets no bound.
+   *
+   * @throws ConfigException starting with {@code key}, if it is neither
+   */
+  public static Dates since(@Nullable String date, String key) {
+    return date == null ? ALWAYS : new Dates(parse(date, LocalTime.MIN, key), Instant.MAX);
+  }
+
+  /** Like {@link #since}, but up to an instant or the end of a day. */
+  public static Dates until(@Nullable String date, String key) {
+    return date == null ? ALWAYS : new Dates(Instant.MIN, parse(date, LocalTime.MAX, key));
+  }
+
+  private static Instant parse(String text, LocalTime timeOfDay, String key) {
+    String date = text.strip();
+    try {
+      return date.contains(":")
+          ? OffsetDateTime.parse(date).toInstant()
+          : LocalDate.parse(date).atTime(timeOfDay).toInstant(ZoneOffset.UTC);
+    } catch (DateTimeParseException e) {
+      throw new ConfigException(
+          key, "must be a day such as 2026-12-25, or an instant such as 2026-12-25T10:00:00Z");
+    }
+  }
+
+  /** The time that is in both. */
+  public Dates and(Dates other) {
+    return new Dates(
+        start.isAfter(other.start) ? start : other.start,
+        end.isBefore(other.end) ? end : other.end);
+  }
+
+  public boolean contain(Instant time) {
+    return !time.isBefore(start) && !time.isAfter(end);
+  }
+}
