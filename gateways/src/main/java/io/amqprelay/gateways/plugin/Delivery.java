@@ -1,0 +1,16 @@
+package io.amqprelay.gateways.plugin;
+
+import java.time.Instant;
+
+/** One attempt to hand a message to a kept subscriber. */
+public interface Delivery {
+  Message message();
+
+  Subscription subscription();
+
+  /** Lets the subscriber know a repeat: the same on each retry, and new for each replay. */
+  String id();
+
+  /** When a relay first took up this delivery. It is the same on each retry. */
+  Instant received();
+}

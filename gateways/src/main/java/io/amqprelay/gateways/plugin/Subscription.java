@@ -1,0 +1,20 @@
+package io.amqprelay.gateways.plugin;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.time.Instant;
+import java.util.Optional;
+
+/** A kept subscriber's subscription to one topic. */
+public interface Subscription {
+  String topic();
+
+  String id();
+
+  /** What the gateway subscribed it with. It is shared, and must not be changed. */
+  JsonNode data();
+
+  /** The latest failed delivery on any relay, to within a minute. Subscribing again clears it. */
+  Optional<Failure> lastFailure();
+
+  record Failure(Instant at, String reason) {}
+}
