@@ -34,7 +34,9 @@ public class Site implements AutoCloseable {
     couch.createDb(configDb());
     couch.put(
         configDb() + "/config",
-        json("{'command-exchange': '%s', 'message-db': '%s'}", commandExchange(), messageDb()));
+        json(
+            "{'command-exchange': '%s', 'event-exchange': '%s', 'message-db': '%s'}",
+            commandExchange(), eventExchange(), messageDb()));
   }
 
   /** A name for a queue, an exchange or a listener that no other site uses. */
@@ -52,6 +54,10 @@ public class Site implements AutoCloseable {
 
   public final String commandExchange() {
     return name("command");
+  }
+
+  public final String eventExchange() {
+    return name("events");
   }
 
   public Servers servers() {

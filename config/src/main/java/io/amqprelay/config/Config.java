@@ -18,6 +18,7 @@ import java.util.Optional;
  */
 public record Config(
     Settings settings,
+    EventSettings events,
     List<Placement> listen,
     List<Placement> draining,
     List<String> unknownKeys,
@@ -31,6 +32,7 @@ public record Config(
   public static Config read(JsonNode document) {
     Fields fields = new Fields(document, "");
     Settings settings = Settings.read(fields);
+    EventSettings events = EventSettings.read(fields, settings);
     JsonNode brokerNames =
         Objects.requireNonNullElse(fields.value("queues"), MissingNode.getInstance());
     JsonNode listenJson = fields.value("listen");
@@ -54,6 +56,7 @@ public record Config(
     List<Placement> draining = fields.list("draining", Placement::read);
     return new Config(
         settings,
+        events,
         List.copyOf(listen.values()),
         draining,
         fields.unknown().stream().filter(key -> !key.startsWith("_")).toList(),

@@ -23,7 +23,7 @@ public record Settings(
         fields.number("max-message-bytes", 1, LARGEST_MESSAGE, DEFAULTS.maxMessageBytes));
   }
 
-  private static String name(Fields fields, String key, String fallback) {
+  static String name(Fields fields, String key, String fallback) {
     String name = requireNonNullElse(fields.name(key), fallback);
     if (name.isBlank()) {
       throw fields.error(key, "is empty; leave it out to get " + fallback);
