@@ -44,6 +44,7 @@ public record Config(
     for (Map.Entry<String, JsonNode> item : fields.list("listen", (j, at) -> Map.entry(at, j))) {
       try {
         ListenSpec spec = ListenSpec.read(item.getValue(), item.getKey());
+        settings.database(spec.command().db(), item.getKey() + ".command.db");
         String queue =
             spec.queue().brokerNamed() ? brokerNames.path(spec.id()).asText("") : spec.queueName();
         if (listen.putIfAbsent(spec.id(), new Placement(spec, queue)) != null) {

@@ -1,5 +1,6 @@
 package io.amqprelay.config;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.util.regex.Pattern;
 
 /** CouchDB's rule for the names of databases. */
@@ -8,6 +9,13 @@ public final class DatabaseName {
   private static final Pattern VALID = Pattern.compile("[a-z][a-z0-9_$()+/-]{0,228}");
 
   private DatabaseName() {}
+
+  static String read(JsonNode name, String path) {
+    if (!name.isTextual()) {
+      throw new ConfigException(path, "must be a database's name");
+    }
+    return check(name.textValue(), path);
+  }
 
   public static String check(String name, String path) {
     if (!VALID.matcher(name).matches()) {

@@ -8,7 +8,11 @@ import java.util.List;
 
 /** What one listener listens to: the parameters of {@code add}, and an item of {@code listen}. */
 public record ListenSpec(
-    String id, QueueSpec queue, List<ExchangeSpec> exchanges, List<BindingSpec> bindings) {
+    String id,
+    QueueSpec queue,
+    List<ExchangeSpec> exchanges,
+    List<BindingSpec> bindings,
+    ListenCommand command) {
   private static final String OWN_QUEUE_PREFIX = "amqp-relay.";
   private static final int ID_BYTES = Fields.NAME_BYTES - OWN_QUEUE_PREFIX.length();
 
@@ -26,18 +30,19 @@ public record ListenSpec(
     List<ExchangeSpec> exchanges = fields.list("exchange", ExchangeSpec::read);
     List<BindingSpec> bindings =
         fields.list("binding", (item, at) -> BindingSpec.read(item, at, queue, exchanges));
-    JsonNode command = fields.value("command");
-    if (command != null && !command.equals(Json.object())) {
-      throw fields.error("command", "is not supported by this release; leave it out or empty");
-    }
+    JsonNode commandJson = fields.value("command");
+    ListenCommand command =
+        commandJson == null
+            ? ListenCommand.NONE
+            : ListenCommand.read(commandJson, fields.path("command"));
     fields.refuseUnknown();
     if (id == null) {
-      JsonNode content = new ListenSpec("", queue, exchanges, bindings).toJson();
+      JsonNode content = new ListenSpec("", queue, exchanges, bindings, command).toJson();
       id = "listener-" + new Digest().add(Json.canonical(content)).hex(6);
     } else if (id.isEmpty() || id.getBytes(UTF_8).length > ID_BYTES) {
       throw fields.error("id", "must have 1 to " + ID_BYTES + " bytes");
     }
-    return new ListenSpec(id, queue, exchanges, bindings);
+    return new ListenSpec(id, queue, exchanges, bindings, command);
   }
 
   /** The queue's name; empty where the broker chooses it. */
@@ -54,6 +59,9 @@ public record ListenSpec(
     }
     exchanges.forEach(exchange -> json.withArrayProperty("exchange").add(exchange.toJson()));
     bindings.forEach(binding -> json.withArrayProperty("binding").add(binding.toJson()));
+    if (!command.equals(ListenCommand.NONE)) {
+      json.set("command", command.toJson());
+    }
     return json;
   }
 }

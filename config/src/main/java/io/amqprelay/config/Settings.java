@@ -3,12 +3,19 @@ package io.amqprelay.config;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The config document's keys that hold for the whole relay. */
 public record Settings(
-    String amqpHost, int amqpPort, String commandExchange, String messageDb, int maxMessageBytes) {
+    String amqpHost,
+    int amqpPort,
+    String commandExchange,
+    String messageDb,
+    int maxMessageBytes,
+    List<String> allowedDbs) {
   public static final Settings DEFAULTS =
-      new Settings("localhost", 5672, "amqp-relay-command", "amqp-messages", 128 << 20);
+      new Settings("localhost", 5672, "amqp-relay-command", "amqp-messages", 128 << 20, List.of());
 
   /** RabbitMQ cannot be set to take a larger message. */
   private static final int LARGEST_MESSAGE = 512 << 20;
@@ -20,7 +27,21 @@ public record Settings(
         name(fields, "command-exchange", DEFAULTS.commandExchange),
         DatabaseName.check(
             name(fields, "message-db", DEFAULTS.messageDb), fields.path("message-db")),
-        fields.number("max-message-bytes", 1, LARGEST_MESSAGE, DEFAULTS.maxMessageBytes));
+        fields.number("max-message-bytes", 1, LARGEST_MESSAGE, DEFAULTS.maxMessageBytes),
+        fields.list("allowed-dbs", DatabaseName::read));
+  }
+
+  /**
+   * The database that a listener or a query names, or the message database if it names none.
+   *
+   * @throws ConfigException starting with {@code key}, if it is not allowed
+   */
+  public String database(@Nullable String name, String key) {
+    if (name != null && !name.equals(messageDb) && !allowedDbs.contains(name)) {
+      throw new ConfigException(
+          key, name + " is not in the config document's allowed-dbs; add it there");
+    }
+    return requireNonNullElse(name, messageDb);
   }
 
   static String name(Fields fields, String key, String fallback) {

@@ -1,0 +1,70 @@
+package io.amqprelay.config;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.filter.Filter;
+import io.amqprelay.config.template.Templates;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A listen spec's {@code command}, compiled: how its messages become documents.
+ *
+ * @param db null for the message database
+ */
+public record ListenCommand(
+    @Nullable String db, Filter filter, Templates templates, Body body, boolean dedupe) {
+  /** Stores messages as they come. */
+  public static final ListenCommand NONE = read(Json.object(), "command");
+
+  /** What is stored of a message's body. */
+  public enum Body {
+    AUTO,
+    RAW,
+    NONE;
+
+    String key() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  static ListenCommand read(JsonNode json, String path) {
+    Fields fields = new Fields(json, path);
+    String db = fields.text("db");
+    ListenCommand command =
+        new ListenCommand(
+            db == null ? null : DatabaseName.check(db, fields.path("db")),
+            Filter.read(fields.value("filter"), fields.path("filter")),
+            new Templates(fields),
+            body(fields),
+            !Boolean.FALSE.equals(fields.flag("dedupe")));
+    fields.refuseUnknown();
+    return command;
+  }
+
+  private static Body body(Fields fields) {
+    String given = fields.text("body");
+    for (Body body : Body.values()) {
+      if (given == null || body.key().equalsIgnoreCase(given)) {
+        return body;
+      }
+    }
+    throw fields.error("body", "must be auto, raw or none");
+  }
+
+  /** The keys that differ from their defaults. */
+  ObjectNode toJson() {
+    ObjectNode json = Json.object();
+    if (db != null) {
+      json.put("db", db);
+    }
+    json.setAll(templates.toJson());
+    if (!filter.equals(Filter.ALL)) {
+      json.set("filter", filter.toJson());
+    }
+    if (body != Body.AUTO) {
+      json.put("body", body.key());
+    }
+    return dedupe ? json : json.put("dedupe", false);
+  }
+}

@@ -1,0 +1,105 @@
+package io.amqprelay.config.template;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import io.amqprelay.config.path.Path;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Fills in the {@code feed} templates for one message. */
+final class FeedNames {
+  private static final int MAX_FEEDS = 10_000;
+
+  private final Values values;
+  private final Allowance allowance = new Allowance("the feed names", 1);
+
+  private FeedNames(Values values) {
+    this.values = values;
+  }
+
+  /** Each name once, in the templates' order. */
+  static List<String> of(List<Template> templates, Values values) throws IOException {
+    FeedNames feeds = new FeedNames(values);
+    Set<String> names = new LinkedHashSet<>();
+    for (Template template : templates) {
+      names.addAll(feeds.names(template));
+      checkCount(names.size());
+    }
+    return List.copyOf(names);
+  }
+
+  /** A name for each way to choose an item from each placeholder. */
+  private List<String> names(Template template) throws IOException {
+    List<List<String>> choices = new ArrayList<>();
+    long count = 1;
+    for (Path path : template.paths()) {
+      Set<String> items = items(values.at(path));
+      if (items.isEmpty()) {
+        return List.of();
+      }
+      choices.add(List.copyOf(items));
+      count *= items.size();
+      checkCount(count);
+    }
+    List<String> names = new ArrayList<>();
+    for (int way = 0; way < count; way++) {
+      names.add(name(template, choices, way));
+    }
+    return names;
+  }
+
+  /** The digits of {@code way} choose the items, each in the base of its list's length. */
+  private String name(Template template, List<List<String>> choices, int way) {
+    StringBuilder name = new StringBuilder();
+    append(name, template.literals().get(0));
+    for (int i = 0; i < choices.size(); i++) {
+      List<String> items = choices.get(i);
+      append(name, items.get(way % items.size()));
+      append(name, template.literals().get(i + 1));
+      way /= items.size();
+    }
+    return name.toString();
+  }
+
+  private void append(StringBuilder name, String text) {
+    allowance.spend(text.length());
+    name.append(text);
+  }
+
+  /** A list's items, or the one value. Only strings, numbers and booleans can be in a name. */
+  private static Set<String> items(@Nullable Value value) throws IOException {
+    Set<String> items = new LinkedHashSet<>();
+    if (value == null) {
+      return items;
+    }
+    new Allowance("a value in a feed's name", 1).spend(value.bytes());
+    try (JsonParser parser = value.open()) {
+      if (!parser.isExpectedStartArrayToken()) {
+        addItem(parser, items);
+        return items;
+      }
+      while (parser.nextToken() != JsonToken.END_ARRAY) {
+        addItem(parser, items);
+      }
+    }
+    return items;
+  }
+
+  private static void addItem(JsonParser item, Set<String> items) throws IOException {
+    if (item.currentToken().isScalarValue() && !item.hasToken(JsonToken.VALUE_NULL)) {
+      items.add(item.getText());
+      checkCount(items.size());
+    }
+    item.skipChildren();
+  }
+
+  private static void checkCount(long feeds) {
+    if (feeds > MAX_FEEDS) {
+      throw new TooLarge("the message would be in more than " + MAX_FEEDS + " feeds");
+    }
+  }
+}

@@ -1,0 +1,122 @@
+package io.amqprelay.config.template;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.TextNode;
+import com.fasterxml.jackson.databind.util.RawValue;
+import io.amqprelay.config.ConfigException;
+import io.amqprelay.config.Fields;
+import io.amqprelay.config.Json;
+import io.amqprelay.config.path.Path;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A compiled value of the {@code document} template. */
+sealed interface Part {
+  /** Null where a placeholder's value is missing. */
+  @Nullable JsonNode fill(Values values, Allowance allowance) throws IOException;
+
+  /** Adds the paths of the placeholders to {@code paths}. */
+  static Part compile(JsonNode json, String key, Collection<Path> paths) {
+    if (json.isObject()) {
+      return Members.compile(json, key, paths);
+    }
+    if (json.isArray()) {
+      List<Part> items = new ArrayList<>();
+      json.forEach(item -> items.add(compile(item, key + "[" + items.size() + "]", paths)));
+      return new Items(items);
+    }
+    if (json.isTextual()) {
+      Template template = Template.parse(json.textValue(), key);
+      paths.addAll(template.paths());
+      return template.isOnePlaceholder() ? new Copy(template.paths().get(0)) : new Text(template);
+    }
+    if (!Double.isFinite(json.doubleValue())) {
+      throw new ConfigException(key, "is a larger number than CouchDB can store");
+    }
+    return new Constant(json);
+  }
+
+  record Constant(JsonNode value) implements Part {
+    @Override
+    public JsonNode fill(Values values, Allowance allowance) {
+      return value;
+    }
+  }
+
+  record Copy(Path path) implements Part {
+    @Override
+    public @Nullable JsonNode fill(Values values, Allowance allowance) {
+      Value value = values.at(path);
+      if (value == null) {
+        return null;
+      }
+      allowance.spend(value.bytes());
+      return JsonNodeFactory.instance.rawValueNode(new RawValue(value.json()));
+    }
+  }
+
+  record Text(Template template) implements Part {
+    @Override
+    public @Nullable JsonNode fill(Values values, Allowance allowance) throws IOException {
+      StringBuilder text = new StringBuilder(template.literals().get(0));
+      for (int i = 0; i < template.paths().size(); i++) {
+        Value value = values.at(template.paths().get(i));
+        if (value == null) {
+          return null;
+        }
+        allowance.spend(value.bytes());
+        String content = value.text();
+        if (content == null) {
+          return null;
+        }
+        text.append(content).append(template.literals().get(i + 1));
+      }
+      return TextNode.valueOf(text.toString());
+    }
+  }
+
+  record Items(List<Part> items) implements Part {
+    @Override
+    public JsonNode fill(Values values, Allowance allowance) throws IOException {
+      ArrayNode list = Json.array();
+      for (Part item : items) {
+        JsonNode value = item.fill(values, allowance);
+        if (value != null) {
+          list.add(value);
+        }
+      }
+      return list;
+    }
+  }
+
+  record Members(Map<String, Part> members) implements Part {
+    static Members compile(JsonNode object, String key, Collection<Path> paths) {
+      Map<String, Part> members = new LinkedHashMap<>();
+      for (Map.Entry<String, JsonNode> member : object.properties()) {
+        String name = Fields.checkText(member.getKey(), key);
+        members.put(name, Part.compile(member.getValue(), key + "." + name, paths));
+      }
+      return new Members(members);
+    }
+
+    @Override
+    public ObjectNode fill(Values values, Allowance allowance) throws IOException {
+      ObjectNode object = Json.object();
+      for (Map.Entry<String, Part> member : members.entrySet()) {
+        JsonNode value = member.getValue().fill(values, allowance);
+        if (value != null) {
+          object.set(member.getKey(), value);
+        }
+      }
+      return object;
+    }
+  }
+}

@@ -1,0 +1,142 @@
+package io.amqprelay.config.template;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.ConfigException;
+import io.amqprelay.config.Fields;
+import io.amqprelay.config.Json;
+import io.amqprelay.config.path.Path;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A command's {@code feed} and {@code document}, compiled. Those written alike are equal. */
+public final class Templates {
+  private static final Set<String> OWN_FIELDS =
+      Set.of(
+          "v",
+          "feed",
+          "seq",
+          "received",
+          "listener",
+          "exchange",
+          "routing_key",
+          "properties",
+          "format",
+          "body",
+          "original",
+          "unpacked");
+
+  /**
+   * What the templates make of a message.
+   *
+   * @param feeds empty if no template gave a name
+   * @param fields only to be written out: values from the message are in it as JSON text
+   */
+  public record Filled(List<String> feeds, ObjectNode fields) {}
+
+  private final ObjectNode written = Json.object();
+  private final List<Template> feed;
+  private final Part.Members document;
+  private final List<Path> intoBody;
+  private final List<Path> intoEnvelope;
+
+  /**
+   * Reads the two keys of a command.
+   *
+   * @throws ConfigException naming the key and the position of a mistake
+   */
+  public Templates(Fields command) {
+    Set<Path> paths = new HashSet<>();
+    feed = command.list("feed", Templates::feed);
+    feed.forEach(template -> paths.addAll(template.paths()));
+    JsonNode fields = requireNonNullElse(command.value("document"), Json.object());
+    checkNames(fields, command.path("document"));
+    document = Part.Members.compile(fields, command.path("document"), paths);
+    intoBody = paths.stream().filter(path -> path.steps().get(0).enters("body")).toList();
+    intoBody.forEach(paths::remove);
+    intoEnvelope = List.copyOf(paths);
+    if (!feed.isEmpty()) {
+      written.set("feed", command.value("feed"));
+    }
+    if (!fields.isEmpty()) {
+      written.set("document", fields);
+    }
+  }
+
+  private static Template feed(JsonNode json, String key) {
+    if (!json.isTextual()) {
+      throw new ConfigException(key, "must be a string");
+    }
+    return Template.parse(json.textValue(), key);
+  }
+
+  private static void checkNames(JsonNode fields, String key) {
+    if (!fields.isObject()) {
+      throw new ConfigException(key, "must be a JSON object");
+    }
+    for (Map.Entry<String, JsonNode> field : fields.properties()) {
+      String name = field.getKey();
+      if (name.startsWith("_")) {
+        throw new ConfigException(
+            key + "." + name, "names that start with _ are CouchDB's; choose another");
+      }
+      if (OWN_FIELDS.contains(name)) {
+        throw new ConfigException(
+            key + "." + name, "is a field of every stored document; choose another name");
+      }
+    }
+  }
+
+  /** Whether any placeholder looks into the body. */
+  public boolean readBody() {
+    return !intoBody.isEmpty();
+  }
+
+  /**
+   * Fills in the templates.
+   *
+   * @param envelope the stored document's fields other than the body; asked for only if needed
+   * @param body one JSON value in UTF-8 with no byte order mark, or null if there is none
+   * @throws TooLarge past 10,000 feeds, 1 MiB of their names, or 4 MiB of values in the fields
+   * @throws IOException if the body is not JSON
+   */
+  public Filled fill(Supplier<JsonNode> envelope, byte @Nullable [] body) throws IOException {
+    Values values = new Values();
+    if (!intoEnvelope.isEmpty()) {
+      values.find(intoEnvelope, 0, Json.bytes(envelope.get()));
+    }
+    if (readBody() && body != null) {
+      values.find(intoBody, 1, body);
+    }
+    return new Filled(
+        FeedNames.of(feed, values),
+        document.fill(values, new Allowance("the document's extra fields", 4)));
+  }
+
+  /** The keys that were given. */
+  public ObjectNode toJson() {
+    return written.deepCopy();
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Templates templates && written.equals(templates.written);
+  }
+
+  @Override
+  public int hashCode() {
+    return written.hashCode();
+  }
+
+  @Override
+  public String toString() {
+    return written.toString();
+  }
+}

@@ -1,0 +1,47 @@
+package io.amqprelay.config.template;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import io.amqprelay.config.Json;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** One JSON value, as a stretch of the UTF-8 text that it stands in. */
+final class Value {
+  private final byte[] json;
+  private final int start;
+  private final int end;
+
+  Value(byte[] json, int start, int end) {
+    this.json = json;
+    this.start = start;
+    this.end = end;
+  }
+
+  /** A parser on the value's first token. */
+  JsonParser open() throws IOException {
+    JsonParser parser = Json.MAPPER.getFactory().createParser(json, start, bytes());
+    parser.nextToken();
+    return parser;
+  }
+
+  int bytes() {
+    return end - start;
+  }
+
+  /** Exactly as the message has it, so that no digit is lost. */
+  String json() {
+    return new String(json, start, bytes(), UTF_8);
+  }
+
+  /** A string's content, the JSON of anything else, and null for JSON's null. */
+  @Nullable String text() throws IOException {
+    try (JsonParser parser = open()) {
+      return parser.hasToken(JsonToken.VALUE_NULL)
+          ? null
+          : parser.hasToken(JsonToken.VALUE_STRING) ? parser.getText() : json();
+    }
+  }
+}
