@@ -28,6 +28,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
+@SuppressWarnings("JavaUtilDate") // The AMQP client takes timestamps as dates.
 class StoredDocumentIT {
   @RegisterExtension static final Fixture site = new Fixture();
   private static String exchange;

@@ -1,0 +1,79 @@
+package io.amqprelay.relay.feed;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.Json;
+import io.amqprelay.relay.couch.Database;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Follows one feed by {@code _changes}, since a write can land behind one with a later {@code seq}.
+ * Not thread-safe.
+ */
+public final class Tail {
+  /** Bounds the memory: a document can have 8 MB. */
+  private static final int STEP = 20;
+
+  private final Database db;
+  private final String feed;
+  private String position;
+
+  /** Starts at a {@link #position} of an earlier tail. */
+  public Tail(Database db, String feed, String position) {
+    this.db = db;
+    this.feed = feed;
+    this.position = position;
+  }
+
+  public static Tail fromNow(Database db, String feed) {
+    ObjectNode end = db.query("_changes", Map.of("since", "now"), null, row -> {});
+    return new Tail(db, feed, end.path("last_seq").asText());
+  }
+
+  /** Opaque. A tail that starts here misses nothing that {@link #next} has not returned. */
+  public String position() {
+    return position;
+  }
+
+  /** The next messages, oldest first; none if none is stored within the wait. */
+  public List<JsonNode> next(Duration wait) {
+    Map<String, String> query =
+        Map.of(
+            "feed",
+            "longpoll",
+            "timeout",
+            String.valueOf(wait.toMillis()),
+            "since",
+            position,
+            "limit",
+            String.valueOf(STEP),
+            "include_docs",
+            "true",
+            "filter",
+            "_selector");
+    List<JsonNode> found = new ArrayList<>();
+    ObjectNode end = db.query("_changes", query, selector(), row -> found.add(row.path("doc")));
+    position = end.path("last_seq").asText(position);
+    // A selector compares by Unicode collation, to which some different names are equal.
+    found.removeIf(document -> !isInFeed(document.path("feed")));
+    found.sort(Comparator.comparingLong(document -> document.path("seq").asLong()));
+    return found;
+  }
+
+  private ObjectNode selector() {
+    ObjectNode body = Json.object();
+    ArrayNode either = body.putObject("selector").putArray("$or");
+    either.addObject().put("feed", feed);
+    either.addObject().putObject("feed").putObject("$elemMatch").put("$eq", feed);
+    return body;
+  }
+
+  private boolean isInFeed(JsonNode names) {
+    return feed.equals(names.textValue()) || names.valueStream().anyMatch(this::isInFeed);
+  }
+}
