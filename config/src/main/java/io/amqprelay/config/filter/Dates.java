@@ -1,5 +1,6 @@
 package io.amqprelay.config.filter;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.ConfigException;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -44,6 +45,15 @@ public record Dates(Instant start, Instant end) {
     return new Dates(
         start.isAfter(other.start) ? start : other.start,
         end.isBefore(other.end) ? end : other.end);
+  }
+
+  /** Whether a stored document was received within them. */
+  public boolean cover(JsonNode document) {
+    try {
+      return equals(ALWAYS) || contain(Instant.parse(document.path("received").asText()));
+    } catch (DateTimeParseException notTheRelays) {
+      return false;
+    }
   }
 
   public boolean contain(Instant time) {

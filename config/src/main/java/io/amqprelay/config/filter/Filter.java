@@ -12,8 +12,6 @@ import io.amqprelay.config.ConfigException;
 import io.amqprelay.config.Fields;
 import io.amqprelay.config.Json;
 import java.io.IOException;
-import java.time.Instant;
-import java.time.format.DateTimeParseException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -119,18 +117,20 @@ public final class Filter {
    * is judged as JSON; any other text, and a body that is absent, meets no condition.
    */
   public boolean matches(JsonNode document) {
-    JsonNode body = document.path("body");
     try {
-      return (dates.equals(Dates.ALWAYS)
-              || dates.contain(Instant.parse(document.path("received").asText())))
-          && (!readsBody()
-              || matchesBody(
-                  document.path("format").asText().equals("text")
-                      ? Json.MAPPER.createParser(body.asText().getBytes(UTF_8))
-                      : body.traverse()));
-    } catch (IOException | DateTimeParseException e) {
+      return dates.cover(document) && (!readsBody() || matchesBody(bodyOf(document)));
+    } catch (IOException notJson) {
       return false;
     }
+  }
+
+  private static JsonParser bodyOf(JsonNode document) throws IOException {
+    JsonNode body = document.path("body");
+    if (document.path("format").asText().equals("text")) {
+      return Json.MAPPER.createParser(body.asText().getBytes(UTF_8));
+    }
+    // A body with very many values is held as JSON text.
+    return body.isPojo() ? Json.MAPPER.createParser(Json.bytes(body)) : body.traverse();
   }
 
   /** The filter in its standard spelling, which {@link #read} turns into an equal one. */

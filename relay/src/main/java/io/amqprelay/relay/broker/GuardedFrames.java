@@ -92,6 +92,7 @@ final class GuardedFrames implements FrameHandler {
   }
 
   /** A table is its length and its bytes, as a byte array is: a name and a type make it one. */
+  @SuppressWarnings("ByteBufferBackingArray") // The header wraps a whole array.
   private static byte[] wrapTable(ByteBuffer header) {
     int table = FLAGS_AT + Short.BYTES;
     for (int shortString : List.of(CONTENT_TYPE, CONTENT_ENCODING)) {

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.ektorp.CouchDbConnector;
 import org.ektorp.CouchDbInstance;
@@ -104,12 +105,22 @@ public final class Database {
   }
 
   public byte[] attachment(String id, String attachment) {
+    return attachment(id, attachment, InputStream::readAllBytes);
+  }
+
+  /** Reads an attachment without holding all of it. */
+  public <T> T attachment(String id, String attachment, Reading<T> reading) {
     return call(
         () -> {
           try (InputStream content = patient.getAttachment(id, attachment)) {
-            return content.readAllBytes();
+            return reading.from(content);
           }
         });
+  }
+
+  /** Makes something of a stream. */
+  public interface Reading<T> {
+    T from(InputStream content) throws IOException;
   }
 
   /** Writes new documents, and returns a row for each, in order. Only a 201 counts as an answer. */
@@ -147,6 +158,22 @@ public final class Database {
       Map<String, String> parameters,
       @Nullable JsonNode body,
       Consumer<JsonNode> row) {
+    return queryWhile(
+        path,
+        parameters,
+        body,
+        each -> {
+          row.accept(each);
+          return true;
+        });
+  }
+
+  /** Like {@link #query}, but drops the rest of the answer once {@code row} returns false. */
+  public ObjectNode queryWhile(
+      String path,
+      Map<String, String> parameters,
+      @Nullable JsonNode body,
+      Predicate<JsonNode> row) {
     String uri = uri(path, parameters);
     HttpResponse response =
         call(
@@ -160,7 +187,12 @@ public final class Database {
       for (String key = parser.nextFieldName(); key != null; key = parser.nextFieldName()) {
         if (parser.nextToken() == JsonToken.START_ARRAY && key.matches("rows|results")) {
           while (parser.nextToken() == JsonToken.START_OBJECT) {
-            row.accept(parser.readValueAsTree());
+            if (!row.test(CompactRow.read(parser))) {
+              // Closing the stream would read it to its end.
+              parser.disable(JsonParser.Feature.AUTO_CLOSE_SOURCE);
+              response.abort();
+              return rest;
+            }
           }
         } else {
           rest.set(key, parser.readValueAsTree());

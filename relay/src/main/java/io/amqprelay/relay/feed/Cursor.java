@@ -2,16 +2,11 @@ package io.amqprelay.relay.feed;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.ConfigException;
 import java.util.Base64;
 
 /** A place in a feed. Two listeners can produce the same {@code seq}, so it has the id too. */
 public record Cursor(long seq, String id) {
-  static Cursor at(JsonNode document) {
-    return new Cursor(document.path("seq").asLong(), document.path("_id").asText());
-  }
-
   /** Reads what {@link #toString} gave. */
   public static Cursor parse(String text) {
     try {

@@ -10,14 +10,14 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
 
 /**
  * Follows one feed by {@code _changes}, since a write can land behind one with a later {@code seq}.
  * Not thread-safe.
  */
 public final class Tail {
-  /** Bounds the memory: a document can have 8 MB. */
-  private static final int STEP = 20;
+  private static final int STEP = 500;
 
   private final Database db;
   private final String feed;
@@ -56,9 +56,20 @@ public final class Tail {
             "true",
             "filter",
             "_selector");
-    List<JsonNode> found = new ArrayList<>();
-    ObjectNode end = db.query("_changes", query, selector(), row -> found.add(row.path("doc")));
-    position = end.path("last_seq").asText(position);
+    Gathered step = new Gathered();
+    AtomicReference<String> reached = new AtomicReference<>(position);
+    ObjectNode end =
+        db.queryWhile(
+            "_changes",
+            query,
+            selector(),
+            row -> {
+              reached.set(row.path("seq").asText());
+              step.add(row.path("doc"));
+              return !step.isHeavy();
+            });
+    position = end.path("last_seq").asText(reached.get());
+    List<JsonNode> found = new ArrayList<>(step.documents());
     // A selector compares by Unicode collation, to which some different names are equal.
     found.removeIf(document -> !isInFeed(document.path("feed")));
     found.sort(Comparator.comparingLong(document -> document.path("seq").asLong()));
