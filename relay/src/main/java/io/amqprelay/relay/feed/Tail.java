@@ -8,6 +8,7 @@ import io.amqprelay.relay.couch.Database;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
@@ -42,26 +43,12 @@ public final class Tail {
 
   /** The next messages, oldest first; none if none is stored within the wait. */
   public List<JsonNode> next(Duration wait) {
-    Map<String, String> query =
-        Map.of(
-            "feed",
-            "longpoll",
-            "timeout",
-            String.valueOf(wait.toMillis()),
-            "since",
-            position,
-            "limit",
-            String.valueOf(STEP),
-            "include_docs",
-            "true",
-            "filter",
-            "_selector");
     Gathered step = new Gathered();
     AtomicReference<String> reached = new AtomicReference<>(position);
     ObjectNode end =
         db.queryWhile(
             "_changes",
-            query,
+            query(wait, STEP, true),
             selector(),
             row -> {
               reached.set(row.path("seq").asText());
@@ -74,6 +61,29 @@ public final class Tail {
     found.removeIf(document -> !isInFeed(document.path("feed")));
     found.sort(Comparator.comparingLong(document -> document.path("seq").asLong()));
     return found;
+  }
+
+  /** Waits until {@link #next} may have something, and holds no document meanwhile. */
+  public boolean awaitNext(Duration wait) {
+    List<JsonNode> rows = new ArrayList<>();
+    ObjectNode end = db.query("_changes", query(wait, 1, false), selector(), rows::add);
+    if (rows.isEmpty()) {
+      position = end.path("last_seq").asText(position);
+    }
+    return !rows.isEmpty();
+  }
+
+  private Map<String, String> query(Duration wait, int limit, boolean documents) {
+    Map<String, String> query = new HashMap<>();
+    query.put("since", position);
+    query.put("limit", String.valueOf(limit));
+    query.put("include_docs", String.valueOf(documents));
+    query.put("filter", "_selector");
+    if (!wait.isZero()) {
+      query.put("feed", "longpoll");
+      query.put("timeout", String.valueOf(wait.toMillis()));
+    }
+    return query;
   }
 
   private ObjectNode selector() {
