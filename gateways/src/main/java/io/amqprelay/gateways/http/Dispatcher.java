@@ -3,6 +3,7 @@ package io.amqprelay.gateways.http;
 import static java.util.Objects.requireNonNullElse;
 
 import io.amqprelay.config.ConfigException;
+import io.amqprelay.relay.remote.ServerException;
 import io.javalin.http.Context;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -83,7 +84,9 @@ final class Dispatcher {
       return new HttpError(400, message);
     } else if (failure instanceof InterruptedException) {
       return new HttpError(503, "the relay is stopping");
-    } else if (failure instanceof IOException || failure instanceof TimeoutException) {
+    } else if (failure instanceof ServerException
+        || failure instanceof IOException
+        || failure instanceof TimeoutException) {
       return new HttpError(503, message);
     }
     LOG.error("{} {} failed: {}", route.method(), route.path(), failure.toString());
