@@ -68,6 +68,11 @@ public record Config(
     return listen.stream().filter(placement -> placement.id().equals(id)).findFirst();
   }
 
+  /** The bindings that the listeners on a queue need. */
+  public List<BindingSpec> bindingsOf(String queue) {
+    return listenersOn(queue).stream().flatMap(it -> it.spec().bindings().stream()).toList();
+  }
+
   public List<Placement> listenersOn(String queue) {
     return listen.stream().filter(placement -> placement.queue().equals(queue)).toList();
   }

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -64,6 +65,13 @@ public record QueueSpec(@Nullable String name, Flags flags, Arguments arguments)
   /** Whether one that exists is used as it is, whatever its settings. */
   public boolean takenAsItIs() {
     return flags.is(PASSIVE) || (!flags.describeAnything() && arguments.isEmpty());
+  }
+
+  /** Whether a queue that was declared by this one will do for another spec. */
+  public boolean declaresTheSameAs(QueueSpec other) {
+    return arguments.equals(other.arguments)
+        && Stream.of(DURABLE, EXCLUSIVE, AUTO_DELETE)
+            .allMatch(flag -> flags.is(flag) == other.flags.is(flag));
   }
 
   public boolean stream() {

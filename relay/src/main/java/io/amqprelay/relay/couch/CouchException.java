@@ -40,6 +40,11 @@ public final class CouchException extends ServerException {
     return status == 401 || status == 403;
   }
 
+  /** Whether one document could have caused it: CouchDB then fails the whole request. */
+  public boolean mayBeTheDocuments() {
+    return status == 400 || status == 413 || status == 500;
+  }
+
   boolean isBadLogin() {
     return isDenied() && (reason.contains("password is incorrect") || reason.contains("locked"));
   }

@@ -1,6 +1,7 @@
 package io.amqprelay.relay.remote;
 
 import java.time.Duration;
+import java.util.function.BooleanSupplier;
 
 /** A moment on the clock that never steps. */
 public record Deadline(long nanos) {
@@ -14,6 +15,18 @@ public record Deadline(long nanos) {
 
   public boolean passed() {
     return millisLeft() == 0;
+  }
+
+  /** Waits for a condition that nothing signals, and returns whether it came in time. */
+  public boolean await(BooleanSupplier condition) {
+    Alarm pause = new Alarm();
+    while (!condition.getAsBoolean()) {
+      if (passed()) {
+        return false;
+      }
+      pause.sleep(Duration.ofMillis(5));
+    }
+    return true;
   }
 
   public long millisLeft() {

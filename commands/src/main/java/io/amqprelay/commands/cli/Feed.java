@@ -1,0 +1,139 @@
+package io.amqprelay.commands.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.ConfigException;
+import io.amqprelay.config.Json;
+import io.amqprelay.relay.Installation;
+import io.amqprelay.relay.couch.CouchException;
+import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.feed.Cursor;
+import io.amqprelay.relay.feed.FeedQuery;
+import io.amqprelay.relay.feed.Feeds;
+import io.amqprelay.relay.feed.Tail;
+import io.amqprelay.relay.remote.Alarm;
+import io.amqprelay.relay.remote.Backoff;
+import io.amqprelay.relay.remote.ServerException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The command {@code feed}. */
+@Command(
+    description = "Prints a feed's last messages from CouchDB, newest first. It needs no relay.",
+    footer = "  amqp-relay feed user.alice --limit 20")
+final class Feed extends Subcommand {
+  private static final int BODY_CHARACTERS = 200;
+
+  @Mixin final Output output = new Output();
+
+  @Parameters(
+      paramLabel = "NAME",
+      description = "The feed: a routing key, or what a template made.")
+  String name = "";
+
+  @Option(names = "--db", paramLabel = "NAME", description = "Default: the message database.")
+  @Nullable String db;
+
+  @Option(names = "--limit", paramLabel = "N", description = "1 to 1000. Default: 10.")
+  int limit = 10;
+
+  @Option(names = "--before", paramLabel = "CURSOR", description = "Go on where a page ended.")
+  @Nullable String before;
+
+  @Option(names = "--follow", description = "Print oldest first, then new messages as they come.")
+  boolean follow;
+
+  @Override
+  int run() {
+    if (limit < 1 || limit > Feeds.PAGE_LIMIT) {
+      throw new ConfigException("--limit", "must be from 1 to " + Feeds.PAGE_LIMIT);
+    }
+    FeedQuery query =
+        FeedQuery.newest(name, limit).withCursor(before == null ? null : Cursor.parse(before));
+    Installation installation = servers.installation();
+    Database database =
+        installation
+            .couch()
+            .database(db != null ? db : Servers.config(installation).settings().messageDb());
+    try {
+      if (follow) {
+        follow(database, query);
+      } else {
+        print(new Feeds(database).page(query));
+      }
+      return 0;
+    } catch (CouchException e) {
+      throw e.isMissing()
+          ? new ServerException(
+              "CouchDB has no database " + database.name() + " with feeds; a relay creates it", e)
+          : e;
+    }
+  }
+
+  private void print(Feeds.Page page) {
+    Cursor next = page.next();
+    ObjectNode json = Json.object();
+    json.putArray("messages").addAll(page.messages());
+    json.put("next", next == null ? null : next.toString());
+    Table table = new Table().add("RECEIVED", "FEED", "BODY");
+    page.messages().forEach(message -> table.add(cells(message)));
+    output.print(json, table::toString);
+    if (next != null && !output.json) {
+      Output.note("there is more: --before " + next);
+    }
+  }
+
+  /** The tail starts before the page is read, so nothing falls between them. */
+  private void follow(Database database, FeedQuery query) {
+    Tail tail = Tail.fromNow(database, name);
+    List<JsonNode> last = new ArrayList<>(new Feeds(database).page(query).messages());
+    Collections.reverse(last);
+    last.forEach(this::printLine);
+    Set<JsonNode> shown = last.stream().map(it -> it.path("_id")).collect(Collectors.toSet());
+    Backoff backoff = new Backoff();
+    boolean interrupted = false;
+    while (true) {
+      try {
+        tail.next(Duration.ofSeconds(30)).stream()
+            .filter(message -> !shown.contains(message.path("_id")))
+            .forEach(this::printLine);
+        interrupted = false;
+      } catch (CouchException e) {
+        if (e.status() >= 400 && e.status() < 500) {
+          throw e;
+        }
+        if (!interrupted) {
+          Output.note(e.getMessage() + "; waiting for it");
+        }
+        interrupted = true;
+        new Alarm().sleep(backoff.next());
+      }
+    }
+  }
+
+  private void printLine(JsonNode message) {
+    output.print(message, () -> new Table().add(cells(message)).toString());
+  }
+
+  private String[] cells(JsonNode message) {
+    JsonNode body = message.path("body");
+    String format = message.path("format").asText();
+    String text = body.isTextual() ? body.asText() : body.toString();
+    if (body.isMissingNode() || format.equals("base64")) {
+      text = ("(" + format + ") " + text).strip();
+    }
+    if (text.codePointCount(0, text.length()) > BODY_CHARACTERS) {
+      text = text.substring(0, text.offsetByCodePoints(0, BODY_CHARACTERS)) + "...";
+    }
+    return new String[] {message.path("received").asText(), name, text};
+  }
+}

@@ -1,0 +1,28 @@
+package io.amqprelay.commands.cli;
+
+import io.amqprelay.config.ConfigException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+
+/** A file that an argument names, or the standard input for {@code -}. */
+final class Input {
+  private Input() {}
+
+  /** Reads at most {@code limit} bytes; more is an error that names {@code option}. */
+  static byte[] read(String file, String option, int limit) {
+    try (InputStream in = file.equals("-") ? System.in : Files.newInputStream(Path.of(file))) {
+      byte[] bytes = in.readNBytes(limit + 1);
+      if (bytes.length > limit) {
+        throw new ConfigException(option, file + " has more than " + (limit >> 20) + " MiB");
+      }
+      return bytes;
+    } catch (NoSuchFileException e) {
+      throw new ConfigException(option, "there is no file " + file);
+    } catch (IOException e) {
+      throw new ConfigException(option, "cannot read " + file + ": " + e.getMessage());
+    }
+  }
+}

@@ -1,0 +1,104 @@
+package io.amqprelay.commands.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.amqprelay.config.ConfigException;
+import io.amqprelay.relay.remote.ServerException;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.PrintStream;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ParameterException;
+
+/** The entry point. Exit codes: 0 done, 1 failed, 2 wrong usage or config. */
+@Command(
+    name = "amqp-relay",
+    description =
+        "Stores messages from RabbitMQ queues in CouchDB, where views make feeds of them.",
+    mixinStandardHelpOptions = true,
+    versionProvider = Main.Version.class,
+    synopsisSubcommandLabel = "COMMAND",
+    footer = {"", "Each command has --help, with an example."})
+public final class Main {
+  private static final Logger log = LoggerFactory.getLogger(Main.class);
+  private static final Pattern LOGIN = Pattern.compile("://[^'\\s]*@");
+
+  private static final List<Map.Entry<String, Class<?>>> COMMANDS =
+      List.of(
+          Map.entry("run", Run.class),
+          Map.entry("add", Add.class),
+          Map.entry("remove", Remove.class),
+          Map.entry("list", ListListeners.class),
+          Map.entry("status", ShowStatus.class),
+          Map.entry("publish", Publish.class),
+          Map.entry("feed", Feed.class),
+          Map.entry("rejected", ShowRejected.class));
+
+  private Main() {}
+
+  /** The jar's version. */
+  static final class Version implements CommandLine.IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      return new String[] {"amqp-relay " + Main.class.getPackage().getImplementationVersion()};
+    }
+  }
+
+  public static void main(String[] args) {
+    // The locale may be plain C, and messages are not.
+    System.setOut(new PrintStream(new FileOutputStream(FileDescriptor.out), true, UTF_8));
+    System.setErr(new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8));
+    System.exit(execute(args));
+  }
+
+  private static int execute(String[] args) {
+    if (Stream.of(args).anyMatch(arg -> arg.indexOf('\ufffd') >= 0)) {
+      return fail(2, "an argument is not text in this locale; set LC_ALL=C.UTF-8");
+    }
+    CommandLine line = new CommandLine(new Main());
+    // Reading a command's options takes time, so only the one that is named is read.
+    List<Map.Entry<String, Class<?>>> named =
+        COMMANDS.stream().filter(it -> args.length > 0 && it.getKey().equals(args[0])).toList();
+    (named.isEmpty() ? COMMANDS : named)
+        .forEach(it -> line.addSubcommand(it.getKey(), it.getValue()));
+    if (args.length == 0) {
+      line.usage(System.err);
+      return 2;
+    }
+    return line.setExpandAtFiles(false)
+        .setCaseInsensitiveEnumValuesAllowed(true)
+        .setUsageHelpWidth(100)
+        .setParameterExceptionHandler((e, unused) -> misused(e))
+        .setExecutionExceptionHandler((e, unused, parsed) -> failed(e))
+        .execute(args);
+  }
+
+  private static int misused(ParameterException e) {
+    return fail(
+        2,
+        e.getMessage()
+            + "; see "
+            + e.getCommandLine().getCommandSpec().qualifiedName()
+            + " --help");
+  }
+
+  private static int failed(Exception e) {
+    log.debug("the command failed", e);
+    if (e instanceof ConfigException || e instanceof ServerException) {
+      return fail(e instanceof ConfigException ? 2 : 1, String.valueOf(e.getMessage()));
+    }
+    return fail(1, "unexpected " + e + "; --log-level debug shows where");
+  }
+
+  private static int fail(int code, String message) {
+    Output.note(LOGIN.matcher(message).replaceAll("://***@"));
+    return code;
+  }
+}

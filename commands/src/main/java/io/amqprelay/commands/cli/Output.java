@@ -1,0 +1,25 @@
+package io.amqprelay.commands.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.commands.log.Line;
+import io.amqprelay.relay.remote.ServerException;
+import java.util.function.Supplier;
+import picocli.CommandLine.Option;
+
+/** Prints results: as a table, or as JSON. */
+final class Output {
+  @Option(names = "--json-output", order = 70, description = "Print JSON in place of a table.")
+  boolean json;
+
+  /** One line on the standard error. */
+  static void note(String text) {
+    System.err.println("amqp-relay: " + Line.plain(text));
+  }
+
+  void print(JsonNode data, Supplier<String> forPeople) {
+    System.out.print(json ? data + "\n" : forPeople.get());
+    if (System.out.checkError()) {
+      throw new ServerException("the output is closed");
+    }
+  }
+}

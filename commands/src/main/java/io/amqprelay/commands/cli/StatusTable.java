@@ -1,0 +1,81 @@
+package io.amqprelay.commands.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Relays' statuses as text. It remembers the last ones, for rates. Not thread-safe. */
+final class StatusTable {
+  private static final List<String> COUNTS = List.of("stored", "repeated", "rejected", "filtered");
+
+  private final boolean withRates;
+  private Map<List<String>, JsonNode> before = Map.of();
+  private Duration then = Duration.ZERO;
+
+  StatusTable(boolean withRates) {
+    this.withRates = withRates;
+  }
+
+  /** The time is on any steady clock. */
+  String render(List<JsonNode> statuses, Duration now) {
+    Map<List<String>, JsonNode> seen = new HashMap<>();
+    double seconds = now.minus(then).toNanos() / 1e9;
+    List<String> parts = new ArrayList<>();
+    for (JsonNode status : statuses) {
+      String relay = status.path("relay").asText();
+      Table heading = new Table().add(relay + (status.path("lead").asBoolean() ? " (lead)" : ""));
+      status.path("problems").forEach(problem -> heading.add("problem: " + problem.asText()));
+      Table table = new Table().add(titles());
+      for (JsonNode listener : status.path("listeners")) {
+        List<String> key =
+            List.of(relay, listener.path("id").asText(), listener.path("queue").asText());
+        table.add(row(listener, before.get(key), seconds));
+        seen.put(key, listener);
+      }
+      parts.add(heading.toString() + table);
+    }
+    before = seen;
+    then = now;
+    return statuses.isEmpty() ? "no relay answers\n" : String.join("\n", parts);
+  }
+
+  private String[] titles() {
+    String rates = withRates ? " RATE/S LEFT" : "";
+    return ("ID QUEUE STATE STORED REPEATED REJECTED FILTERED BACKLOG" + rates + " ERROR")
+        .split(" ");
+  }
+
+  private String[] row(JsonNode listener, @Nullable JsonNode earlier, double seconds) {
+    List<String> cells = new ArrayList<>();
+    Stream.of(List.of("id", "queue", "state"), COUNTS, List.of("backlog"))
+        .flatMap(List::stream)
+        .forEach(key -> cells.add(listener.path(key).asText()));
+    if (withRates && earlier == null) {
+      cells.addAll(List.of("-", "-"));
+    } else if (withRates && earlier != null) {
+      long backlog = listener.path("backlog").asLong();
+      cells.add(String.valueOf(Math.round((handled(listener) - handled(earlier)) / seconds)));
+      cells.add(timeLeft(backlog, (earlier.path("backlog").asLong() - backlog) / seconds));
+    }
+    cells.add(listener.path("error").asText(""));
+    return cells.toArray(String[]::new);
+  }
+
+  private static long handled(JsonNode listener) {
+    return COUNTS.stream().mapToLong(count -> listener.path(count).asLong()).sum();
+  }
+
+  /** By how fast the backlog shrinks, which counts publishers and other relays in. */
+  private static String timeLeft(long backlog, double shrinking) {
+    if (backlog == 0 || shrinking <= 0) {
+      return backlog == 0 ? "-" : "never";
+    }
+    Duration left = Duration.ofSeconds((long) Math.ceil(backlog / shrinking));
+    return "%d:%02d:%02d".formatted(left.toHours(), left.toMinutesPart(), left.toSecondsPart());
+  }
+}

@@ -1,0 +1,14 @@
+package io.amqprelay.relay;
+
+import io.amqprelay.config.Settings;
+import io.amqprelay.relay.broker.Broker;
+import io.amqprelay.relay.couch.Couch;
+import io.amqprelay.relay.couch.Database;
+import java.util.function.Function;
+
+/**
+ * The servers that a relay or a command works with.
+ *
+ * @param broker the broker for a config document's settings, which a URL may override
+ */
+public record Installation(Couch couch, Database configDb, Function<Settings, Broker> broker) {}

@@ -1,0 +1,252 @@
+package io.amqprelay.relay;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.amqprelay.config.Config;
+import io.amqprelay.config.ListenSpec;
+import io.amqprelay.config.Placement;
+import io.amqprelay.relay.broker.Broker;
+import io.amqprelay.relay.couch.CouchException;
+import io.amqprelay.relay.listener.Changes;
+import io.amqprelay.relay.listener.Listeners;
+import io.amqprelay.relay.remote.Alarm;
+import io.amqprelay.relay.remote.Backoff;
+import io.amqprelay.relay.remote.Daemon;
+import io.amqprelay.relay.remote.Deadline;
+import io.amqprelay.relay.remote.ServerException;
+import io.amqprelay.relay.session.Declaration;
+import io.amqprelay.relay.session.Session;
+import io.amqprelay.relay.settings.ConfigDocument;
+import io.amqprelay.relay.store.Observer;
+import io.amqprelay.relay.store.Store;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A running relay. Thread-safe. */
+public final class Relay implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(Relay.class);
+
+  /** A read is also how an idle relay notices that CouchDB has gone. */
+  private static final Duration BETWEEN_READS = Duration.ofMillis(500);
+
+  /** How long {@link #status} waits for the queues' lengths before it gives the last known. */
+  private static final Duration SAMPLING = Duration.ofSeconds(1);
+
+  private static final Duration RECONNECTING = Duration.ofSeconds(5);
+  private static final Duration STOP_LAST_WRITE = Duration.ofSeconds(4);
+  private static final Duration STOP_LAST_ANSWER = Duration.ofMillis(7500);
+
+  private final String id = "relay-" + UUID.randomUUID().toString().substring(0, 8);
+  private final Installation installation;
+  private final ConfigDocument config;
+  private final Store store;
+  private final Listeners listeners;
+  private final Changes changes;
+  private final Supervisor supervisor;
+  private final List<Runnable> watchers = new CopyOnWriteArrayList<>();
+  private final Alarm nextRead = new Alarm();
+  private final ExecutorService sampler = Daemon.pool("backlog");
+  private Future<?> sampling = CompletableFuture.completedFuture(null);
+  private volatile boolean closed;
+
+  /**
+   * Touches no server yet.
+   *
+   * @param builtIn listeners to run beside the saved ones, unless one of those has the same id
+   */
+  public Relay(
+      Installation installation, Function<Config, List<ListenSpec>> builtIn, Observer observer) {
+    this.installation = installation;
+    Alarm tend = new Alarm();
+    List<Runnable> toTell = watchers;
+    Runnable tell = () -> toTell.forEach(Runnable::run);
+    watchers.add(tend::ring);
+    ConfigDocument document = new ConfigDocument(installation.configDb(), tell);
+    config = document;
+    store =
+        new Store(
+            installation.couch(),
+            () -> document.current().settings().messageDb(),
+            observer,
+            tend::ring);
+    listeners = new Listeners(store, config, builtIn, tend::ring);
+    changes = new Changes(listeners, config, store);
+    supervisor = new Supervisor(installation, config, store, listeners, observer, tend, tell);
+  }
+
+  /**
+   * Runs until it is closed. It waits for servers, and recovers from their faults.
+   *
+   * @throws ConfigException if the config document is invalid at the start
+   */
+  public void run() {
+    Backoff backoff = new Backoff(BETWEEN_READS.dividedBy(2), Duration.ofSeconds(2));
+    boolean supervised = false;
+    while (!closed) {
+      try {
+        config.refresh();
+        if (!supervised) {
+          supervised = true;
+          Daemon.start("supervisor", supervisor);
+        }
+        backoff.reset();
+        nextRead.sleep(BETWEEN_READS);
+      } catch (ServerException e) {
+        log.debug("the config document is not read; it has reported why", e);
+        nextRead.sleep(backoff.next());
+      }
+    }
+  }
+
+  public String id() {
+    return id;
+  }
+
+  public Installation installation() {
+    return installation;
+  }
+
+  /** The last good state of the config document; null until it has been read. */
+  public @Nullable Config config() {
+    return config.loaded();
+  }
+
+  /** Null until the config document has been read. */
+  public @Nullable Broker broker() {
+    Config loaded = config();
+    return loaded == null ? null : installation.broker().apply(loaded.settings());
+  }
+
+  /** Whether it has reached both servers once, and tried each listener. */
+  public boolean booted() {
+    return supervisor.booted();
+  }
+
+  public boolean isLead() {
+    return supervisor.isLead();
+  }
+
+  /** Like {@link #isLead}, but first waits for a reconnect, and takes the lead if it is free. */
+  public boolean claimLead() {
+    try {
+      return session().contend();
+    } catch (ServerException e) {
+      return false;
+    }
+  }
+
+  /** Runs the action, which must not block, whenever the config or {@link #isLead} changes. */
+  public void onChange(Runnable action) {
+    watchers.add(action);
+  }
+
+  /** See {@link Changes#add}. Only for the lead. */
+  public Placement add(ListenSpec spec) {
+    return changes.add(session(), spec);
+  }
+
+  /** See {@link Changes#remove}. Only for the lead. */
+  public boolean remove(String listener) {
+    return changes.remove(session(), listener);
+  }
+
+  /** The saved listeners, with any edit that was made a moment ago. */
+  public List<Placement> list() {
+    try {
+      return (config.outage() == null ? config.refresh() : config.current()).listen();
+    } catch (CouchException e) {
+      return config.current().listen();
+    }
+  }
+
+  /** Makes the broker have a spec's exchanges, queue and bindings. It must name its queue. */
+  public void declare(ListenSpec spec) {
+    new Declaration(session(), new Placement(spec, spec.queueName())).run();
+  }
+
+  private Session session() {
+    Deadline.in(RECONNECTING).await(() -> closed || supervisor.session() != null);
+    Session session = supervisor.session();
+    if (closed || session == null) {
+      throw new ServerException(
+          closed
+              ? "the relay is stopping"
+              : requireNonNullElse(supervisor.outage(), "RabbitMQ is not reached yet"));
+    }
+    return session;
+  }
+
+  /** What keeps it from storing messages; empty while both servers serve it. Never blocks. */
+  public List<String> outages() {
+    Config loaded = config();
+    List<String> outages =
+        Stream.of(
+                config.outage(),
+                supervisor.outage(),
+                loaded == null ? null : store.lane(loaded.settings().messageDb()).problem())
+            .filter(Objects::nonNull)
+            .distinct()
+            .toList();
+    return outages.isEmpty() && !booted() ? List.of("the relay is starting") : outages;
+  }
+
+  /** Takes a second at most, whatever the servers do. */
+  public Status status() {
+    Future<?> depths = sample();
+    Deadline.in(SAMPLING).await(depths::isDone);
+    List<String> problems = new ArrayList<>(outages());
+    Optional.ofNullable(config.mistake()).ifPresent(it -> problems.add("config document: " + it));
+    listeners.problem().ifPresent(problems::add);
+    if (config() != null) {
+      store.rejectedProblem().ifPresent(problems::add);
+    }
+    String outage = installation.couch().answering() ? supervisor.outage() : config.outage();
+    return new Status(id, isLead(), List.copyOf(problems), listeners.statuses(outage));
+  }
+
+  private synchronized Future<?> sample() {
+    Session session = supervisor.session();
+    if (session != null && sampling.isDone()) {
+      sampling = sampler.submit(() -> listeners.sampleDepths(session));
+    }
+    return sampling;
+  }
+
+  /** Stops consuming, and stores and acks what it holds. What CouchDB does not take goes back. */
+  @Override
+  public void close() {
+    closed = true;
+    nextRead.ring();
+    supervisor.stop();
+    Deadline lastAnswer = Deadline.in(STOP_LAST_ANSWER);
+    listeners.stop(Deadline.in(STOP_LAST_WRITE));
+    // A write that is cut off may be stored all the same, and its messages would then repeat.
+    store.halt(lastAnswer);
+    listeners.ackAllDone();
+    Thread saving = Daemon.start("offsets", this::savePlaces);
+    Deadline.in(Duration.ofMillis(Math.max(300, lastAnswer.millisLeft() / 2)))
+        .await(() -> !saving.isAlive());
+    Optional.ofNullable(supervisor.session()).ifPresent(Session::close);
+  }
+
+  private void savePlaces() {
+    try {
+      listeners.savePlaces();
+    } catch (ServerException e) {
+      log.debug("the next start finds again what is not saved", e);
+    }
+  }
+}

@@ -1,0 +1,20 @@
+package io.amqprelay.relay.document;
+
+import io.amqprelay.config.ListenCommand;
+import io.amqprelay.relay.couch.Document;
+
+/** What a listener's command makes of a message. */
+public sealed interface Conversion {
+  /** To be stored as this document. */
+  record Ready(Document document) implements Conversion {}
+
+  /** The filter does not want it. */
+  record Filtered() implements Conversion {}
+
+  /** To be set aside. */
+  record Refused(String reason) implements Conversion {}
+
+  static Conversion of(Receipt receipt, ListenCommand command) {
+    return new Converter(receipt, command).convert();
+  }
+}

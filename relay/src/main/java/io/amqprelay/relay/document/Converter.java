@@ -1,0 +1,123 @@
+package io.amqprelay.relay.document;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.Json;
+import io.amqprelay.config.ListenCommand;
+import io.amqprelay.config.filter.Filter;
+import io.amqprelay.config.template.Templates;
+import io.amqprelay.config.template.TooLarge;
+import io.amqprelay.relay.couch.Document;
+import java.io.IOException;
+import java.nio.charset.Charset;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Converts one message. */
+final class Converter {
+  /** The stored document's format. */
+  private static final int VERSION = 1;
+
+  /** CouchDB's default {@code max_document_size}. */
+  private static final int DOCUMENT_BYTES = 8_000_000;
+
+  private final Receipt receipt;
+  private final Message message;
+  private final ListenCommand command;
+  private final byte @Nullable [] unpacked;
+  private final byte[] bytes;
+
+  Converter(Receipt receipt, ListenCommand command) {
+    this.receipt = receipt;
+    this.message = receipt.message();
+    this.command = command;
+    boolean looksInside = command.body() == ListenCommand.Body.AUTO || readsBody();
+    unpacked =
+        looksInside ? Packed.unpack(message.property("content_encoding"), message.body()) : null;
+    bytes = requireNonNullElse(unpacked, message.body());
+  }
+
+  Conversion convert() {
+    byte[] json = readsBody() ? asUtf8() : null;
+    try {
+      return passesFilter(json)
+          ? new Conversion.Ready(document(fillTemplates(json)))
+          : new Conversion.Filtered();
+    } catch (IOException notJson) {
+      return new Conversion.Refused("the filter cannot judge a body that is not JSON");
+    } catch (TooLarge e) {
+      return new Conversion.Refused(String.valueOf(e.getMessage()));
+    }
+  }
+
+  private boolean readsBody() {
+    return command.filter().readsBody() || command.templates().readBody();
+  }
+
+  private byte[] asUtf8() {
+    Charset charset = Text.charset(message);
+    boolean marked = bytes.length > 0 && bytes[0] == (byte) 0xef;
+    if (charset.equals(UTF_8) && !marked) {
+      return bytes;
+    }
+    return Text.withoutMark(requireNonNullElse(Text.decode(bytes, charset), "")).getBytes(UTF_8);
+  }
+
+  private boolean passesFilter(byte @Nullable [] json) throws IOException {
+    Filter filter = command.filter();
+    return filter.dates().contain(receipt.received())
+        && (json == null
+            || !filter.readsBody()
+            || filter.matchesBody(Json.MAPPER.createParser(json)));
+  }
+
+  private Templates.Filled fillTemplates(byte @Nullable [] json) throws IOException {
+    try {
+      return command.templates().fill(receipt::envelope, json);
+    } catch (IOException notJson) {
+      return command.templates().fill(receipt::envelope, null);
+    }
+  }
+
+  private Document document(Templates.Filled filled) {
+    Content content =
+        switch (command.body()) {
+          case AUTO -> Content.of(message, bytes);
+          case RAW -> Content.raw(message.body());
+          case NONE -> new Content.Omitted();
+        };
+    byte[] json = write(filled, content);
+    if (json.length > DOCUMENT_BYTES && command.body() != ListenCommand.Body.NONE) {
+      content = new Content.Attached(storesUnpacked() ? bytes : message.body());
+      json = write(filled, content);
+    }
+    return new Document(
+        receipt.id(),
+        json,
+        content instanceof Content.Attached body ? Map.of("body", body.bytes()) : Map.of());
+  }
+
+  private boolean storesUnpacked() {
+    return unpacked != null && command.body() == ListenCommand.Body.AUTO;
+  }
+
+  private byte[] write(Templates.Filled filled, Content content) {
+    ObjectNode fields = Json.object().put("_id", receipt.id()).put("v", VERSION);
+    List<String> feeds = filled.feeds().isEmpty() ? List.of(message.routingKey()) : filled.feeds();
+    if (feeds.size() == 1) {
+      fields.put("feed", feeds.get(0));
+    } else {
+      feeds.forEach(fields.putArray("feed")::add);
+    }
+    fields.setAll(receipt.envelope());
+    fields.setAll(filled.fields());
+    if (storesUnpacked()) {
+      fields.put("unpacked", true);
+    }
+    content.addTo(fields);
+    return Json.bytes(fields);
+  }
+}

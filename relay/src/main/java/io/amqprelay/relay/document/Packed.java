@@ -1,0 +1,52 @@
+package io.amqprelay.relay.document;
+
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.regex.Pattern;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.InflaterInputStream;
+import org.jspecify.annotations.Nullable;
+
+/** Bodies with a {@code gzip} or {@code deflate} content encoding. */
+public final class Packed {
+  public static final int LIMIT = 32 << 20;
+
+  private static final Pattern NAMES = Pattern.compile("(?i)\\s*((x-)?gzip|deflate)\\s*");
+
+  private Packed() {}
+
+  static boolean isPacking(String encoding) {
+    return NAMES.matcher(encoding).matches();
+  }
+
+  /** Null if the encoding is another, or the body does not unpack within the limit. */
+  public static byte @Nullable [] unpack(@Nullable String encoding, byte[] body) {
+    if (encoding == null || encoding.isEmpty() || !isPacking(encoding)) {
+      return null;
+    }
+    try {
+      // Measured first, so that a small body cannot make the heap hold what it will not keep.
+      int size;
+      try (InputStream in = open(encoding, body)) {
+        size = (int) in.skip(LIMIT + 1L);
+      }
+      if (size > LIMIT) {
+        return null;
+      }
+      try (InputStream in = open(encoding, body)) {
+        byte[] unpacked = new byte[size];
+        return in.readNBytes(unpacked, 0, size) == size ? unpacked : null;
+      }
+    } catch (IOException notPacked) {
+      return null;
+    }
+  }
+
+  private static InputStream open(String encoding, byte[] body) throws IOException {
+    InputStream packed = new ByteArrayInputStream(body);
+    return encoding.strip().equalsIgnoreCase("deflate")
+        ? new InflaterInputStream(packed)
+        : new GZIPInputStream(packed);
+  }
+}

@@ -1,0 +1,221 @@
+package io.amqprelay.relay.listener;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.amqprelay.config.Config;
+import io.amqprelay.config.ConfigException;
+import io.amqprelay.config.ListenSpec;
+import io.amqprelay.config.Placement;
+import io.amqprelay.relay.remote.Deadline;
+import io.amqprelay.relay.remote.ServerException;
+import io.amqprelay.relay.remote.Trouble;
+import io.amqprelay.relay.session.Declaration;
+import io.amqprelay.relay.session.Session;
+import io.amqprelay.relay.settings.ConfigDocument;
+import io.amqprelay.relay.store.Store;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes what runs match what the config document says. Booting, reconnecting and applying a change
+ * are all {@link #tend}. The thread that holds its monitor owns the listeners; {@link #statuses}
+ * and {@link #stop} do not wait for it.
+ */
+public final class Listeners {
+  private final Surroundings around;
+  private final Function<Config, List<ListenSpec>> builtIn;
+  private final Leftovers leftovers;
+  private final Trouble clearingUp = new Trouble("clearing up after changed listeners");
+  private final Map<Key, Listener> running = new LinkedHashMap<>();
+  private final Map<Listener, Drain> drains = new HashMap<>();
+  private volatile List<Listener> snapshot = List.of();
+  private volatile boolean stopping;
+
+  private record Key(String id, String queue) {
+    Key(Placement placement) {
+      this(placement.id(), placement.queue());
+    }
+  }
+
+  /**
+   * Starts nothing yet.
+   *
+   * @param builtIn listeners to run beside the saved ones, unless one of those has the same id
+   * @param changed asks for a call of {@link #tend} soon; it must not block
+   */
+  public Listeners(
+      Store store,
+      ConfigDocument config,
+      Function<Config, List<ListenSpec>> builtIn,
+      Runnable changed) {
+    this.builtIn = builtIn;
+    around = new Surroundings(store, config, new Stamps(), changed);
+    leftovers = new Leftovers(config);
+  }
+
+  /** One round. It throws only if the session is lost. */
+  public synchronized void tend(Session session) {
+    Config config = around.config().current();
+    follow(config, session.isLead());
+    for (Listener listener : snapshot) {
+      listener.finishEnded();
+      if (listener.role() == Role.DRAINING) {
+        Drain drain = drains.computeIfAbsent(listener, it -> new Drain(it, around.config()));
+        listener.attempt(session, () -> drain.step(session));
+      } else if (listener.role() != Role.RETIRED) {
+        listener.attempt(
+            session,
+            () -> {
+              listener.declare(session);
+              listener.consume(session);
+            });
+      }
+    }
+    if (session.isLead()) {
+      clearUp(session, () -> leftovers.sweep(session, config, inPlace(session)));
+    }
+  }
+
+  /** Writes down what changes too often to be written each time. */
+  public synchronized void save(Session session) {
+    snapshot.forEach(listener -> listener.reader().savePlaceIfDue());
+    if (session.isLead()) {
+      clearUp(session, leftovers::save);
+    }
+  }
+
+  private void clearUp(Session session, Runnable step) {
+    if (stopping || around.config().outage() != null) {
+      return;
+    }
+    try {
+      step.run();
+      clearingUp.clear();
+    } catch (ServerException | ConfigException e) {
+      if (session.isLost(e)) {
+        throw e;
+      }
+      clearingUp.report(e);
+    }
+  }
+
+  private List<Placement> inPlace(Session session) {
+    return snapshot.stream()
+        .filter(listener -> listener.role() == Role.SAVED && listener.isDeclared(session))
+        .map(Listener::placement)
+        .toList();
+  }
+
+  /** Has a listener for each that the config calls for, and retires the others. */
+  public synchronized void follow(Config config, boolean lead) {
+    Set<Listener> wanted = new HashSet<>();
+    if (!stopping) {
+      config.listen().forEach(placement -> wanted.add(place(placement, Role.SAVED, config)));
+      for (ListenSpec spec : builtIn.apply(config)) {
+        if (config.listener(spec.id()).isEmpty()) {
+          wanted.add(place(new Placement(spec, spec.queueName()), Role.BUILT_IN, config));
+        }
+      }
+      Set<String> inUse = new HashSet<>();
+      wanted.forEach(listener -> inUse.add(listener.placement().queue()));
+      for (Placement left : config.draining()) {
+        if (lead && !inUse.contains(left.queue())) {
+          wanted.add(place(left, Role.DRAINING, config));
+        }
+      }
+    }
+    running.values().stream().filter(it -> !wanted.contains(it)).forEach(Listener::retire);
+    running.values().removeIf(it -> !wanted.contains(it) && !it.reader().isOpen());
+    drains.keySet().removeIf(listener -> listener.role() != Role.DRAINING);
+    snapshot = List.copyOf(running.values());
+    if (stopping) {
+      snapshot.forEach(Listener::retire);
+    }
+  }
+
+  private Listener place(Placement placement, Role role, Config config) {
+    String db = requireNonNullElse(placement.spec().command().db(), config.settings().messageDb());
+    Route route = new Route(placement.spec(), around.store().lane(db));
+    Listener listener =
+        running.computeIfAbsent(
+            new Key(placement), key -> new Listener(key.queue(), route, role, around));
+    listener.assign(route, role);
+    return listener;
+  }
+
+  /**
+   * Starts a listener that is not saved yet, and returns once it consumes. One that does already
+   * keeps its old spec for now. Unless the spec is then saved, the next round takes this back.
+   */
+  synchronized void start(Session session, Declaration declaration, Deadline deadline) {
+    Listener old = running.get(new Key(declaration.placement()));
+    if (old != null && old.reader().isConsuming()) {
+      return;
+    }
+    if (old != null && !deadline.await(old.reader()::isSettled)) {
+      throw new ServerException("the listener's last messages are not stored yet; try again");
+    }
+    Listener listener = place(declaration.placement(), Role.SAVED, around.config().current());
+    snapshot = List.copyOf(running.values());
+    listener.finishEnded();
+    listener.declared(session, declaration);
+    listener.tryAgain();
+    listener.consume(session);
+  }
+
+  /** Asks the broker for each queue's length, which {@link #statuses} then gives. */
+  public void sampleDepths(Session session) {
+    snapshot.stream().filter(Listeners::isShown).forEach(it -> it.sampleDepth(session));
+  }
+
+  private static boolean isShown(Listener listener) {
+    return listener.role() != Role.RETIRED;
+  }
+
+  /** The outage is what keeps the whole relay from consuming, if anything does. */
+  public List<ListenerStatus> statuses(@Nullable String outage) {
+    return snapshot.stream()
+        .filter(Listeners::isShown)
+        .sorted(Comparator.comparing(listener -> listener.role() == Role.DRAINING))
+        .map(listener -> listener.status(outage))
+        .toList();
+  }
+
+  public Optional<String> problem() {
+    return Optional.ofNullable(clearingUp.cause());
+  }
+
+  /** Takes no more deliveries, and waits until those that are held are stored. */
+  public void finish(Deadline deadline) {
+    snapshot.forEach(listener -> listener.reader().seal());
+    deadline.await(() -> snapshot.stream().allMatch(listener -> listener.reader().isSettled()));
+  }
+
+  /** Like {@link #finish}, and for good. */
+  public void stop(Deadline deadline) {
+    stopping = true;
+    snapshot.forEach(Listener::retire);
+    finish(deadline);
+  }
+
+  /** Before the session closes. */
+  public void ackAllDone() {
+    snapshot.forEach(listener -> listener.reader().ackAllDone());
+  }
+
+  /** After the last ack, so that the next start reads nothing again. */
+  public synchronized void savePlaces() {
+    snapshot.forEach(listener -> listener.reader().savePlace());
+    if (around.config().outage() == null) {
+      leftovers.save();
+    }
+  }
+}

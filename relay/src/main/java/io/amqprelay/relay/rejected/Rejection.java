@@ -1,0 +1,66 @@
+package io.amqprelay.relay.rejected;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.Json;
+import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.couch.Document;
+import io.amqprelay.relay.document.Message;
+import io.amqprelay.relay.document.Receipt;
+import java.io.InputStream;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * A message that is set aside, with all that it takes to store it later.
+ *
+ * @param db the database that it was meant for
+ */
+public record Rejection(Receipt receipt, String db, String reason) {
+  /** CouchDB's size limit, which may be the very reason, does not count attachments. */
+  private static final int INLINE_PROPERTIES = 4096;
+
+  private static final int REASON_CHARACTERS = 1000;
+
+  /** The name of the database that keeps what is set aside. */
+  public static String databaseFor(String messageDb) {
+    return messageDb + "-rejected";
+  }
+
+  public Document document() {
+    ObjectNode json = Json.object().put("_id", receipt.id()).put("v", 1).put("db", db);
+    json.setAll(receipt.envelope());
+    json.put("reason", shortReason());
+    Map<String, byte[]> attachments = new HashMap<>(Map.of("body", receipt.message().body()));
+    byte[] properties = Json.bytes(receipt.message().properties());
+    if (properties.length > INLINE_PROPERTIES) {
+      json.remove("properties");
+      attachments.put("properties", properties);
+    }
+    return Document.of(json, attachments);
+  }
+
+  private String shortReason() {
+    int[] kept = reason.codePoints().limit(REASON_CHARACTERS).toArray();
+    return new String(kept, 0, kept.length);
+  }
+
+  /** Reads back a {@link #document}, with its attachments. */
+  static Rejection read(JsonNode document, Database from) {
+    String id = document.path("_id").asText();
+    JsonNode properties =
+        document.path("_attachments").has("properties")
+            ? from.attachment(id, "properties", Json.MAPPER::readTree)
+            : document.path("properties");
+    Message message =
+        new Message(
+            document.path("exchange").asText(),
+            document.path("routing_key").asText(),
+            properties instanceof ObjectNode object ? object : Json.object(),
+            from.attachment(id, "body", InputStream::readAllBytes));
+    return new Rejection(
+        new Receipt(id, document.path("seq").asLong(), document.path("listener").asText(), message),
+        document.path("db").asText(),
+        document.path("reason").asText());
+  }
+}

@@ -1,0 +1,196 @@
+package io.amqprelay.relay.store;
+
+import io.amqprelay.config.ListenCommand;
+import io.amqprelay.relay.couch.CouchException;
+import io.amqprelay.relay.couch.Document;
+import io.amqprelay.relay.document.Conversion;
+import io.amqprelay.relay.document.Receipt;
+import io.amqprelay.relay.rejected.Rejection;
+import io.amqprelay.relay.remote.Alarm;
+import io.amqprelay.relay.remote.Backoff;
+import io.amqprelay.relay.remote.Deadline;
+import io.amqprelay.relay.remote.Trouble;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The way into one database. Up to two writers take batches from it. After a failure one of them
+ * goes on alone, with backoff, until a write succeeds. Thread-safe.
+ */
+public final class Lane {
+  private static final int WRITERS = 2;
+
+  /** Repeated bad logins lock an account. */
+  private static final Duration AFTER_DENIAL = Duration.ofSeconds(10);
+
+  private final Target target;
+  private final Store store;
+  private final Waiting waiting = new Waiting();
+  private final Writer writer;
+  private final Trouble trouble;
+  private final Alarm pause = new Alarm();
+  private int writers;
+
+  /** Whether the last write succeeded. */
+  private volatile boolean ready;
+
+  /** Whether a writer has the job of making it ready. */
+  private boolean mending;
+
+  Lane(Target target, Store store, Writer.Refusals refusals) {
+    this.target = target;
+    this.store = store;
+    writer = new Writer(target.db(), waiting, refusals, store.observer());
+    trouble = new Trouble("database " + name());
+  }
+
+  public String name() {
+    return target.db().name();
+  }
+
+  /** Whether to consume for it. Deliveries that cannot be stored would only go back. */
+  public boolean ready() {
+    return ready && store.answering();
+  }
+
+  /** Null while nothing is wrong. */
+  public @Nullable String problem() {
+    return trouble.cause();
+  }
+
+  /** Waits until it is ready or the deadline has passed. A pause between retries ends at once. */
+  public boolean awaitReady(Deadline deadline) {
+    if (!ready) {
+      pause.ring();
+    }
+    return deadline.await(this::ready);
+  }
+
+  /**
+   * Takes a message, which the claim will hear the end of. It blocks while memory is short.
+   *
+   * @return false if it was not taken: memory is short and nothing moves, or the claim is given up
+   */
+  public boolean offer(
+      Receipt receipt, ListenCommand command, Claim claim, BooleanSupplier wanted) {
+    Conversion conversion = Conversion.of(receipt, command);
+    if (conversion instanceof Conversion.Filtered) {
+      claim.settle(Outcome.FILTERED);
+      claim.acknowledge();
+      return true;
+    }
+    long size = conversion instanceof Conversion.Ready it ? it.document().json().length : 0;
+    Claim held = store.budget().admit(this, weight(receipt, conversion) + size, claim, wanted);
+    if (held != null && conversion instanceof Conversion.Ready it) {
+      add(receipt, it.document(), held);
+    } else if (held != null && conversion instanceof Conversion.Refused refused) {
+      store.setAside(new Rejection(receipt, name(), refused.reason()), List.of(held));
+    }
+    return held != null;
+  }
+
+  /** An attachment is the message's own bytes, unless they were unpacked. */
+  private static long weight(Receipt receipt, Conversion conversion) {
+    byte[] attached =
+        conversion instanceof Conversion.Ready it ? it.document().attachments().get("body") : null;
+    boolean unpacked = attached != null && attached.length != receipt.message().body().length;
+    return receipt.message().weight() + (attached != null && unpacked ? attached.length : 0);
+  }
+
+  void add(Receipt receipt, Document document, Claim claim) {
+    waiting.add(receipt, document, claim);
+    wake();
+  }
+
+  List<Claim> finish(Entry entry) {
+    return waiting.finish(entry);
+  }
+
+  /** Starts a writer if there is work for one. */
+  synchronized void wake() {
+    if (ready ? writers < WRITERS && !waiting.isEmpty() : !mending) {
+      boolean mender = !ready;
+      mending |= mender;
+      writers++;
+      store.execute(() -> work(mender));
+    }
+  }
+
+  private void work(boolean startsAsMender) {
+    boolean mender = startsAsMender;
+    Backoff backoff = new Backoff();
+    while (goesOn(mender)) {
+      List<Entry> batch = waiting.take();
+      try {
+        if (mender) {
+          mend(batch);
+          mender = false;
+          backoff.reset();
+        } else if (!batch.isEmpty()) {
+          writer.write(batch);
+        }
+        target.wrote(batch.size());
+      } catch (RuntimeException failure) {
+        waiting.putBack(batch);
+        mender = failed(failure, mender);
+        if (mender) {
+          boolean denied = failure instanceof CouchException couch && couch.isDenied();
+          pause.sleep(denied ? AFTER_DENIAL : backoff.next());
+        }
+      }
+    }
+  }
+
+  private synchronized boolean goesOn(boolean mender) {
+    if (!store.halted() && (mender || (ready && !waiting.isEmpty()))) {
+      return true;
+    }
+    writers--;
+    return false;
+  }
+
+  private void mend(List<Entry> batch) {
+    target.prepare();
+    if (batch.isEmpty()) {
+      writer.prove();
+    } else {
+      writer.write(batch);
+    }
+    synchronized (this) {
+      ready = true;
+      mending = false;
+      trouble.clear();
+    }
+    wake();
+    store.changed();
+  }
+
+  /** Returns whether this writer is the one to try again. */
+  private synchronized boolean failed(RuntimeException failure, boolean mender) {
+    if (failure instanceof CouchException couch && couch.isMissing()) {
+      target.forget();
+    }
+    if (!store.halted()) {
+      trouble.report(failure);
+      store.observer().retried();
+    }
+    boolean takesOver = mender || !mending;
+    ready = false;
+    mending = true;
+    return takesOver;
+  }
+
+  synchronized boolean idle() {
+    return writers == 0;
+  }
+
+  void halt() {
+    pause.ring();
+  }
+
+  Target target() {
+    return target;
+  }
+}

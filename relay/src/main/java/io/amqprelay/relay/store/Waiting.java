@@ -1,0 +1,74 @@
+package io.amqprelay.relay.store;
+
+import io.amqprelay.relay.couch.Document;
+import io.amqprelay.relay.document.Receipt;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A lane's entries that are not finished, and the order in which they go. Thread-safe. */
+final class Waiting {
+  private static final int BATCH_DOCUMENTS = Integer.getInteger("batch", 4000);
+  private static final int BATCH_BYTES = 8 << 20;
+
+  private final Deque<Entry> queue = new ArrayDeque<>();
+
+  /** Also those that a writer has taken. */
+  private final Map<String, Entry> byId = new HashMap<>();
+
+  synchronized void add(Receipt receipt, Document document, Claim claim) {
+    Entry entry = byId.get(document.id());
+    if (entry == null) {
+      entry = new Entry(receipt, document);
+      byId.put(document.id(), entry);
+      queue.add(entry);
+    }
+    entry.claims.add(claim);
+  }
+
+  /** Whatever waits, up to a batch's limits. There is no timer: load makes batches grow. */
+  synchronized List<Entry> take() {
+    List<Entry> batch = new ArrayList<>();
+    long bytes = 0;
+    while (!queue.isEmpty() && batch.size() < BATCH_DOCUMENTS && bytes < BATCH_BYTES) {
+      Entry entry = queue.remove();
+      if (entry.unwanted()) {
+        finish(entry).forEach(claim -> claim.settle(Outcome.DROPPED));
+      } else {
+        batch.add(entry);
+        bytes += entry.document.size();
+      }
+    }
+    return batch;
+  }
+
+  /** Returns what is left of a batch. Entries with strikes go last, so that others get a turn. */
+  synchronized void putBack(List<Entry> batch) {
+    List<Entry> left = batch.stream().filter(entry -> !entry.finished).toList();
+    for (int i = left.size() - 1; i >= 0; i--) {
+      queue.addFirst(left.get(i));
+    }
+    List<Entry> struck = queue.stream().filter(entry -> entry.strikes > 0).toList();
+    queue.removeIf(entry -> entry.strikes > 0);
+    struck.stream().sorted(Comparator.comparingInt(entry -> entry.strikes)).forEach(queue::add);
+  }
+
+  /** Forgets an entry, and returns its claims, to which none is added any more. */
+  synchronized List<Claim> finish(Entry entry) {
+    entry.finished = true;
+    byId.remove(entry.document.id());
+    return entry.claims;
+  }
+
+  synchronized boolean isEmpty() {
+    return queue.isEmpty();
+  }
+
+  synchronized int unfinished() {
+    return byId.size();
+  }
+}
