@@ -9,7 +9,7 @@ import java.io.IOException;
 import java.util.List;
 
 /** The API's description, joined from one file for each group of routes. */
-final class OpenApi {
+public final class OpenApi {
   private static final List<String> PARTS = List.of("relay", "feeds", "rejected");
 
   private OpenApi() {}
@@ -18,7 +18,7 @@ final class OpenApi {
     return Route.open("/openapi.json", call -> Reply.json(200, description()));
   }
 
-  static JsonNode description() throws IOException {
+  public static JsonNode description() throws IOException {
     ObjectNode whole = Json.object();
     for (String part : PARTS) {
       Json.MAPPER.readerForUpdating(whole).readValue(Resources.read("openapi", part + ".json"));

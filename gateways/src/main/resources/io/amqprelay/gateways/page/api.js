@@ -1,0 +1,48 @@
+// Calls to the relay. The key lasts as long as the tab, and travels only in a header.
+const STORED = 'amqp-relay-key';
+const PATIENCE_MS = 60_000;
+
+export const key = {
+  get: () => sessionStorage.getItem(STORED),
+  set: (value) => sessionStorage.setItem(STORED, value),
+  forget: () => sessionStorage.removeItem(STORED),
+};
+
+export const search = (query) =>
+  new URLSearchParams(Object.entries(query).filter(([, value]) => value != null)).toString();
+
+/** Keeps the digits of integers that a double would round. */
+export const parse = (text) => JSON.parse(text, (name, value, context) =>
+  (Math.abs(typeof value === 'number' && value) > Number.MAX_SAFE_INTEGER && context
+    ? JSON.rawJSON(context.source)
+    : value));
+
+/** A successful response. Otherwise throws an error with the cause, and the status if there is one. */
+export async function request(path, query, { headers, ...options }) {
+  const response = await fetch(`${path}?${search(query)}`, {
+    ...options,
+    headers: { 'X-API-Key': key.get(), ...headers },
+  }).catch((error) => {
+    throw error.name === 'AbortError' ? error : new Error('The relay does not answer.');
+  });
+  if (response.ok) return response;
+  const { error } = await response.json().catch(() => ({}));
+  throw Object.assign(new Error(error ?? `The answer was ${response.status}.`), { status: response.status });
+}
+
+async function json(path, query, { signal, ...options }) {
+  const limit = AbortSignal.any([AbortSignal.timeout(PATIENCE_MS), signal].filter(Boolean));
+  return parse(await (await request(path, query, { ...options, signal: limit })).text());
+}
+
+export const get = (path, query, signal) => json(path, query, { signal });
+
+export const post = (path, body) => json(path, {}, { method: 'POST', body: JSON.stringify(body) });
+
+export async function command(method, params) {
+  const { result, error } = await post('rpc', { jsonrpc: '2.0', id: 1, method, params });
+  if (error) throw new Error(error.message);
+  return result;
+}
+
+export const pause = (ms) => new Promise((resolve) => { setTimeout(resolve, ms); });

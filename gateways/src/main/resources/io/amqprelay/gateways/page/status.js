@@ -1,0 +1,32 @@
+// Polls the relay's status, and keeps the last two minutes of each listener's rate.
+import { get, pause } from './api.js';
+
+const PERIOD_MS = 2000;
+export const SAMPLES = 60;
+
+/** Calls `show(status)`, where the status and each listener have gained `rates`, or `fail(error)`. */
+export async function watchStatus(signal, show, fail) {
+  let last = { at: 0, listeners: new Map(), rates: [] };
+  const extended = (rates, rate) => [...rates, rate].slice(-SAMPLES);
+
+  while (!signal.aborted) {
+    try {
+      const status = await get('status', {}, signal);
+      const at = performance.now();
+      let total = 0;
+      for (const listener of status.listeners) {
+        const before = last.listeners.get(listener.id);
+        // A restart sets the counts back to zero.
+        const rate = before ? (Math.max(0, listener.stored - before.stored) * 1000) / (at - last.at) : 0;
+        listener.rates = before ? extended(before.rates, rate) : [];
+        total += rate;
+      }
+      status.rates = last.at ? extended(last.rates, total) : [];
+      last = { at, rates: status.rates, listeners: new Map(status.listeners.map((each) => [each.id, each])) };
+      show(status);
+    } catch (error) {
+      if (!signal.aborted) fail(error);
+    }
+    await pause(PERIOD_MS);
+  }
+}

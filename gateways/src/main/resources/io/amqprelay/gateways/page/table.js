@@ -1,0 +1,43 @@
+import { el, fill } from './dom.js';
+
+/**
+ * A table whose rows are updated in place, so that a refresh keeps the focus.
+ * A column is {label, kind, cell(item)}. The first heads its row; one of kind `action` is made once.
+ */
+export function table({ columns, key, whenEmpty, folding = true }) {
+  const body = el('tbody');
+  const labels = columns.map(({ label, kind }) =>
+    el('th', { scope: 'col', class: kind }, el('span', { class: kind === 'action' && 'unseen' }, label)));
+  const grid = el('table', { class: folding && 'folding' }, el('thead', {}, el('tr', {}, ...labels)), body);
+  const node = el('div', { class: 'card' }, el('p', { class: 'empty muted' }, 'Loading…'));
+  let rows = new Map();
+
+  const newRow = (item) => el('tr', {}, ...columns.map(({ label, kind, cell }, index) =>
+    index === 0
+      ? el('th', { scope: 'row' })
+      : el('td', { class: kind, 'data-label': label }, kind === 'action' && cell(item))));
+
+  function show(items) {
+    const before = rows;
+    rows = new Map(items.map((item) => [key(item), before.get(key(item)) ?? newRow(item)]));
+    before.forEach((row, id) => rows.has(id) || row.remove());
+    let next = body.firstChild;
+    for (const item of items) {
+      const row = rows.get(key(item));
+      columns.forEach(({ kind, cell }, index) =>
+        kind === 'action' || fill(row.cells[index], ...[cell(item)].flat()));
+      if (row === next) next = next.nextSibling;
+      else body.insertBefore(row, next);
+    }
+    const content = items.length ? grid : whenEmpty;
+    if (node.firstChild !== content) node.replaceChildren(content);
+    node.hidden = false;
+  }
+
+  /** After a failure: what was shown stays, and "Loading" goes. */
+  function giveUp() {
+    node.hidden = node.firstChild !== grid;
+  }
+
+  return { node, show, giveUp };
+}
