@@ -2,15 +2,21 @@ package io.amqprelay.commands.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.commands.log.Logging;
 import io.amqprelay.commands.rpc.CommandQueue;
 import io.amqprelay.commands.rpc.RelayMethods;
+import io.amqprelay.commands.web.Web;
+import io.amqprelay.gateways.http.Address;
+import io.amqprelay.gateways.http.ApiKeys;
 import io.amqprelay.relay.Relay;
 import io.amqprelay.relay.remote.Daemon;
 import io.amqprelay.relay.remote.Deadline;
 import io.amqprelay.relay.store.Observer;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
@@ -29,6 +35,15 @@ final class Run extends Subcommand {
   @Option(names = "--log-format", paramLabel = "FORMAT", description = "text (default) or json.")
   Logging.Format logFormat = Logging.Format.TEXT;
 
+  @Option(
+      names = "--http",
+      paramLabel = "[HOST:]PORT",
+      description = {
+        "Serve /healthz, /readyz and /metrics; the host defaults to loopback.",
+        "With RELAY_API_KEYS set, the API and the web page too."
+      })
+  @Nullable String http;
+
   @Override
   void startLog() {
     Logging.start(requireNonNullElse(logLevel, Logging.Threshold.INFO), logFormat);
@@ -37,9 +52,14 @@ final class Run extends Subcommand {
   @Override
   int run() {
     Thread.setDefaultUncaughtExceptionHandler(Run::crash);
-    Relay relay = new Relay(servers.installation(), config -> List.of(), Observer.NONE);
-    CommandQueue commands =
-        new CommandQueue(relay, new RelayMethods(relay, () -> relay.status().toJson()));
+    Web web = http == null ? null : new Web(Address.parse(http), ApiKeys.fromEnvironment());
+    Observer observer = web == null ? Observer.NONE : web.observer();
+    Relay relay = new Relay(servers.installation(), config -> List.of(), observer);
+    Supplier<JsonNode> status = () -> relay.status().toJson();
+    CommandQueue commands = new CommandQueue(relay, new RelayMethods(relay, status));
+    if (web != null) {
+      web.serve(relay, commands, status);
+    }
     // In the order in which they stop.
     List<Runnable> stops = List.of(commands::close, relay::close);
     Thread hook = new Thread(() -> stop(stops), "stop");
