@@ -48,6 +48,8 @@ start_couchdb() {
   cat >"$dir/servers.ini" <<END
 [couchdb]
 single_node = true
+; The snappy in this build returns wrong bytes for text that repeats, such as "abcabcabc...".
+file_compression = none
 database_dir = $dir/data
 view_index_dir = $dir/data
 [chttpd]

@@ -85,7 +85,7 @@ public final class Couch {
 
   /** Changes a document as a user would, again if another write came between. */
   public void edit(String db, String id, Consumer<ObjectNode> change) {
-    var path = escape(db) + "/" + escape(id);
+    var path = escape(db) + "/" + escape(id).replace("_design%2F", "_design/");
     HttpResponse<byte[]> response;
     do {
       var document = (ObjectNode) get(path);
