@@ -129,11 +129,7 @@ class StoredDocumentIT {
             "time",
             new Date(1_000_000),
             "bytes",
-            new byte[] {-1, 0},
-            "nan",
-            Double.NaN,
-            "infinite",
-            Double.NEGATIVE_INFINITY);
+            new byte[] {-1, 0});
 
     var document =
         store("headers", new BasicProperties.Builder().headers(headers).build(), new byte[0]);
@@ -143,7 +139,7 @@ class StoredDocumentIT {
             json(
                 """
         {byte: -1, short: 300, long: 9223372036854775807, float: 1.5, double: 0.1, decimal: 12.34,
-         time: 1000, bytes: {base64: '/wA='}, nan: 'NaN', infinite: '-Infinity'}
+         time: 1000, bytes: {base64: '/wA='}}
         """));
   }
 

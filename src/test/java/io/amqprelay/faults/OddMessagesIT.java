@@ -60,15 +60,15 @@ class OddMessagesIT extends BehindProxies {
       deep =
           "A%08x%02x%s".formatted(deep.length() / 2 + 1, (int) deep.charAt(0), deep.substring(1));
     }
-    var values =
-        List.of("d7ff8000000000000", "dfff0000000000000", "T7fffffffffffffff", "Dff7fffffff", deep);
+    // RabbitMQ 4 disconnects a publisher of NaN or an infinity, so a unit test has those.
+    var values = List.of("T7fffffffffffffff", "Dff7fffffff", deep);
     values.forEach(value -> posts.sendAlso(withHeader(value)));
     posts.send(1);
     posts.awaitOnceInOrder();
-    assertThat(Json.texts(posts.documents(), "/properties/headers/h"))
-        .startsWith("NaN", "-Infinity");
-    assertThat(posts.documents().size() + site.couch().count(rejectedDb()))
-        .isEqualTo(values.size() + 1);
+    assertThat(posts.documents()).hasSize(values.size() + 1);
+    assertThat(
+            posts.documents().get(2).at("/properties/headers").has("amqp-relay-unreadable-headers"))
+        .isTrue();
   }
 
   @Test
