@@ -3,6 +3,7 @@ import { el, fill } from './dom.js';
 import { count, perSecond } from './format.js';
 import { askToAdd, askToRemove } from './listener-dialogs.js';
 import { empty, heading, notice, state } from './parts.js';
+import { listenerKey } from './status.js';
 import { table } from './table.js';
 
 const counted = (label, name) => ({ label, kind: 'number', cell: (listener) => count(listener[name]) });
@@ -26,7 +27,7 @@ export function listeners() {
   const outcome = notice();
   const totals = el('section', { class: 'card', 'aria-label': 'All listeners', hidden: true });
   const rows = table({
-    key: ({ id, queue }) => JSON.stringify([id, queue]),
+    key: listenerKey,
     whenEmpty: empty('No listeners yet', 'A listener stores the messages of one queue. Add one to begin.'),
     columns: [
       {

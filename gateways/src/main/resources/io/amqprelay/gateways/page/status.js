@@ -4,6 +4,9 @@ import { get, pause } from './api.js';
 const PERIOD_MS = 2000;
 export const SAMPLES = 60;
 
+/** A replaced listener keeps its id while its queue is drained. */
+export const listenerKey = ({ id, queue }) => JSON.stringify([id, queue]);
+
 /** Calls `show(status)`, where the status and each listener have gained `rates`, or `fail(error)`. */
 export async function watchStatus(signal, show, fail) {
   let last = { at: 0, listeners: new Map(), rates: [] };
@@ -15,14 +18,14 @@ export async function watchStatus(signal, show, fail) {
       const at = performance.now();
       let total = 0;
       for (const listener of status.listeners) {
-        const before = last.listeners.get(listener.id);
+        const before = last.listeners.get(listenerKey(listener));
         // A restart sets the counts back to zero.
         const rate = before ? (Math.max(0, listener.stored - before.stored) * 1000) / (at - last.at) : 0;
         listener.rates = before ? extended(before.rates, rate) : [];
         total += rate;
       }
       status.rates = last.at ? extended(last.rates, total) : [];
-      last = { at, rates: status.rates, listeners: new Map(status.listeners.map((each) => [each.id, each])) };
+      last = { at, rates: status.rates, listeners: new Map(status.listeners.map((each) => [listenerKey(each), each])) };
       show(status);
     } catch (error) {
       if (!signal.aborted) fail(error);
