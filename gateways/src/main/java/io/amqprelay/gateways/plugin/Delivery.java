@@ -11,6 +11,6 @@ public interface Delivery {
   /** Lets the subscriber know a repeat: the same on each retry, and new for each replay. */
   String id();
 
-  /** When a relay first took up this delivery. It is the same on each retry. */
+  /** When a relay first took the message from the broker. It is the same on each retry. */
   Instant received();
 }

@@ -1,6 +1,7 @@
 package io.amqprelay.gateways.plugin;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
@@ -35,6 +36,8 @@ public interface KeptSubscribers {
   /**
    * Delivers a message to those now subscribed to its topic, under new delivery ids. It is not
    * stored, and nobody else gets it. The future behaves like that of {@link Handle#publish}.
+   *
+   * @param received what {@link Delivery#received} is to say
    */
-  CompletableFuture<Void> replay(Message message);
+  CompletableFuture<Void> replay(Message message, Instant received);
 }

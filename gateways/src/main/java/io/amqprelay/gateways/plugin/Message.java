@@ -58,7 +58,8 @@ public final class Message {
     return checkName("a topic", topic);
   }
 
-  private static String checkName(String what, String name) {
+  /** The same check for any other name; {@code what} starts the complaint. */
+  public static String checkName(String what, String name) {
     if (name.isEmpty() || name.getBytes(UTF_8).length > NAME_BYTES) {
       throw new IllegalArgumentException(what + " must have 1 to " + NAME_BYTES + " bytes");
     }

@@ -90,6 +90,9 @@ public final class Rejected {
    */
   public @Nullable String retry(JsonNode document) {
     Rejection rejection = Rejection.read(document, db);
+    if (rejection.isUndelivered()) {
+      return "the event is stored already; replay it to deliver it again";
+    }
     Optional<ListenCommand> command =
         config.listener(rejection.receipt().listener()).map(found -> found.spec().command());
     Conversion conversion = Conversion.of(rejection.receipt(), command.orElse(ListenCommand.NONE));

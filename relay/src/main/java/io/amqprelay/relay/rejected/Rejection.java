@@ -22,6 +22,15 @@ public record Rejection(Receipt receipt, String db, String reason) {
 
   private static final int REASON_CHARACTERS = 1000;
 
+  /** An event that a subscriber did not take. It is stored already, so it is meant for no db. */
+  public static Rejection undelivered(Receipt receipt, String reason) {
+    return new Rejection(receipt, "", reason);
+  }
+
+  boolean isUndelivered() {
+    return db.isEmpty();
+  }
+
   /** The name of the database that keeps what is set aside. */
   public static String databaseFor(String messageDb) {
     return messageDb + "-rejected";

@@ -1,0 +1,168 @@
+package io.amqprelay.gateways.host;
+
+import com.rabbitmq.client.AMQP.BasicProperties;
+import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.Envelope;
+import com.rabbitmq.client.ShutdownSignalException;
+import io.amqprelay.relay.broker.Link;
+import io.amqprelay.relay.remote.Deadline;
+import io.amqprelay.relay.remote.ServerException;
+import io.amqprelay.relay.remote.Trouble;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Consumes the queues of one gateway's kept subscribers. Each has a channel and a prefetch of its
+ * own, so one that is silent holds up no other.
+ */
+final class Courier implements AutoCloseable {
+  private static final int PREFETCH = 16;
+
+  private final String gateway;
+  private final Bus bus;
+  private final Attempts attempts;
+  private final Line line;
+  private final Runnable wake;
+  private final Trouble unsettled;
+  private volatile boolean closed;
+
+  /** By token, and owned by the line's thread. It outlasts a connection, to know what has ended. */
+  private final Map<String, Consuming> consumers = new HashMap<>();
+
+  Courier(String gateway, Bus bus, Attempts attempts) {
+    this.gateway = gateway;
+    this.bus = bus;
+    this.attempts = attempts;
+    String purpose = "gateway " + gateway + " deliveries";
+    unsettled = new Trouble(purpose);
+    line = new Line(bus.broker(), purpose);
+    wake = line::wake;
+    bus.roster().watch(wake);
+    line.start(
+        () -> !consumers.isEmpty() || !bus.roster().of(gateway).isEmpty(),
+        link -> () -> match(link));
+  }
+
+  private void match(Link link) {
+    for (Consuming consuming : List.copyOf(consumers.values())) {
+      String token = consuming.subscriber.token();
+      if (bus.roster().hasEnded(token)) {
+        link.close(consuming.channel);
+        // This relay may have declared it again before it heard of the end.
+        Queues.delete(link, token);
+        consumers.remove(token);
+      }
+    }
+    List<Subscriber> unserved =
+        bus.roster().of(gateway).stream().filter(subscriber -> !isServed(subscriber)).toList();
+    if (!unserved.isEmpty()) {
+      Queues.declareWaiting(link);
+    }
+    for (Subscriber subscriber : unserved) {
+      try {
+        consume(link, subscriber);
+        unsettled.clear();
+      } catch (ServerException e) {
+        link.checkOpen();
+        unsettled.report(e);
+      }
+    }
+  }
+
+  private boolean isServed(Subscriber subscriber) {
+    Consuming consuming = consumers.get(subscriber.token());
+    return consuming != null
+        && consuming.channel.isOpen()
+        && !(consuming.broken && consuming.again.passed());
+  }
+
+  private void consume(Link link, Subscriber subscriber) {
+    Consuming old = consumers.get(subscriber.token());
+    if (old != null) {
+      link.close(old.channel);
+    }
+    Consuming consuming = new Consuming(subscriber, link.channel());
+    consumers.put(subscriber.token(), consuming);
+    try {
+      Queues.declare(link, bus.exchange(), subscriber);
+      link.call(
+          consuming.channel,
+          channel -> {
+            channel.basicQos(PREFETCH);
+            return channel.basicConsume(
+                Queues.of(subscriber.token()),
+                false,
+                (tag, taken) ->
+                    consuming.take(taken.getEnvelope(), taken.getProperties(), taken.getBody()),
+                cancelled -> consuming.broken = true);
+          });
+    } catch (ServerException e) {
+      consuming.broken = true;
+      throw e;
+    }
+  }
+
+  private final class Consuming {
+    final Subscriber subscriber;
+    final Channel channel;
+
+    /** Keeps a fault that recurs at once from making a busy loop. */
+    final Deadline again = Deadline.in(Duration.ofSeconds(2));
+
+    /** The channel is to be closed, which gives back what it holds, and opened anew. */
+    volatile boolean broken;
+
+    Consuming(Subscriber subscriber, Channel channel) {
+      this.subscriber = subscriber;
+      this.channel = channel;
+    }
+
+    void take(Envelope envelope, BasicProperties properties, byte[] body) {
+      if (closed) {
+        return;
+      }
+      try {
+        Subscriber latest = bus.roster().latest(subscriber);
+        Parcel parcel = latest == null ? null : Parcel.of(latest, envelope, properties, body);
+        if (parcel == null) {
+          settled(envelope, null);
+        } else {
+          var unused = attempts.make(parcel).whenComplete((done, e) -> settled(envelope, e));
+        }
+      } catch (RuntimeException e) {
+        settled(envelope, e);
+      }
+    }
+
+    private void settled(Envelope envelope, @Nullable Throwable failure) {
+      if (failure != null && closed) {
+        return;
+      } else if (failure != null) {
+        broken = true;
+        unsettled.report(Patience.reason(failure));
+        return;
+      }
+      try {
+        channel.basicAck(envelope.getDeliveryTag(), false);
+      } catch (IOException | ShutdownSignalException givenBack) {
+        broken = true;
+      }
+    }
+  }
+
+  @Nullable String trouble() {
+    String cause = line.trouble();
+    return cause == null ? unsettled.cause() : cause;
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    bus.roster().unwatch(wake);
+    line.close();
+  }
+}

@@ -1,0 +1,78 @@
+package io.amqprelay.gateways.host;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.rabbitmq.client.AMQP.BasicProperties;
+import io.amqprelay.config.ConfigException;
+import io.amqprelay.config.Json;
+import io.amqprelay.gateways.plugin.Message;
+import io.amqprelay.relay.document.Packed;
+import java.util.Map;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+
+/** How a {@link Message} and its topic look in AMQP. */
+final class Events {
+  /** Stands for all topics; no topic is empty. */
+  static final String EVERY_TOPIC = "";
+
+  static final String PLUGIN_HEADER = "plugin";
+
+  /** About what the objects around a body take in memory. */
+  private static final int OVERHEAD = 512;
+
+  private Events() {}
+
+  static BasicProperties.Builder properties(Message message) {
+    return new BasicProperties.Builder()
+        .deliveryMode(2)
+        .contentType(message.contentType().orElse(null))
+        .messageId(message.id().orElse(null))
+        .headers(
+            message
+                .plugin()
+                .map(data -> Map.<String, Object>of(PLUGIN_HEADER, data.toString()))
+                .orElse(null));
+  }
+
+  /** Any AMQP client may have sent it, so a property that makes no sense is left out. */
+  static Message read(String topic, BasicProperties properties, byte[] body) {
+    byte[] unpacked = Packed.unpack(properties.getContentEncoding(), body);
+    Message message = Message.of(topic, unpacked == null ? body : unpacked);
+    message = with(message, properties.getContentType(), Message::withContentType);
+    message = with(message, properties.getMessageId(), Message::withId);
+    return with(
+        message,
+        header(properties, PLUGIN_HEADER),
+        (plain, json) -> plain.withPlugin(Json.readCommand(json.getBytes(UTF_8))));
+  }
+
+  private static Message with(
+      Message message, @Nullable String value, BiFunction<Message, String, Message> set) {
+    try {
+      return value == null ? message : set.apply(message, value);
+    } catch (IllegalArgumentException | ConfigException senseless) {
+      return message;
+    }
+  }
+
+  static @Nullable String header(BasicProperties properties, String name) {
+    Map<String, Object> headers = properties.getHeaders();
+    Object value = headers == null ? null : headers.get(name);
+    return value == null ? null : value.toString();
+  }
+
+  /**
+   * A binding key that takes the topic, and more where the topic has a wildcard: AMQP cannot escape
+   * one. It stops at the first, since the broker's matching is exponential in their number.
+   */
+  static String binding(String topic) {
+    return topic.equals(EVERY_TOPIC)
+        ? "#"
+        : topic.replaceFirst("(?s)(^|\\.)[*#](\\..*)?\\z", "$1#");
+  }
+
+  static long weight(byte[] body, @Nullable Object headers) {
+    return (long) OVERHEAD + body.length + (headers == null ? 0 : headers.toString().length());
+  }
+}
