@@ -1,0 +1,43 @@
+package io.amqprelay.gateways.events;
+
+import io.amqprelay.gateways.http.Call;
+import io.amqprelay.gateways.http.HttpError;
+import io.amqprelay.gateways.http.Reply;
+import io.amqprelay.gateways.http.Right;
+import io.amqprelay.gateways.http.Route;
+import io.amqprelay.gateways.plugin.Message;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.function.Supplier;
+
+/** The routes that publish. They answer 202 only once the broker has confirmed. */
+record Publishing(HttpEvents gateway) {
+  List<Route> routes() {
+    return List.of(
+        Route.post("/publish/{event}", Right.PUBLISH, call -> publish(call, () -> body(call))),
+        Route.post(
+                "/publish",
+                Right.PUBLISH,
+                call -> publish(call, () -> WholeMessage.read(call.body())))
+            .keyInBody());
+  }
+
+  private static Message body(Call call) {
+    Message message = Message.of(call.path("event"), call.body());
+    String type = call.header("Content-Type");
+    return type == null || type.isBlank() ? message : message.withContentType(type);
+  }
+
+  private Reply publish(Call call, Supplier<Message> read) throws InterruptedException {
+    String encoding = call.header("Content-Encoding");
+    if (encoding != null && !encoding.equalsIgnoreCase("identity")) {
+      throw new HttpError(415, "Content-Encoding is not supported; send the body unpacked");
+    }
+    String given = call.header("Idempotency-Key");
+    String id = given == null ? UUID.randomUUID().toString() : given;
+    Message message = HttpEvents.checked(() -> read.get().withId(id));
+    HttpEvents.await(gateway.relay().publish(message));
+    return Reply.json(202, Map.of("id", id));
+  }
+}

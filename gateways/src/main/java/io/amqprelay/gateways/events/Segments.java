@@ -1,0 +1,64 @@
+package io.amqprelay.gateways.events;
+
+import io.amqprelay.config.filter.Dates;
+import io.amqprelay.config.filter.Filter;
+import io.amqprelay.gateways.http.Call;
+import io.amqprelay.gateways.http.HttpError;
+import io.amqprelay.gateways.http.Reply;
+import io.amqprelay.gateways.http.Right;
+import io.amqprelay.gateways.http.Route;
+import io.amqprelay.gateways.plugin.Message;
+import io.amqprelay.relay.feed.Cursor;
+import io.amqprelay.relay.feed.FeedQuery;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** A call's values that may stand at the end of its path, or in its query. */
+record Segments(Call call, List<String> present) {
+  interface Handler {
+    Reply answer(Segments values) throws Exception;
+  }
+
+  /** A route for the base path, and one more for each trailing segment. */
+  static List<Route> routes(
+      String method, String base, Right right, List<String> trailing, Handler handler) {
+    List<Route> routes = new ArrayList<>();
+    for (int count = 0; count <= trailing.size(); count++) {
+      List<String> present = trailing.subList(0, count);
+      String path =
+          base + present.stream().map(name -> "/{" + name + "}").collect(Collectors.joining());
+      routes.add(
+          new Route(
+              method, path, right, false, call -> handler.answer(new Segments(call, present))));
+    }
+    return routes;
+  }
+
+  @Nullable String text(String name) {
+    if (!present.contains(name)) {
+      return call.query(name);
+    } else if (call.hasQuery(name)) {
+      throw new HttpError(400, name + ": is given in the path and in the query; keep one");
+    }
+    return call.path(name);
+  }
+
+  int number(String name, int fallback, int most) {
+    String text = text(name);
+    return text == null ? fallback : Call.number(name, text, 1, most);
+  }
+
+  /** The event's feed, with the filter, from the cursor in the query parameter {@code cursor}. */
+  FeedQuery query(String cursor, boolean newestFirst) {
+    String from = call.query(cursor);
+    return new FeedQuery(
+        HttpEvents.checked(() -> Message.checkTopic(call.path("event"))),
+        1,
+        from == null ? null : Cursor.parse(from),
+        Filter.parse(text("filter"), "filter"),
+        Dates.ALWAYS,
+        newestFirst);
+  }
+}

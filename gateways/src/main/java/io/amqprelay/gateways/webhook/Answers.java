@@ -1,0 +1,59 @@
+package io.amqprelay.gateways.webhook;
+
+import static java.time.format.DateTimeFormatter.RFC_1123_DATE_TIME;
+
+import io.amqprelay.gateways.plugin.Outcome;
+import java.net.ConnectException;
+import java.net.http.HttpHeaders;
+import java.nio.channels.UnresolvedAddressException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.format.DateTimeParseException;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeoutException;
+
+/** What a callback's answer, or the lack of one, means for the delivery. */
+final class Answers {
+  static final Duration PATIENCE = Duration.ofSeconds(10);
+
+  private Answers() {}
+
+  static Outcome to(int status, HttpHeaders headers, Instant now) {
+    if (status / 100 == 2) {
+      return Outcome.delivered();
+    }
+    String hint = status / 100 == 3 ? ", and redirects are not followed" : "";
+    return Outcome.retry(
+        "the callback answered " + status + hint,
+        retryAfter(headers.firstValue("Retry-After").orElse("").strip(), now));
+  }
+
+  private static Duration retryAfter(String value, Instant now) {
+    if (value.matches("[0-9]{1,18}")) {
+      return Duration.ofSeconds(Long.parseLong(value));
+    }
+    try {
+      return Duration.between(now, RFC_1123_DATE_TIME.parse(value, Instant::from));
+    } catch (DateTimeParseException absentOrMalformed) {
+      return Duration.ZERO;
+    }
+  }
+
+  static Outcome toFailure(Throwable failure) {
+    Throwable cause = failure.getCause();
+    if (cause != null
+        && (failure instanceof CompletionException || failure instanceof ConnectException)) {
+      if (cause instanceof UnresolvedAddressException) {
+        return Outcome.retry("the callback's host name is not known");
+      } else if (failure instanceof CompletionException || cause instanceof ConnectException) {
+        return toFailure(cause);
+      }
+    }
+    if (failure instanceof TimeoutException) {
+      return Outcome.retry("the callback did not answer within " + PATIENCE.toSeconds() + " s");
+    } else if (failure instanceof ConnectException) {
+      return Outcome.retry("cannot connect to the callback");
+    }
+    return Outcome.retry("the call failed: " + failure.getMessage());
+  }
+}

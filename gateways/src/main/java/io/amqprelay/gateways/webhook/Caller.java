@@ -1,0 +1,89 @@
+package io.amqprelay.gateways.webhook;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.amqprelay.config.CallbackHosts;
+import io.amqprelay.gateways.plugin.Delivery;
+import io.amqprelay.gateways.plugin.Outcome;
+import io.amqprelay.gateways.plugin.Running;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse.BodySubscribers;
+import java.time.Instant;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the calls. No thread waits for a callback, so a silent one costs only its connections. */
+public final class Caller implements Running {
+  /** For filtering and signing, which take a while on a large body. */
+  private final ExecutorService workers = Executors.newFixedThreadPool(2);
+
+  private final Supplier<CallbackHosts> hosts;
+  private @Nullable HttpClient client;
+
+  /** The hosts are asked for at each attempt, so that a host taken off the list gets no more. */
+  public Caller(Supplier<CallbackHosts> hosts) {
+    this.hosts = hosts;
+  }
+
+  @Override
+  public CompletionStage<Outcome> deliver(Delivery delivery) {
+    return completedFuture(delivery).thenComposeAsync(this::attempt, workers);
+  }
+
+  private CompletionStage<Outcome> attempt(Delivery delivery) {
+    Webhook webhook = Webhook.fromJson(delivery.subscription().data());
+    if (!webhook.wants(delivery.message().data(), delivery.received())) {
+      return completedFuture(Outcome.skipped());
+    }
+    if (!hosts.get().allow(webhook.callback())) {
+      return completedFuture(Outcome.retry(webhook.unlisted()));
+    }
+    return call(Requests.of(webhook, delivery.message(), delivery.id(), Instant.now()));
+  }
+
+  /** The status decides. A request's own timeout would not end an answer whose body never does. */
+  private CompletionStage<Outcome> call(HttpRequest request) {
+    AtomicReference<@Nullable Outcome> answered = new AtomicReference<>();
+    CompletableFuture<?> exchange =
+        client()
+            .sendAsync(
+                request,
+                answer -> {
+                  answered.set(Answers.to(answer.statusCode(), answer.headers(), Instant.now()));
+                  return BodySubscribers.discarding();
+                });
+    return exchange
+        .copy()
+        .orTimeout(Answers.PATIENCE.toMillis(), MILLISECONDS)
+        .handle(
+            (response, failure) -> {
+              exchange.cancel(true);
+              Outcome outcome = answered.get();
+              return outcome != null ? outcome : Answers.toFailure(failure);
+            });
+  }
+
+  /** Made on first use: it loads TLS, which a relay without subscribers can do without. */
+  private synchronized HttpClient client() {
+    if (client == null) {
+      client =
+          HttpClient.newBuilder()
+              .version(HttpClient.Version.HTTP_1_1)
+              .followRedirects(HttpClient.Redirect.NEVER)
+              .build();
+    }
+    return client;
+  }
+
+  @Override
+  public void close() {
+    workers.shutdownNow();
+  }
+}

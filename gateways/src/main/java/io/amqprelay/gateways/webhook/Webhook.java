@@ -1,0 +1,81 @@
+package io.amqprelay.gateways.webhook;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.ConfigException;
+import io.amqprelay.config.Fields;
+import io.amqprelay.config.Json;
+import io.amqprelay.config.filter.Filter;
+import java.io.IOException;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/** What a subscriber asked for, and its secret: the data of its kept subscription. */
+public record Webhook(URI callback, Filter filter, Secret secret) {
+  private static final int URL_LENGTH = 2048;
+
+  /**
+   * Reads {@code callback} and {@code filter}.
+   *
+   * @throws ConfigException naming the bad key, and not quoting the URL, which may hold a token
+   */
+  public static Webhook read(Fields fields, Secret secret) {
+    return new Webhook(
+        callback(fields.text("callback")), Filter.read(fields.value("filter"), "filter"), secret);
+  }
+
+  public static Webhook fromJson(JsonNode kept) {
+    return read(new Fields(kept, "data"), new Secret(kept.path("secret").asText()));
+  }
+
+  private static URI callback(@Nullable String text) {
+    if (text == null || text.length() > URL_LENGTH) {
+      throw new ConfigException("callback", "must be a URL of up to " + URL_LENGTH + " characters");
+    }
+    URI url;
+    try {
+      url = new URI(Fields.checkText(text.strip(), "callback")).parseServerAuthority();
+    } catch (URISyntaxException e) {
+      throw new ConfigException("callback", "is not a URL: " + e.getReason());
+    }
+    boolean web =
+        "http".equalsIgnoreCase(url.getScheme()) || "https".equalsIgnoreCase(url.getScheme());
+    if (!web || url.getHost() == null || url.getPort() == 0 || url.getPort() > 65_535) {
+      throw new ConfigException("callback", "must start with http:// or https:// and a host");
+    }
+    if (url.getRawUserInfo() != null) {
+      throw new ConfigException(
+          "callback", "must not hold a user or a password; check the signature instead");
+    }
+    return url;
+  }
+
+  public ObjectNode toJson() {
+    ObjectNode json = Json.object().put("callback", callback.toString());
+    json.set("filter", filter.equals(Filter.ALL) ? null : filter.toJson());
+    return json.put("secret", secret.text());
+  }
+
+  /** Without the secret, and without the callback's query, where tokens are often put. */
+  public ObjectNode toPublicJson() {
+    String url = callback.getScheme() + "://" + callback.getRawAuthority() + callback.getRawPath();
+    return toJson().put("callback", url).without("secret");
+  }
+
+  /** Why it may not be called, where {@code callback-hosts} does not allow it. */
+  public String unlisted() {
+    return callback.getRawAuthority() + " is not in the config document's callback-hosts";
+  }
+
+  /** A body that is not JSON meets no condition. */
+  boolean wants(byte[] body, Instant received) {
+    try {
+      return filter.dates().contain(received)
+          && (!filter.readsBody() || filter.matchesBody(Json.MAPPER.createParser(body)));
+    } catch (IOException notJson) {
+      return false;
+    }
+  }
+}
