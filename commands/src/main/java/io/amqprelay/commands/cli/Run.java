@@ -13,6 +13,7 @@ import io.amqprelay.relay.Relay;
 import io.amqprelay.relay.remote.Daemon;
 import io.amqprelay.relay.remote.Deadline;
 import io.amqprelay.relay.store.Observer;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
@@ -44,6 +45,9 @@ final class Run extends Subcommand {
       })
   @Nullable String http;
 
+  @Option(names = "--plugins", paramLabel = "DIR", description = "Load gateways from its jars too.")
+  @Nullable Path plugins;
+
   @Override
   void startLog() {
     Logging.start(requireNonNullElse(logLevel, Logging.Threshold.INFO), logFormat);
@@ -54,14 +58,16 @@ final class Run extends Subcommand {
     Thread.setDefaultUncaughtExceptionHandler(Run::crash);
     Web web = http == null ? null : new Web(Address.parse(http), ApiKeys.fromEnvironment());
     Observer observer = web == null ? Observer.NONE : web.observer();
-    Relay relay = new Relay(servers.installation(), config -> List.of(), observer);
-    Supplier<JsonNode> status = () -> relay.status().toJson();
+    Hosted hosted =
+        Hosted.of(servers.installation(), observer, plugins, web != null && web.hasApi());
+    Relay relay = hosted.relay();
+    Supplier<JsonNode> status = hosted::status;
     CommandQueue commands = new CommandQueue(relay, new RelayMethods(relay, status));
     if (web != null) {
-      web.serve(relay, commands, status);
+      web.serve(relay, commands, status, hosted.events());
     }
     // In the order in which they stop.
-    List<Runnable> stops = List.of(commands::close, relay::close);
+    List<Runnable> stops = List.of(commands::close, hosted::close);
     Thread hook = new Thread(() -> stop(stops), "stop");
     Runtime.getRuntime().addShutdownHook(hook);
     try {

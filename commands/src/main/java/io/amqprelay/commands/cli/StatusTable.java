@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -37,11 +38,29 @@ final class StatusTable {
         table.add(row(listener, before.get(key), seconds));
         seen.put(key, listener);
       }
-      parts.add(heading.toString() + table);
+      parts.add(heading.toString() + table + gateways(status.path("gateways")));
     }
     before = seen;
     then = now;
     return statuses.isEmpty() ? "no relay answers\n" : String.join("\n", parts);
+  }
+
+  private static String gateways(JsonNode gateways) {
+    Table table = new Table().add("GATEWAY", "STATE", "CLIENTS", "COUNTS", "ERROR");
+    for (JsonNode gateway : gateways) {
+      table.add(
+          gateway.path("name").asText(),
+          gateway.path("state").asText(),
+          gateway.path("clients").asText(),
+          gateway
+              .path("counts")
+              .propertyStream()
+              .filter(count -> count.getValue().asLong() != 0)
+              .map(count -> count.getKey() + " " + count.getValue())
+              .collect(Collectors.joining(", ")),
+          gateway.path("error").asText(""));
+    }
+    return gateways.isEmpty() ? "" : "\n" + table;
   }
 
   private String[] titles() {

@@ -3,6 +3,7 @@ package io.amqprelay.commands.web;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.commands.rpc.CommandQueue;
 import io.amqprelay.gateways.api.Api;
+import io.amqprelay.gateways.events.HttpEvents;
 import io.amqprelay.gateways.http.Address;
 import io.amqprelay.gateways.http.ApiKeys;
 import io.amqprelay.gateways.http.HttpServer;
@@ -42,9 +43,10 @@ public final class Web {
   }
 
   /** Serves until the process ends, so that probes see a relay that is stopping as not ready. */
-  public void serve(Relay relay, CommandQueue commands, Supplier<JsonNode> status) {
+  public void serve(
+      Relay relay, CommandQueue commands, Supplier<JsonNode> status, HttpEvents events) {
     try {
-      HttpServer server = HttpServer.start(address, keys, routes(relay, commands, status));
+      HttpServer server = HttpServer.start(address, keys, routes(relay, commands, status, events));
       log.info(
           "serving {} at http://{}/",
           hasApi() ? "the API and the page" : "the probes and metrics",
@@ -54,12 +56,14 @@ public final class Web {
     }
   }
 
-  List<Route> routes(Relay relay, CommandQueue commands, Supplier<JsonNode> status) {
+  List<Route> routes(
+      Relay relay, CommandQueue commands, Supplier<JsonNode> status, HttpEvents events) {
     Health health = new Health(() -> outages(relay, commands));
     List<Route> routes = new ArrayList<>(health.routes());
     routes.add(metrics.route(health, status));
     if (hasApi()) {
       routes.addAll(Api.routes(relay, status));
+      routes.addAll(events.routes());
       routes.add(new RpcRoute(relay).route());
     }
     return routes;

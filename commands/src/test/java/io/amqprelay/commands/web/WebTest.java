@@ -6,6 +6,7 @@ import io.amqprelay.commands.rpc.CommandQueue;
 import io.amqprelay.commands.rpc.RelayMethods;
 import io.amqprelay.config.Json;
 import io.amqprelay.gateways.api.OpenApi;
+import io.amqprelay.gateways.events.HttpEvents;
 import io.amqprelay.gateways.http.Address;
 import io.amqprelay.gateways.http.ApiKeys;
 import io.amqprelay.gateways.http.Route;
@@ -54,7 +55,7 @@ class WebTest {
       var installation = new Installation(couch, couch.database("config"), settings -> null);
       var relay = new Relay(installation, config -> List.of(), web.observer());
       var commands = new CommandQueue(relay, new RelayMethods(relay, Json::object));
-      return web.routes(relay, commands, Json::object);
+      return web.routes(relay, commands, Json::object, new HttpEvents(relay));
     }
   }
 }

@@ -1,0 +1,86 @@
+package io.amqprelay.events;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.gateways.plugin.Gateway;
+import io.amqprelay.gateways.plugin.Handle;
+import io.amqprelay.gateways.plugin.Message;
+import io.amqprelay.gateways.plugin.Running;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
+import java.util.jar.JarOutputStream;
+import java.util.zip.ZipEntry;
+
+/** Gateways that behave as their options say, for a relay to load from a jar. */
+public final class Samples {
+  private Samples() {}
+
+  /** Answers the topic {@code in} on the topic {@code out}, unless it is told to misbehave. */
+  public static class First implements Gateway {
+    @Override
+    public String name() {
+      return getClass().getSimpleName().toLowerCase(Locale.ROOT);
+    }
+
+    @Override
+    public Running start(ObjectNode options, Handle relay) throws Exception {
+      var fault = options.path("fault").asText();
+      act(fault, "start");
+      new Thread(() -> act(fault, "work")).start();
+      relay.report().clients(1);
+      relay
+          .subscribe(
+              options.path("in").asText("in"),
+              "only",
+              message -> {
+                act(fault, "receive");
+                var unused =
+                    relay.publish(Message.of(options.path("out").asText("out"), message.data()));
+              })
+          .get();
+      return () -> act(fault, "close");
+    }
+
+    private static void act(String fault, String moment) {
+      if (fault.equals("throws at " + moment)) {
+        throw new NoClassDefFoundError("its/Library");
+      } else if (fault.equals("hangs at " + moment)) {
+        new CompletableFuture<Void>().join();
+      }
+    }
+  }
+
+  public static final class Second extends First {}
+
+  public static final class Third extends First {}
+
+  public static final class Fourth extends First {}
+
+  public static final class Leader extends First {
+    @Override
+    public boolean leadOnly() {
+      return true;
+    }
+  }
+
+  /** Writes a jar of them, which also names a class that it lacks. */
+  static void writeJar(Path file) throws IOException {
+    try (var jar = new JarOutputStream(Files.newOutputStream(file))) {
+      var services = new StringBuilder("no.such.Gateway\n");
+      for (Class<?> type : Samples.class.getNestMembers()) {
+        var path = type.getName().replace('.', '/') + ".class";
+        jar.putNextEntry(new ZipEntry(path));
+        try (var bytes = type.getClassLoader().getResourceAsStream(path)) {
+          bytes.transferTo(jar);
+        }
+        services.append(type == Samples.class ? "" : type.getName() + "\n");
+      }
+      jar.putNextEntry(new ZipEntry("META-INF/services/" + Gateway.class.getName()));
+      jar.write(services.toString().getBytes(UTF_8));
+    }
+  }
+}
