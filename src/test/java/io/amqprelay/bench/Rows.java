@@ -20,7 +20,8 @@ final class Rows {
   private Rows() {}
 
   static List<Row> all() {
-    return Stream.of(draining(), exactlyOnce(), idle(), firstQuery(), tenfold(), largeBodies())
+    return Stream.of(
+            draining(), exactlyOnce(), idle(), firstQuery(), tenfold(), largeBodies(), publishing())
         .flatMap(List::stream)
         .toList();
   }
@@ -82,6 +83,18 @@ final class Rows {
         "direct write",
         idle.figure("direct " + statistic, "ms"),
         target);
+  }
+
+  private static List<Row> publishing() {
+    var both = new Trial("publishing", "clients", 3, new Publishing(STANDARD.sized(10_000, 200)));
+    return List.of(
+        new Row(
+            "publishing",
+            "HTTP publishing, 64 clients",
+            both.figure(Publishing.HTTP, "/s"),
+            "AMQP with confirms",
+            both.figure(Publishing.AMQP, "/s"),
+            NONE));
   }
 
   private static List<Row> firstQuery() {
