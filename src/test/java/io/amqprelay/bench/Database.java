@@ -1,5 +1,6 @@
 package io.amqprelay.bench;
 
+import static org.awaitility.Awaitility.await;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -15,14 +16,19 @@ record Database(Couch couch, String name, List<JsonNode> designs) implements Aut
 
   /** Makes it anew, with the relay's design documents. The relay may race to do the same. */
   Database emptied() {
-    couch.send("DELETE", name, new byte[0]);
-    couch.send("PUT", name, new byte[0]);
-    for (JsonNode design : designs) {
-      couch.send("POST", name, design.toString().getBytes(UTF_8));
-    }
-    if (size() != 0) {
-      throw new IllegalStateException(name + " should hold just the design documents");
-    }
+    // CouchDB now and then loses a database that is made right after its deletion.
+    await(name + " to hold just the design documents")
+        .pollInSameThread()
+        .pollDelay(Duration.ZERO)
+        .atMost(PATIENCE)
+        .ignoreExceptions()
+        .until(
+            () -> {
+              couch.send("DELETE", name, new byte[0]);
+              couch.send("PUT", name, new byte[0]);
+              designs.forEach(it -> couch.send("POST", name, it.toString().getBytes(UTF_8)));
+              return size() == 0;
+            });
     return this;
   }
 
