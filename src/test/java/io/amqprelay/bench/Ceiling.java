@@ -15,7 +15,8 @@ import java.util.stream.IntStream;
 
 /** CouchDB's own rate: the relay's documents, ready serialised, sent straight to _bulk_docs. */
 final class Ceiling {
-  private static final int BATCH = 1_000;
+  static final int BATCH = 1_000;
+
   private static final int IN_FLIGHT = 2;
 
   private Ceiling() {}
@@ -40,15 +41,25 @@ final class Ceiling {
   /** Writes into the database as it is, and leaves the documents there. */
   static Map<String, Double> write(Database database, int count, IntFunction<JsonNode> documents)
       throws InterruptedException {
+    return write(database, count, documents, BATCH, () -> {});
+  }
+
+  /** The same, with another batch size, and a step before each request that counts as its time. */
+  static Map<String, Double> write(
+      Database database, int count, IntFunction<JsonNode> documents, int size, Runnable before)
+      throws InterruptedException {
     List<Callable<Object>> requests = new ArrayList<>();
-    for (int first = 0; first < count; first += BATCH) {
+    for (int first = 0; first < count; first += size) {
       var batch = Json.MAPPER.createObjectNode();
-      IntStream.range(first, Math.min(count, first + BATCH))
+      IntStream.range(first, Math.min(count, first + size))
           .mapToObj(documents)
           .forEach(batch.putArray("docs")::add);
       byte[] bytes = batch.toString().getBytes(UTF_8);
       requests.add(
-          () -> database.couch().send("POST", database.name() + "/_bulk_docs", bytes).statusCode());
+          () -> {
+            before.run();
+            return database.couch().send("POST", database.name() + "/_bulk_docs", bytes);
+          });
     }
     long wanted = database.size() + count;
     ExecutorService senders = Executors.newFixedThreadPool(IN_FLIGHT);

@@ -1,12 +1,14 @@
 package io.amqprelay.bench;
 
-import static org.awaitility.Awaitility.await;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.harness.Couch;
+import io.amqprelay.harness.Json;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** A database that a measurement writes to. Closing empties it, which also ends its indexing. */
 record Database(Couch couch, String name, List<JsonNode> designs) implements AutoCloseable {
@@ -57,6 +59,12 @@ record Database(Couch couch, String name, List<JsonNode> designs) implements Aut
         throw new IllegalStateException("stuck at %d of %d documents".formatted(size, wanted));
       }
     }
+  }
+
+  void lookUp(Stream<String> ids) {
+    var request = Json.MAPPER.createObjectNode();
+    ids.forEach(request.putArray("keys")::add);
+    couch.send("POST", name + "/_all_docs", request.toString().getBytes(UTF_8));
   }
 
   /** Reads a feed's last ten messages, which waits for the index. Returns the seconds it took. */

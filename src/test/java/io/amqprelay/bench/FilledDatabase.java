@@ -1,8 +1,10 @@
 package io.amqprelay.bench;
 
 import io.amqprelay.harness.Json;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.Stream;
 
 /**
  * Measurements into a database that the listener itself has filled. They all take turns on that one
@@ -38,6 +40,41 @@ final class FilledDatabase {
                 lab.messages(),
                 backlog.at(scale).count(),
                 n -> lab.document(backlog, n).put("_id", scatteredId())));
+  }
+
+  /** Scattered ids, sorted within each window of so many, and sent in batches of the given size. */
+  Measurement sortedWrites(Backlog backlog, int window, int batch) {
+    return onceFilled(
+        (lab, scale) -> {
+          int count = backlog.at(scale).count();
+          List<String> sorted = new ArrayList<>();
+          while (sorted.size() < count) {
+            Stream.generate(this::scatteredId)
+                .limit(Math.min(window, count - sorted.size()))
+                .sorted()
+                .forEach(sorted::add);
+          }
+          return Ceiling.write(
+              lab.messages(),
+              count,
+              n -> lab.document(backlog, n).put("_id", sorted.get(n)),
+              batch,
+              () -> {});
+        });
+  }
+
+  /** Ordered ids, after asking for as many scattered ones. Two writers could both find none. */
+  Measurement lookedUpWrites(Backlog backlog) {
+    return onceFilled(
+        (lab, scale) -> {
+          Database database = lab.messages();
+          return Ceiling.write(
+              database,
+              backlog.at(scale).count(),
+              n -> lab.document(backlog, n),
+              Ceiling.BATCH,
+              () -> database.lookUp(Stream.generate(this::scatteredId).limit(Ceiling.BATCH)));
+        });
   }
 
   private String scatteredId() {

@@ -21,7 +21,14 @@ final class Rows {
 
   static List<Row> all() {
     return Stream.of(
-            draining(), exactlyOnce(), idle(), firstQuery(), tenfold(), largeBodies(), publishing())
+            draining(),
+            exactlyOnce(),
+            designs(),
+            idle(),
+            firstQuery(),
+            tenfold(),
+            largeBodies(),
+            publishing())
         .flatMap(List::stream)
         .toList();
   }
@@ -59,6 +66,23 @@ final class Rows {
         new Row("once", "exactly once, random UUIDs", uuid, CEILING, ordered, NONE),
         new Row("once", "exactly once, UUIDv7", uuid7, "random ids", scattered, NONE),
         new Row("once", "exactly once, UUIDv7", uuid7, CEILING, ordered, NONE));
+  }
+
+  /** Other ways to store random ids once, each sent straight to CouchDB: its best case. */
+  private static List<Row> designs() {
+    var random = STANDARD.sized(32_000, 200).with(Ids.RANDOM);
+    var filled = new FilledDatabase(random.sized(200_000, 200));
+    var scattered = new Trial("designs", "scattered", 1, filled.scatteredWrites(random)).rate();
+    return Stream.of(
+            new Trial("designs", "look-up first", 1, filled.lookedUpWrites(random)),
+            new Trial("designs", "batches of 8,000", 1, filled.sortedWrites(random, 8_000, 8_000)),
+            new Trial("designs", "sweeps of 8,000", 1, filled.sortedWrites(random, 8_000, 1_000)),
+            new Trial("designs", "sweeps of 32,000", 1, filled.sortedWrites(random, 32_000, 1_000)))
+        .map(
+            it ->
+                new Row(
+                    "designs", "design: " + it.name(), it.rate(), "random ids", scattered, NONE))
+        .toList();
   }
 
   private static List<Row> idle() {

@@ -26,8 +26,11 @@ import org.slf4j.LoggerFactory;
  * closes. A cancel would let a single active consumer's successor overtake what is still held.
  */
 final class Intake extends DefaultConsumer {
-  /** Two full batches. Bytes are bounded by the store, which blocks the thread that delivers. */
-  private static final int PREFETCH = Integer.getInteger("prefetch", 8000);
+  /**
+   * Two batches being written and two waiting. Bytes are bounded by the store, which blocks the
+   * thread that delivers.
+   */
+  private static final int PREFETCH = 4_000;
 
   private static final Logger log = LoggerFactory.getLogger(Intake.class);
 

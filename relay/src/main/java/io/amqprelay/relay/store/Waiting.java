@@ -12,7 +12,7 @@ import java.util.Map;
 
 /** A lane's entries that are not finished, and the order in which they go. Thread-safe. */
 final class Waiting {
-  private static final int BATCH_DOCUMENTS = Integer.getInteger("batch", 4000);
+  private static final int BATCH_DOCUMENTS = 1_000;
   private static final int BATCH_BYTES = 8 << 20;
 
   private final Deque<Entry> queue = new ArrayDeque<>();
