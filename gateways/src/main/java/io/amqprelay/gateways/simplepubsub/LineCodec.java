@@ -1,0 +1,118 @@
+package io.amqprelay.gateways.simplepubsub;
+
+import static com.fasterxml.jackson.core.JsonToken.FIELD_NAME;
+import static com.fasterxml.jackson.core.JsonToken.VALUE_STRING;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonParser;
+import io.amqprelay.gateways.plugin.Message;
+import io.amqprelay.gateways.tcp.BadInput;
+import io.amqprelay.gateways.tcp.Codec;
+import io.amqprelay.gateways.tcp.JsonData;
+import io.amqprelay.gateways.tcp.JsonText;
+import io.amqprelay.gateways.tcp.Request;
+import java.io.IOException;
+import java.util.Optional;
+
+/** The lines {@code sub}, {@code unsub} and {@code pub}. Other keys beside them are ignored. */
+final class LineCodec implements Codec {
+  /** Every client receives this channel, and only the server publishes to it. */
+  private static final String SERVER_CHANNEL = "simplepubsub";
+
+  private static final String CRLF = "\r\n";
+
+  @Override
+  public Framing newFraming() {
+    return new Lines();
+  }
+
+  @Override
+  public int largest() {
+    return Lines.MOST_BYTES;
+  }
+
+  @Override
+  public Request decode(byte[] payload) {
+    String line = JsonText.withoutByteOrderMark(JsonText.utf8("a line", payload));
+    return line.isBlank()
+        ? new Request.Nothing()
+        : JsonText.read("a line", line, parser -> request(parser, line));
+  }
+
+  private static Request request(JsonParser parser, String line) throws IOException {
+    Request request = null;
+    boolean isObject = parser.isExpectedStartObjectToken();
+    while (isObject && parser.nextToken() == FIELD_NAME) {
+      String key = parser.currentName();
+      parser.nextToken();
+      Request found =
+          switch (key) {
+            case "sub" -> subscription(channel(parser, key));
+            case "unsub" -> new Request.Unsubscribe(channel(parser, key));
+            case "pub" -> publication(parser, line);
+            default -> null;
+          };
+      if (found == null) {
+        parser.skipChildren();
+      } else if (request == null) {
+        request = found;
+      } else {
+        throw new BadInput("a line has more than one of sub, unsub and pub");
+      }
+    }
+    if (request == null) {
+      throw new BadInput("a line must be an object with sub, unsub or pub");
+    }
+    return request;
+  }
+
+  private static Request subscription(String channel) {
+    return channel.equals(SERVER_CHANNEL) ? new Request.Nothing() : new Request.Subscribe(channel);
+  }
+
+  private static Request publication(JsonParser parser, String line) throws IOException {
+    String channel = null;
+    String data = null;
+    boolean isObject = parser.isExpectedStartObjectToken();
+    while (isObject && parser.nextToken() == FIELD_NAME) {
+      String key = parser.currentName();
+      parser.nextToken();
+      switch (key) {
+        case "chan" -> channel = channel(parser, key);
+        case "msg" -> data = JsonText.value(parser, line);
+        default -> parser.skipChildren();
+      }
+    }
+    if (channel == null || data == null) {
+      throw new BadInput("pub must be an object with msg and chan");
+    }
+    return channel.equals(SERVER_CHANNEL)
+        ? new Request.Refused("only the server publishes to " + SERVER_CHANNEL)
+        : new Request.Publish(JsonData.toEvent(channel, data));
+  }
+
+  private static String channel(JsonParser parser, String key) throws IOException {
+    if (!parser.hasToken(VALUE_STRING)) {
+      throw new BadInput(key + " must be a string");
+    }
+    return Request.topic(parser.getText());
+  }
+
+  @Override
+  public Optional<byte[]> encode(Message event) {
+    return Optional.of(event)
+        .filter(small -> JsonData.mayFit(event, largest()))
+        .map(small -> line(event.topic(), JsonData.of(event)))
+        .filter(line -> line.length <= largest() + CRLF.length());
+  }
+
+  @Override
+  public Optional<byte[]> error(String cause) {
+    return Optional.of(line(SERVER_CHANNEL, JsonText.quote(cause)));
+  }
+
+  private static byte[] line(String channel, String json) {
+    return ("{\"pub\":{\"msg\":" + json + ",\"chan\":" + JsonText.quote(channel) + "}}" + CRLF)
+        .getBytes(UTF_8);
+  }
+}

@@ -1,0 +1,28 @@
+package io.amqprelay.gateways.simplepubsub;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.Fields;
+import io.amqprelay.gateways.plugin.Gateway;
+import io.amqprelay.gateways.plugin.Handle;
+import io.amqprelay.gateways.plugin.Running;
+import io.amqprelay.gateways.tcp.Address;
+import io.amqprelay.gateways.tcp.Hub;
+import java.io.IOException;
+
+/** The gateway {@code simple-pubsub}. */
+public final class SimplePubsubGateway implements Gateway {
+  private static final int PORT = 9912;
+
+  @Override
+  public String name() {
+    return "simple-pubsub";
+  }
+
+  @Override
+  public Running start(ObjectNode options, Handle relay) throws IOException {
+    var fields = new Fields(options, "gateways." + name());
+    Address listen = Address.read(fields, "listen", PORT);
+    fields.refuseUnknown();
+    return Hub.start(name(), listen, new LineCodec(), relay);
+  }
+}

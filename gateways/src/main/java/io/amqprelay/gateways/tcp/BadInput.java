@@ -1,0 +1,10 @@
+package io.amqprelay.gateways.tcp;
+
+/**
+ * A client broke the protocol. The message names the cause, and holds none of the client's text.
+ */
+public final class BadInput extends RuntimeException {
+  public BadInput(String cause) {
+    super(cause, null, false, false);
+  }
+}

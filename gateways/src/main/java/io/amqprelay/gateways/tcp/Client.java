@@ -1,0 +1,228 @@
+package io.amqprelay.gateways.tcp;
+
+import io.amqprelay.gateways.tcp.Backlog.Frame;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelHandlerContext;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One connection. Its frames are handled one at a time, and while one of them waits for something
+ * the socket is not read. Owned by the server's thread.
+ */
+public final class Client {
+  /** How much of a frame a connection may hold without a {@linkplain Turns turn}. */
+  private static final int SMALL_FRAME = 4 << 10;
+
+  private final Server server;
+  private final ChannelHandlerContext context;
+  private final Codec.Framing framing;
+  private final Outbox outbox;
+  private ByteBuf input = Unpooled.EMPTY_BUFFER;
+  private long frameBegan;
+  private boolean waiting;
+  private boolean ended;
+  private boolean unflushed;
+
+  Client(Server server, ChannelHandlerContext context) {
+    this.server = server;
+    this.context = context;
+    framing = server.codec.newFraming();
+    outbox = new Outbox(context.channel());
+  }
+
+  void received(ByteBuf bytes) {
+    if (ended) {
+      return;
+    }
+    if (input.maxCapacity() == 0) {
+      input = context.alloc().buffer(bytes.readableBytes());
+      frameBegan = System.nanoTime();
+    }
+    input.writeBytes(bytes);
+    proceed();
+  }
+
+  private void proceed() {
+    try {
+      for (byte[] payload; !waiting && !ended && (payload = nextPayload()) != null; ) {
+        server.service.handle(this, server.codec.decode(payload));
+      }
+    } catch (Exception e) {
+      failed(e);
+    }
+    if (waiting || ended) {
+      return;
+    }
+    if (input.readerIndex() > 0) {
+      keepOnlyTheRest();
+    }
+    boolean mayRead = input.readableBytes() <= SMALL_FRAME || server.turns.take(this);
+    if (mayRead != context.channel().config().isAutoRead()) {
+      read(mayRead);
+    }
+  }
+
+  private byte @Nullable [] nextPayload() throws Exception {
+    ByteBuf payload = input.isReadable() ? framing.next(context, input) : null;
+    if (payload == null) {
+      return null;
+    }
+    try {
+      return ByteBufUtil.getBytes(payload);
+    } finally {
+      payload.release();
+    }
+  }
+
+  /** A buffer that grew for a large frame must go before the turn does. */
+  private void keepOnlyTheRest() {
+    ByteBuf rest = input.isReadable() ? input.copy() : Unpooled.EMPTY_BUFFER;
+    input.release();
+    input = rest;
+    frameBegan = System.nanoTime();
+    server.turns.release(this);
+  }
+
+  /** Time in which the socket is not read does not count against an unfinished frame. */
+  void read(boolean on) {
+    frameBegan = System.nanoTime();
+    context.channel().config().setAutoRead(on);
+  }
+
+  /**
+   * Handles no further frame until the future is complete and {@code then} has run, on the server's
+   * thread. If the future fails, the connection ends.
+   */
+  public <T> void await(CompletableFuture<T> future, Consumer<T> then) {
+    if (future.isDone() && !future.isCompletedExceptionally()) {
+      then.accept(future.join());
+      return;
+    }
+    waiting = true;
+    read(false);
+    var unused =
+        future.whenCompleteAsync(
+            (result, failure) -> {
+              waiting = false;
+              if (failure != null) {
+                end(Ending.REFUSED, reason(failure));
+              } else if (!ended) {
+                resume(() -> then.accept(result));
+              }
+            },
+            server);
+  }
+
+  public void await(CompletableFuture<?> future) {
+    await(future, result -> {});
+  }
+
+  private void resume(Runnable first) {
+    try {
+      first.run();
+    } catch (RuntimeException e) {
+      failed(e);
+    }
+    proceed();
+    server.flush();
+  }
+
+  static String reason(Throwable failure) {
+    Throwable cause = failure instanceof CompletionException ? failure.getCause() : null;
+    return String.valueOf((cause == null ? failure : cause).getMessage());
+  }
+
+  /** Queues a whole frame for this client alone. */
+  public void send(byte[] bytes) {
+    Frame frame = server.backlog.share(bytes);
+    send(frame);
+    frame.release();
+  }
+
+  /** Queues a frame, which the server's next flush writes. */
+  void send(Frame frame) {
+    if (ended) {
+      return;
+    }
+    if (outbox.behind() >= server.limits.behindEach()) {
+      end(Ending.CUT_OFF, "it is " + server.limits.behindEach() / Limits.MIB + " MiB behind");
+      return;
+    }
+    outbox.add(frame);
+    if (!unflushed) {
+      unflushed = true;
+      server.flushLater(this);
+    }
+  }
+
+  /** Tells the client of an error, if its protocol can. */
+  void tell(String cause) {
+    server.codec.error(cause).ifPresent(this::send);
+  }
+
+  void flush() {
+    unflushed = false;
+    outbox.flush();
+  }
+
+  long behind() {
+    return ended ? 0 : outbox.behind();
+  }
+
+  void endIfStalled(long now) {
+    Limits limits = server.limits;
+    Duration limit =
+        server.turns.keepsOthersWaiting(this) ? limits.unfinishedInTurn() : limits.unfinished();
+    if (isInFrame() && now - frameBegan > limit.toNanos()) {
+      end(Ending.MALFORMED, "a message is unfinished after " + limit.toSeconds() + " s");
+    }
+  }
+
+  private boolean isInFrame() {
+    return input.isReadable() && context.channel().config().isAutoRead();
+  }
+
+  void failed(Throwable failure) {
+    if (failure instanceof BadInput) {
+      end(Ending.MALFORMED, reason(failure));
+    } else if (failure instanceof IOException) {
+      var unused = context.close();
+    } else {
+      end(Ending.REFUSED, "the relay failed: " + failure);
+    }
+  }
+
+  /** Closes the connection, and says why in the log and, if its protocol can, to the client. */
+  public void end(Ending ending, String cause) {
+    if (ended) {
+      return;
+    }
+    server.note(ending, context.channel().remoteAddress(), cause);
+    if (ending != Ending.CUT_OFF && outbox.behind() < server.limits.behindEach()) {
+      tell(cause);
+      outbox.flush();
+    }
+    ended = true;
+    outbox.clear();
+    var unused = context.close();
+  }
+
+  /** The connection is gone, whichever side closed it. */
+  void closed() {
+    if (isInFrame() && server.isOpen()) {
+      end(Ending.MALFORMED, "it closed with a message unfinished");
+    }
+    ended = true;
+    outbox.clear();
+    input.release();
+    input = Unpooled.EMPTY_BUFFER;
+    server.turns.release(this);
+  }
+}

@@ -1,0 +1,108 @@
+package io.amqprelay.gateways.tcp;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonParser;
+import io.amqprelay.gateways.plugin.Message;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.Charset;
+import java.util.Base64;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * An event's data as a JSON protocol carries it: JSON as itself, text as a string, and other bytes
+ * as {@code {"base64": …}}. Whatever value {@link #toEvent} is given, {@link #of} gives it back.
+ */
+public final class JsonData {
+  private static final Pattern JSON_TYPE = Pattern.compile("(?is)[^;]*[/+]json\\s*(;.*)?");
+  private static final Pattern CHARSET = Pattern.compile("(?i);\\s*charset\\s*=\\s*\"?([\\w.:-]+)");
+  private static final Pattern OBJECT_OR_ARRAY = Pattern.compile("\\s*+[\\[{]");
+  private static final Pattern BINARY =
+      Pattern.compile("\\{\\s*+\"base64\"\\s*+:\\s*+\"([A-Za-z0-9+/=]++)\"\\s*+}");
+
+  private JsonData() {}
+
+  /** The data as one JSON value, on one line. */
+  public static String of(Message event) {
+    String type = event.contentType().orElse("");
+    return text(event.data(), charset(type))
+        .map(
+            text ->
+                json(text, JSON_TYPE.matcher(type).matches()).orElseGet(() -> JsonText.quote(text)))
+        .orElseGet(
+            () -> "{\"base64\":\"" + Base64.getEncoder().encodeToString(event.data()) + "\"}");
+  }
+
+  /** Whether the data alone fits in this many bytes. If not, it is not worth encoding. */
+  public static boolean mayFit(Message event, int bytes) {
+    return event.data().length <= bytes;
+  }
+
+  /** The event for one valid JSON value, with no space around it. */
+  public static Message toEvent(String topic, String json) {
+    return string(json)
+        // Such a string stays in its quotes: as text it would come back changed.
+        .filter(text -> json(text, false).isEmpty() && UTF_8.newEncoder().canEncode(text))
+        .map(text -> Message.text(topic, text))
+        .or(() -> binary(json).map(bytes -> Message.of(topic, bytes)))
+        .orElseGet(
+            () -> Message.of(topic, json.getBytes(UTF_8)).withContentType("application/json"));
+  }
+
+  /** What a valid JSON value holds, if it is a string. */
+  public static Optional<String> string(String json) {
+    return json.startsWith("\"")
+        ? Optional.of(JsonText.read("the data", json, JsonParser::getText))
+        : Optional.empty();
+  }
+
+  /** The bytes of a value that {@link #of} could have made of binary data. */
+  private static Optional<byte[]> binary(String json) {
+    Matcher form = BINARY.matcher(json);
+    if (!form.matches()) {
+      return Optional.empty();
+    }
+    try {
+      return Optional.of(Base64.getDecoder().decode(form.group(1)))
+          .filter(bytes -> Base64.getEncoder().encodeToString(bytes).equals(form.group(1)))
+          .filter(bytes -> text(bytes, UTF_8).isEmpty());
+    } catch (IllegalArgumentException notBase64) {
+      return Optional.empty();
+    }
+  }
+
+  /** As in a stored document, a scalar is JSON only where the content type says so. */
+  private static Optional<String> json(String text, boolean declared) {
+    String bare = JsonText.withoutByteOrderMark(text);
+    if (!declared && !OBJECT_OR_ARRAY.matcher(bare).lookingAt()) {
+      return Optional.empty();
+    }
+    try {
+      // In valid JSON a line break can only be space between tokens.
+      return Optional.of(JsonText.read("the data", bare, parser -> JsonText.value(parser, bare)))
+          .map(json -> json.replace("\r", "").replace("\n", ""));
+    } catch (BadInput notJson) {
+      return Optional.empty();
+    }
+  }
+
+  private static Optional<String> text(byte[] data, Charset charset) {
+    try {
+      return Optional.of(charset.newDecoder().decode(ByteBuffer.wrap(data)).toString());
+    } catch (CharacterCodingException notText) {
+      return Optional.empty();
+    }
+  }
+
+  private static Charset charset(String contentType) {
+    Matcher named = CHARSET.matcher(contentType);
+    try {
+      return named.find() ? Charset.forName(named.group(1)) : UTF_8;
+    } catch (IllegalArgumentException unknown) {
+      return UTF_8;
+    }
+  }
+}

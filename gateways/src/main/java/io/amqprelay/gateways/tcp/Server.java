@@ -1,0 +1,211 @@
+package io.amqprelay.gateways.tcp;
+
+import static java.util.Comparator.comparingLong;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.amqprelay.gateways.plugin.Report;
+import io.amqprelay.gateways.plugin.Running;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.FixedRecvByteBufAllocator;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A listening socket and its clients. One thread, <em>the server's thread</em>, owns all of their
+ * state, and is this executor.
+ */
+public final class Server implements Running, Executor {
+  private static final Logger LOG = LoggerFactory.getLogger(Server.class);
+  private static final int READ_BYTES = 8 << 10;
+
+  final Codec codec;
+  final Limits limits;
+  final Turns turns;
+  final Service service;
+  final Backlog backlog = new Backlog();
+
+  private final String name;
+  private final Report report;
+  private final EventLoopGroup thread;
+  private final Map<Channel, Client> clients = new HashMap<>();
+  private final Queue<Client> unflushed = new ArrayDeque<>();
+
+  Server(
+      String name, Codec codec, Limits limits, Report report, Function<Server, Service> service) {
+    this.name = name;
+    this.codec = codec;
+    this.limits = limits;
+    this.report = report;
+    turns = new Turns(Math.max(1, limits.largeFrames() / codec.largest()));
+    thread =
+        new MultiThreadIoEventLoopGroup(
+            1, new DefaultThreadFactory(name, true), NioIoHandler.newFactory());
+    this.service = service.apply(this);
+  }
+
+  public static Running start(
+      String name, Address address, Codec codec, Report report, Service service)
+      throws IOException {
+    return new Server(name, codec, Limits.STATED, report, server -> service).listen(address);
+  }
+
+  Server listen(Address address) throws IOException {
+    InetSocketAddress resolved = address.resolve();
+    ChannelFuture bound =
+        new ServerBootstrap()
+            .group(thread)
+            .channel(NioServerSocketChannel.class)
+            .childOption(ChannelOption.SO_KEEPALIVE, true)
+            .childOption(ChannelOption.RECVBUF_ALLOCATOR, new FixedRecvByteBufAllocator(READ_BYTES))
+            .childHandler(
+                new ChannelInitializer<Channel>() {
+                  @Override
+                  protected void initChannel(Channel channel) {
+                    channel.pipeline().addLast(new Events());
+                  }
+                })
+            .bind(resolved)
+            .awaitUninterruptibly();
+    if (!bound.isSuccess()) {
+      close();
+      String cause = resolved.isUnresolved() ? "unknown host" : bound.cause().getMessage();
+      throw new IOException("cannot listen on " + address + ": " + cause, bound.cause());
+    }
+    var unused = thread.scheduleWithFixedDelay(this::endStalled, 500, 500, MILLISECONDS);
+    LOG.info("gateway {} listens on {}", name, address);
+    return this;
+  }
+
+  /** Runs a task once the sockets have had their turn. A closed server drops it. */
+  @Override
+  public void execute(Runnable task) {
+    try {
+      // Netty would run a chain of plain tasks for a second before it looked at a socket.
+      var unused = thread.schedule(() -> guarded(task), 0, SECONDS);
+    } catch (RejectedExecutionException closed) {
+      LOG.debug("gateway {} is closed", name, closed);
+    }
+  }
+
+  private void guarded(Runnable task) {
+    try {
+      task.run();
+    } catch (RuntimeException | OutOfMemoryError e) {
+      LOG.debug("gateway {} failed", name, e);
+      report.failed(e.toString());
+    }
+  }
+
+  void flushLater(Client client) {
+    unflushed.add(client);
+  }
+
+  /** Writes what was sent since the last flush, and then holds what is left to the limit. */
+  void flush() {
+    for (Client client; (client = unflushed.poll()) != null; ) {
+      client.flush();
+    }
+    while (backlog.bytes() > limits.behind() && !clients.isEmpty()) {
+      Client last = Collections.max(clients.values(), comparingLong(Client::behind));
+      if (last.behind() == 0) {
+        return;
+      }
+      last.end(
+          Ending.CUT_OFF,
+          "it is the furthest behind, and %d MiB wait for slow clients"
+              .formatted(limits.behind() / Limits.MIB));
+    }
+  }
+
+  private void endStalled() {
+    long now = System.nanoTime();
+    List.copyOf(clients.values()).forEach(client -> client.endIfStalled(now));
+  }
+
+  void note(Ending ending, SocketAddress client, String cause) {
+    report.count(ending.counter(), 1);
+    LOG.warn("gateway {} disconnects {}: {}", name, client, cause);
+  }
+
+  void warn(String problem) {
+    LOG.warn("gateway {}: {}", name, problem);
+  }
+
+  boolean isOpen() {
+    return !thread.isShuttingDown();
+  }
+
+  @Override
+  public void close() {
+    thread.shutdownGracefully(0, 5, SECONDS).awaitUninterruptibly(5, SECONDS);
+  }
+
+  /** Passes one channel's events to its client. */
+  private final class Events extends SimpleChannelInboundHandler<ByteBuf> {
+    @Override
+    public void channelActive(ChannelHandlerContext context) {
+      var client = new Client(Server.this, context);
+      if (clients.size() >= limits.connections()) {
+        client.end(Ending.REFUSED, "there are " + limits.connections() + " connections already");
+        flush();
+        return;
+      }
+      // A closed channel knows the address only if it was asked before.
+      var unused = context.channel().remoteAddress();
+      clients.put(context.channel(), client);
+      report.clients(1);
+    }
+
+    @Override
+    protected void channelRead0(ChannelHandlerContext context, ByteBuf bytes) {
+      Client client = clients.get(context.channel());
+      if (client != null) {
+        client.received(bytes);
+        flush();
+      }
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable failure) {
+      Client client = clients.get(context.channel());
+      if (client != null) {
+        client.failed(failure);
+      }
+    }
+
+    @Override
+    public void channelInactive(ChannelHandlerContext context) {
+      Client client = clients.remove(context.channel());
+      if (client != null) {
+        client.closed();
+        service.left(client);
+        report.clients(-1);
+      }
+    }
+  }
+}

@@ -1,0 +1,89 @@
+package io.amqprelay.gateways.tcp;
+
+import io.amqprelay.gateways.plugin.Handle;
+import io.amqprelay.gateways.plugin.Message;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/**
+ * Which client is subscribed to what. The relay sees one subscriber for each topic, however many
+ * clients share it. Owned by the server's thread.
+ */
+final class Topics {
+  private static final String SUBSCRIBER = "clients";
+
+  private record Topic(String name, CompletableFuture<Void> inForce, Set<Client> clients) {}
+
+  private final Handle relay;
+  private final Limits limits;
+  private final Consumer<Message> receiver;
+  private final Map<String, Topic> byName = new HashMap<>();
+  private final Map<Client, Set<String>> byClient = new HashMap<>();
+  private int subscriptions;
+
+  Topics(Handle relay, Limits limits, Consumer<Message> receiver) {
+    this.relay = relay;
+    this.limits = limits;
+    this.receiver = receiver;
+  }
+
+  Set<Client> subscribers(String name) {
+    Topic topic = byName.get(name);
+    return topic == null ? Set.of() : topic.clients;
+  }
+
+  /** Completes once the subscription is in force, and fails if it is past a limit. */
+  CompletableFuture<Void> subscribe(Client client, String name) {
+    Set<String> own = byClient.computeIfAbsent(client, unused -> new HashSet<>());
+    if (own.contains(name)) {
+      return CompletableFuture.completedFuture(null);
+    }
+    if (own.size() >= limits.subscriptionsEach()) {
+      return refusal("a connection may have " + limits.subscriptionsEach() + " subscriptions");
+    }
+    if (subscriptions >= limits.subscriptions()) {
+      return refusal("the gateway has " + limits.subscriptions() + " subscriptions already");
+    }
+    if (byName.size() >= limits.topics() && !byName.containsKey(name)) {
+      return refusal("the gateway has subscribers to " + limits.topics() + " topics already");
+    }
+    Topic topic = byName.computeIfAbsent(name, this::open);
+    topic.clients.add(client);
+    own.add(topic.name);
+    subscriptions++;
+    return topic.inForce;
+  }
+
+  private Topic open(String name) {
+    return new Topic(name, relay.subscribe(name, SUBSCRIBER, receiver), new LinkedHashSet<>());
+  }
+
+  private static CompletableFuture<Void> refusal(String cause) {
+    return CompletableFuture.failedFuture(new IllegalStateException(cause));
+  }
+
+  void unsubscribe(Client client, String name) {
+    Topic topic = byName.get(name);
+    Set<String> own = byClient.get(client);
+    if (topic == null || own == null || !own.remove(name)) {
+      return;
+    }
+    subscriptions--;
+    topic.clients.remove(client);
+    if (topic.clients.isEmpty()) {
+      byName.remove(name);
+      relay.unsubscribe(name, SUBSCRIBER);
+    }
+  }
+
+  void unsubscribeAll(Client client) {
+    List.copyOf(byClient.getOrDefault(client, Set.of())).forEach(name -> unsubscribe(client, name));
+    byClient.remove(client);
+  }
+}

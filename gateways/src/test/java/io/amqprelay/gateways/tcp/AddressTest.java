@@ -1,0 +1,39 @@
+package io.amqprelay.gateways.tcp;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.amqprelay.config.Fields;
+import io.amqprelay.config.Json;
+import java.io.IOException;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class AddressTest {
+  @ParameterizedTest
+  @CsvSource({
+    "null, 127.0.0.1:9",
+    "8000, 127.0.0.1:8000",
+    "'\"8000\"', 127.0.0.1:8000",
+    "'\":8000\"', 127.0.0.1:8000",
+    "'\" my_host \"', my_host:9",
+    "'\"0.0.0.0:8000\"', 0.0.0.0:8000",
+    "'\"[::1]:8000\"', [::1]:8000"
+  })
+  void eitherPartMayBeLeftOut(String json, String expected) throws IOException {
+    assertThat(read(json)).hasToString(expected);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"0", "-1", "65536", "true", "{}", "\"a:b\"", "\"tcp://a:1\"", "\"::1\""})
+  void anythingElseIsRefusedWithItsKey(String json) {
+    assertThatThrownBy(() -> read(json))
+        .hasMessageStartingWith("gateway.listen: must be HOST:PORT");
+  }
+
+  private static Address read(String json) throws IOException {
+    var options = new Fields(Json.MAPPER.readTree("{\"listen\":" + json + "}"), "gateway");
+    return Address.read(options, "listen", 9);
+  }
+}
