@@ -1,0 +1,48 @@
+package io.amqprelay.gateways.miniojn;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.Fields;
+import io.amqprelay.gateways.plugin.Gateway;
+import io.amqprelay.gateways.plugin.Handle;
+import io.amqprelay.gateways.plugin.Running;
+import io.amqprelay.gateways.tcp.Address;
+import io.amqprelay.gateways.tcp.Codec;
+import io.amqprelay.gateways.tcp.Hub;
+import java.io.IOException;
+import java.util.Locale;
+import java.util.Optional;
+
+/** The gateway {@code miniojn}. */
+public final class MiniOjnGateway implements Gateway {
+  private static final int PORT = 20801;
+
+  @Override
+  public String name() {
+    return "miniojn";
+  }
+
+  @Override
+  public Running start(ObjectNode options, Handle relay) throws IOException {
+    var fields = new Fields(options, "gateways." + name());
+    Address listen = Address.read(fields, "listen", PORT);
+    Codec codec = codec(fields);
+    Optional<Registration> registration = Registration.read(fields, listen, relay.report());
+    fields.refuseUnknown();
+    Running hub = Hub.start(name(), listen, codec, relay);
+    registration.ifPresent(Registration::start);
+    return () -> {
+      registration.ifPresent(Registration::stop);
+      hub.close();
+    };
+  }
+
+  private static Codec codec(Fields fields) {
+    var length = new Length(fields.number("length", 1, Length.MOST_DIGITS, 4));
+    String encoding = fields.text("encoding");
+    return switch (encoding == null ? "json" : encoding.toLowerCase(Locale.ROOT)) {
+      case "json" -> new JsonCodec(length);
+      case "bytes" -> new BytesCodec(length);
+      default -> throw fields.error("encoding", "must be JSON or bytes");
+    };
+  }
+}

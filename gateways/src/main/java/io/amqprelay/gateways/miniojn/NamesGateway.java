@@ -1,0 +1,26 @@
+package io.amqprelay.gateways.miniojn;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.Fields;
+import io.amqprelay.gateways.plugin.Gateway;
+import io.amqprelay.gateways.plugin.Handle;
+import io.amqprelay.gateways.plugin.Running;
+import io.amqprelay.gateways.tcp.Address;
+import io.amqprelay.gateways.tcp.Server;
+import java.io.IOException;
+
+/** The gateway {@code miniojn-names}. */
+public final class NamesGateway implements Gateway {
+  @Override
+  public String name() {
+    return "miniojn-names";
+  }
+
+  @Override
+  public Running start(ObjectNode options, Handle relay) throws IOException {
+    var fields = new Fields(options, "gateways." + name());
+    Address listen = Address.read(fields, "listen", Names.PORT);
+    fields.refuseUnknown();
+    return Server.start(name(), listen, Names.CODEC, relay.report(), new Names(relay.settings()));
+  }
+}

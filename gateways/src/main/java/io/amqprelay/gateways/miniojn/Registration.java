@@ -1,0 +1,116 @@
+package io.amqprelay.gateways.miniojn;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.config.Fields;
+import io.amqprelay.config.Json;
+import io.amqprelay.gateways.plugin.Message;
+import io.amqprelay.gateways.plugin.Report;
+import io.amqprelay.gateways.tcp.Address;
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.nio.channels.SocketChannel;
+import java.util.Optional;
+
+/**
+ * Registers the gateway with a name server, and tries until that has answered: it may start later
+ * than this, even in the same relay. Clients are served meanwhile.
+ */
+final class Registration {
+  private static final int TIMEOUT_MILLIS = 5_000;
+  private static final long FIRST_PAUSE_MILLIS = 200;
+  private static final long LONGEST_PAUSE_MILLIS = 5_000;
+
+  private final String name;
+  private final Address nameServer;
+  private final Address listen;
+  private final Report report;
+  private final Thread thread = new Thread(this::persist, "miniojn-registration");
+
+  private Registration(String name, Address nameServer, Address listen, Report report) {
+    this.name = name;
+    this.nameServer = nameServer;
+    this.listen = listen;
+    this.report = report;
+  }
+
+  /** The registration that the options ask for, if they do. */
+  static Optional<Registration> read(Fields options, Address listen, Report report) {
+    String name = options.name("name");
+    boolean hasServer = options.value("name-server") != null;
+    if (name == null && !hasServer) {
+      return Optional.empty();
+    }
+    if (name == null || name.isEmpty() || !hasServer) {
+      throw options.error(hasServer ? "name" : "name-server", "is needed too, to register a name");
+    }
+    if (name.equals(JsonCodec.SUBSCRIBE)) {
+      throw options.error("name", "cannot be asked for; choose another");
+    }
+    Address nameServer = Address.read(options, "name-server", Names.PORT);
+    return Optional.of(new Registration(name, nameServer, listen, report));
+  }
+
+  void start() {
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  void stop() {
+    thread.interrupt();
+  }
+
+  private void persist() {
+    for (long pause = FIRST_PAUSE_MILLIS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS)) {
+      try {
+        register();
+        report.running();
+        return;
+      } catch (IOException e) {
+        if (thread.isInterrupted()) {
+          return;
+        }
+        report.waiting(
+            "cannot register with the name server " + nameServer + ": " + e.getMessage());
+      }
+      try {
+        Thread.sleep(pause);
+      } catch (InterruptedException stopped) {
+        return;
+      }
+    }
+  }
+
+  /** {@code name_set} has no reply, so the answer to a {@code name_get} behind it is the proof. */
+  private void register() throws IOException {
+    // A channel's socket, since an interrupt ends its calls.
+    try (SocketChannel channel = SocketChannel.open();
+        Socket socket = channel.socket()) {
+      InetSocketAddress target = nameServer.resolve();
+      if (target.isUnresolved()) {
+        throw new IOException("unknown host");
+      }
+      socket.connect(target, TIMEOUT_MILLIS);
+      socket.setSoTimeout(TIMEOUT_MILLIS);
+      JsonNode server =
+          Json.object().put("name", name).put("ip", ownAddress(socket)).put("port", listen.port());
+      socket.getOutputStream().write(frame(Names.SET, server));
+      socket.getOutputStream().write(frame(Names.GET, server.get("name")));
+      if (socket.getInputStream().read() < 0) {
+        throw new EOFException("it closed the connection");
+      }
+    }
+  }
+
+  /** A gateway that listens on every interface gives the one that reaches the name server. */
+  private String ownAddress(Socket socket) throws IOException {
+    InetAddress bound = InetAddress.getByName(listen.host());
+    return (bound.isAnyLocalAddress() ? socket.getLocalAddress() : bound).getHostAddress();
+  }
+
+  private static byte[] frame(String topic, JsonNode data) {
+    return Names.CODEC.encode(Message.json(topic, data)).orElseThrow();
+  }
+}
