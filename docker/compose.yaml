@@ -34,6 +34,19 @@ services:
       interval: 5s
       start_period: 60s
 
+  # For the Redis gateway. It starts only by its name or with --profile redis.
+  redis:
+    image: redis:8.8.0
+    profiles: [redis]
+    command: [redis-server, --requirepass, secret, --save, ""]
+    environment:
+      REDISCLI_AUTH: secret
+    ports:
+      - 127.0.0.1:${REDIS_PORT:-6379}:6379
+    healthcheck:
+      test: [CMD, redis-cli, ping]
+      interval: 5s
+
   relay:
     build:
       context: ..
@@ -41,6 +54,7 @@ services:
     environment:
       AMQP_URL: amqp://guest:guest@rabbitmq:5672
       COUCHDB_URL: http://admin:secret@couchdb:5984
+      REDIS_PASSWORD: secret
     ports:
       - 127.0.0.1:${RELAY_PORT:-8080}:8080
     depends_on:

@@ -5,6 +5,7 @@
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/amqp-relay
 rabbitmq_home=$cache/rabbitmq-server-$RABBITMQ_VERSION
 couchdb_home=$cache/couchdb-3.3.1
+redis_home=$cache/redis-server-8.8.0
 # Erlang's idle schedulers spin by default, which starves the relay on a small machine.
 no_busy_wait='+sbwt none +sbwtdcpu none +sbwtdio none'
 on_loopback='-kernel inet_dist_use_interface {127,0,0,1}'
@@ -66,6 +67,13 @@ END
     -couch_ini "$couchdb/etc/default.ini" "$dir/servers.ini" "$dir/local.ini"
 }
 
+start_redis() {
+  install "$redis_home"
+  # It keeps its command line, by which `running` knows it.
+  launch redis "$redis_home/bin/redis-server" --bind 127.0.0.1 --port "$REDIS_PORT" --dir "$1" \
+    --requirepass secret --save '' --set-proc-title no
+}
+
 start_rabbitmq() {
   install "$rabbitmq_home"
   local dir=$1
@@ -105,6 +113,7 @@ rabbitmqctl() {
 ready() {
   case $1 in
     rabbitmq) listening "$AMQP_PORT" ;;
+    redis) listening "$REDIS_PORT" ;;
     # /_up answers a moment before the system databases exist.
     couchdb) curl --silent --fail --noproxy '*' --max-time 5 --output /dev/null --user admin:secret \
       "http://127.0.0.1:$COUCHDB_PORT/_users" ;;

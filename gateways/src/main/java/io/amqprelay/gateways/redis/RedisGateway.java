@@ -1,0 +1,30 @@
+package io.amqprelay.gateways.redis;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.Fields;
+import io.amqprelay.gateways.plugin.Gateway;
+import io.amqprelay.gateways.plugin.Handle;
+import io.amqprelay.gateways.plugin.Running;
+
+/** The gateway {@code redis}. */
+public final class RedisGateway implements Gateway {
+  @Override
+  public String name() {
+    return "redis";
+  }
+
+  /** Redis gives every subscriber a copy, so two relays would publish each message twice. */
+  @Override
+  public boolean leadOnly() {
+    return true;
+  }
+
+  @Override
+  public Running start(ObjectNode options, Handle relay) {
+    var fields = new Fields(options, "gateways." + name());
+    Target target = Target.read(fields, System.getenv(Target.PASSWORD_VARIABLE));
+    Routes routes = Routes.read(fields);
+    fields.refuseUnknown();
+    return Bridge.start(target, routes, relay);
+  }
+}

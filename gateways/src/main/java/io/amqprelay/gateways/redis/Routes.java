@@ -1,0 +1,38 @@
+package io.amqprelay.gateways.redis;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.config.ConfigException;
+import io.amqprelay.config.Fields;
+import java.util.Arrays;
+import java.util.List;
+
+/** Which names come in from Redis, and which go out to it. No name does both. */
+record Routes(List<Glob> in, List<Glob> out) {
+  static Routes read(Fields options) {
+    return new Routes(options.list("in", Routes::glob), options.list("out", Routes::glob));
+  }
+
+  private static Glob glob(JsonNode pattern, String path) {
+    if (!pattern.isTextual() || pattern.textValue().isEmpty()) {
+      throw new ConfigException(path, "must be a pattern, such as \"chat.*\"");
+    }
+    try {
+      return new Glob(Fields.checkName(pattern.textValue(), path));
+    } catch (IllegalArgumentException e) {
+      throw new ConfigException(path, String.valueOf(e.getMessage()));
+    }
+  }
+
+  /** A Redis message carries no origin, so what could come back in is never sent out. */
+  boolean goesOut(byte[] name) {
+    return out.stream().anyMatch(glob -> glob.matches(name))
+        && in.stream().noneMatch(glob -> glob.matches(name));
+  }
+
+  /** Redis sends a message once for each pattern that matches. The first pattern's copy counts. */
+  boolean isRepeat(byte[] pattern, byte[] channel) {
+    return in.stream()
+        .takeWhile(glob -> !Arrays.equals(glob.bytes(), pattern))
+        .anyMatch(earlier -> earlier.matches(channel));
+  }
+}

@@ -1,0 +1,64 @@
+package io.amqprelay.gateways.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.amqprelay.config.Fields;
+import io.amqprelay.config.Json;
+import java.io.IOException;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class OptionsTest {
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          {}                              | localhost:6379 | false
+          {"url": "redis://my_host:7/2"}  | my_host:7      | false
+          {"url": "rediss://[::1]/"}      | ::1:6379       | true
+          """)
+  void theUrlNamesAServer(String options, String server, boolean tls) throws IOException {
+    Target target = Target.read(fields(options), "hunter2");
+    assertThat(target).hasToString(server);
+    assertThat(target.uri().isSsl()).isEqualTo(tls);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          {"url": "redis://:hunter2@host"} | redis.url: must hold no login
+          {"url": "host:6379"}             | redis.url: must be redis://HOST:PORT
+          {"url": "redis://host:99999"}    | redis.url: must be redis://HOST:PORT
+          {"user": "ada"}                  | redis.user: needs a password
+          {"in": ["a", 5]}                 | redis.in[1]: must be a pattern
+          {"out": "[a-é]"}                 | redis.out: a range must begin and end with an ASCII
+          """)
+  void aBadOptionIsRefusedWithItsKey(String options, String error) {
+    assertThatThrownBy(
+            () -> {
+              Target.read(fields(options), null);
+              Routes.read(fields(options));
+            })
+        .hasMessageStartingWith(error)
+        .hasMessageNotContaining("hunter2");
+  }
+
+  @Test
+  void aNameThatComesInNeverGoesOut() throws IOException {
+    var routes = Routes.read(fields("{\"in\": \"chat.*\", \"out\": [\"c*\", \"alerts\"]}"));
+    assertThat(routes.goesOut("alerts".getBytes(UTF_8))).isTrue();
+    assertThat(routes.goesOut("chats".getBytes(UTF_8))).isTrue();
+    assertThat(routes.goesOut("chat.a.b".getBytes(UTF_8))).isFalse();
+    assertThat(routes.goesOut("other".getBytes(UTF_8))).isFalse();
+  }
+
+  private static Fields fields(String json) throws IOException {
+    return new Fields(Json.MAPPER.readTree(json), "redis");
+  }
+}
