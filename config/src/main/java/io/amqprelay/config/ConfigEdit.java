@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Changes to a copy of the config document. They work on its JSON, so that what they do not touch
@@ -41,12 +42,10 @@ public final class ConfigEdit {
   /** Takes a listener out. A queue of the relay's own that it leaves will be drained. */
   public boolean remove(String id) {
     Optional<Placement> listener = Config.read(document).listener(id);
-    int index = indexOf(id);
-    if (index >= 0) {
-      list("listen").remove(index);
-      listener.ifPresent(this::drain);
-    }
-    return index >= 0;
+    boolean found = indexOf(id) >= 0;
+    list("listen").removeIf(spec -> id.equals(idOf(spec)));
+    listener.ifPresent(this::drain);
+    return found;
   }
 
   public void rememberName(Placement listener) {
@@ -88,11 +87,12 @@ public final class ConfigEdit {
     return -1;
   }
 
-  private static String idOf(JsonNode spec) {
+  private static @Nullable String idOf(JsonNode spec) {
     try {
-      return spec.hasNonNull("id") ? spec.path("id").asText() : ListenSpec.read(spec, "").id();
+      JsonNode id = spec.hasNonNull("id") ? spec.get("id") : new Fields(spec, "").value("id");
+      return id != null ? id.asText() : ListenSpec.read(spec, "").id();
     } catch (ConfigException e) {
-      return "";
+      return null;
     }
   }
 
