@@ -72,7 +72,7 @@ class ParsersFuzzTest {
     try {
       var filled =
           new Templates(new Fields(command, "key"))
-              .fill(() -> Json.object().put("routing_key", "k"), BODY.getBytes(UTF_8));
+              .fill(Json.object().put("routing_key", "k"), BODY.getBytes(UTF_8));
       assertThat(filled.feeds()).doesNotHaveDuplicates();
       assertThat(Json.MAPPER.readTree(Json.bytes(filled.fields())).size()).isLessThan(2);
     } catch (ConfigException refused) {

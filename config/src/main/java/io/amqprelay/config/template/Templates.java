@@ -1,5 +1,6 @@
 package io.amqprelay.config.template;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -13,7 +14,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A command's {@code feed} and {@code document}, compiled. Those written alike are equal. */
@@ -63,7 +63,8 @@ public final class Templates {
     intoBody.forEach(paths::remove);
     intoEnvelope = List.copyOf(paths);
     if (!feed.isEmpty()) {
-      written.set("feed", command.value("feed"));
+      JsonNode given = requireNonNull(command.value("feed"));
+      written.set("feed", given.size() == 1 ? given.get(0) : given);
     }
     if (!fields.isEmpty()) {
       written.set("document", fields);
@@ -102,15 +103,15 @@ public final class Templates {
   /**
    * Fills in the templates.
    *
-   * @param envelope the stored document's fields other than the body; asked for only if needed
+   * @param envelope the stored document's fields other than the body
    * @param body one JSON value in UTF-8 with no byte order mark, or null if there is none
    * @throws TooLarge past 10,000 feeds, 1 MiB of their names, or 4 MiB of values in the fields
    * @throws IOException if the body is not JSON
    */
-  public Filled fill(Supplier<JsonNode> envelope, byte @Nullable [] body) throws IOException {
+  public Filled fill(JsonNode envelope, byte @Nullable [] body) throws IOException {
     Values values = new Values();
     if (!intoEnvelope.isEmpty()) {
-      values.find(intoEnvelope, 0, Json.bytes(envelope.get()));
+      values.find(intoEnvelope, 0, Json.bytes(envelope));
     }
     if (readBody() && body != null) {
       values.find(intoBody, 1, body);

@@ -33,7 +33,7 @@ final class Value {
 
   /** Exactly as the message has it, so that no digit is lost. */
   String json() {
-    return new String(json, start, bytes(), UTF_8);
+    return new String(json, start, bytes(), UTF_8).strip();
   }
 
   /** A string's content, the JSON of anything else, and null for JSON's null. */

@@ -1,5 +1,6 @@
 package io.amqprelay.config.template;
 
+import com.fasterxml.jackson.core.JsonParseException;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import io.amqprelay.config.Json;
@@ -29,8 +30,13 @@ final class Values {
    */
   void find(Collection<Path> paths, int depth, byte[] json) throws IOException {
     try (JsonParser parser = Json.MAPPER.getFactory().createParser(json)) {
-      parser.nextToken();
+      if (parser.nextToken() == null) {
+        throw new JsonParseException(parser, "it is empty");
+      }
       read(paths, depth, parser, json);
+      if (parser.nextToken() != null) {
+        throw new JsonParseException(parser, "there is more after the first value");
+      }
     }
   }
 

@@ -18,7 +18,7 @@ class TemplatesTest {
     var envelope = Json.object().put("routing_key", "key");
     envelope.putObject("properties").putObject("headers").put("lang", "en");
     return new Templates(new Fields(Json.readCommand(command.getBytes(UTF_8)), "command"))
-        .fill(() -> envelope, body.getBytes(UTF_8));
+        .fill(envelope, body.getBytes(UTF_8));
   }
 
   @ParameterizedTest

@@ -3,7 +3,9 @@ package io.amqprelay.relay.document;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.TextNode;
 import io.amqprelay.config.Json;
 import io.amqprelay.config.ListenCommand;
 import io.amqprelay.config.filter.Filter;
@@ -21,11 +23,15 @@ final class Converter {
   /** The stored document's format. */
   private static final int VERSION = 1;
 
-  /** CouchDB's default {@code max_document_size}. */
+  /**
+   * CouchDB's default {@code max_document_size}. It counts each value at its shortest spelling
+   * ({@code couch_ejson_size.erl}), so never more than was sent, though it writes 1e9 out in full.
+   */
   private static final int DOCUMENT_BYTES = 8_000_000;
 
   private final Receipt receipt;
   private final Message message;
+  private final ObjectNode envelope;
   private final ListenCommand command;
   private final byte @Nullable [] unpacked;
   private final byte[] bytes;
@@ -33,6 +39,7 @@ final class Converter {
   Converter(Receipt receipt, ListenCommand command) {
     this.receipt = receipt;
     this.message = receipt.message();
+    this.envelope = receipt.envelope();
     this.command = command;
     boolean looksInside = command.body() == ListenCommand.Body.AUTO || readsBody();
     unpacked =
@@ -43,9 +50,7 @@ final class Converter {
   Conversion convert() {
     byte[] json = readsBody() ? asUtf8() : null;
     try {
-      return passesFilter(json)
-          ? new Conversion.Ready(document(fillTemplates(json)))
-          : new Conversion.Filtered();
+      return passesFilter(json) ? withFields(fillTemplates(json)) : new Conversion.Filtered();
     } catch (IOException notJson) {
       return new Conversion.Refused("the filter cannot judge a body that is not JSON");
     } catch (TooLarge e) {
@@ -57,13 +62,20 @@ final class Converter {
     return command.filter().readsBody() || command.templates().readBody();
   }
 
+  /** Empty, and so not JSON, if the body cannot be JSON in its charset. */
   private byte[] asUtf8() {
     Charset charset = Text.charset(message);
     boolean marked = bytes.length > 0 && bytes[0] == (byte) 0xef;
-    if (charset.equals(UTF_8) && !marked) {
-      return bytes;
-    }
-    return Text.withoutMark(requireNonNullElse(Text.decode(bytes, charset), "")).getBytes(UTF_8);
+    byte[] json =
+        charset.equals(UTF_8) && !marked
+            ? bytes
+            : Text.withoutMark(requireNonNullElse(Text.decode(bytes, charset), "")).getBytes(UTF_8);
+    return startsAsJson(json) ? json : new byte[0];
+  }
+
+  /** From any other start Jackson would guess an encoding that the message does not name. */
+  private static boolean startsAsJson(byte[] utf8) {
+    return utf8.length > 0 && utf8[0] > 0 && (utf8.length == 1 || utf8[1] != 0);
   }
 
   private boolean passesFilter(byte @Nullable [] json) throws IOException {
@@ -76,28 +88,44 @@ final class Converter {
 
   private Templates.Filled fillTemplates(byte @Nullable [] json) throws IOException {
     try {
-      return command.templates().fill(receipt::envelope, json);
+      return command.templates().fill(envelope, json);
     } catch (IOException notJson) {
-      return command.templates().fill(receipt::envelope, null);
+      String text =
+          bytes.length > Content.INLINE_BYTES ? null : Text.decode(bytes, Text.charset(message));
+      return command
+          .templates()
+          .fill(envelope, text == null ? null : Json.bytes(TextNode.valueOf(text)));
     }
   }
 
-  private Document document(Templates.Filled filled) {
+  private Conversion withFields(Templates.Filled filled) {
     Content content =
         switch (command.body()) {
           case AUTO -> Content.of(message, bytes);
           case RAW -> Content.raw(message.body());
           case NONE -> new Content.Omitted();
         };
+    if (command.templates().readBody() && !(content instanceof Content.Value) && !fits(filled)) {
+      return new Conversion.Refused(
+          "a template takes a value that CouchDB cannot store: too large a number, half of a"
+              + " surrogate pair, or too many levels");
+    }
     byte[] json = write(filled, content);
     if (json.length > DOCUMENT_BYTES && command.body() != ListenCommand.Body.NONE) {
       content = new Content.Attached(storesUnpacked() ? bytes : message.body());
       json = write(filled, content);
     }
-    return new Document(
-        receipt.id(),
-        json,
-        content instanceof Content.Attached body ? Map.of("body", body.bytes()) : Map.of());
+    return new Conversion.Ready(
+        new Document(
+            receipt.id(),
+            json,
+            content instanceof Content.Attached body ? Map.of("body", body.bytes()) : Map.of()));
+  }
+
+  private static boolean fits(Templates.Filled filled) {
+    ArrayNode values = Json.array().add(filled.fields());
+    filled.feeds().forEach(values::add);
+    return Fit.of(new String(Json.bytes(values), UTF_8)) != Fit.NONE;
   }
 
   private boolean storesUnpacked() {
@@ -112,7 +140,7 @@ final class Converter {
     } else {
       feeds.forEach(fields.putArray("feed")::add);
     }
-    fields.setAll(receipt.envelope());
+    fields.setAll(envelope);
     fields.setAll(filled.fields());
     if (storesUnpacked()) {
       fields.put("unpacked", true);

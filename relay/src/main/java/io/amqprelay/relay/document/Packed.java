@@ -3,6 +3,8 @@ package io.amqprelay.relay.document;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.regex.Pattern;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.InflaterInputStream;
@@ -20,7 +22,7 @@ public final class Packed {
     return NAMES.matcher(encoding).matches();
   }
 
-  /** Null if the encoding is another, or the body does not unpack within the limit. */
+  /** Null if the encoding is another, or the body does not unpack whole and within the limit. */
   public static byte @Nullable [] unpack(@Nullable String encoding, byte[] body) {
     if (encoding == null || encoding.isEmpty() || !isPacking(encoding)) {
       return null;
@@ -30,9 +32,9 @@ public final class Packed {
       int size;
       try (InputStream in = open(encoding, body)) {
         size = (int) in.skip(LIMIT + 1L);
-      }
-      if (size > LIMIT) {
-        return null;
+        if (size > LIMIT || !((Unpacking) in).usedUp(body)) {
+          return null;
+        }
       }
       try (InputStream in = open(encoding, body)) {
         byte[] unpacked = new byte[size];
@@ -44,9 +46,35 @@ public final class Packed {
   }
 
   private static InputStream open(String encoding, byte[] body) throws IOException {
-    InputStream packed = new ByteArrayInputStream(body);
-    return encoding.strip().equalsIgnoreCase("deflate")
-        ? new InflaterInputStream(packed)
-        : new GZIPInputStream(packed);
+    return encoding.strip().equalsIgnoreCase("deflate") ? new Deflate(body) : new Gzip(body);
+  }
+
+  /** Java's streams end in silence at bytes that they cannot use, which would then be lost. */
+  private interface Unpacking {
+    boolean usedUp(byte[] body);
+  }
+
+  private static final class Deflate extends InflaterInputStream implements Unpacking {
+    Deflate(byte[] body) {
+      super(new ByteArrayInputStream(body));
+    }
+
+    @Override
+    public boolean usedUp(byte[] body) {
+      return inf.finished() && inf.getBytesRead() == body.length;
+    }
+  }
+
+  private static final class Gzip extends GZIPInputStream implements Unpacking {
+    Gzip(byte[] body) throws IOException {
+      super(new ByteArrayInputStream(body));
+    }
+
+    /** A gzip file ends with the size of its last member's content. */
+    @Override
+    public boolean usedUp(byte[] body) {
+      int size = ByteBuffer.wrap(body).order(ByteOrder.LITTLE_ENDIAN).getInt(body.length - 4);
+      return size == inf.getBytesWritten();
+    }
   }
 }

@@ -2,6 +2,7 @@ package io.amqprelay.relay.document;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.io.NumberOutput;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
@@ -85,11 +86,13 @@ public final class Properties {
     if (!Double.isFinite(number.doubleValue())) {
       return NODES.textNode(number.toString());
     }
-    boolean whole =
-        !(number instanceof Double || number instanceof Float || number instanceof BigDecimal);
-    return whole
-        ? NODES.numberNode(number.longValue())
-        : NODES.numberNode(Double.parseDouble(number.toString()));
+    if (number instanceof Float single) {
+      // Float.toString differs between Java's versions, and ids are made from this.
+      return NODES.numberNode(Double.parseDouble(NumberOutput.toString(single.floatValue(), true)));
+    }
+    return number instanceof Double || number instanceof BigDecimal
+        ? NODES.numberNode(number.doubleValue())
+        : NODES.numberNode(number.longValue());
   }
 
   /**

@@ -19,8 +19,17 @@ public final class Text {
 
   /** Null if the bytes are not text in that charset. */
   public static @Nullable String decode(byte[] bytes, Charset charset) {
+    if (charset.equals(UTF_8)) {
+      // Much faster than a decoder, but marks a fault with a character that text may have too.
+      String text = new String(bytes, UTF_8);
+      if (text.indexOf('\ufffd') < 0) {
+        return text;
+      }
+    }
     try {
-      return charset.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+      String text = charset.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+      // Some decoders let half of a surrogate pair through, which CouchDB refuses.
+      return charset.equals(UTF_8) || UTF_8.newEncoder().canEncode(text) ? text : null;
     } catch (CharacterCodingException e) {
       return null;
     }
@@ -28,8 +37,12 @@ public final class Text {
 
   /** The content type's charset. Task queues and Spring name it in the content encoding. */
   static Charset charset(Message message) {
-    Matcher named = CHARSET.matcher(message.property("content_type"));
-    String name = named.find() ? named.group(1) : message.property("content_encoding").strip();
+    String type = message.property("content_type");
+    Matcher named = type.indexOf(';') < 0 ? null : CHARSET.matcher(type);
+    String name =
+        named != null && named.find()
+            ? named.group(1)
+            : message.property("content_encoding").strip();
     try {
       return name.isEmpty() || Packed.isPacking(name) ? UTF_8 : Charset.forName(name);
     } catch (IllegalArgumentException unknown) {
