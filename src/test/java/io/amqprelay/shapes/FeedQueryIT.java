@@ -3,6 +3,7 @@ package io.amqprelay.shapes;
 import static io.amqprelay.harness.Json.json;
 import static io.amqprelay.harness.Json.texts;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -58,8 +59,12 @@ class FeedQueryIT {
   }
 
   private static void store(String feed, int count, IntFunction<JsonNode> body) {
+    store(feed, 0, count, body);
+  }
+
+  private static void store(String feed, int from, int to, IntFunction<JsonNode> body) {
     var batch = Json.MAPPER.createObjectNode();
-    for (int n = 0; n < count; n++) {
+    for (int n = from; n < to; n++) {
       var time = FIRST_DAY.plus(n / 2, ChronoUnit.DAYS);
       ObjectNode document = batch.withArrayProperty("docs").addObject();
       document.put("_id", "%s-%05d".formatted(feed, n)).put("feed", feed).put("format", "json");
@@ -108,6 +113,7 @@ class FeedQueryIT {
             FeedQuery.newest("days", 10).withFilter(filter).withDates(dates("2026-12-02", null)));
     assertThat(texts(page.messages(), "/body/n")).containsExactly("4", "2");
     assertThat(page.scanned()).isEqualTo(4);
+    assertThat(page.metScanLimit()).isFalse();
     assertThat(page.next()).isNull();
   }
 
@@ -123,6 +129,32 @@ class FeedQueryIT {
   }
 
   @Test
+  void theCommandLineAppliesItsFilterAndDatesToOldMessagesAndToNewOnes() {
+    IntFunction<JsonNode> body = n -> json("{n: %d, even: %b}", n, n % 2 == 0);
+    store("followed", 0, 4, body);
+    try (var feed =
+        site.cli()
+            .start(
+                "feed",
+                "followed",
+                "--follow",
+                "--json-output",
+                "--filter=even=true",
+                "--since=2026-12-02",
+                "--until=2026-12-04")) {
+      await().until(() -> !feed.out().isEmpty());
+      store("followed", 7, 10, body);
+      store("followed", 4, 7, body);
+
+      await()
+          .until(
+              () -> feed.out().contains("followed-00004") && feed.out().contains("followed-00006"));
+      assertThat(texts(feed.terminate().out().lines().map(Json::parse).toList(), "/body/n"))
+          .containsExactlyInAnyOrder("2", "4", "6");
+    }
+  }
+
+  @Test
   void aFilterFillsEachPage() {
     assertThat(
             pages(FeedQuery.newest("days", 4).withFilter(Filter.parse("even=false&n>6", "filter"))))
@@ -135,6 +167,13 @@ class FeedQueryIT {
     store("long", Feeds.SCAN_LIMIT + 5, n -> json("{n: %d}", n));
     assertThat(pages(FeedQuery.newest("long", 10).withFilter(Filter.parse("n<2", "filter"))))
         .containsExactly(List.of(), List.of(1, 0));
+
+    var first = site.cli().run("feed", "long", "--filter", "n<2", "--json-output");
+    var cursor = first.json().get("next").asText();
+    assertThat(first.err()).contains("scan limit after 10000 messages", "--before " + cursor);
+    var rest = site.cli().run("feed", "long", "--filter", "n<2", "--before", cursor).ok();
+    assertThat(rest.out()).contains("{\"n\":0}");
+    assertThat(rest.err()).isEmpty();
   }
 
   @Test

@@ -4,6 +4,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.ConfigException;
 import io.amqprelay.config.Json;
+import io.amqprelay.config.filter.Dates;
+import io.amqprelay.config.filter.Filter;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
@@ -49,6 +51,21 @@ final class Feed extends Subcommand {
   @Option(names = "--before", paramLabel = "CURSOR", description = "Go on where a page ended.")
   @Nullable String before;
 
+  @Option(
+      names = "--filter",
+      paramLabel = "FILTER",
+      description = "Only messages whose body matches, such as 'kind=post&likes>10'.")
+  @Nullable String filter;
+
+  @Option(
+      names = "--since",
+      paramLabel = "DATE",
+      description = "Received on or after this ISO day (in UTC) or instant.")
+  @Nullable String since;
+
+  @Option(names = "--until", paramLabel = "DATE", description = "Received on or before it.")
+  @Nullable String until;
+
   @Option(names = "--follow", description = "Print oldest first, then new messages as they come.")
   boolean follow;
 
@@ -58,7 +75,10 @@ final class Feed extends Subcommand {
       throw new ConfigException("--limit", "must be from 1 to " + Feeds.PAGE_LIMIT);
     }
     FeedQuery query =
-        FeedQuery.newest(name, limit).withCursor(before == null ? null : Cursor.parse(before));
+        FeedQuery.newest(name, limit)
+            .withCursor(before == null ? null : Cursor.parse(before))
+            .withFilter(Filter.parse(filter, "--filter"))
+            .withDates(Dates.since(since, "--since").and(Dates.until(until, "--until")));
     Installation installation = servers.installation();
     Database database =
         installation
@@ -87,15 +107,28 @@ final class Feed extends Subcommand {
     Table table = new Table().add("RECEIVED", "FEED", "BODY");
     page.messages().forEach(message -> table.add(cells(message)));
     output.print(json, table::toString);
-    if (next != null && !output.json) {
+    if (page.metScanLimit()) {
+      noteScanLimit(page);
+    } else if (next != null && !output.json) {
       Output.note("there is more: --before " + next);
     }
+  }
+
+  private static void noteScanLimit(Feeds.Page page) {
+    Output.note(
+        "the filter met the scan limit after %s messages; search older ones with --before %s"
+            .formatted(page.scanned(), page.next()));
   }
 
   /** The tail starts before the page is read, so nothing falls between them. */
   private void follow(Database database, FeedQuery query) {
     Tail tail = Tail.fromNow(database, name);
-    List<JsonNode> last = new ArrayList<>(new Feeds(database).page(query).messages());
+    Feeds feeds = new Feeds(database);
+    Feeds.Page page = feeds.page(query);
+    if (page.metScanLimit()) {
+      noteScanLimit(page);
+    }
+    List<JsonNode> last = new ArrayList<>(page.messages());
     Collections.reverse(last);
     last.forEach(this::printLine);
     Set<JsonNode> shown = last.stream().map(it -> it.path("_id")).collect(Collectors.toSet());
@@ -105,6 +138,7 @@ final class Feed extends Subcommand {
       try {
         tail.next(Duration.ofSeconds(30)).stream()
             .filter(message -> !shown.contains(message.path("_id")))
+            .filter(message -> feeds.matches(query, message))
             .forEach(this::printLine);
         interrupted = false;
       } catch (CouchException e) {

@@ -63,7 +63,8 @@ final class FeedRoutes {
   }
 
   private static JsonNode read(Feeds feeds, FeedQuery query) {
-    Feeds.Page page = unlessUnused(() -> feeds.page(query), new Feeds.Page(List.of(), null, 0));
+    Feeds.Page page =
+        unlessUnused(() -> feeds.page(query), new Feeds.Page(List.of(), null, 0, false));
     return answer("messages", page.messages(), page.next());
   }
 

@@ -5,7 +5,6 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.Json;
-import io.amqprelay.config.filter.Dates;
 import io.amqprelay.config.filter.Filter;
 import io.amqprelay.relay.couch.Database;
 import java.io.CharConversionException;
@@ -38,8 +37,10 @@ public final class Feeds {
    *
    * @param messages a field of over 20,000 tokens is held as JSON text, and can only be written out
    * @param scanned how many documents were looked at
+   * @param metScanLimit whether the scan limit ended it before it was full
    */
-  public record Page(List<JsonNode> messages, @Nullable Cursor next, int scanned) {}
+  public record Page(
+      List<JsonNode> messages, @Nullable Cursor next, int scanned, boolean metScanLimit) {}
 
   /** A feed, and how many messages it has. */
   public record Count(String feed, long count) {}
@@ -56,9 +57,7 @@ public final class Feeds {
   }
 
   public Page page(FeedQuery query) {
-    Dates dates = query.dates();
-    Scan scan =
-        new Scan(query, document -> dates.cover(document) && matches(query.filter(), document));
+    Scan scan = new Scan(query, document -> matches(query, document));
     Map<String, String> parameters = new HashMap<>(query.range());
     if (!parameters.isEmpty()) {
       parameters.put("reduce", "false");
@@ -67,6 +66,11 @@ public final class Feeds {
       db.queryWhile(FeedView.PATH, parameters, null, scan::take);
     }
     return scan.page();
+  }
+
+  /** Whether a document is within the query's dates, and passes its filter. */
+  public boolean matches(FeedQuery query, JsonNode document) {
+    return query.dates().cover(document) && matches(query.filter(), document);
   }
 
   /** Like {@link Filter#matches}, and reads a body that is an attachment too. */

@@ -60,6 +60,11 @@ final class Scan {
   }
 
   Feeds.Page page() {
-    return new Feeds.Page(List.copyOf(found.documents()), goesOn ? last : null, scanned);
+    boolean cutShort = goesOn && found.documents().size() < query.limit() && !found.isHeavy();
+    return new Feeds.Page(
+        List.copyOf(found.documents()),
+        goesOn ? last : null,
+        scanned,
+        cutShort && query.filter().readsBody());
   }
 }
