@@ -12,6 +12,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -49,9 +50,15 @@ final class Add extends Asking {
       description = "Take the whole spec from a file, or from the standard input for -.")
   @Nullable String file;
 
+  @Mixin final DryRun dryRun = new DryRun();
+
   @Override
   int run() {
+    dryRun.check("-".equals(file));
     ListenSpec spec = ListenSpec.read(file == null ? fromOptions() : fromFile(file), "");
+    if (dryRun.asked) {
+      return dryRun.show(spec, output);
+    }
     JsonNode added = ask(client -> client.call("add", spec.toJson()));
     added.path("warnings").forEach(warning -> Output.note("warning: " + warning.asText()));
     output.print(

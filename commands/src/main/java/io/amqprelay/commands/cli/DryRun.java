@@ -1,0 +1,110 @@
+package io.amqprelay.commands.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.rabbitmq.client.AMQP.BasicProperties;
+import io.amqprelay.config.ConfigException;
+import io.amqprelay.config.Fields;
+import io.amqprelay.config.Json;
+import io.amqprelay.config.ListenSpec;
+import io.amqprelay.config.Settings;
+import io.amqprelay.relay.couch.Document;
+import io.amqprelay.relay.document.Conversion;
+import io.amqprelay.relay.document.Ids;
+import io.amqprelay.relay.document.Message;
+import io.amqprelay.relay.document.Properties;
+import io.amqprelay.relay.document.Receipt;
+import io.amqprelay.relay.document.Sequence;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.InstantSource;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** {@code add --dry-run}: shows what a listener would do, and asks no server. */
+final class DryRun {
+  @Option(names = "--dry-run", order = 60, description = "Check and print the spec; add nothing.")
+  boolean asked;
+
+  @Option(
+      names = "--sample",
+      paramLabel = "FILE",
+      order = 61,
+      description = "With --dry-run, print the document that this body would become.")
+  @Nullable String sample;
+
+  @Option(
+      names = "--routing-key",
+      paramLabel = "KEY",
+      order = 62,
+      description = "The sample's routing key. Default: sample.")
+  @Nullable String routingKey;
+
+  @Option(
+      names = "--content-type",
+      paramLabel = "TYPE",
+      order = 63,
+      description = "The sample's content type. Default: none.")
+  @Nullable String contentType;
+
+  /** Refuses options that would otherwise be ignored. */
+  void check(boolean inputIsTaken) {
+    if (sample == null && (routingKey != null || contentType != null)) {
+      throw new ConfigException(
+          routingKey != null ? "--routing-key" : "--content-type",
+          "describes a --sample; a listener's keys are given with --bind");
+    }
+    if (sample != null && !asked) {
+      throw new ConfigException("--sample", "needs --dry-run");
+    }
+    if (inputIsTaken && "-".equals(sample)) {
+      throw new ConfigException("--sample", "--json has the standard input; give a file");
+    }
+  }
+
+  /** Returns the exit code. */
+  int show(ListenSpec spec, Output output) {
+    spec.queue().warnings().forEach(warning -> Output.note("warning: " + warning));
+    if (sample == null) {
+      print(spec.toJson(), output);
+      return 0;
+    }
+    long seq = new Sequence(InstantSource.system()).next();
+    Receipt receipt = new Receipt(new Ids().ofTime(seq), seq, spec.id(), message(spec, sample));
+    Conversion conversion = Conversion.of(receipt, spec.command());
+    if (conversion instanceof Conversion.Refused refused) {
+      Output.note("the sample would be rejected: " + refused.reason());
+      return 1;
+    }
+    if (conversion instanceof Conversion.Ready ready) {
+      print(parse(ready.document()), output);
+    } else {
+      Output.note("the filter drops the sample, so nothing would be stored");
+    }
+    return 0;
+  }
+
+  /** As {@code publish} would send it, to the first exchange that the spec binds. */
+  private Message message(ListenSpec spec, String file) {
+    Fields.checkName(requireNonNullElse(contentType, ""), "--content-type");
+    return new Message(
+        spec.bindings().isEmpty() ? "" : spec.bindings().get(0).exchange(),
+        Fields.checkName(requireNonNullElse(routingKey, "sample"), "--routing-key"),
+        Properties.toJson(
+            new BasicProperties.Builder().deliveryMode(2).contentType(contentType).build()),
+        Input.read(file, "--sample", Settings.DEFAULTS.maxMessageBytes()));
+  }
+
+  private static JsonNode parse(Document document) {
+    try {
+      return Json.MAPPER.readTree(document.json());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static void print(JsonNode json, Output output) {
+    output.print(json, () -> json.toPrettyString() + "\n");
+  }
+}
