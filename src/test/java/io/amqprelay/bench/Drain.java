@@ -1,5 +1,6 @@
 package io.amqprelay.bench;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.bench.Backlog.Queued;
 import java.util.HashMap;
 import java.util.Map;
@@ -20,6 +21,15 @@ final class Drain {
     return (lab, scale) -> {
       try (Database emptiedAfter = lab.messages()) {
         return run(lab, backlog.at(scale));
+      }
+    };
+  }
+
+  /** With this {@code command} in each listener's spec. It must let every message through. */
+  static Measurement shaped(Backlog backlog, JsonNode command) {
+    return (lab, scale) -> {
+      try (Database emptiedAfter = lab.messages()) {
+        return run(lab, backlog.at(scale), command, figures -> {});
       }
     };
   }
@@ -45,6 +55,7 @@ final class Drain {
         return run(
             lab,
             backlog.at(scale),
+            null,
             figures -> {
               database.awaitSize(count / 10);
               figures.put(HEAP_EARLY, Memory.liveHeap(lab.relayPid()));
@@ -57,16 +68,16 @@ final class Drain {
 
   /** Drains into the database as it is, and leaves the documents there. */
   static Map<String, Double> run(Lab lab, Backlog backlog) throws InterruptedException {
-    return run(lab, backlog, figures -> {});
+    return run(lab, backlog, null, figures -> {});
   }
 
-  private static Map<String, Double> run(Lab lab, Backlog backlog, Watch watch)
+  private static Map<String, Double> run(Lab lab, Backlog backlog, JsonNode command, Watch watch)
       throws InterruptedException {
     Map<String, Double> figures = new HashMap<>();
     long wanted = lab.messages().size() + backlog.count();
     try (Queued queued = backlog.publish(lab.site())) {
       Stopwatch draining = Stopwatch.start();
-      lab.add(queued);
+      lab.add(queued, command);
       watch.during(figures);
       lab.messages().awaitSize(wanted);
       figures.put(Trial.RATE, backlog.count() / draining.seconds());

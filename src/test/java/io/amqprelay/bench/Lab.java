@@ -93,7 +93,16 @@ final class Lab implements AutoCloseable {
 
   /** Adds a listener for each queue. */
   void add(Queued queued) {
-    command("add", queued.specs());
+    add(queued, null);
+  }
+
+  /** The same, with this {@code command} in each spec unless it is null. */
+  void add(Queued queued, JsonNode shape) {
+    command(
+        "add",
+        queued.specs().stream()
+            .<JsonNode>map(spec -> ((ObjectNode) spec).set("command", shape))
+            .toList());
   }
 
   void remove(Queued queued) {

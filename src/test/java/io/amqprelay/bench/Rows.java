@@ -3,6 +3,7 @@ package io.amqprelay.bench;
 import static io.amqprelay.bench.Row.Target.NONE;
 import static io.amqprelay.bench.Row.Target.atLeast;
 import static io.amqprelay.bench.Row.Target.atMost;
+import static io.amqprelay.harness.Json.json;
 
 import io.amqprelay.bench.Backlog.Ids;
 import io.amqprelay.bench.Row.Target;
@@ -28,7 +29,9 @@ final class Rows {
             firstQuery(),
             tenfold(),
             largeBodies(),
-            publishing())
+            publishing(),
+            shaped(),
+            firstPage())
         .flatMap(List::stream)
         .toList();
   }
@@ -154,5 +157,30 @@ final class Rows {
     var ceiling = new Trial("large", CEILING, 3, Ceiling.of(backlog)).rate();
     var relay = new Trial("large", "relay", 3, Drain.of(backlog)).rate();
     return List.of(new Row("large", "20 kB bodies", relay, CEILING, ceiling, NONE));
+  }
+
+  private static List<Row> shaped() {
+    var backlog = STANDARD.sized(24_000, 200);
+    var command =
+        json(
+            "{filter: 'n>-1&text=%s', feed: 'in.${routing_key}',"
+                + " document: {type: 'post', n: '${body.n}'}}",
+            "%");
+    var plain = new Trial("shaped", "plain", 5, Drain.of(backlog)).rate();
+    var shaped = new Trial("shaped", "shaped", 5, Drain.shaped(backlog, command)).rate();
+    return List.of(
+        new Row("shaped", "a template and a filter", shaped, "plain", plain, atLeast(0.9)));
+  }
+
+  private static List<Row> firstPage() {
+    var pages = new Trial("first-page", "pages", 5, new FirstPage(STANDARD.sized(5_000, 200)));
+    return List.of(
+        new Row(
+            "first-page",
+            "a feed's first page, 50,000 documents",
+            pages.figure(FirstPage.LARGE, "ms"),
+            "5,000 documents",
+            pages.figure(FirstPage.SMALL, "ms"),
+            atMost(2)));
   }
 }
