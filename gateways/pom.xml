@@ -43,12 +43,8 @@
       <groupId>io.lettuce</groupId>
       <artifactId>lettuce-core</artifactId>
       <version>7.9.0.RELEASE</version>
-      <!-- The JDK looks up host names, the login is a password, and JSpecify is here already. -->
+      <!-- The login is a password, and JSpecify is here already. -->
       <exclusions>
-        <exclusion>
-          <groupId>io.netty</groupId>
-          <artifactId>netty-resolver-dns</artifactId>
-        </exclusion>
         <exclusion>
           <groupId>redis.clients.authentication</groupId>
           <artifactId>redis-authx-core</artifactId>

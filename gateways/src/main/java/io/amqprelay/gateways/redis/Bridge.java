@@ -81,6 +81,9 @@ final class Bridge implements Running {
       if (!Arrays.equals(topic.getBytes(UTF_8), channel)) {
         throw new IllegalArgumentException("its channel is not UTF-8");
       }
+      if (data.length > Message.DATA_BYTES) {
+        throw new IllegalArgumentException("it has over " + (Message.DATA_BYTES >> 20) + " MiB");
+      }
       var unused =
           relay
               .publish(Message.of(topic, data))
