@@ -31,7 +31,7 @@ final class ContainerServers extends Servers {
     containers = Map.of(Server.RABBITMQ, rabbitmq, Server.COUCHDB, couchdb);
   }
 
-  private static GenericContainer<?> container(String image, int hostPort, int port) {
+  static GenericContainer<?> container(String image, int hostPort, int port) {
     var binding =
         new PortBinding(Binding.bindIpAndPort("127.0.0.1", hostPort), ExposedPort.tcp(port));
     GenericContainer<?> container = new GenericContainer<>(image);

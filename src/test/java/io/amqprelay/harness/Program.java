@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 /** A child process whose output is kept. It is killed on closing, or else when this JVM ends. */
 public final class Program implements AutoCloseable {
   private static final Pattern OWN_VARIABLES =
-      Pattern.compile("(AMQP|COUCHDB|RABBITMQ|RELAY|SERVERS)_.*|.*JAVA.*_OPT(ION)?S");
+      Pattern.compile("(AMQP|COUCHDB|RABBITMQ|REDIS|RELAY|SERVERS)_.*|.*JAVA.*_OPT(ION)?S");
 
   private final Scratch scratch = Scratch.create();
   private final Process process;
