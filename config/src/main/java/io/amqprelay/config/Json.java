@@ -71,7 +71,8 @@ public final class Json {
     }
   }
 
-  private static String position(@Nullable JsonLocation at) {
+  /** Words to follow a complaint, such as " at line 2, column 1". Empty if it is not known. */
+  public static String position(@Nullable JsonLocation at) {
     return at == null ? "" : " at line " + at.getLineNr() + ", column " + at.getColumnNr();
   }
 
@@ -79,7 +80,9 @@ public final class Json {
   private static String cause(JsonProcessingException e) {
     return e.getOriginalMessage()
         .replaceAll(
-            "(?s), from `.*`| \\((start marker|bound as|for \\w+ starting|not recognized).*", "");
+            "(?s), from `.*`|: enable `.*"
+                + "| \\((start marker|bound as|for \\w+ starting|not recognized|consider enabling).*",
+            "");
   }
 
   public static byte[] bytes(JsonNode value) {

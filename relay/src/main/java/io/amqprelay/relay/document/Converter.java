@@ -3,6 +3,7 @@ package io.amqprelay.relay.document;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
@@ -52,10 +53,22 @@ final class Converter {
     try {
       return passesFilter(json) ? withFields(fillTemplates(json)) : new Conversion.Filtered();
     } catch (IOException notJson) {
-      return new Conversion.Refused("the filter cannot judge a body that is not JSON");
+      return new Conversion.Refused(
+          "the filter cannot judge a body that is not JSON" + fault(json, notJson));
     } catch (TooLarge e) {
       return new Conversion.Refused(String.valueOf(e.getMessage()));
     }
+  }
+
+  /** Quotes nothing, since a reason is logged and a body may be private. */
+  private String fault(byte @Nullable [] json, IOException notJson) {
+    if (bytes.length == 0) {
+      return ": it is empty";
+    }
+    if (json == null || json.length == 0) {
+      return " in " + Text.charset(message) + "; the content type must name any other charset";
+    }
+    return notJson instanceof JsonProcessingException e ? Json.position(e.getLocation()) : "";
   }
 
   private boolean readsBody() {

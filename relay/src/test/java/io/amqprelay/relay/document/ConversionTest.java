@@ -117,6 +117,23 @@ class ConversionTest {
   }
 
   @Test
+  void aBodyThatTheFilterCannotJudgeIsRefusedWithTheCause() {
+    Map.of(
+            "{\n\"a\": 1,\n}".getBytes(UTF_8),
+            "not JSON at line 3, column 1",
+            new byte[0],
+            "not JSON: it is empty",
+            "\uFEFF{}".getBytes(UTF_16LE),
+            "not JSON in UTF-8; the content type must name")
+        .forEach(
+            (body, cause) ->
+                assertThat(
+                        ((Conversion.Refused) convert("{'filter':'a'}", Json.object(), body))
+                            .reason())
+                    .contains(cause));
+  }
+
+  @Test
   void aTemplateSeesTextThatIsNotJsonAsAString() throws IOException {
     var command = "{'feed':'${body.a}','document':{'all':'${body}'}}";
     for (String text : List.of("", "42 apples", "{\"a\":1} and more", "\uFEFF\uFEFF{\"a\":1}")) {
