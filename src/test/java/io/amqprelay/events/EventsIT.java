@@ -7,15 +7,19 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.amqprelay.harness.Amqp;
+import io.amqprelay.harness.Checkout;
 import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.Http;
 import io.amqprelay.harness.Json;
 import io.amqprelay.harness.Ports;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -192,6 +196,42 @@ class EventsIT {
       assertThat(events.awaitFailure("retried")).contains("307");
       assertThat(elsewhere.calls()).isEmpty();
     }
+  }
+
+  @Test
+  void statusAndMetricsShowSubscriptionsAndTheLastFailure() throws IOException {
+    try (var callback = new Callback(Ports.free(), Map.of(), call -> 418)) {
+      events.subscribe("watched", "teapot", callback.url(), null);
+      events.publish("watched", "x");
+      var failure =
+          await()
+              .until(
+                  () -> Events.gateway(http.get("/status").json(), "http").at("/failures/0"),
+                  latest -> latest.path("subscriber").asText().equals("teapot"));
+      int all = http.get("/subscriptions").json().get("subscriptions").size();
+
+      assertThat(site.cli().run("status").out())
+          .containsPattern("http +running +0 +" + all + " .*published")
+          .containsPattern("http +watched +teapot +20\\S+Z +the callback answered 418");
+      var metrics = http.unchecked(http.request("/metrics")).text();
+      assertThat(metric(metrics, "state", ",state=\"running\"")).isEqualTo(1);
+      assertThat(metric(metrics, "clients", "")).isZero();
+      assertThat(metric(metrics, "events_total", ",outcome=\"retried\"")).isPositive();
+      assertThat(metric(metrics, "subscriptions", "")).isEqualTo(all);
+      assertThat(metric(metrics, "last_failure_seconds", ""))
+          .isEqualTo((double) Instant.parse(failure.get("at").asText()).getEpochSecond());
+      assertThat(metrics).doesNotContain("teapot", "watched");
+      http.delete("/unsubscribe/watched/teapot").json();
+    }
+  }
+
+  /** A series of the gateway {@code http}, which the manual must name. */
+  private static double metric(String metrics, String name, String labels) throws IOException {
+    assertThat(Files.readString(Checkout.root().resolve("docs/operations.md")))
+        .contains("`gateway_" + name + "`");
+    var series = "amqp_relay_gateway_%s{gateway=\"http\"%s} ".formatted(name, labels);
+    assertThat(metrics).contains(series);
+    return Double.parseDouble(metrics.split(Pattern.quote(series), -1)[1].split("\n", -1)[0]);
   }
 
   @Test

@@ -2,7 +2,9 @@ package io.amqprelay.web;
 
 import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
 import static io.amqprelay.harness.Json.texts;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.microsoft.playwright.Locator;
 import com.microsoft.playwright.Page;
@@ -10,6 +12,8 @@ import com.microsoft.playwright.options.AriaRole;
 import com.microsoft.playwright.options.ColorScheme;
 import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.Http;
+import io.amqprelay.harness.Json;
+import java.net.URLEncoder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -189,6 +193,38 @@ class PageIT {
     button("Retry").click();
     assertThat(page.getByText("Nothing was rejected")).isVisible();
     assertThat(site.awaitFeed("user.mallory", 1)).hasSize(1);
+  }
+
+  @Test
+  void subscriptionsShowTheirLastFailureAndGatewaysTheirState() {
+    signIn("only-read");
+    link("Subscriptions").click();
+    assertThat(page.getByText("No subscriptions")).isVisible();
+
+    // The relay is its own subscriber, and has no such route.
+    var subscription =
+        Json.MAPPER.createObjectNode().put("server-id", MARKUP).put("callback", http.url("/hook"));
+    site.editConfig(
+        config -> {
+          config.putArray("callback-hosts").add("127.0.0.1:" + http.port());
+          config.putObject("gateways").putObject("pigeon");
+        });
+    await()
+        .until(() -> http.post("/subscribe/order.paid", subscription.toString()).status() == 201);
+    http.post("/subscribe/order.large", subscription.put("filter", "total>100").toString()).json();
+    http.post("/publish/order.paid", "{}").json();
+
+    assertThat(row("order.paid")).containsText("the callback answered 404");
+    assertThat(row("order.paid")).containsText(MARKUP);
+    assertThat(row("total>100")).containsText("None");
+    look("subscriptions");
+
+    link("Gateways").click();
+    assertThat(row("1 published")).containsText("running");
+    assertThat(row("1 published").locator("[data-label=Clients]")).hasText("0");
+    assertThat(row("there is no such gateway").locator("[data-label=State]")).hasText("failed");
+    look("gateways");
+    http.delete("/unsubscribe/all/" + URLEncoder.encode(MARKUP, UTF_8).replace("+", "%20")).json();
   }
 
   /** Photographs the page narrow and dark, then wide and light; neither may scroll sideways. */

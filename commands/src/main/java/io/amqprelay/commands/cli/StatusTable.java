@@ -46,12 +46,14 @@ final class StatusTable {
   }
 
   private static String gateways(JsonNode gateways) {
-    Table table = new Table().add("GATEWAY", "STATE", "CLIENTS", "COUNTS", "ERROR");
+    Table table =
+        new Table().add("GATEWAY", "STATE", "CLIENTS", "SUBSCRIPTIONS", "COUNTS", "ERROR");
     for (JsonNode gateway : gateways) {
       table.add(
           gateway.path("name").asText(),
           gateway.path("state").asText(),
           gateway.path("clients").asText(),
+          gateway.path("subscriptions").asText("-"),
           gateway
               .path("counts")
               .propertyStream()
@@ -60,7 +62,24 @@ final class StatusTable {
               .collect(Collectors.joining(", ")),
           gateway.path("error").asText(""));
     }
-    return gateways.isEmpty() ? "" : "\n" + table;
+    return gateways.isEmpty() ? "" : "\n" + table + failures(gateways);
+  }
+
+  private static String failures(JsonNode gateways) {
+    Table table = new Table().add("GATEWAY", "EVENT", "SUBSCRIBER", "LAST FAILURE", "REASON");
+    boolean any = false;
+    for (JsonNode gateway : gateways) {
+      for (JsonNode failure : gateway.path("failures")) {
+        any = true;
+        table.add(
+            gateway.path("name").asText(),
+            failure.path("topic").asText(),
+            failure.path("subscriber").asText(),
+            failure.path("at").asText(),
+            failure.path("reason").asText());
+      }
+    }
+    return any ? "\n" + table : "";
   }
 
   private String[] titles() {

@@ -178,7 +178,12 @@ final class Slot {
   }
 
   private ObjectNode status(String state, int clients, @Nullable String error) {
-    return status(gateway.name(), state, clients, counts.all(), error);
+    ObjectNode json = status(gateway.name(), state, clients, counts.all(), error);
+    Wanted now = wanted;
+    if (now != null && now.bus().roster().loaded().isDone()) {
+      json.setAll(KeptStatus.of(now.bus().roster().of(gateway.name())));
+    }
+    return json;
   }
 
   static ObjectNode status(

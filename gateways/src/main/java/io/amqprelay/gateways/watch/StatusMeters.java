@@ -6,6 +6,7 @@ import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -31,6 +32,8 @@ final class StatusMeters {
     LISTENER_STATE("listener.state", false, "1 for the state that the listener is in"),
     GATEWAY_STATE("gateway.state", false, "1 for the state that the gateway is in"),
     GATEWAY_CLIENTS("gateway.clients", false, "Clients of the gateway"),
+    GATEWAY_SUBSCRIPTIONS("gateway.subscriptions", false, "Kept subscriptions, such as webhooks"),
+    GATEWAY_FAILURE("gateway.last.failure.seconds", false, "Unix time of the last failed delivery"),
     GATEWAY_EVENTS("gateway.events", true, "What the gateway has counted, by outcome");
 
     final String meter;
@@ -87,6 +90,12 @@ final class StatusMeters {
     Tags tags = Tags.of("gateway", gateway.path("name").asText());
     state(Kind.GATEWAY_STATE, tags, GATEWAY_STATES, gateway);
     number(Kind.GATEWAY_CLIENTS, tags, gateway.path("clients"));
+    number(Kind.GATEWAY_SUBSCRIPTIONS, tags, gateway.path("subscriptions"));
+    JsonNode failed = gateway.at("/failures/0/at");
+    if (failed.isTextual()) {
+      values.put(
+          new Series(Kind.GATEWAY_FAILURE, tags), Instant.parse(failed.asText()).getEpochSecond());
+    }
     gateway
         .path("counts")
         .forEachEntry((name, n) -> number(Kind.GATEWAY_EVENTS, tags.and("outcome", name), n));
