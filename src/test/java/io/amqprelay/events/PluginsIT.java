@@ -12,11 +12,14 @@ import io.amqprelay.harness.Json;
 import io.amqprelay.harness.Program;
 import io.amqprelay.proxy.TcpProxy;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -94,8 +97,21 @@ class PluginsIT {
     site.awaitFeed("c", 1);
     assertThat(site.awaitFeed("a", 1)).hasSize(1);
 
+    int port;
+    try (var taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      port = taken.getLocalPort();
+      configure(json("{second: {port: %d}}", port));
+      assertThat(awaitState("second", "failed").get("error").asText()).contains("in use");
+    }
+    awaitState("second", "running");
+
     configure(json("{}"));
-    await().until(() -> status("first").isMissingNode() && status("third").isMissingNode());
+    await()
+        .until(
+            () ->
+                Stream.of("first", "second", "third")
+                    .allMatch(name -> status(name).isMissingNode()));
+    new ServerSocket(port, 1, InetAddress.getLoopbackAddress()).close();
   }
 
   @Test
@@ -116,6 +132,7 @@ class PluginsIT {
   }
 
   @Test
+  @Tag("slow")
   void subscribersOutlastALostConnectionAndALeadOnlyGatewayMovesWithTheLead() throws IOException {
     configure(json("{leader: {}}"));
     try (var broker = TcpProxy.to("127.0.0.1", site.servers().amqpPort())) {

@@ -8,6 +8,8 @@ import io.amqprelay.gateways.plugin.Handle;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.gateways.plugin.Running;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Locale;
@@ -19,7 +21,7 @@ import java.util.zip.ZipEntry;
 public final class Samples {
   private Samples() {}
 
-  /** Answers the topic {@code in} on the topic {@code out}, unless it is told to misbehave. */
+  /** Answers the topic {@code in} on the topic {@code out}, misbehaves, or only holds a port. */
   public static class First implements Gateway {
     @Override
     public String name() {
@@ -30,6 +32,10 @@ public final class Samples {
     public Running start(ObjectNode options, Handle relay) throws Exception {
       var fault = options.path("fault").asText();
       act(fault, "start");
+      if (options.has("port")) {
+        return new ServerSocket(options.get("port").asInt(), 1, InetAddress.getLoopbackAddress())
+            ::close;
+      }
       new Thread(() -> act(fault, "work")).start();
       relay.report().clients(1);
       relay
