@@ -80,8 +80,14 @@ public final class Database {
    * empty object, and returns the new one.
    */
   public ObjectNode update(String id, UnaryOperator<ObjectNode> change) {
-    while (true) {
-      ObjectNode old = requireNonNullElse(read(id), Json.object());
+    return update(id, null, change);
+  }
+
+  /** The same, but spares a read if {@code likely} is the present document and gets changed. */
+  public ObjectNode update(
+      String id, @Nullable ObjectNode likely, UnaryOperator<ObjectNode> change) {
+    for (ObjectNode guess = likely; ; guess = null) {
+      ObjectNode old = guess != null ? guess : requireNonNullElse(read(id), Json.object());
       ObjectNode changed = change.apply(old.deepCopy()).put("_id", id);
       if (old.has("_rev")) {
         changed.set("_rev", old.get("_rev"));
@@ -89,8 +95,10 @@ public final class Database {
       try {
         if (!changed.equals(old)) {
           write(changed);
+          return changed;
+        } else if (guess == null) {
+          return changed;
         }
-        return changed;
       } catch (CouchException e) {
         if (!e.isConflict()) {
           throw e;

@@ -27,10 +27,10 @@ import org.slf4j.LoggerFactory;
  */
 final class Intake extends DefaultConsumer {
   /**
-   * Two batches being written and two waiting. Bytes are bounded by the store, which blocks the
+   * Three batches being written and three waiting. Bytes are bounded by the store, which blocks the
    * thread that delivers.
    */
-  private static final int PREFETCH = 4_000;
+  private static final int PREFETCH = 6_000;
 
   private static final Logger log = LoggerFactory.getLogger(Intake.class);
 

@@ -8,9 +8,11 @@ import io.amqprelay.config.BindingSpec;
 import io.amqprelay.config.Config;
 import io.amqprelay.config.Json;
 import io.amqprelay.config.Placement;
+import io.amqprelay.relay.remote.Deadline;
 import io.amqprelay.relay.session.Declaration;
 import io.amqprelay.relay.session.Session;
 import io.amqprelay.relay.settings.ConfigDocument;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,11 +27,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class Leftovers {
   private static final String ID = "declared";
+  private static final Duration BETWEEN_SAVES = Duration.ofSeconds(1);
 
   private final ConfigDocument config;
   private final Map<String, Placement> declared = new LinkedHashMap<>();
   private @Nullable Session loadedIn;
   private boolean unsaved;
+  private Deadline nextSave = Deadline.now();
 
   Leftovers(ConfigDocument config) {
     this.config = config;
@@ -87,6 +91,13 @@ final class Leftovers {
   }
 
   /** Apart from {@link #sweep}, so that a run of commands shares one write. */
+  void saveIfDue() {
+    if (unsaved && nextSave.passed()) {
+      save();
+      nextSave = Deadline.in(BETWEEN_SAVES);
+    }
+  }
+
   void save() {
     if (unsaved) {
       ArrayNode listeners = Json.array();

@@ -88,7 +88,7 @@ public final class Listeners {
   public synchronized void save(Session session) {
     snapshot.forEach(listener -> listener.reader().savePlaceIfDue());
     if (session.isLead()) {
-      clearUp(session, leftovers::save);
+      clearUp(session, leftovers::saveIfDue);
     }
   }
 

@@ -95,7 +95,8 @@ public final class ConfigDocument {
 
   /** Saves a change and applies it. If another write comes between, it is made again on that. */
   public void edit(Consumer<ConfigEdit> change) {
-    ObjectNode saved = db.update(ID, old -> edited(old.isEmpty() ? fallback() : old, change));
+    ObjectNode saved =
+        db.update(ID, lastGood(), old -> edited(old.isEmpty() ? fallback() : old, change));
     synchronized (this) {
       writes.incrementAndGet();
       apply(saved);
@@ -128,9 +129,13 @@ public final class ConfigDocument {
     return db.update(ID, old -> old.isEmpty() ? fallback() : old);
   }
 
+  private synchronized ObjectNode lastGood() {
+    return lastGood;
+  }
+
   /** A document that is deleted under a running relay comes back as it was. */
-  private synchronized ObjectNode fallback() {
-    return lastGood.deepCopy().without("_rev");
+  private ObjectNode fallback() {
+    return lastGood().deepCopy().without("_rev");
   }
 
   private synchronized void apply(ObjectNode document) {

@@ -16,11 +16,11 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The way into one database. Up to two writers take batches from it. After a failure one of them
+ * The way into one database. Up to three writers take batches from it. After a failure one of them
  * goes on alone, with backoff, until a write succeeds. Thread-safe.
  */
 public final class Lane {
-  private static final int WRITERS = 2;
+  private static final int WRITERS = 3;
 
   /** Repeated bad logins lock an account. */
   private static final Duration AFTER_DENIAL = Duration.ofSeconds(10);
