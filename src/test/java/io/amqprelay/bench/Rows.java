@@ -31,7 +31,8 @@ final class Rows {
             largeBodies(),
             publishing(),
             shaped(),
-            firstPage())
+            firstPage(),
+            fanOut())
         .flatMap(List::stream)
         .toList();
   }
@@ -182,5 +183,27 @@ final class Rows {
             "5,000 documents",
             pages.figure(FirstPage.SMALL, "ms"),
             atMost(2)));
+  }
+
+  private static List<Row> fanOut() {
+    var redis =
+        new Trial("fan-out", "redis", 3, new FanOut(new Bus.RedisAlone(), 1_000, 5_000, 60));
+    var relay =
+        new Trial("fan-out", "relay", 3, new FanOut(new Bus.SimplePubsub(), 1_000, 5_000, 60));
+    return List.of(
+        new Row(
+            "fan-out",
+            "deliveries to 1,000 subscribers",
+            relay.rate(),
+            "Redis",
+            redis.rate(),
+            atLeast(0.5)),
+        new Row(
+            "fan-out",
+            "their delay, " + FanOut.DELAY,
+            relay.figure(FanOut.DELAY, "ms"),
+            "Redis",
+            redis.figure(FanOut.DELAY, "ms"),
+            NONE));
   }
 }

@@ -1,0 +1,82 @@
+package io.amqprelay.bench;
+
+import io.amqprelay.harness.Wire;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * One publisher and many subscribers to one channel. A burst gives the deliveries a second; then
+ * messages at a steady pace, well below that, give the delay from sending to each delivery.
+ */
+record FanOut(Bus bus, int subscribers, int burst, int paced) implements Measurement {
+  static final String DELAY = "99th percentile";
+
+  private static final String DATA = "{\"text\":\"" + "x".repeat(189) + "\"}";
+  private static final long PACE_NANOS = 50_000_000;
+
+  @Override
+  public Map<String, Double> take(Lab lab, Scale scale) throws Exception {
+    int port = bus.open(lab);
+    byte[] publication = bus.publication(DATA);
+    try (var audience = new Audience(port, subscribers, bus.subscription(), bus.subscribed());
+        var publisher = new Wire(port)) {
+      publisher.write(bus.login());
+      byte[] delivery = bus.delivery(DATA);
+
+      int count = scale.timed(burst);
+      byte[][] copies = new byte[count][];
+      Arrays.fill(copies, publication);
+      byte[] all = Wire.join(copies);
+      long began = System.nanoTime();
+      var writing = CompletableFuture.runAsync(() -> publisher.write(all));
+      audience.receive(delivery, count, (first, end) -> {});
+      double seconds = (System.nanoTime() - began) / 1e9;
+      writing.get();
+      bus.settle(lab, count);
+
+      List<Double> delays = delays(audience, publisher, scale.timed(paced));
+      bus.settle(lab, scale.timed(paced));
+      return Map.of(
+          Trial.RATE,
+          (double) count * subscribers / seconds,
+          DELAY,
+          Samples.percentile(delays, 99));
+    }
+  }
+
+  /** In milliseconds, from when each message was due, so that a late publisher hides nothing. */
+  private List<Double> delays(Audience audience, Wire publisher, int count) throws Exception {
+    byte[] publication = bus.publication(DATA);
+    long began = System.nanoTime() + PACE_NANOS;
+    var writing =
+        CompletableFuture.runAsync(
+            () -> {
+              for (int n = 0; n < count; n++) {
+                for (long left; (left = began + n * PACE_NANOS - System.nanoTime()) > 0; ) {
+                  LockSupport.parkNanos(left);
+                }
+                publisher.write(publication);
+              }
+            });
+    List<Double> delays = new ArrayList<>();
+    audience.receive(
+        bus.delivery(DATA),
+        count,
+        (first, end) -> {
+          for (int n = first; n < end; n++) {
+            delays.add((System.nanoTime() - began - n * PACE_NANOS) / 1e6);
+          }
+        });
+    writing.get();
+    return delays;
+  }
+
+  @Override
+  public void close() {
+    bus.close();
+  }
+}
