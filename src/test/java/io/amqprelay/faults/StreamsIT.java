@@ -95,7 +95,7 @@ class StreamsIT extends BehindProxies {
   }
 
   @Test
-  void aGapLeftByRetentionIsReportedAndTheRestIsStored() {
+  void aGapLeftByRetentionIsReportedAndTheRestIsStored() throws InterruptedException {
     var first = startRelay();
     var posts =
         listenWithArguments(
@@ -105,8 +105,10 @@ class StreamsIT extends BehindProxies {
     posts.send(5);
     posts.awaitAll();
     first.terminate().ok();
-    for (int chunks = 0; chunks < 40; chunks++) {
-      posts.send(5);
+    // RabbitMQ 4.2 can leave a stream unreadable if its segments roll over many times a second.
+    for (int segments = 0; segments < 8; segments++) {
+      posts.send(1, n -> Message.of("post", "{\"n\":" + n + " ".repeat(1200) + "}"));
+      Thread.sleep(250);
     }
     int oldest = await("retention").until(() -> oldestNumberIn(posts.queue), number -> number > 5);
 
@@ -120,9 +122,7 @@ class StreamsIT extends BehindProxies {
         .isLessThanOrEqualTo(oldestNumberIn(posts.queue));
     assertThat(stored)
         .isEqualTo(
-            IntStream.concat(IntStream.range(0, 5), IntStream.range(resumed, 205))
-                .boxed()
-                .toList());
+            IntStream.concat(IntStream.range(0, 5), IntStream.range(resumed, 13)).boxed().toList());
   }
 
   /** Stores so many messages, stops the relay, and replaces the stream with an empty one. */
