@@ -165,6 +165,21 @@ class PluginsIT {
   }
 
   @Test
+  @Tag("slow")
+  void unsubscribeAllEndsOneTopicAndAnOversizedMessageFailsAlone() throws IOException {
+    configure(json("{corners: {}}"));
+    startWithSamples(site.cli());
+
+    assertThat(site.awaitFeed("seen", 1).get(0).get("body").asText().split("; ", -1))
+        .containsExactly(
+            "a got stays",
+            "2 ended",
+            "[stays] left",
+            "an event may have at most 16 MiB",
+            "an event may have at most 16 MiB");
+  }
+
+  @Test
   void aMissingFolderIsWrongUsage() {
     var result = site.cli().run("run", "--plugins", folder.resolve("absent").toString());
     assertThat(result.exit()).isEqualTo(2);

@@ -7,13 +7,17 @@ import io.amqprelay.gateways.plugin.Gateway;
 import io.amqprelay.gateways.plugin.Handle;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.gateways.plugin.Running;
+import io.amqprelay.gateways.plugin.Subscription;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.jar.JarOutputStream;
 import java.util.zip.ZipEntry;
 
@@ -57,6 +61,35 @@ public final class Samples {
       } else if (fault.equals("hangs at " + moment)) {
         new CompletableFuture<Void>().join();
       }
+    }
+  }
+
+  /** Uses corners of the handle, and publishes what it saw on the topic {@code seen}. */
+  public static final class Corners extends First {
+    @Override
+    public Running start(ObjectNode options, Handle relay) throws Exception {
+      var seen = new LinkedBlockingQueue<String>();
+      relay.subscribe("ended", "a", message -> seen.add("a got ended")).get();
+      relay.subscribe("ended", "b", message -> seen.add("b got ended")).get();
+      relay.subscribe("stays", "a", message -> seen.add("a got stays")).get();
+      relay.unsubscribeAll("ended");
+      for (var pair : List.of("ended a", "ended b", "stays a")) {
+        relay.kept().subscribe(pair.split(" ", -1)[0], pair.split(" ", -1)[1], options).get();
+      }
+      int ended = relay.kept().unsubscribeAll("ended").get();
+      var left = relay.kept().list().get().stream().map(Subscription::topic).toList();
+
+      var huge = Message.of("stays", new byte[Message.DATA_BYTES + 1]);
+      var before = relay.publish(Message.text("ended", "x"));
+      var refused = relay.publish(huge).handle((done, failure) -> failure.getMessage());
+      var replayed =
+          relay.kept().replay(huge, Instant.now()).handle((done, failure) -> failure.getMessage());
+      CompletableFuture.allOf(before, relay.publish(Message.text("stays", "x"))).get();
+
+      var report =
+          List.of(seen.take(), ended + " ended", left + " left", refused.get(), replayed.get());
+      relay.publish(Message.text("seen", String.join("; ", report))).get();
+      return () -> {};
     }
   }
 

@@ -37,6 +37,7 @@ class RedisIT {
     configure(redis.port());
     site.startRelay(cli);
     gateways.awaitRunning("redis");
+    assertThat(site.logs()).doesNotContain("connecting to Redis");
     try (var publisher = redis.connect();
         var subscriber = redis.connect()) {
       subscriber.call("PSUBSCRIBE", "*");

@@ -3,11 +3,11 @@ package io.amqprelay.web;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.amqprelay.harness.Amqp.Message;
 import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.Http;
 import io.amqprelay.proxy.Fault;
 import io.amqprelay.proxy.TcpProxy;
+import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.util.List;
@@ -66,18 +66,29 @@ class StrainIT {
     var http = Http.start(site, site.cli().withEnv("JAVA_OPTS", "-Xmx256m"));
     // One character beyond Latin-1 doubles a string's size in memory.
     var body = "{\"text\": \"€" + "x".repeat(3_900_000) + "\"}";
-    site.amqp().publish(site.listen("large"), 3, n -> Message.of("large", body));
-    site.awaitStored(3);
-    var request = http.request("/feeds/large").build();
-
-    var answers =
-        Stream.generate(() -> Http.CLIENT.sendAsync(request, BodyHandlers.discarding()))
-            .limit(40)
+    var ids =
+        Stream.generate(() -> http.post("/publish/large", body).json().get("id").asText())
+            .limit(3)
             .toList();
+    site.awaitStored(3);
 
-    assertThat(answers)
-        .map(CompletableFuture::join)
-        .map(HttpResponse::statusCode)
-        .containsOnly(200);
+    for (var request :
+        List.of(
+            http.request("/feeds/large"),
+            http.request("/events/list/large/2"),
+            http.request("/events/list/large/1/2"),
+            http.request("/events/replay/single/" + ids.get(0)).POST(BodyPublishers.noBody()),
+            http.request("/events/replay/multiple/large?limit=1").POST(BodyPublishers.noBody()))) {
+      var answers =
+          Stream.generate(() -> Http.CLIENT.sendAsync(request.build(), BodyHandlers.discarding()))
+              .limit(40)
+              .toList();
+
+      assertThat(answers)
+          .as(request.build().toString())
+          .map(CompletableFuture::join)
+          .map(HttpResponse::statusCode)
+          .containsOnly(200);
+    }
   }
 }

@@ -7,7 +7,7 @@ import io.amqprelay.commands.log.Logging;
 import io.amqprelay.commands.rpc.CommandQueue;
 import io.amqprelay.commands.rpc.RelayMethods;
 import io.amqprelay.commands.web.Web;
-import io.amqprelay.gateways.http.Address;
+import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.http.ApiKeys;
 import io.amqprelay.relay.Relay;
 import io.amqprelay.relay.remote.Daemon;

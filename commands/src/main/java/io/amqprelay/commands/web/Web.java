@@ -2,9 +2,9 @@ package io.amqprelay.commands.web;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.commands.rpc.CommandQueue;
+import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.api.Api;
 import io.amqprelay.gateways.events.HttpEvents;
-import io.amqprelay.gateways.http.Address;
 import io.amqprelay.gateways.http.ApiKeys;
 import io.amqprelay.gateways.http.HttpServer;
 import io.amqprelay.gateways.http.Route;

@@ -12,6 +12,7 @@ import io.amqprelay.gateways.http.Call;
 import io.amqprelay.gateways.http.Reply;
 import io.amqprelay.gateways.http.Right;
 import io.amqprelay.gateways.http.Route;
+import io.amqprelay.gateways.http.Turns;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.feed.Cursor;
 import io.amqprelay.relay.feed.FeedQuery;

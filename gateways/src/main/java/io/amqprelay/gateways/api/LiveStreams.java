@@ -7,6 +7,7 @@ import io.amqprelay.config.Json;
 import io.amqprelay.config.filter.Filter;
 import io.amqprelay.gateways.http.HttpError;
 import io.amqprelay.gateways.http.Reply;
+import io.amqprelay.gateways.http.Turns;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.feed.Feeds;

@@ -10,10 +10,6 @@ import io.amqprelay.gateways.http.HttpError;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.relay.couch.Couch;
 import io.amqprelay.relay.couch.Database;
-import io.amqprelay.relay.feed.Cursor;
-import io.amqprelay.relay.feed.FeedQuery;
-import io.amqprelay.relay.feed.Feeds;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
@@ -32,53 +28,13 @@ record History(Database db, String listener) {
         }
       }""";
 
-  /** Gets the events of a walk, one at a time. */
-  interface Visitor {
-    void visit(JsonNode event) throws IOException, InterruptedException;
-  }
-
-  /**
-   * How a walk ended.
-   *
-   * @param next where to go on; null at the feed's end
-   */
-  record Walked(long found, @Nullable Cursor next) {
-    @Nullable String nextText() {
-      return next == null ? null : next.toString();
-    }
-  }
-
   static History of(Couch couch, Config config) {
     String listener = config.events().listener().id();
     String named = config.listener(listener).map(own -> own.spec().command().db()).orElse(null);
     return new History(couch.database(config.settings().database(named, "db")), listener);
   }
 
-  /** Visits up to {@code most} matches, and stops once it has looked at the scan limit. */
-  Walked walk(FeedQuery from, long most, Visitor visitor) throws IOException, InterruptedException {
-    Cursor next = from.cursor();
-    long found = 0;
-    int scanned = 0;
-    do {
-      int limit = (int) Math.min(most - found, Feeds.PAGE_LIMIT);
-      Feeds.Page page =
-          new Feeds(db)
-              .page(
-                  new FeedQuery(
-                      from.feed(), limit, next, from.filter(), from.dates(), from.newestFirst()));
-      for (JsonNode document : page.messages()) {
-        if (isEvent(document) && document.path("routing_key").asText().equals(from.feed())) {
-          visitor.visit(document);
-          found++;
-        }
-      }
-      next = page.next();
-      scanned += page.scanned();
-    } while (next != null && found < most && scanned < Feeds.SCAN_LIMIT);
-    return new Walked(found, next);
-  }
-
-  private boolean isEvent(JsonNode document) {
+  boolean isEvent(JsonNode document) {
     return document.path("listener").asText().equals(listener);
   }
 

@@ -9,6 +9,7 @@ import io.amqprelay.config.Fields;
 import io.amqprelay.config.Json;
 import io.amqprelay.gateways.http.HttpError;
 import io.amqprelay.gateways.http.Route;
+import io.amqprelay.gateways.http.Turns;
 import io.amqprelay.gateways.plugin.Delivery;
 import io.amqprelay.gateways.plugin.Gateway;
 import io.amqprelay.gateways.plugin.Handle;
@@ -56,8 +57,8 @@ public final class HttpEvents implements Gateway {
     return Stream.of(
             new Publishing(this).routes(),
             new Subscribing(this).routes(),
-            new Listing(this).routes(),
-            new Replaying(this).routes())
+            new Listing(this, new Turns()).routes(),
+            new Replaying(this, new Turns()).routes())
         .flatMap(List::stream)
         .toList();
   }

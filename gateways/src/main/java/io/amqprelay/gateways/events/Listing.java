@@ -1,21 +1,22 @@
 package io.amqprelay.gateways.events;
 
-import com.fasterxml.jackson.core.JsonGenerator;
-import com.fasterxml.jackson.databind.ObjectWriter;
-import com.fasterxml.jackson.databind.SerializationFeature;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.Json;
 import io.amqprelay.gateways.http.HttpError;
 import io.amqprelay.gateways.http.Reply;
 import io.amqprelay.gateways.http.Right;
 import io.amqprelay.gateways.http.Route;
+import io.amqprelay.gateways.http.Turns;
 import io.amqprelay.relay.feed.FeedQuery;
 import io.amqprelay.relay.feed.Feeds;
-import java.io.IOException;
+import java.io.ByteArrayOutputStream;
 import java.util.List;
 
 /** The routes that list an event's history, newest first. */
-record Listing(HttpEvents gateway) {
+record Listing(HttpEvents gateway, Turns turns) {
   private static final int DEFAULT_LIMIT = 50;
 
   List<Route> routes() {
@@ -23,7 +24,7 @@ record Listing(HttpEvents gateway) {
     return Segments.routes("GET", "/events/list/{event}", Right.READ, trailing, this::list);
   }
 
-  private Reply list(Segments values) throws IOException, InterruptedException {
+  private Reply list(Segments values) throws InterruptedException {
     values.call().expectOnly("limit", "page", "filter", "before");
     FeedQuery query = values.query("before", true);
     String again = values.text("same-event");
@@ -33,38 +34,53 @@ record Listing(HttpEvents gateway) {
     int limit = values.number("limit", DEFAULT_LIMIT, Feeds.PAGE_LIMIT);
     long skip = (values.number("page", 1, Integer.MAX_VALUE) - 1L) * limit;
     History history = gateway.history();
-    if (skip == 0) {
-      return page(history, query, limit);
+    Walk skipped = new Walk(history, query, skip);
+    while (skipped.goesOn()) {
+      turns.take(skipped::step);
     }
-    History.Walked skipped = history.walk(query, skip, earlier -> {});
-    if (skipped.next() == null) {
+    if (skipped.ended()) {
       return Reply.json(200, Json.object().<ObjectNode>set("events", Json.array()).putNull("next"));
-    } else if (skipped.found() < skip) {
+    } else if (!skipped.foundAll()) {
       throw new HttpError(
           400,
           "page: lies beyond the scan limit of %d events; give the last page's next as ?before="
               .formatted(Feeds.SCAN_LIMIT));
     }
-    return page(history, query.withCursor(skipped.next()), limit);
-  }
-
-  /** Written as it is read, since a page of large events would not fit the heap. */
-  private static Reply page(History history, FeedQuery query, int limit) {
+    Answer answer = new Answer(new Walk(history, skipped.rest(), limit));
     return new Reply(
         200,
         Reply.JSON,
         out -> {
-          ObjectWriter unflushed =
-              Json.MAPPER.writer().without(SerializationFeature.FLUSH_AFTER_WRITE_VALUE);
-          JsonGenerator json = unflushed.createGenerator(out);
-          json.writeStartObject();
-          json.writeArrayFieldStart("events");
-          History.Walked walked =
-              history.walk(query, limit, event -> unflushed.writeValue(json, event));
-          json.writeEndArray();
-          json.writeStringField("next", walked.nextText());
-          json.writeEndObject();
-          json.flush();
+          while (answer.walk.goesOn()) {
+            turns.send(answer::nextPart, out);
+          }
         });
+  }
+
+  /** A list's JSON, a part for each step, since a page of large events would not fit the heap. */
+  private static final class Answer {
+    private final Walk walk;
+    private String opening = "{\"events\":[";
+    private String separator = "";
+
+    Answer(Walk walk) {
+      this.walk = walk;
+    }
+
+    byte[] nextPart() {
+      ByteArrayOutputStream part = new ByteArrayOutputStream();
+      part.writeBytes(opening.getBytes(UTF_8));
+      opening = "";
+      for (JsonNode event : walk.step()) {
+        part.writeBytes(separator.getBytes(UTF_8));
+        part.writeBytes(Json.bytes(event));
+        separator = ",";
+      }
+      if (!walk.goesOn()) {
+        String next = Json.MAPPER.valueToTree(walk.next()).toString();
+        part.writeBytes(("],\"next\":" + next + "}").getBytes(UTF_8));
+      }
+      return part.toByteArray();
+    }
   }
 }

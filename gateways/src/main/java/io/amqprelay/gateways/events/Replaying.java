@@ -7,10 +7,10 @@ import io.amqprelay.gateways.http.HttpError;
 import io.amqprelay.gateways.http.Reply;
 import io.amqprelay.gateways.http.Right;
 import io.amqprelay.gateways.http.Route;
+import io.amqprelay.gateways.http.Turns;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.relay.feed.FeedQuery;
 import io.amqprelay.relay.feed.Feeds;
-import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,7 +20,7 @@ import java.util.concurrent.CompletableFuture;
 /**
  * The routes that deliver stored events again. They answer once the broker holds the deliveries.
  */
-record Replaying(HttpEvents gateway) {
+record Replaying(HttpEvents gateway, Turns turns) {
   /** How many replays may wait for their confirms. */
   private static final int WINDOW = 200;
 
@@ -40,41 +40,48 @@ record Replaying(HttpEvents gateway) {
   }
 
   private Reply single(Call call) throws InterruptedException {
-    History history = gateway.history();
-    JsonNode event = history.find(call.path("id"));
+    turns.take(() -> replayOne(gateway.history(), call.path("id")));
+    return Reply.json(200, Map.of("replayed", 1));
+  }
+
+  private void replayOne(History history, String id) throws InterruptedException {
+    JsonNode event = history.find(id);
     Message message = history.message(event);
     if (message == null) {
       throw new HttpError(409, "the event's body was not stored, or has over 16 MiB");
     }
     HttpEvents.await(replay(message, event));
-    return Reply.json(200, Map.of("replayed", 1));
   }
 
-  private Reply multiple(Segments values) throws IOException, InterruptedException {
+  private Reply multiple(Segments values) throws InterruptedException {
     values.call().expectOnly("filter", "limit", "after");
     FeedQuery query = values.query("after", false);
     int limit = values.number("limit", Feeds.SCAN_LIMIT, Integer.MAX_VALUE);
     History history = gateway.history();
     List<CompletableFuture<Void>> confirms = new ArrayList<>();
-    History.Walked walked =
-        history.walk(
-            query,
-            limit,
-            event -> {
-              Message message = history.message(event);
-              if (message != null) {
-                confirms.add(replay(message, event));
-                HttpEvents.await(gateway.relay().room());
-              }
-              if (confirms.size() > WINDOW) {
-                HttpEvents.await(confirms.get(confirms.size() - 1 - WINDOW));
-              }
-            });
+    Walk walk = new Walk(history, query, limit);
+    while (walk.goesOn()) {
+      turns.take(() -> replayEach(history, walk.step(), confirms));
+    }
     for (CompletableFuture<Void> confirm : confirms) {
       HttpEvents.await(confirm);
     }
-    return Reply.json(
-        200, Json.object().put("replayed", confirms.size()).put("next", walked.nextText()));
+    return Reply.json(200, Json.object().put("replayed", confirms.size()).put("next", walk.next()));
+  }
+
+  private void replayEach(
+      History history, List<JsonNode> events, List<CompletableFuture<Void>> confirms)
+      throws InterruptedException {
+    for (JsonNode event : events) {
+      Message message = history.message(event);
+      if (message != null) {
+        confirms.add(replay(message, event));
+        HttpEvents.await(gateway.relay().room());
+      }
+      if (confirms.size() > WINDOW) {
+        HttpEvents.await(confirms.get(confirms.size() - 1 - WINDOW));
+      }
+    }
   }
 
   private CompletableFuture<Void> replay(Message message, JsonNode event)

@@ -8,6 +8,7 @@ import io.amqprelay.config.Json;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.relay.document.Packed;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,17 @@ final class Events {
   private static final int OVERHEAD = 512;
 
   private Events() {}
+
+  /** The broker would close the channel over it, and so fail the messages around it too. */
+  static boolean isTooLarge(Message message) {
+    return message.data().length > Message.DATA_BYTES;
+  }
+
+  static CompletableFuture<Void> refuseAsTooLarge() {
+    return CompletableFuture.failedFuture(
+        new IllegalArgumentException(
+            "an event may have at most " + (Message.DATA_BYTES >> 20) + " MiB"));
+  }
 
   static BasicProperties.Builder properties(Message message) {
     return new BasicProperties.Builder()

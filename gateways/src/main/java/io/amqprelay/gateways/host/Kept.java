@@ -110,6 +110,9 @@ final class Kept implements KeptSubscribers {
 
   @Override
   public CompletableFuture<Void> replay(Message message, Instant received) {
+    if (Events.isTooLarge(message)) {
+      return Events.refuseAsTooLarge();
+    }
     return bus.roster().loaded().thenCompose(loaded -> sendToEach(message, received));
   }
 

@@ -80,6 +80,9 @@ final class Run implements Handle, Report, AutoCloseable {
 
   @Override
   public CompletableFuture<Void> publish(Message message) {
+    if (Events.isTooLarge(message)) {
+      return Events.refuseAsTooLarge();
+    }
     CompletableFuture<Void> confirmed =
         outbox.send(
             bus.exchange(), message.topic(), Events.properties(message).build(), message.data());

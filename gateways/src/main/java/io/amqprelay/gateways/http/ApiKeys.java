@@ -76,10 +76,6 @@ public final class ApiKeys {
     return entries.isEmpty();
   }
 
-  public boolean grants(@Nullable String key, Right right) {
-    return rights(key).contains(right);
-  }
-
   /** None for an unknown key. The time taken does not depend on how nearly a key matches. */
   public Set<Right> rights(@Nullable String key) {
     Set<Right> rights = EnumSet.noneOf(Right.class);

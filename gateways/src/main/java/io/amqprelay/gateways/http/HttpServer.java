@@ -1,5 +1,6 @@
 package io.amqprelay.gateways.http;
 
+import io.amqprelay.gateways.Address;
 import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;
 import io.javalin.config.JavalinConfig;
@@ -7,7 +8,6 @@ import io.javalin.http.Context;
 import io.javalin.http.HandlerType;
 import io.javalin.http.HttpResponseException;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.nio.channels.ServerSocketChannel;
 import java.util.EnumSet;
 import java.util.List;
@@ -65,7 +65,7 @@ public final class HttpServer implements AutoCloseable {
   private static ServerSocketChannel bind(Address address) throws IOException {
     ServerSocketChannel socket = ServerSocketChannel.open();
     try {
-      socket.socket().bind(new InetSocketAddress(address.host(), address.port()), 1024);
+      socket.socket().bind(address.resolve(), 1024);
       return socket;
     } catch (IOException e) {
       socket.close();
@@ -119,6 +119,9 @@ public final class HttpServer implements AutoCloseable {
       // Javalin answers 200 to a HEAD that has no handler, even where the GET says 503.
       if (route.right() == null) {
         config.routes.head(route.path(), context -> dispatcher.serve(route, context));
+      } else if (route.method().equals("GET") && !keys.isEmpty()) {
+        config.routes.head(
+            route.path(), context -> Dispatcher.refuse(context, noRoute(405, context, keys)));
       }
     }
     config.routes.exception(

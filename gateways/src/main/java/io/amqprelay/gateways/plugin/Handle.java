@@ -29,10 +29,11 @@ public interface Handle {
    * other's confirms.
    *
    * <p>The future completes once the broker has confirmed that a queue holds the event. It fails if
-   * the broker refuses it, or if this gateway already has 64 MiB unconfirmed (see {@link #room}).
-   * While the broker is away it waits, without a limit; an event whose confirm was lost with the
-   * connection is sent again, and may arrive twice. To stop waiting, cancel this very future or
-   * call {@code orTimeout} on it: an event that has not been sent yet is withdrawn.
+   * it has over {@link Message#DATA_BYTES}, if the broker refuses it, or if this gateway already
+   * has 64 MiB unconfirmed (see {@link #room}). While the broker is away it waits, without a limit;
+   * an event whose confirm was lost with the connection is sent again, and may arrive twice. To
+   * stop waiting, cancel this very future or call {@code orTimeout} on it: an event that has not
+   * been sent yet is withdrawn.
    */
   CompletableFuture<Void> publish(Message message);
 

@@ -1,12 +1,16 @@
 package io.amqprelay.gateways.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.amqprelay.gateways.plugin.Handle;
 import io.amqprelay.gateways.plugin.Message;
+import io.amqprelay.gateways.plugin.Report;
 import io.amqprelay.gateways.plugin.Running;
 import java.util.Arrays;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -28,7 +32,9 @@ final class Bridge implements Running {
   private final Thread thread = new Thread(this::keepLinked, "redis-link");
   private final AtomicLong unanswered = new AtomicLong();
   private final AtomicLong nextWarning = new AtomicLong(System.nanoTime());
+  private final CompletableFuture<Boolean> attempted = new CompletableFuture<>();
   private volatile @Nullable Link link;
+  private boolean reported;
 
   private Bridge(Target target, Routes routes, Handle relay) {
     this.target = target;
@@ -38,10 +44,27 @@ final class Bridge implements Running {
 
   static Running start(Target target, Routes routes, Handle relay) {
     var bridge = new Bridge(target, routes, relay);
-    relay.report().waiting("connecting to Redis at " + target);
     bridge.thread.setDaemon(true);
     bridge.thread.start();
+    bridge.awaitFirstAttempt();
     return bridge;
+  }
+
+  /** The gateway is starting meanwhile: {@code running} is to mean that there is a link. */
+  private void awaitFirstAttempt() {
+    if (!attempted.completeOnTimeout(false, LONGEST_PAUSE_MILLIS, MILLISECONDS).join()) {
+      synchronized (this) {
+        if (!reported) {
+          relay.report().waiting("connecting to Redis at " + target);
+        }
+      }
+    }
+  }
+
+  private synchronized void report(Consumer<Report> state) {
+    state.accept(relay.report());
+    reported = true;
+    attempted.complete(true);
   }
 
   private void keepLinked() {
@@ -56,14 +79,14 @@ final class Bridge implements Running {
           link = fresh;
           pause = FIRST_PAUSE_MILLIS;
           LOG.info("gateway redis is linked to {}", target);
-          relay.report().running();
+          report(Report::running);
           fresh.watch();
         } catch (RuntimeException e) {
           link = null;
           if (thread.isInterrupted()) {
             throw new InterruptedException();
           }
-          relay.report().waiting("no link to Redis at " + target + ": " + cause(e));
+          report(state -> state.waiting("no link to Redis at " + target + ": " + cause(e)));
         }
         Thread.sleep(pause);
         pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS);
@@ -71,7 +94,7 @@ final class Bridge implements Running {
     } catch (InterruptedException closed) {
       LOG.debug("gateway redis is closed");
     } catch (Exception e) {
-      relay.report().failed(cause(e));
+      report(state -> state.failed(cause(e)));
     }
   }
 

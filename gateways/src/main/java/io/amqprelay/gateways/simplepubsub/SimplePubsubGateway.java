@@ -2,10 +2,10 @@ package io.amqprelay.gateways.simplepubsub;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.Fields;
+import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.plugin.Gateway;
 import io.amqprelay.gateways.plugin.Handle;
 import io.amqprelay.gateways.plugin.Running;
-import io.amqprelay.gateways.tcp.Address;
 import io.amqprelay.gateways.tcp.Hub;
 import java.io.IOException;
 

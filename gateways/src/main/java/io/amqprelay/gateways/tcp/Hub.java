@@ -1,5 +1,6 @@
 package io.amqprelay.gateways.tcp;
 
+import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.plugin.Handle;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.gateways.plugin.Running;

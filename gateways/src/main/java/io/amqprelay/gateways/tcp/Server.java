@@ -4,6 +4,7 @@ import static java.util.Comparator.comparingLong;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.plugin.Report;
 import io.amqprelay.gateways.plugin.Running;
 import io.netty.bootstrap.ServerBootstrap;

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.amqprelay.config.Json;
+import io.amqprelay.gateways.Address;
 import java.io.BufferedReader;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -139,6 +140,11 @@ class HttpServerTest {
   @Test
   void headGivesTheStatusThatGetWould() throws IOException {
     assertThat(raw("HEAD /down", "").get(0)).contains("503");
+  }
+
+  @Test
+  void headIsRefusedOnARouteThatNeedsAKey() throws IOException {
+    assertThat(raw("HEAD /count", "").get(0)).contains("405");
   }
 
   @Test

@@ -1,4 +1,4 @@
-package io.amqprelay.gateways.tcp;
+package io.amqprelay.gateways;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -26,10 +26,23 @@ class AddressTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"0", "-1", "65536", "true", "{}", "\"a:b\"", "\"tcp://a:1\"", "\"::1\""})
+  @ValueSource(
+      strings = {"0", "-1", "80.5", "65536", "true", "{}", "\"a:b\"", "\"tcp://a:1\"", "\"::1\""})
   void anythingElseIsRefusedWithItsKey(String json) {
     assertThatThrownBy(() -> read(json))
         .hasMessageStartingWith("gateway.listen: must be HOST:PORT");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0,127.0.0.1:0", ":80,127.0.0.1:80", "0.0.0.0:80,0.0.0.0:80", "[::1]:80,[::1]:80"})
+  void onTheCommandLineOnlyTheHostMayBeLeftOut(String text, String address) {
+    assertThat(Address.parse(text)).hasToString(address);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", "localhost", "65536", "-1", "::1:80", "http://localhost:80"})
+  void anotherFormIsRefusedThereWithExamples(String text) {
+    assertThatThrownBy(() -> Address.parse(text)).hasMessageContaining("[HOST:]PORT, such as");
   }
 
   private static Address read(String json) throws IOException {
