@@ -3,6 +3,7 @@ package io.amqprelay.faults;
 import static io.amqprelay.harness.Json.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.harness.Amqp;
@@ -14,6 +15,7 @@ import io.amqprelay.proxy.CouchProxy;
 import io.amqprelay.proxy.Fault;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -105,6 +107,29 @@ class RejectedIT extends BehindProxies {
     startRelay();
     posts.awaitIdle();
     onlyRejected();
+  }
+
+  @Test
+  @Tag("slow")
+  void aMessageThatCannotBeSetAsideStaysQueuedAndKeepsNoOtherFromIt() {
+    startRelay();
+    var large = listen("large");
+    var posts = listen("posts");
+    forbidBadPosts(site.messageDb());
+    try (var gateway =
+        couchdb.script(
+            request -> request.body().length() > 100_000,
+            new Answer.Instead(413, "text/html", "<h1>Request Entity Too Large</h1>"))) {
+      large.sendAlso(Message.of("post", "x".repeat(9 << 20)));
+      awaitTrouble(rejectedDb());
+
+      posts.sendAlso(BAD);
+      await().until(() -> posts.status().get("rejected").asInt() == 1);
+      onlyRejected();
+      assertThat(large.status().get("backlog").asInt()).isEqualTo(1);
+    }
+    large.awaitIdle();
+    assertThat(site.couch().count(rejectedDb())).isEqualTo(2);
   }
 
   @Test

@@ -22,6 +22,9 @@ final class Entry {
   /** How often it has failed by itself, for no stated fault of its own. */
   int strikes;
 
+  /** How often it was refused and could not be set aside. */
+  int refusals;
+
   /** How many documents the lane had written when this one first failed; else -1. */
   long writtenBeforeFailure = -1;
 
@@ -30,6 +33,10 @@ final class Entry {
   Entry(Receipt receipt, Document document) {
     this.receipt = receipt;
     this.document = document;
+  }
+
+  int setbacks() {
+    return strikes + refusals;
   }
 
   /** One with strikes stays: only writing it shows whether CouchDB takes messages again. */

@@ -5,7 +5,6 @@ import io.amqprelay.relay.couch.Document;
 import io.amqprelay.relay.rejected.Rejection;
 import io.amqprelay.relay.remote.Daemon;
 import io.amqprelay.relay.remote.Deadline;
-import io.amqprelay.relay.remote.ServerException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -54,9 +53,11 @@ public final class Store {
                 new Lane(
                     new Target(couch.database(name), true),
                     this,
-                    (entry, reason) ->
-                        setAside(
-                            new Rejection(entry.receipt, name, reason), lane(name).finish(entry))));
+                    (entry, reason) -> {
+                      setAside(
+                          new Rejection(entry.receipt, name, reason), lane(name).finish(entry));
+                      return true;
+                    }));
     lane.wake();
     return lane;
   }
@@ -68,12 +69,7 @@ public final class Store {
         asides.computeIfAbsent(
             db,
             name ->
-                new Lane(
-                    new Target(couch.database(name), false),
-                    this,
-                    (entry, reason) -> {
-                      throw new ServerException("CouchDB refuses a rejected message: " + reason);
-                    }));
+                new Lane(new Target(couch.database(name), false), this, (entry, reason) -> false));
     if (nextRejectionLog.passed()) {
       nextRejectionLog = Deadline.in(Duration.ofMinutes(1));
       log.warn(

@@ -46,15 +46,15 @@ final class Waiting {
     return batch;
   }
 
-  /** Returns what is left of a batch. Entries with strikes go last, so that others get a turn. */
+  /** Returns what is left of a batch. Entries with setbacks go last, so that others get a turn. */
   synchronized void putBack(List<Entry> batch) {
     List<Entry> left = batch.stream().filter(entry -> !entry.finished).toList();
     for (int i = left.size() - 1; i >= 0; i--) {
       queue.addFirst(left.get(i));
     }
-    List<Entry> struck = queue.stream().filter(entry -> entry.strikes > 0).toList();
-    queue.removeIf(entry -> entry.strikes > 0);
-    struck.stream().sorted(Comparator.comparingInt(entry -> entry.strikes)).forEach(queue::add);
+    List<Entry> struck = queue.stream().filter(entry -> entry.setbacks() > 0).toList();
+    queue.removeIf(entry -> entry.setbacks() > 0);
+    struck.stream().sorted(Comparator.comparingInt(Entry::setbacks)).forEach(queue::add);
   }
 
   /** Forgets an entry, and returns its claims, to which none is added any more. */

@@ -30,9 +30,10 @@ final class Writer {
   private final Observer observer;
   private final AtomicLong written = new AtomicLong();
 
-  /** Where a document goes that CouchDB will not take. It may throw, to have it tried again. */
+  /** Where a document goes that CouchDB will not take. */
   interface Refusals {
-    void setAside(Entry entry, String reason);
+    /** Returns false if there is no such place, so that it has to be tried again. */
+    boolean setAside(Entry entry, String reason);
   }
 
   Writer(Database db, Waiting waiting, Refusals refusals, Observer observer) {
@@ -47,7 +48,7 @@ final class Writer {
     List<String> doubts = new ArrayList<>();
     write(batch, doubts);
     if (!doubts.isEmpty()) {
-      throw unconfirmed(doubts.get(0));
+      throw new ServerException("CouchDB failed on a document: " + doubts.get(0));
     }
   }
 
@@ -67,7 +68,7 @@ final class Writer {
         switch (row.verdict()) {
           case WRITTEN -> settle(entry, Outcome.STORED, settled);
           case CONFLICT -> settle(entry, entry.unsure ? Outcome.STORED : Outcome.REPEATED, settled);
-          case REFUSED -> refusals.setAside(entry, row.reason());
+          case REFUSED -> refuse(entry, row.reason(), doubts);
           case UNCONFIRMED -> strike(entry, row.reason(), doubts);
         }
       }
@@ -108,7 +109,7 @@ final class Writer {
       write(batch.subList(0, batch.size() / 2), doubts);
       write(batch.subList(batch.size() / 2, batch.size()), doubts);
     } else if (failure.status() < 500) {
-      refusals.setAside(batch.get(0), failure.reason());
+      refuse(batch.get(0), failure.reason(), doubts);
     } else {
       strike(batch.get(0), failure.status() + " " + failure.reason(), doubts);
       if (doubts.size() > FEW) {
@@ -132,13 +133,16 @@ final class Writer {
     if (othersAreStored
         ? entry.strikes >= STRIKES
         : entry.strikes >= 2 * STRIKES && waiting.unfinished() <= FEW) {
-      refusals.setAside(entry, reason);
+      refuse(entry, reason, doubts);
     } else {
       doubts.add(reason);
     }
   }
 
-  private static ServerException unconfirmed(String reason) {
-    return new ServerException("CouchDB failed on a document: " + reason);
+  private void refuse(Entry entry, String reason, List<String> doubts) {
+    if (!refusals.setAside(entry, reason)) {
+      entry.refusals++;
+      doubts.add(reason);
+    }
   }
 }
