@@ -60,7 +60,8 @@ public final class Changes {
     }
   }
 
-  private static Placement place(ListenSpec spec, Config config) {
+  /** Finds the spec's queue, and refuses a spec that would misread one of the relay's own. */
+  static Placement place(ListenSpec spec, Config config) {
     Placement old = config.listener(spec.id()).orElse(null);
     boolean keepsName =
         old != null && old.spec().queue().brokerNamed() && spec.queue().brokerNamed();
@@ -76,7 +77,19 @@ public final class Changes {
                 .formatted(old.queue()));
       }
     }
+    if (spec.queue().owned() && spec.queue().takenAsItIs() && isDrainingStream(next, config)) {
+      // Read as an ordinary queue, a stream skips all that arrives while no relay reads it.
+      throw new ConfigException(
+          "queue",
+          "%s is a stream that is still being drained; repeat its settings, or wait until it is gone"
+              .formatted(next.queue()));
+    }
     return next;
+  }
+
+  private static boolean isDrainingStream(Placement next, Config config) {
+    return config.draining().stream()
+        .anyMatch(left -> left.queue().equals(next.queue()) && left.spec().queue().stream());
   }
 
   private void takeBack(Session session, Declaration declaration, RuntimeException failure) {
