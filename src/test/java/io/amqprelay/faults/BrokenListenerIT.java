@@ -11,6 +11,7 @@ import io.amqprelay.proxy.Answer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -59,6 +60,20 @@ class BrokenListenerIT extends BehindProxies {
 
     delete(queue);
     declare(queue, Map.of());
+    awaitConsuming(posts);
+    posts.send(5);
+    posts.awaitOnceInOrder();
+  }
+
+  @Test
+  @Tag("slow")
+  void anExchangeThatItsOwnerDeletesAndMakesAgainIsBoundAgain() {
+    startRelay();
+    var posts = listen("posts");
+
+    site.amqp().onChannel(channel -> channel.exchangeDelete(posts.id));
+    site.amqp().onChannel(channel -> channel.exchangeDeclare(posts.id, "topic", true));
+
     awaitConsuming(posts);
     posts.send(5);
     posts.awaitOnceInOrder();

@@ -1,6 +1,7 @@
 package io.amqprelay.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.harness.Amqp;
@@ -8,11 +9,13 @@ import io.amqprelay.harness.Amqp.Message;
 import io.amqprelay.harness.Json;
 import io.amqprelay.harness.Unchecked;
 import java.io.ByteArrayOutputStream;
+import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class LimitsIT extends BehindProxies {
@@ -39,6 +42,25 @@ class LimitsIT extends BehindProxies {
     site.editConfig(config -> config.put("max-message-bytes", 100_001));
     posts.awaitOnceInOrder();
     awaitNoTrouble();
+  }
+
+  @Test
+  @Tag("slow")
+  void twoRelaysDoNotPassAMessageOverTheLimitToAndFroUntilTheBrokerDropsIt() {
+    site.editConfig(config -> config.put("max-message-bytes", 100_000));
+    startRelay();
+    startRelay();
+    var posts = listenWithArguments("posts", "{'x-queue-type': 'quorum', 'x-delivery-limit': 5}");
+    posts.awaitConsumers(2);
+
+    posts.send(1, n -> padded(n, 100_001));
+    await()
+        .during(Duration.ofSeconds(5))
+        .until(
+            () -> site.amqp().depth(posts.queue) == 1 && site.amqp().consumers(posts.queue) == 0);
+
+    site.amqp().onChannel(channel -> channel.queuePurge(posts.queue));
+    await().until(() -> site.amqp().consumers(posts.queue) > 0);
   }
 
   @Test

@@ -114,7 +114,7 @@ final class Supervisor implements Runnable {
   }
 
   private int largestBody() {
-    return Math.min(config.current().settings().maxMessageBytes(), Session.heapLimit());
+    return Session.largestBody(config.current().settings());
   }
 
   private void noteLead() {

@@ -1,5 +1,6 @@
 package io.amqprelay.relay.listener;
 
+import com.rabbitmq.client.AMQP;
 import io.amqprelay.config.Flags;
 import io.amqprelay.config.Placement;
 import io.amqprelay.config.Settings;
@@ -93,6 +94,10 @@ final class Listener {
     }
   }
 
+  void declareAgain() {
+    declaredIn = null;
+  }
+
   boolean isDeclared(Session session) {
     return session.equals(declaredIn);
   }
@@ -173,7 +178,10 @@ final class Listener {
       return false;
     }
     Settings settings = around.config().current().settings();
-    if (oversize.mayHavePassed(settings, reader.isStream() ? 1 : count(session))) {
+    AMQP.Queue.DeclareOk state = reader.isStream() ? null : inspect(session);
+    if (state == null
+        ? oversize.isAllowed(settings)
+        : oversize.mayHavePassed(settings, state.getMessageCount(), state.getConsumerCount())) {
       oversize = null;
       return false;
     }
@@ -181,11 +189,10 @@ final class Listener {
     return true;
   }
 
-  private int count(Session session) {
+  private AMQP.Queue.DeclareOk inspect(Session session) {
     return session
         .linkFor(route.spec().queue())
-        .call(channel -> channel.queueDeclarePassive(queue))
-        .getMessageCount();
+        .call(channel -> channel.queueDeclarePassive(queue));
   }
 
   /** A stream keeps what was read, and an exclusive queue answers only behind the deliveries. */
@@ -193,7 +200,7 @@ final class Listener {
     boolean countable =
         !reader.isStream() && !route.spec().queue().flags().is(Flags.Flag.EXCLUSIVE);
     try {
-      depth = countable && !queue.isEmpty() ? count(session) : 0;
+      depth = countable && !queue.isEmpty() ? inspect(session).getMessageCount() : 0;
     } catch (BrokerException e) {
       if (session.isLost(e)) {
         throw e;

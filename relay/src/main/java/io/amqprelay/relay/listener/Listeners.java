@@ -33,6 +33,7 @@ public final class Listeners {
   private final Surroundings around;
   private final Function<Config, List<ListenSpec>> builtIn;
   private final Leftovers leftovers;
+  private final Renewal renewal = new Renewal();
   private final Trouble clearingUp = new Trouble("clearing up after changed listeners");
   private final Map<Key, Listener> running = new LinkedHashMap<>();
   private final Map<Listener, Drain> drains = new HashMap<>();
@@ -65,6 +66,7 @@ public final class Listeners {
   public synchronized void tend(Session session) {
     Config config = around.config().current();
     follow(config, session.isLead());
+    renewal.step(snapshot);
     for (Listener listener : snapshot) {
       listener.finishEnded();
       if (listener.role() == Role.DRAINING) {

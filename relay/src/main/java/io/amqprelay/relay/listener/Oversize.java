@@ -1,11 +1,15 @@
 package io.amqprelay.relay.listener;
 
 import io.amqprelay.config.Settings;
+import io.amqprelay.relay.remote.Deadline;
 import io.amqprelay.relay.session.Session;
+import java.time.Duration;
 
 /** A message at the head of a queue that is too large to take. Not thread-safe. */
 final class Oversize {
   private final long bytes;
+  private final Deadline requeued = Deadline.in(Duration.ofSeconds(2));
+  private final Deadline givenBackByOthers = Deadline.in(Duration.ofSeconds(30));
   private int deepest;
 
   Oversize(long bytes) {
@@ -21,11 +25,19 @@ final class Oversize {
                 : "give the relay a heap of over three times that (-Xmx in JAVA_OPTS)");
   }
 
-  /** Each look at the message spends one of a quorum queue's deliveries, so it takes a reason. */
-  boolean mayHavePassed(Settings settings, int depth) {
+  boolean isAllowed(Settings settings) {
+    return bytes <= Session.largestBody(settings);
+  }
+
+  /**
+   * Each look at the message spends one of a quorum queue's deliveries, so it takes a reason: a
+   * higher limit, or a shorter queue. But the queue is also shorter while the message is on its way
+   * back, or with another relay.
+   */
+  boolean mayHavePassed(Settings settings, int depth, int consumers) {
     deepest = Math.max(deepest, depth);
-    return depth < deepest
-        || depth == 0
-        || bytes <= Math.min(settings.maxMessageBytes(), Session.heapLimit());
+    boolean shorter = depth < deepest || depth == 0;
+    return isAllowed(settings)
+        || (shorter && (consumers == 0 ? requeued : givenBackByOthers).passed());
   }
 }

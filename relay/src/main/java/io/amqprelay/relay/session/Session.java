@@ -2,6 +2,7 @@ package io.amqprelay.relay.session;
 
 import io.amqprelay.config.Flags;
 import io.amqprelay.config.QueueSpec;
+import io.amqprelay.config.Settings;
 import io.amqprelay.relay.broker.Broker;
 import io.amqprelay.relay.broker.BrokerException;
 import io.amqprelay.relay.broker.Link;
@@ -30,8 +31,13 @@ public final class Session implements AutoCloseable {
     lock = new Lock(installation, main, this::side);
   }
 
+  /** The largest body that a listener takes. */
+  public static int largestBody(Settings settings) {
+    return Math.min(settings.maxMessageBytes(), heapLimit());
+  }
+
   /** The largest body that the heap can take: the client holds it twice while it arrives. */
-  public static int heapLimit() {
+  private static int heapLimit() {
     return (int) Math.min(Integer.MAX_VALUE, Runtime.getRuntime().maxMemory() / 3);
   }
 
