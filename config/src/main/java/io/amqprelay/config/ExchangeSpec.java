@@ -16,11 +16,6 @@ public record ExchangeSpec(
     String name, @Nullable String givenType, Flags flags, Arguments arguments) {
   private static final List<String> TYPES = List.of("topic", "direct", "fanout", "headers");
 
-  /** One that is made durable and of this type if it is missing. */
-  public static ExchangeSpec of(String name, String type) {
-    return new ExchangeSpec(name, type, Flags.NONE, Arguments.NONE);
-  }
-
   static ExchangeSpec read(JsonNode json, String path) {
     Fields fields = new Fields(json.isTextual() ? Json.object().set("exchange", json) : json, path);
     String name = fields.ownName("exchange");

@@ -20,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The product's one JSON set-up. */
 public final class Json {
+  /** How large a command or a spec may be. */
+  public static final int COMMAND_BYTES = 1 << 20;
+
   /** How deep a command or a spec may nest. */
   public static final int COMMAND_DEPTH = 32;
 

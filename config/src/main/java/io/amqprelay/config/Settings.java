@@ -18,7 +18,7 @@ public record Settings(
       new Settings("localhost", 5672, "amqp-relay-command", "amqp-messages", 128 << 20, List.of());
 
   /** RabbitMQ cannot be set to take a larger message. */
-  private static final int LARGEST_MESSAGE = 512 << 20;
+  public static final int LARGEST_MESSAGE = 512 << 20;
 
   static Settings read(Fields fields) {
     return new Settings(

@@ -1,6 +1,4 @@
-/**
- * The engine. {@link io.amqprelay.relay.Relay} runs it, and is all that other modules need of it.
- */
+/** The engine. {@link io.amqprelay.relay.Relay} runs it. */
 @NullMarked
 package io.amqprelay.relay;
 

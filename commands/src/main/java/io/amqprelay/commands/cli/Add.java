@@ -76,7 +76,7 @@ final class Add extends Asking {
       throw new ConfigException(
           "--json", "is the whole spec; leave out --queue, --exchange and --bind");
     }
-    JsonNode spec = Json.readCommand(Input.read(name, "--json", 1 << 20));
+    JsonNode spec = Json.readCommand(Input.read(name, "--json", Json.COMMAND_BYTES));
     return id != null && spec instanceof ObjectNode object ? object.put("id", id) : spec;
   }
 

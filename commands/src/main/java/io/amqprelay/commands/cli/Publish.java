@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.rabbitmq.client.AMQP.BasicProperties;
 import io.amqprelay.commands.rpc.Confirmed;
 import io.amqprelay.config.Fields;
+import io.amqprelay.config.Settings;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.broker.Broker;
 import io.amqprelay.relay.broker.Link;
@@ -20,9 +21,6 @@ import picocli.CommandLine.Parameters;
     description = "Publishes a persistent message, and waits until a queue has it.",
     footer = "  amqp-relay publish posts user.alice '{\"text\": \"hello\"}'")
 final class Publish extends Subcommand {
-  /** RabbitMQ cannot be set to take more. */
-  private static final int LARGEST_BODY = 512 << 20;
-
   @Parameters(index = "0", paramLabel = "EXCHANGE", description = "'' is the default exchange.")
   String exchange = "";
 
@@ -48,7 +46,10 @@ final class Publish extends Subcommand {
     Fields.checkName(routingKey, "ROUTING_KEY");
     Fields.checkName(requireNonNullElse(messageId, ""), "--message-id");
     Fields.checkName(requireNonNullElse(contentType, ""), "--content-type");
-    byte[] bytes = body.equals("-") ? Input.read(body, "BODY", LARGEST_BODY) : body.getBytes(UTF_8);
+    byte[] bytes =
+        body.equals("-")
+            ? Input.read(body, "BODY", Settings.LARGEST_MESSAGE)
+            : body.getBytes(UTF_8);
     BasicProperties properties =
         new BasicProperties.Builder()
             .deliveryMode(2)

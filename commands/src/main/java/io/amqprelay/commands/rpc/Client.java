@@ -87,8 +87,7 @@ public final class Client {
    * Sends a command's bytes. Every relay answers one that asks only for {@code status}; the lead
    * alone answers any other.
    *
-   * @param most how many replies to wait for; at least one is returned. With 0, it returns as soon
-   *     as a relay's queue has the command
+   * @param most how many replies to wait for; at least one is returned
    */
   public List<JsonNode> send(byte[] command, int most) {
     if (link.unlessMissing(channel -> channel.exchangeDeclarePassive(exchange)).isEmpty()) {
@@ -121,7 +120,7 @@ public final class Client {
       }
       replies.add(Json.MAPPER.readTree(reply));
     }
-    if (replies.isEmpty() && most > 0) {
+    if (replies.isEmpty()) {
       throw new ServerException(
           "no relay answered within %d s, though the command may take effect; see the relay's log"
               .formatted(ANSWER.toSeconds()));

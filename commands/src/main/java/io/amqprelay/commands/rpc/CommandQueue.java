@@ -77,7 +77,7 @@ public final class CommandQueue implements AutoCloseable {
     }
     while (!closed) {
       Source source = source();
-      try (Link link = source.broker().open("commands", () -> Dispatcher.COMMAND_BYTES)) {
+      try (Link link = source.broker().open("commands", () -> Json.COMMAND_BYTES)) {
         serve(link, source);
       } catch (RuntimeException e) {
         listening = false;

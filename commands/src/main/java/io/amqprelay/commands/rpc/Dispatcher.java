@@ -26,7 +26,6 @@ import org.slf4j.LoggerFactory;
  * errors; envelopes, ids and batches are handled here, since it strays from the specification.
  */
 final class Dispatcher {
-  static final int COMMAND_BYTES = 1 << 20;
 
   private static final Logger log = LoggerFactory.getLogger(Dispatcher.class);
 

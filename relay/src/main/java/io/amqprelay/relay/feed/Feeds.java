@@ -52,10 +52,6 @@ public final class Feeds {
     this.db = db;
   }
 
-  public Page page(String feed, @Nullable Cursor before, int limit) {
-    return page(FeedQuery.newest(feed, limit).withCursor(before));
-  }
-
   public Page page(FeedQuery query) {
     Scan scan = new Scan(query, document -> matches(query, document));
     Map<String, String> parameters = new HashMap<>(query.range());

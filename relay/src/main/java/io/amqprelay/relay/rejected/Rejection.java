@@ -7,7 +7,6 @@ import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.couch.Document;
 import io.amqprelay.relay.document.Message;
 import io.amqprelay.relay.document.Receipt;
-import java.io.InputStream;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -66,7 +65,7 @@ public record Rejection(Receipt receipt, String db, String reason) {
             document.path("exchange").asText(),
             document.path("routing_key").asText(),
             properties instanceof ObjectNode object ? object : Json.object(),
-            from.attachment(id, "body", InputStream::readAllBytes));
+            from.attachment(id, "body"));
     return new Rejection(
         new Receipt(id, document.path("seq").asLong(), document.path("listener").asText(), message),
         document.path("db").asText(),
