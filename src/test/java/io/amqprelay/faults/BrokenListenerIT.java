@@ -80,6 +80,21 @@ class BrokenListenerIT extends BehindProxies {
   }
 
   @Test
+  @Tag("slow")
+  void aBindingThatIsRefusedCostsABrokerNamedQueueNoneOfItsOthers() {
+    startRelay();
+    var posts = listen("posts", json("{queue: ''}"));
+    var refused = json("{exchange: 'amq.headers', arguments: {'x-match': 'neither'}}");
+
+    site.editConfig(config -> config.withArray("/listen/0/binding").add(refused));
+    awaitTrouble("x-match");
+
+    posts.send(5);
+    posts.awaitLast(RECOVERY);
+    assertThat(posts.stored()).containsExactly(0, 1, 2, 3, 4);
+  }
+
+  @Test
   void aListenerThatTheBrokerRefusesAtTheStartIsNamedOnceAndHoldsUpNobody() {
     var first = startRelay();
     var refused = listenWithArguments("a-refused", "{'x-max-priority': 5}");

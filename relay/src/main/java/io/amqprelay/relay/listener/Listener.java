@@ -135,7 +135,7 @@ final class Listener {
   void declare(Session session) {
     if (!isDeclared(session) && (session.isLead() || role == Role.BUILT_IN)) {
       Declaration declaration = new Declaration(session, placement());
-      boolean renamed = true;
+      boolean renamed;
       try {
         declaration.run();
         renamed = !declaration.placement().queue().equals(queue);
@@ -144,7 +144,8 @@ final class Listener {
           around.config().edit(edit -> edit.rememberName(declaration.placement()));
         }
       } catch (RuntimeException e) {
-        if (renamed && route.spec().queue().brokerNamed()) {
+        // Nobody knows the name of a new queue. One that was there keeps its bindings.
+        if (declaration.madeQueue() && route.spec().queue().brokerNamed()) {
           declaration.undo(List.of());
         }
         throw e;
