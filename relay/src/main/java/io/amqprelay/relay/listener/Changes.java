@@ -98,7 +98,7 @@ public final class Changes {
     if (!session.isLost(failure)) {
       listeners.tend(session);
       if (!maybeSaved) {
-        declaration.undo(config.current().bindingsOf(declaration.placement().queue()));
+        declaration.undo(listeners.bindingsOf(declaration.placement().queue(), config.current()));
       }
     }
   }

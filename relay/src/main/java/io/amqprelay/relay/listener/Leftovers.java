@@ -17,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -40,13 +41,17 @@ final class Leftovers {
   }
 
   /** Takes the saved listeners that the broker now has as their specs say. */
-  void sweep(Session session, Config wanted, List<Placement> inPlace) {
+  void sweep(
+      Session session,
+      Config wanted,
+      List<Placement> inPlace,
+      Function<String, List<BindingSpec>> neededByQueue) {
     load(session);
     for (Placement now : inPlace) {
       Placement old = declared.get(now.id());
       if (!now.equals(old)) {
         if (old != null) {
-          leave(session, wanted, old, true);
+          leave(session, wanted, old, neededByQueue.apply(old.queue()), true);
         }
         declared.put(now.id(), now);
         unsaved = true;
@@ -57,7 +62,7 @@ final class Leftovers {
       Set<String> ids = wanted.listen().stream().map(Placement::id).collect(Collectors.toSet());
       for (Placement old : List.copyOf(declared.values())) {
         if (!ids.contains(old.id())) {
-          leave(session, wanted, old, false);
+          leave(session, wanted, old, neededByQueue.apply(old.queue()), false);
           declared.remove(old.id());
           unsaved = true;
         }
@@ -65,8 +70,12 @@ final class Leftovers {
     }
   }
 
-  private void leave(Session session, Config wanted, Placement old, boolean overwritten) {
-    List<BindingSpec> needed = wanted.bindingsOf(old.queue());
+  private void leave(
+      Session session,
+      Config wanted,
+      Placement old,
+      List<BindingSpec> needed,
+      boolean overwritten) {
     boolean abandoned = old.spec().queue().owned() && wanted.listenersOn(old.queue()).isEmpty();
     if (overwritten || abandoned) {
       Declaration.unbind(

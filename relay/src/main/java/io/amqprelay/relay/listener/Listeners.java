@@ -2,6 +2,7 @@ package io.amqprelay.relay.listener;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.amqprelay.config.BindingSpec;
 import io.amqprelay.config.Config;
 import io.amqprelay.config.ConfigException;
 import io.amqprelay.config.ListenSpec;
@@ -13,6 +14,7 @@ import io.amqprelay.relay.session.Declaration;
 import io.amqprelay.relay.session.Session;
 import io.amqprelay.relay.settings.ConfigDocument;
 import io.amqprelay.relay.store.Store;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -82,7 +84,7 @@ public final class Listeners {
       }
     }
     if (session.isLead()) {
-      clearUp(session, () -> leftovers.sweep(session, config, inPlace(session)));
+      clearUp(session, () -> sweep(session, config));
     }
   }
 
@@ -109,11 +111,22 @@ public final class Listeners {
     }
   }
 
-  private List<Placement> inPlace(Session session) {
-    return snapshot.stream()
-        .filter(listener -> listener.role() == Role.SAVED && listener.isDeclared(session))
-        .map(Listener::placement)
-        .toList();
+  private void sweep(Session session, Config config) {
+    List<Placement> inPlace =
+        snapshot.stream()
+            .filter(listener -> listener.role() == Role.SAVED && listener.isDeclared(session))
+            .map(Listener::placement)
+            .toList();
+    leftovers.sweep(session, config, inPlace, queue -> bindingsOf(queue, config));
+  }
+
+  /** The bindings that the listeners on a queue need, built-in ones too. */
+  List<BindingSpec> bindingsOf(String queue, Config config) {
+    List<BindingSpec> needed = new ArrayList<>(config.bindingsOf(queue));
+    snapshot.stream()
+        .filter(it -> it.role() == Role.BUILT_IN && it.placement().queue().equals(queue))
+        .forEach(it -> needed.addAll(it.placement().spec().bindings()));
+    return needed;
   }
 
   /** Has a listener for each that the config calls for, and retires the others. */
