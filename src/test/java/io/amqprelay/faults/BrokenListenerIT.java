@@ -95,6 +95,23 @@ class BrokenListenerIT extends BehindProxies {
   }
 
   @Test
+  @Tag("slow")
+  void anExclusiveQueueIsBoundAgainOnlyOnceNoDeliveriesAreInTheWay() {
+    startRelay();
+    var posts = listen("posts", json("{exclusive: true, durable: false}"));
+
+    try (var down = answerWrites(UNAVAILABLE)) {
+      posts.send(5);
+      awaitTrouble("maintenance");
+      site.amqp().onChannel(channel -> channel.exchangeDelete(posts.id));
+      await().during(Duration.ofSeconds(12)).until(() -> !site.amqp().exchangeExists(posts.id));
+    }
+    await().until(() -> site.amqp().exchangeExists(posts.id));
+    posts.awaitOnceInOrder();
+    awaitConsuming(posts);
+  }
+
+  @Test
   void aListenerThatTheBrokerRefusesAtTheStartIsNamedOnceAndHoldsUpNobody() {
     var first = startRelay();
     var refused = listenWithArguments("a-refused", "{'x-max-priority': 5}");

@@ -59,6 +59,10 @@ final class Listener {
     return route;
   }
 
+  boolean isExclusive() {
+    return route.spec().queue().flags().is(Flags.Flag.EXCLUSIVE);
+  }
+
   Role role() {
     return role;
   }
@@ -198,8 +202,7 @@ final class Listener {
 
   /** A stream keeps what was read, and an exclusive queue answers only behind the deliveries. */
   void sampleDepth(Session session) {
-    boolean countable =
-        !reader.isStream() && !route.spec().queue().flags().is(Flags.Flag.EXCLUSIVE);
+    boolean countable = !reader.isStream() && !isExclusive();
     try {
       depth = countable && !queue.isEmpty() ? inspect(session).getMessageCount() : 0;
     } catch (BrokerException e) {

@@ -18,7 +18,11 @@ final class Renewal {
   void step(List<Listener> listeners) {
     if (due.passed() && !listeners.isEmpty()) {
       turn = (turn + 1) % listeners.size();
-      listeners.get(turn).declareAgain();
+      Listener listener = listeners.get(turn);
+      // An exclusive queue answers only behind the deliveries, and a late answer ends the session.
+      if (!listener.isExclusive() || listeners.stream().allMatch(it -> it.reader().held() == 0)) {
+        listener.declareAgain();
+      }
       due = Deadline.in(ROUND.dividedBy(listeners.size()));
     }
   }
