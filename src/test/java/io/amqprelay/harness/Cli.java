@@ -72,6 +72,8 @@ public record Cli(Path program, List<String> jvmFlags, Map<String, String> env) 
     if (program.toString().endsWith(".jar")) {
       command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
       command.addAll(jvmFlags);
+      command.addAll(ClassArchive.flags());
+
       command.add("-jar");
     } else {
       environment.putIfAbsent("JAVA_OPTS", String.join(" ", jvmFlags));

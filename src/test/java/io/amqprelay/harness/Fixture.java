@@ -34,6 +34,7 @@ public final class Fixture extends Site
 
   public Fixture(Servers servers) {
     super(servers);
+    ClassArchive.make(servers);
   }
 
   @Override
