@@ -35,6 +35,28 @@ class WebhookFaultsIT {
   }
 
   @Test
+  @Tag("slow")
+  void aSubscriberIsBoundAgainToAnEventExchangeThatWasDeleted() {
+    start(site, site.cli());
+    try (var callback = new Callback()) {
+      events.subscribe("order", "s", callback.url(), null);
+      events.publish("order", "before");
+      callback.awaitCalls(1);
+
+      site.amqp().onChannel(channel -> channel.exchangeDelete(site.eventExchange()));
+      site.amqp()
+          .onChannel(channel -> channel.exchangeDeclare(site.eventExchange(), "topic", true));
+
+      await()
+          .until(
+              () -> {
+                site.amqp().publish(site.eventExchange(), "order", "after");
+                return callback.bodies().contains("after");
+              });
+    }
+  }
+
+  @Test
   void aSubscriberThatWasDownGetsEverythingFromOtherRelaysWhichShareTheWork() throws Exception {
     int port = Ports.free();
     var first = start(site, site.cli());

@@ -33,6 +33,8 @@ final class Courier implements AutoCloseable {
   /** By token, and owned by the line's thread. It outlasts a connection, to know what has ended. */
   private final Map<String, Consuming> consumers = new HashMap<>();
 
+  private final Rebinding<String> rebinding = new Rebinding<>();
+
   Courier(String gateway, Bus bus, Attempts attempts) {
     this.gateway = gateway;
     this.bus = bus;
@@ -44,7 +46,11 @@ final class Courier implements AutoCloseable {
     bus.roster().watch(wake);
     line.start(
         () -> !consumers.isEmpty() || !bus.roster().of(gateway).isEmpty(),
-        link -> () -> match(link));
+        link ->
+            () -> {
+              match(link);
+              rebind(link);
+            });
   }
 
   private void match(Link link) {
@@ -69,6 +75,20 @@ final class Courier implements AutoCloseable {
       } catch (ServerException e) {
         link.checkOpen();
         unsettled.report(e);
+      }
+    }
+  }
+
+  private void rebind(Link link) {
+    for (String token : rebinding.due(consumers.keySet())) {
+      Consuming consuming = consumers.get(token);
+      if (consuming != null && !consuming.broken) {
+        try {
+          Queues.declare(link, bus.exchange(), consuming.subscriber);
+        } catch (ServerException e) {
+          // The next match tries it again, and reports the cause.
+          consuming.broken = true;
+        }
       }
     }
   }

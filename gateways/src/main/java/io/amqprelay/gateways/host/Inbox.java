@@ -98,7 +98,16 @@ final class Inbox implements AutoCloseable {
       changed.addAll(wanted.keySet());
     }
     Set<String> bound = new HashSet<>();
-    return () -> bind(link, queue, bound);
+    Rebinding<String> rebinding = new Rebinding<>();
+    return () -> {
+      bind(link, queue, bound);
+      for (String key : rebinding.due(bound)) {
+        if (bound.contains(key)) {
+          link.ensureExchange(exchange, "topic");
+          link.call(on -> on.queueBind(queue, exchange, key));
+        }
+      }
+    };
   }
 
   private void bind(Link link, String queue, Set<String> bound) {
