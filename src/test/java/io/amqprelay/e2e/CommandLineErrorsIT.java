@@ -27,6 +27,7 @@ class CommandLineErrorsIT {
       textBlock =
           """
       lsit                                            | lsit
+      stauts                                          | perhaps status
       list --colour                                   | --colour
       remove                                          | ID
       add --json missing.json                         | missing.json
@@ -35,7 +36,7 @@ class CommandLineErrorsIT {
       feed a --before nonsense                        | nonsense
       run --config-db Capitals                        | Capitals
       run --couchdb ftp://admin:hunter2@127.0.0.1:PORT | http
-      list --amqp http://guest:hunter2@127.0.0.1:PORT  | amqp://
+      list --amqp http://guest:hunter2@127.0.0.1:PORT  | amqp://host:port
       list --couchbd http://admin:hunter2@127.0.0.1:PORT | --couchbd
       """)
   void wrongUsage(String line, String named) {
@@ -77,6 +78,7 @@ class CommandLineErrorsIT {
 
   @Test
   void anExchangeOrADatabaseIsMissing() {
+    assertError(site.cli().run("feed", "a", "--config-db", "mistyped"), 1, "mistyped");
     var missing = site.name("missing");
 
     assertError(site.cli().run("publish", missing, "key", "hello"), 1, missing);

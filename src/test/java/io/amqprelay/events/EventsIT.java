@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.BeforeAll;
@@ -53,6 +54,7 @@ class EventsIT {
       assertThatThrownBy(() -> call.verify(other)).hasMessageContaining("No matching signature");
       assertThat(site.awaitFeed("paid é", 3).get(2).at("/properties/message_id").asText())
           .isEqualTo(id);
+      assertThat(UUID.fromString(id).version()).isEqualTo(7);
       assertThat(callback.calls()).hasSize(1);
       assertThat(site.logs() + http.get("/subscriptions").text()).doesNotContain(secret);
     }

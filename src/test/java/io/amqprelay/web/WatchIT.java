@@ -62,6 +62,24 @@ class WatchIT {
 
   @Test
   @Tag("slow")
+  void statusWatchGoesOnThroughAnOutageOfTheBroker() {
+    site.startRelay();
+    var before = site.listen("before");
+    var cli = site.cli().withEnv("AMQP_URL", site.servers().amqpUrl(broker.port()));
+    try (var watch = cli.start("status", "--watch")) {
+      await().until(() -> watch.out().contains(before));
+
+      try (Fault down = broker.refuse()) {
+        await().until(() -> watch.err().contains("trying again"));
+      }
+
+      var after = site.listen("after");
+      await().until(() -> watch.out().contains(after));
+    }
+  }
+
+  @Test
+  @Tag("slow")
   void aServerThatGoesSilentIsNoticedInTime() {
     launch();
     http.awaitReady();

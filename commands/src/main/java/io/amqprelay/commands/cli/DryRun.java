@@ -80,7 +80,9 @@ final class DryRun {
     if (conversion instanceof Conversion.Ready ready) {
       print(parse(ready.document()), output);
     } else {
-      Output.note("the filter drops the sample, so nothing would be stored");
+      Output.note(
+          "the filter drops the sample, so nothing would be stored; its paths start inside the body,"
+              + " and its values take no quotes");
     }
     return 0;
   }

@@ -83,7 +83,7 @@ final class Feed extends Subcommand {
     Database database =
         installation
             .couch()
-            .database(db != null ? db : Servers.config(installation).settings().messageDb());
+            .database(db != null ? db : Servers.savedConfig(installation).settings().messageDb());
     try {
       if (follow) {
         follow(database, query);

@@ -16,6 +16,7 @@ import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.UnmatchedArgumentException;
 
 /** The entry point. Exit codes: 0 done, 1 failed, 2 wrong usage or config. */
 @Command(
@@ -81,9 +82,12 @@ public final class Main {
   }
 
   private static int misused(ParameterException e) {
+    List<String> alike =
+        e instanceof UnmatchedArgumentException unknown ? unknown.getSuggestions() : List.of();
     return fail(
         2,
         e.getMessage()
+            + (alike.isEmpty() ? "" : " (perhaps " + alike.get(0) + ")")
             + "; see "
             + e.getCommandLine().getCommandSpec().qualifiedName()
             + " --help");

@@ -20,7 +20,8 @@ final class Remove extends Asking {
   @Override
   int run() {
     JsonNode result = ask(client -> client.call("remove", Json.object().put("id", id)));
-    String outcome = result.path("removed").asBoolean() ? "removed " : "there is no listener ";
+    String outcome =
+        result.path("removed").asBoolean() ? "removed " : "the config document has no listener ";
     output.print(result, () -> outcome + Line.plain(id) + "\n");
     return 0;
   }

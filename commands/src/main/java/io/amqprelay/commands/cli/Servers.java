@@ -13,6 +13,7 @@ import io.amqprelay.relay.broker.Broker;
 import io.amqprelay.relay.couch.Couch;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.remote.Endpoint;
+import io.amqprelay.relay.remote.ServerException;
 import io.amqprelay.relay.remote.Trust;
 import io.amqprelay.relay.settings.ConfigDocument;
 import java.nio.file.Path;
@@ -78,12 +79,26 @@ final class Servers {
 
   /** The config as it is saved, or the defaults where no relay has run yet. */
   static Config config(Installation installation) {
+    return config(installation, false);
+  }
+
+  /** For reading what was stored: a mistyped name must not lead to the default databases. */
+  static Config savedConfig(Installation installation) {
+    return config(installation, true);
+  }
+
+  private static Config config(Installation installation, boolean needed) {
     JsonNode document = null;
     try {
       document = installation.configDb().read(ConfigDocument.ID);
     } catch (CouchException e) {
       if (!e.isMissingDatabase()) {
         throw e;
+      } else if (needed) {
+        throw new ServerException(
+            "CouchDB has no database %s; check --config-db, or start a relay, which creates it"
+                .formatted(installation.configDb().name()),
+            e);
       }
     }
     try {

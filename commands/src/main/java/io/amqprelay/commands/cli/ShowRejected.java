@@ -38,7 +38,7 @@ final class ShowRejected extends Subcommand {
   @Override
   int run() {
     Installation installation = servers.installation();
-    Rejected rejected = new Rejected(installation.couch(), Servers.config(installation));
+    Rejected rejected = new Rejected(installation.couch(), Servers.savedConfig(installation));
     return retry ? retry(rejected) : list(page(rejected, after));
   }
 

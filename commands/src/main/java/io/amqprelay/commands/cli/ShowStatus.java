@@ -4,8 +4,11 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.commands.rpc.Client;
 import io.amqprelay.config.Json;
 import io.amqprelay.relay.remote.Alarm;
+import io.amqprelay.relay.remote.ServerException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -21,18 +24,33 @@ final class ShowStatus extends Asking {
       description = "Keep showing it, with rates and the time left to drain.")
   boolean watch;
 
+  private @Nullable String trouble;
+
   @Override
   int run() {
     StatusTable table = new StatusTable(watch);
-    return ask(
-        client -> {
-          show(client.statuses(), table);
-          while (watch) {
-            new Alarm().sleep(Duration.ofMillis(600));
-            showAgain(client, table);
-          }
-          return 0;
-        });
+    show(ask(Client::statuses), table);
+    while (watch) {
+      try {
+        ask(client -> follow(client, table));
+      } catch (ServerException e) {
+        if (!Objects.equals(trouble, e.getMessage())) {
+          trouble = e.getMessage();
+          Output.note(trouble + "; trying again");
+        }
+        new Alarm().sleep(Duration.ofSeconds(2));
+      }
+    }
+    return 0;
+  }
+
+  /** Ends only with the connection. */
+  private Void follow(Client client, StatusTable table) {
+    while (true) {
+      new Alarm().sleep(Duration.ofMillis(600));
+      showAgain(client, table);
+      trouble = null;
+    }
   }
 
   private void showAgain(Client client, StatusTable table) {

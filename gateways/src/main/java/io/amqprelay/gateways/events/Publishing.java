@@ -35,9 +35,17 @@ record Publishing(HttpEvents gateway) {
       throw new HttpError(415, "Content-Encoding is not supported; send the body unpacked");
     }
     String given = call.header("Idempotency-Key");
-    String id = given == null ? UUID.randomUUID().toString() : given;
+    String id = given == null ? timeOrderedId() : given;
     Message message = HttpEvents.checked(() -> read.get().withId(id));
     HttpEvents.await(gateway.relay().publish(message));
     return Reply.json(202, Map.of("id", id));
+  }
+
+  /** A UUIDv7. The id leads the stored document's, and random ones cost CouchDB its speed. */
+  private static String timeOrderedId() {
+    UUID random = UUID.randomUUID();
+    long clock =
+        System.currentTimeMillis() << 16 | 0x7000 | (random.getMostSignificantBits() & 0xfff);
+    return new UUID(clock, random.getLeastSignificantBits()).toString();
   }
 }

@@ -40,7 +40,7 @@ public record Endpoint(boolean tls, String host, int port, @Nullable Login login
     if (!parts.matches() || !parts.group("scheme").matches("(?i)" + scheme + "s?")) {
       throw new ConfigException(
           source,
-          "write %1$s://user:password@host:port/path or %1$ss://..., and percent-encode the path"
+          "write %1$s://host:port/path or %1$ss://..., with any user:password@ before the host, and percent-encode the path"
               .formatted(scheme));
     }
     boolean tls = parts.group("scheme").length() > scheme.length();
