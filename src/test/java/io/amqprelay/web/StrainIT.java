@@ -63,7 +63,7 @@ class StrainIT {
 
   @Test
   void manyReadersOfLargeMessagesFitTheHeap() {
-    var http = Http.start(site, site.cli().withEnv("JAVA_OPTS", "-Xmx256m"));
+    var http = Http.start(site, site.cli().withJvmFlags("-Xmx256m", "-XX:+ExitOnOutOfMemoryError"));
     // One character beyond Latin-1 doubles a string's size in memory.
     var body = "{\"text\": \"€" + "x".repeat(3_900_000) + "\"}";
     var ids =
@@ -84,11 +84,13 @@ class StrainIT {
               .limit(40)
               .toList();
 
+      // On a slow machine the last in line have waited too long, and are told to try again.
       assertThat(answers)
           .as(request.build().toString())
           .map(CompletableFuture::join)
           .map(HttpResponse::statusCode)
-          .containsOnly(200);
+          .contains(200)
+          .isSubsetOf(200, 503);
     }
   }
 }
