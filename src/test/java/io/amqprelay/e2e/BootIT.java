@@ -16,6 +16,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -55,6 +56,7 @@ class BootIT {
   }
 
   @Test
+  @Tag("slow")
   void waitsForServersThatAreNotUpYet() {
     var id = site.name("posts");
     site.editConfig(config -> config.putArray("listen").add(spec(id)));

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -53,6 +54,7 @@ class CommandLineErrorsIT {
   }
 
   @Test
+  @Tag("slow")
   void noRelayAnswersBeforeOneRanOrAfterItStopped() {
     assertError(site.cli().run("list"), 1, "no relay");
     site.startRelay().terminate().ok();

@@ -17,6 +17,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** One listener's trouble, or one client's, is not the others'. */
+@Tag("slow")
 class BrokenListenerIT extends BehindProxies {
   @ParameterizedTest
   @ValueSource(strings = {"classic", "quorum", "stream"})
@@ -66,7 +67,6 @@ class BrokenListenerIT extends BehindProxies {
   }
 
   @Test
-  @Tag("slow")
   void anExchangeThatItsOwnerDeletesAndMakesAgainIsBoundAgain() {
     startRelay();
     var posts = listen("posts");
@@ -80,7 +80,6 @@ class BrokenListenerIT extends BehindProxies {
   }
 
   @Test
-  @Tag("slow")
   void aBindingThatIsRefusedCostsABrokerNamedQueueNoneOfItsOthers() {
     startRelay();
     var posts = listen("posts", json("{queue: ''}"));
@@ -95,7 +94,6 @@ class BrokenListenerIT extends BehindProxies {
   }
 
   @Test
-  @Tag("slow")
   void anExclusiveQueueIsBoundAgainOnlyOnceNoDeliveriesAreInTheWay() {
     startRelay();
     var posts = listen("posts", json("{exclusive: true, durable: false}"));

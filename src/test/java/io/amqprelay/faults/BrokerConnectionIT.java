@@ -6,8 +6,10 @@ import static org.awaitility.Awaitility.await;
 import io.amqprelay.proxy.Answer;
 import io.amqprelay.proxy.Fault;
 import java.time.Duration;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class BrokerConnectionIT extends BehindProxies {
   @Test
   void anUnreachableBrokerIsNamedOnceAndWaitedFor() {

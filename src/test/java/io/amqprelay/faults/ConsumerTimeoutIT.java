@@ -7,10 +7,12 @@ import io.amqprelay.proxy.Fault;
 import java.time.Duration;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** On a broker that closes a channel whose delivery goes unacked for three seconds. */
+@Tag("slow")
 class ConsumerTimeoutIT extends BehindProxies {
   @AutoClose private static Servers servers;
 

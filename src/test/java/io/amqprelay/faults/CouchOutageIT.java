@@ -17,6 +17,7 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
+@Tag("slow")
 class CouchOutageIT extends BehindProxies {
   @Test
   void anOutageIsNamedOnceAndEndsWithEveryMessageStoredOnceInOrder() {
@@ -109,7 +110,6 @@ class CouchOutageIT extends BehindProxies {
   }
 
   @Test
-  @Tag("slow")
   void aSilentCouchDbIsNamedAndWaitedFor() {
     startRelay();
     var posts = listen("posts");
@@ -123,7 +123,6 @@ class CouchOutageIT extends BehindProxies {
   }
 
   @Test
-  @Tag("slow")
   void connectionsThatStaySilentForEverAreGivenUp() {
     startRelay();
     var posts = listen("posts");

@@ -10,11 +10,13 @@ import io.amqprelay.harness.Couch;
 import io.amqprelay.harness.Json;
 import io.amqprelay.harness.Site;
 import io.amqprelay.proxy.CouchProxy;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Every kind of request finds its database: config, offsets, messages, feeds and rejected. */
+@Tag("slow")
 class CouchUrlsIT extends BehindProxies {
   @ParameterizedTest
   @ValueSource(strings = {"", "/"})

@@ -19,8 +19,10 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class CredentialsIT extends BehindProxies {
   private static final String PUNCTUATION = " +/@%41#?&=\\\"'$";
   private static final String SECRET = "s3cr3t";

@@ -18,6 +18,7 @@ import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class LimitsIT extends BehindProxies {
   private static final int MIB = 1 << 20;
 
@@ -45,7 +46,6 @@ class LimitsIT extends BehindProxies {
   }
 
   @Test
-  @Tag("slow")
   void twoRelaysDoNotPassAMessageOverTheLimitToAndFroUntilTheBrokerDropsIt() {
     site.editConfig(config -> config.put("max-message-bytes", 100_000));
     startRelay();

@@ -15,9 +15,11 @@ import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Messages that crash other consumers on every redelivery. */
+@Tag("slow")
 class OddMessagesIT extends BehindProxies {
   private Posts posts;
 

@@ -11,10 +11,12 @@ import io.amqprelay.proxy.Fault;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("slow")
 class QueueKindsIT extends BehindProxies {
   @Test
   void everyKindOfQueueKeepsItsOrderThroughAnOutageAndSurvivesACut() {

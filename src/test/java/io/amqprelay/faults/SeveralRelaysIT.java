@@ -11,8 +11,10 @@ import io.amqprelay.proxy.Fault;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class SeveralRelaysIT extends BehindProxies {
   @Test
   void twoRelaysShareAQueueAndKillingTheLeadLosesNothing() {

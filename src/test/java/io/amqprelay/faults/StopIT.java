@@ -9,10 +9,12 @@ import io.amqprelay.proxy.Fault;
 import java.time.Duration;
 import java.util.function.Consumer;
 import java.util.function.ObjIntConsumer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("slow")
 class StopIT extends BehindProxies {
   private static final int BACKLOG = 12_000;
 

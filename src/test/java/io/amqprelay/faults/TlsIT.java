@@ -8,10 +8,12 @@ import io.amqprelay.proxy.TcpProxy;
 import javax.net.ssl.SSLContext;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("slow")
 class TlsIT extends BehindProxies {
   @AutoClose private static PrivateAuthority authority;
   private static SSLContext thisHost;

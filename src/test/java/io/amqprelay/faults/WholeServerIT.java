@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.ResourceLock;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -25,6 +26,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** What no proxy can stand in for. These tests take turns on a pair of servers of their own. */
 @ResourceLock("the servers of WholeServerIT")
+@Tag("slow")
 class WholeServerIT extends BehindProxies {
   @AutoClose private static Servers servers;
 

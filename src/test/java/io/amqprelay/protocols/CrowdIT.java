@@ -27,6 +27,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /**
  * The stated limits at their real size, with clients that would together need more than the heap.
  */
+@Tag("slow")
 class CrowdIT {
   private static final String NAME = "simple-pubsub";
   private static final String LARGE = '"' + "x".repeat(1_000_000) + '"';
@@ -80,7 +81,6 @@ class CrowdIT {
   }
 
   @Test
-  @Tag("slow")
   void publishersThatOutrunTheBrokerAreSlowedAndLoseNothing() {
     var written = new AtomicInteger();
     String line = pub("flood", LARGE);
@@ -105,7 +105,6 @@ class CrowdIT {
   }
 
   @Test
-  @Tag("slow")
   void unfinishedLinesTimeOutAndHoldUpNoShortOnes() {
     Pubsub brief = connect();
     brief.write("{\"sub\"");
@@ -122,7 +121,6 @@ class CrowdIT {
   }
 
   @Test
-  @Tag("slow")
   void aGatewayHasFourThousandAndNinetySixConnections() {
     List<Pubsub> crowd = connect(4_096);
     crowd.forEach(client -> client.subscribe("all"));

@@ -18,6 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Clients stay connected and subscribed while the broker is away, and what they publish waits. */
+@Tag("slow")
 class OutageIT {
   @RegisterExtension final Fixture shared = new Fixture();
 
@@ -29,7 +30,6 @@ class OutageIT {
   }
 
   @Test
-  @Tag("slow")
   void throughARestartOfRabbitMq() {
     try (var servers = Servers.start();
         var site = new Site(servers)) {

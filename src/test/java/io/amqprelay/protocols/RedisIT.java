@@ -63,6 +63,7 @@ class RedisIT {
   }
 
   @Test
+  @Tag("slow")
   void itWaitsForRedisAtStartAndAfterEachBreak() {
     redis.kill();
     configure(redis.port());
@@ -79,6 +80,7 @@ class RedisIT {
   }
 
   @Test
+  @Tag("slow")
   void aWrongPasswordIsNamedButNotShownAndAUserMayLogIn() {
     configure(redis.port());
     site.startRelay(cli.withEnv("REDIS_PASSWORD", "hunter2"));

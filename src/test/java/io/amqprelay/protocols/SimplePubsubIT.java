@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -144,6 +145,7 @@ class SimplePubsubIT {
   }
 
   @Test
+  @Tag("slow")
   void aConnectionHasAThousandSubscriptions() {
     client.write(IntStream.range(0, 999).mapToObj(n -> sub("many." + n)).collect(joining()));
     client.assertNothingMore();
