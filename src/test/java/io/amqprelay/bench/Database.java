@@ -70,9 +70,13 @@ record Database(Couch couch, String name, List<JsonNode> designs) implements Aut
   /** Reads a feed's last ten messages, which waits for the index. Returns the seconds it took. */
   double queryFeed() {
     Stopwatch query = Stopwatch.start();
-    if (couch.feed(name, Backlog.feed(0), 10).isEmpty()) {
-      throw new IllegalStateException("the feed in " + name + " is empty");
-    }
+    // CouchDB may give a query up after a minute, and goes on indexing.
+    await("a feed in " + name)
+        .pollInSameThread()
+        .pollDelay(Duration.ZERO)
+        .atMost(Duration.ofMinutes(20))
+        .ignoreExceptionsMatching(e -> String.valueOf(e.getMessage()).contains("\"timeout\""))
+        .until(() -> !couch.feed(name, Backlog.feed(0), 10).isEmpty());
     return query.seconds();
   }
 
