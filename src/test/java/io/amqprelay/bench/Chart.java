@@ -14,13 +14,16 @@ final class Chart {
   private static final int GAP = 12;
   private static final String RELAY = "relay";
 
+  /** Their rates are not those of the relay storing messages. */
+  private static final List<String> LEFT_OUT = List.of("designs", "fan-out");
+
   private Chart() {}
 
   static String svg(List<Line> lines) {
     Map<String, Map<String, Double>> measures = new LinkedHashMap<>();
     double highest = 0;
     for (Line line : lines) {
-      if (line.row().relay().name().equals(Trial.RATE)) {
+      if (line.row().relay().name().equals(Trial.RATE) && !LEFT_OUT.contains(line.row().name())) {
         var bars = measures.computeIfAbsent(line.row().title(), unused -> new LinkedHashMap<>());
         bars.put(RELAY, line.relay());
         highest = Math.max(highest, line.relay());
