@@ -90,8 +90,8 @@ final class Phase implements AutoCloseable {
   /** Publishes with no fault, and waits until all messages so far are acked. */
   private void flow(int count) {
     publisher.publish(Math.max(0, count));
-    while (finished() < publisher.asked()) {
-      int before = finished();
+    for (int done = finished(); done < publisher.asked(); done = finished()) {
+      int before = done;
       await("the ack of a confirmed message", () -> finished() > before);
     }
   }
