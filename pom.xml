@@ -16,6 +16,7 @@
     <module>gateways</module>
     <module>commands</module>
     <module>src/test</module>
+    <module>bench</module>
   </modules>
 
   <properties>
@@ -318,7 +319,7 @@
     <profile>
       <id>camel</id>
       <modules>
-        <module>src/test/camel</module>
+        <module>bench/camel</module>
       </modules>
     </profile>
   </profiles>

@@ -18,32 +18,28 @@
     <excludedGroups>slow</excludedGroups>
   </properties>
 
+  <!-- What the harness needs has the default scope, so that bench/ gets it too. -->
   <dependencies>
     <dependency>
       <groupId>io.amqprelay</groupId>
       <artifactId>amqp-relay-commands</artifactId>
-      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>com.rabbitmq</groupId>
       <artifactId>amqp-client</artifactId>
-      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
-      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>commons-io</groupId>
       <artifactId>commons-io</artifactId>
-      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>com.google.errorprone</groupId>
       <artifactId>error_prone_annotations</artifactId>
       <version>2.42.0</version>
-      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>com.standardwebhooks</groupId>
@@ -54,12 +50,10 @@
     <dependency>
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>
-      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.testcontainers</groupId>
       <artifactId>testcontainers</artifactId>
-      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>com.tngtech.archunit</groupId>
@@ -76,7 +70,6 @@
       <groupId>com.networknt</groupId>
       <artifactId>json-schema-validator</artifactId>
       <version>2.0.8</version>
-      <scope>test</scope>
     </dependency>
   </dependencies>
 
@@ -104,8 +97,24 @@
         <configuration>
           <skipIfEmpty>true</skipIfEmpty>
         </configuration>
+        <executions>
+          <!-- The harness, for bench/. Under maven.test.skip it is empty, but must still exist. -->
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <skip>false</skip>
+              <skipIfEmpty>false</skipIfEmpty>
+              <includes>
+                <include>io/amqprelay/harness/**</include>
+                <include>logback-test.xml</include>
+              </includes>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
-      <!-- For the scripts in bin/ that run a program from this module. -->
+      <!-- For bin/ledger. -->
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>

@@ -1,7 +1,7 @@
 package io.amqprelay.e2e;
 
-import static io.amqprelay.harness.Json.json;
-import static io.amqprelay.harness.Json.texts;
+import static io.amqprelay.harness.JsonNodes.json;
+import static io.amqprelay.harness.JsonNodes.texts;
 import static io.amqprelay.harness.Site.spec;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -10,8 +10,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.harness.Checkout;
 import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.Rpc;
-import io.amqprelay.harness.Servers;
-import io.amqprelay.harness.Servers.Server;
+import io.amqprelay.harness.ServerPair;
+import io.amqprelay.harness.ServerPair.Server;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,7 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** On servers of its own, since it uses the default names and kills the servers. */
 class BootIT {
-  @AutoClose private static final Servers servers = Servers.start();
+  @AutoClose private static final ServerPair servers = ServerPair.start();
 
   @RegisterExtension final Fixture site = new Fixture(servers);
 

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Named.named;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.harness.Json;
+import io.amqprelay.harness.JsonNodes;
 import java.io.IOException;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -16,7 +16,7 @@ final class Cases {
 
   static Stream<Named<JsonNode>> in(String file) throws IOException {
     try (var in = Cases.class.getResourceAsStream("/cases/" + file)) {
-      return Json.MAPPER
+      return JsonNodes.MAPPER
           .readTree(in)
           .get("cases")
           .valueStream()

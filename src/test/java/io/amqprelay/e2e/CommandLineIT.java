@@ -1,14 +1,14 @@
 package io.amqprelay.e2e;
 
-import static io.amqprelay.harness.Json.json;
-import static io.amqprelay.harness.Json.texts;
+import static io.amqprelay.harness.JsonNodes.json;
+import static io.amqprelay.harness.JsonNodes.texts;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.amqprelay.harness.Amqp.Message;
 import io.amqprelay.harness.Cli;
 import io.amqprelay.harness.Fixture;
-import io.amqprelay.harness.Json;
+import io.amqprelay.harness.JsonNodes;
 import io.amqprelay.harness.Program;
 import java.util.ArrayList;
 import java.util.List;
@@ -107,7 +107,7 @@ class CommandLineIT {
 
   @Test
   void pagesThroughAFeedWhoseMessagesShareASeq() {
-    var documents = Json.MAPPER.createArrayNode();
+    var documents = JsonNodes.MAPPER.createArrayNode();
     for (int n = 0; n < 5; n++) {
       documents.add(
           json("{_id: 'a+b/%1$d', feed: 'a \"b\"+&', seq: %2$d, body: {n: %1$d}}", n, n / 4));
@@ -162,7 +162,7 @@ class CommandLineIT {
         .ignoreExceptions()
         .untilAsserted(
             () ->
-                assertThat(Numbered.in(follower.out().lines().map(Json::parse).toList()))
+                assertThat(Numbered.in(follower.out().lines().map(JsonNodes::parse).toList()))
                     .containsExactly(numbers));
   }
 }

@@ -1,7 +1,7 @@
 package io.amqprelay.e2e;
 
-import static io.amqprelay.harness.Json.json;
-import static io.amqprelay.harness.Json.texts;
+import static io.amqprelay.harness.JsonNodes.json;
+import static io.amqprelay.harness.JsonNodes.texts;
 import static io.amqprelay.harness.Site.spec;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;

@@ -1,12 +1,12 @@
 package io.amqprelay.e2e;
 
-import static io.amqprelay.harness.Json.texts;
+import static io.amqprelay.harness.JsonNodes.texts;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.amqprelay.harness.Checkout;
-import io.amqprelay.harness.Couch;
+import io.amqprelay.harness.PlainCouchClient;
 import io.amqprelay.harness.Program;
-import io.amqprelay.harness.Servers;
+import io.amqprelay.harness.ServerPair;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
@@ -34,7 +34,7 @@ class ReadmeIT {
             .group(1);
     var examples =
         BLOCK.matcher(section).results().map(block -> block.group(1)).collect(Collectors.joining());
-    var servers = Servers.shared();
+    var servers = ServerPair.shared();
 
     // The trap stops the relay if an example fails; "wait" hangs if the examples forget to.
     var script = "set -eo pipefail; trap 'jobs -p | xargs -r kill' EXIT" + examples + "wait";
@@ -44,7 +44,7 @@ class ReadmeIT {
                 Map.of("COUCHDB_URL", servers.couchUrl(), "AMQP_URL", servers.amqpUrl()))
             .ok();
 
-    var stored = new Couch(servers.couchUrl()).documents("amqp-messages");
+    var stored = new PlainCouchClient(servers.couchUrl()).documents("amqp-messages");
     assertThat(stored).isNotEmpty();
     assertThat(result.out()).contains(texts(stored, "/feed"));
   }

@@ -1,13 +1,13 @@
 package io.amqprelay.e2e;
 
-import static io.amqprelay.harness.Json.json;
+import static io.amqprelay.harness.JsonNodes.json;
 import static io.amqprelay.harness.Site.spec;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.amqprelay.harness.Fixture;
-import io.amqprelay.proxy.Answer;
-import io.amqprelay.proxy.CouchProxy;
+import io.amqprelay.harness.proxy.Answer;
+import io.amqprelay.harness.proxy.CouchProxy;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;

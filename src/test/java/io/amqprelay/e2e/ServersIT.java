@@ -1,11 +1,11 @@
 package io.amqprelay.e2e;
 
-import static io.amqprelay.harness.Json.json;
+import static io.amqprelay.harness.JsonNodes.json;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.amqprelay.harness.Servers;
-import io.amqprelay.harness.Servers.Server;
+import io.amqprelay.harness.ServerPair;
+import io.amqprelay.harness.ServerPair.Server;
 import io.amqprelay.harness.Site;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 class ServersIT {
   @Test
   void killedServersComeBackWithTheirDataPortsAndSettings() {
-    try (var servers = Servers.start("channel_max = 77", "[vendor]\nname = tested");
+    try (var servers = ServerPair.start("channel_max = 77", "[vendor]\nname = tested");
         var site = new Site(servers)) {
       site.amqp().onChannel(channel -> channel.queueDeclare("kept", true, false, false, null));
       site.amqp().publish("", "kept", "a message");

@@ -8,7 +8,7 @@ import static org.junit.jupiter.api.Named.named;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.harness.Fixture;
-import io.amqprelay.harness.Json;
+import io.amqprelay.harness.JsonNodes;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -41,7 +41,7 @@ class SpecFileIT {
   @BeforeAll
   static void addTheCleanSpec() {
     site.startRelay();
-    cleanResult = site.rpc().add(Json.parse(CLEAN));
+    cleanResult = site.rpc().add(JsonNodes.parse(CLEAN));
     cleanList = site.rpc().list();
   }
 

@@ -1,6 +1,6 @@
 package io.amqprelay.e2e;
 
-import static io.amqprelay.harness.Json.json;
+import static io.amqprelay.harness.JsonNodes.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,9 +10,9 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.rabbitmq.client.AMQP.BasicProperties;
 import io.amqprelay.harness.Amqp;
 import io.amqprelay.harness.Amqp.Message;
-import io.amqprelay.harness.Couch;
 import io.amqprelay.harness.Fixture;
-import io.amqprelay.harness.Json;
+import io.amqprelay.harness.JsonNodes;
+import io.amqprelay.harness.PlainCouchClient;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.Instant;
@@ -152,7 +152,8 @@ class StoredDocumentIT {
 
     assertThat(document.get("format").asText()).isEqualTo("attachment");
     assertThat(document.has("body")).isFalse();
-    var path = site.messageDb() + "/" + Couch.escape(document.get("_id").asText()) + "/body";
+    var path =
+        site.messageDb() + "/" + PlainCouchClient.escape(document.get("_id").asText()) + "/body";
     assertThat(site.couch().bytes(path)).isEqualTo(body);
   }
 
@@ -174,7 +175,7 @@ class StoredDocumentIT {
             // The client sends a date's seconds.
             case "timestamp" -> builder.timestamp(new Date(value.longValue() * 1000));
             case "headers" ->
-                builder.headers(Json.MAPPER.convertValue(value, new TypeReference<>() {}));
+                builder.headers(JsonNodes.MAPPER.convertValue(value, new TypeReference<>() {}));
             default -> throw new IllegalArgumentException("cannot send the property " + name);
           }
         });

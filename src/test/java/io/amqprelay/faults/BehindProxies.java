@@ -1,20 +1,20 @@
 package io.amqprelay.faults;
 
-import static io.amqprelay.harness.Json.json;
+import static io.amqprelay.harness.JsonNodes.json;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.harness.Cli;
-import io.amqprelay.harness.Couch;
 import io.amqprelay.harness.Fixture;
-import io.amqprelay.harness.Json;
+import io.amqprelay.harness.JsonNodes;
+import io.amqprelay.harness.PlainCouchClient;
 import io.amqprelay.harness.Program;
-import io.amqprelay.harness.Servers;
+import io.amqprelay.harness.ServerPair;
 import io.amqprelay.harness.Site;
-import io.amqprelay.proxy.Answer;
-import io.amqprelay.proxy.CouchProxy;
-import io.amqprelay.proxy.TcpProxy;
+import io.amqprelay.harness.proxy.Answer;
+import io.amqprelay.harness.proxy.CouchProxy;
+import io.amqprelay.harness.proxy.TcpProxy;
 import java.time.Duration;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -38,10 +38,10 @@ abstract class BehindProxies {
   @AutoClose final TcpProxy couchWire;
 
   BehindProxies() {
-    this(Servers.shared());
+    this(ServerPair.shared());
   }
 
-  BehindProxies(Servers servers) {
+  BehindProxies(ServerPair servers) {
     site = new Fixture(servers);
     brokerWire = TcpProxy.to("127.0.0.1", servers.amqpPort());
     couchdb = CouchProxy.to("127.0.0.1", servers.couchPort());
@@ -98,8 +98,8 @@ abstract class BehindProxies {
         "function (doc) { if (doc.body && doc.body.bad) throw {forbidden: 'no bad posts'}; }";
     site.couch()
         .put(
-            Couch.escape(db) + "/_design/rules",
-            Json.MAPPER.createObjectNode().put("validate_doc_update", rule));
+            PlainCouchClient.escape(db) + "/_design/rules",
+            JsonNodes.MAPPER.createObjectNode().put("validate_doc_update", rule));
   }
 
   String rejectedDb() {
@@ -107,16 +107,16 @@ abstract class BehindProxies {
   }
 
   /** Waits until {@code status} names the cause, for the relay or for one of its listeners. */
-  void awaitTrouble(String cause) {
-    await().untilAsserted(() -> assertThat(trouble()).containsIgnoringCase(cause));
+  void awaitProblem(String cause) {
+    await().untilAsserted(() -> assertThat(problems()).containsIgnoringCase(cause));
   }
 
-  void awaitNoTrouble() {
-    await().untilAsserted(() -> assertThat(trouble()).isEmpty());
+  void awaitNoProblem() {
+    await().untilAsserted(() -> assertThat(problems()).isEmpty());
   }
 
   /** All that {@code status} says is wrong. */
-  String trouble() {
+  String problems() {
     var status = site.rpc().status();
     return Stream.concat(
             status.get("problems").valueStream(),

@@ -1,13 +1,13 @@
 package io.amqprelay.faults;
 
-import static io.amqprelay.harness.Json.json;
+import static io.amqprelay.harness.JsonNodes.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.rabbitmq.client.AMQP.BasicProperties;
 import io.amqprelay.harness.Amqp.Message;
-import io.amqprelay.proxy.Answer;
+import io.amqprelay.harness.proxy.Answer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** One listener's trouble, or one client's, is not the others'. */
+/** One listener's failure, or one client's, is not the others'. */
 @Tag("slow")
 class BrokenListenerIT extends BehindProxies {
   @ParameterizedTest
@@ -50,14 +50,14 @@ class BrokenListenerIT extends BehindProxies {
     var posts = listen("posts", json("{queue: '%s', passive: true}", queue));
 
     delete(queue);
-    awaitTrouble(queue);
+    awaitProblem(queue);
     assertThat(posts.status().get("state").asText()).isEqualTo("failed");
     assertThat(relay.log()).contains("NOT_FOUND");
     declare(queue, Map.of("x-queue-type", "quorum"));
     awaitConsuming(posts);
     posts.send(5);
     posts.awaitOnceInOrder();
-    awaitNoTrouble();
+    awaitNoProblem();
 
     delete(queue);
     declare(queue, Map.of());
@@ -71,8 +71,7 @@ class BrokenListenerIT extends BehindProxies {
     startRelay();
     var posts = listen("posts");
 
-    site.amqp().onChannel(channel -> channel.exchangeDelete(posts.id));
-    site.amqp().onChannel(channel -> channel.exchangeDeclare(posts.id, "topic", true));
+    site.amqp().recreateTopicExchange(posts.id);
 
     awaitConsuming(posts);
     posts.send(5);
@@ -86,7 +85,7 @@ class BrokenListenerIT extends BehindProxies {
     var refused = json("{exchange: 'amq.headers', arguments: {'x-match': 'neither'}}");
 
     site.editConfig(config -> config.withArray("/listen/0/binding").add(refused));
-    awaitTrouble("x-match");
+    awaitProblem("x-match");
 
     posts.send(5);
     posts.awaitLast(RECOVERY);
@@ -100,7 +99,7 @@ class BrokenListenerIT extends BehindProxies {
 
     try (var down = answerWrites(UNAVAILABLE)) {
       posts.send(5);
-      awaitTrouble("maintenance");
+      awaitProblem("maintenance");
       site.amqp().onChannel(channel -> channel.exchangeDelete(posts.id));
       await().during(Duration.ofSeconds(12)).until(() -> !site.amqp().exchangeExists(posts.id));
     }
@@ -119,7 +118,7 @@ class BrokenListenerIT extends BehindProxies {
     declare(refused.queue, Map.of("x-max-priority", 9));
 
     var relay = startRelay();
-    awaitTrouble("x-max-priority");
+    awaitProblem("x-max-priority");
     others.send(5);
     others.awaitOnceInOrder();
     await()

@@ -3,8 +3,8 @@ package io.amqprelay.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.amqprelay.proxy.Answer;
-import io.amqprelay.proxy.Fault;
+import io.amqprelay.harness.proxy.Answer;
+import io.amqprelay.harness.proxy.Fault;
 import java.time.Duration;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -22,7 +22,7 @@ class BrokerConnectionIT extends BehindProxies {
     }
     posts.awaitLast(RECOVERY);
     posts.awaitOnceInOrder();
-    awaitNoTrouble();
+    awaitNoProblem();
   }
 
   @Test

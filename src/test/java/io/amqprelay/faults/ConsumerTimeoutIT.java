@@ -2,8 +2,8 @@ package io.amqprelay.faults;
 
 import static org.awaitility.Awaitility.await;
 
-import io.amqprelay.harness.Servers;
-import io.amqprelay.proxy.Fault;
+import io.amqprelay.harness.ServerPair;
+import io.amqprelay.harness.proxy.Fault;
 import java.time.Duration;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -14,15 +14,15 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** On a broker that closes a channel whose delivery goes unacked for three seconds. */
 @Tag("slow")
 class ConsumerTimeoutIT extends BehindProxies {
-  @AutoClose private static Servers servers;
+  @AutoClose private static ServerPair servers;
 
   ConsumerTimeoutIT() {
     super(servers);
   }
 
   @BeforeAll
-  static void startImpatientBroker() {
-    servers = Servers.start("consumer_timeout = 3000", "");
+  static void startBrokerWithShortTimeout() {
+    servers = ServerPair.start("consumer_timeout = 3000", "");
     // The broker looks for timeouts once a minute, and rabbitmq.conf has no key for that.
     servers.rabbitmqctl("eval", "application:set_env(rabbit, channel_tick_interval, 250).");
   }
@@ -42,7 +42,7 @@ class ConsumerTimeoutIT extends BehindProxies {
     }
     posts.awaitLast(RECOVERY);
     posts.awaitOnce();
-    awaitNoTrouble();
+    awaitNoProblem();
   }
 
   private Fault outage(String state) {

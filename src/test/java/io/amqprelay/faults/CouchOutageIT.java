@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
-import io.amqprelay.harness.Json;
+import io.amqprelay.harness.JsonNodes;
 import io.amqprelay.harness.Program;
-import io.amqprelay.proxy.Answer;
-import io.amqprelay.proxy.Fault;
+import io.amqprelay.harness.proxy.Answer;
+import io.amqprelay.harness.proxy.Fault;
 import java.time.Duration;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -26,14 +26,14 @@ class CouchOutageIT extends BehindProxies {
     posts.send(500);
     try (Fault down = couchWire.refuse()) {
       posts.send(1_500);
-      awaitTrouble("CouchDB");
+      awaitProblem("CouchDB");
       await().until(() -> posts.status().get("state").asText(), "waiting"::equals);
       Logs.awaitMatch(relay, "WARN.*CouchDB");
       Logs.assertQuietWhileRetrying(relay, couchWire::accepted);
     }
     posts.awaitLast(RECOVERY);
     posts.awaitOnceInOrder();
-    awaitNoTrouble();
+    awaitNoProblem();
   }
 
   static Stream<Arguments> answersThatConfirmNothing() {
@@ -55,7 +55,7 @@ class CouchOutageIT extends BehindProxies {
     var posts = listen("posts");
     try (var writes = answerWrites(answer)) {
       posts.send(20);
-      awaitTrouble(cause);
+      awaitProblem(cause);
       Logs.assertQuietWhileRetrying(relay, writes::hits);
       assertThat(relay.log()).contains(cause);
     }
@@ -77,7 +77,7 @@ class CouchOutageIT extends BehindProxies {
     var posts = listen("posts");
     try (var writes = answerWrites(UNAVAILABLE)) {
       posts.send(1);
-      awaitTrouble("503");
+      awaitProblem("503");
       await().during(Duration.ofSeconds(5)).until(writes::hits, hits -> hits < 25);
     }
   }
@@ -89,7 +89,7 @@ class CouchOutageIT extends BehindProxies {
     var posts = listen("posts");
     try (var writes = answerWrites(Answer.error(status, error, "You may not access this db."))) {
       posts.send(1);
-      awaitTrouble("You may not access this db");
+      awaitProblem("You may not access this db");
       await().during(Duration.ofSeconds(5)).until(writes::hits, hits -> hits <= 2);
       assertThat(relay.log()).contains("You may not access this db");
     }
@@ -115,7 +115,9 @@ class CouchOutageIT extends BehindProxies {
     var posts = listen("posts");
     try (Fault silent = couchWire.stall()) {
       posts.send(200);
-      await().atMost(Duration.ofSeconds(90)).until(this::trouble, said -> said.contains("CouchDB"));
+      await()
+          .atMost(Duration.ofSeconds(90))
+          .until(this::problems, said -> said.contains("CouchDB"));
       assertThat(posts.status().get("backlog").asInt()).isEqualTo(200);
     }
     posts.awaitLast(RECOVERY);
@@ -141,7 +143,8 @@ class CouchOutageIT extends BehindProxies {
     posts.awaitAll();
     site.couch().delete(site.messageDb());
     posts.send(3);
-    assertThat(Json.texts(site.awaitFeed("post", 3), "/body/n")).containsExactly("3", "4", "5");
+    assertThat(JsonNodes.texts(site.awaitFeed("post", 3), "/body/n"))
+        .containsExactly("3", "4", "5");
   }
 
   @Test

@@ -1,15 +1,15 @@
 package io.amqprelay.faults;
 
-import static io.amqprelay.harness.Json.json;
+import static io.amqprelay.harness.JsonNodes.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.harness.Amqp.Message;
 import io.amqprelay.harness.Cli;
-import io.amqprelay.harness.Couch;
-import io.amqprelay.harness.Json;
+import io.amqprelay.harness.JsonNodes;
+import io.amqprelay.harness.PlainCouchClient;
 import io.amqprelay.harness.Site;
-import io.amqprelay.proxy.CouchProxy;
+import io.amqprelay.harness.proxy.CouchProxy;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -34,7 +34,8 @@ class CouchUrlsIT extends BehindProxies {
     var config = (ObjectNode) site.config();
     config.remove("_rev");
     site.couch().createDb(configDb);
-    site.couch().put(Couch.escape(configDb) + "/config", config.put("message-db", messageDb));
+    site.couch()
+        .put(PlainCouchClient.escape(configDb) + "/config", config.put("message-db", messageDb));
     assertAllWorks(site.cli().withEnv("RELAY_CONFIG_DB", configDb), messageDb);
   }
 
@@ -48,13 +49,13 @@ class CouchUrlsIT extends BehindProxies {
     posts.sendAlso(Message.of("a+b/c d", "{\"bad\":true}").withId("a+b/c d"));
     posts.send(3);
     posts.awaitOnceInOrder();
-    assertThat(trouble()).isEmpty();
+    assertThat(problems()).isEmpty();
     assertThat(site.couch().count(db + "-rejected")).isEqualTo(1);
 
     site.couch().edit(db, "_design/rules", rules -> rules.remove("validate_doc_update"));
     cli.run("rejected", "--retry").ok();
     assertThat(site.couch().count(db + "-rejected")).isZero();
     var feed = cli.run("feed", "a+b/c d", "--json-output").json();
-    assertThat(Json.texts(feed.get("messages"), "/body/bad")).containsExactly("true");
+    assertThat(JsonNodes.texts(feed.get("messages"), "/body/bad")).containsExactly("true");
   }
 }

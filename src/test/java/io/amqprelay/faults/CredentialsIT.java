@@ -1,7 +1,7 @@
 package io.amqprelay.faults;
 
-import static io.amqprelay.harness.Couch.escape;
-import static io.amqprelay.harness.Json.json;
+import static io.amqprelay.harness.JsonNodes.json;
+import static io.amqprelay.harness.PlainCouchClient.escape;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -13,7 +13,7 @@ import io.amqprelay.harness.Cli;
 import io.amqprelay.harness.Result;
 import io.amqprelay.harness.Rpc;
 import io.amqprelay.harness.Site;
-import io.amqprelay.proxy.Answer;
+import io.amqprelay.harness.proxy.Answer;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
@@ -97,7 +97,7 @@ class CredentialsIT extends BehindProxies {
     var listeners = IntStream.range(0, 8).mapToObj(n -> listen("posts" + n)).toList();
     var incorrect = Answer.error(401, "unauthorized", "Name or password is incorrect.");
     try (var logins = couchdb.script(request -> true, incorrect)) {
-      awaitTrouble("password");
+      awaitProblem("password");
       listeners.forEach(posts -> posts.send(5));
       assertStaysUnlocked(logins::hits);
     }

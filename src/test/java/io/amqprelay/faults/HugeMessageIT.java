@@ -5,8 +5,8 @@ import static org.awaitility.Awaitility.await;
 
 import io.amqprelay.harness.Amqp;
 import io.amqprelay.harness.Amqp.Message;
-import io.amqprelay.harness.Json;
-import io.amqprelay.harness.Servers;
+import io.amqprelay.harness.JsonNodes;
+import io.amqprelay.harness.ServerPair;
 import java.time.Duration;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -20,7 +20,7 @@ import org.junit.jupiter.api.parallel.Isolated;
 class HugeMessageIT extends BehindProxies {
   private static final int BYTES = 128 << 20;
 
-  @AutoClose private static Servers servers;
+  @AutoClose private static ServerPair servers;
 
   HugeMessageIT() {
     super(servers);
@@ -28,7 +28,7 @@ class HugeMessageIT extends BehindProxies {
 
   @BeforeAll
   static void startGenerousBroker() {
-    servers = Servers.start("max_message_size = " + BYTES, "");
+    servers = ServerPair.start("max_message_size = " + BYTES, "");
   }
 
   @Test
@@ -38,7 +38,7 @@ class HugeMessageIT extends BehindProxies {
     var others = listen("others");
     posts.sendAlso(new Message("huge", Amqp.PERSISTENT, new byte[BYTES]));
     posts.send(1);
-    awaitTrouble("heap");
+    awaitProblem("heap");
     posts.awaitQueued(2);
     others.send(5);
     others.awaitOnceInOrder();
@@ -50,7 +50,7 @@ class HugeMessageIT extends BehindProxies {
 
     startRelayWithHeap("1g");
     posts.awaitOnce();
-    assertThat(Json.texts(posts.documents(), "/_attachments/body/length"))
+    assertThat(JsonNodes.texts(posts.documents(), "/_attachments/body/length"))
         .containsExactly(String.valueOf(BYTES), "");
   }
 }

@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.harness.Amqp;
 import io.amqprelay.harness.Amqp.Message;
-import io.amqprelay.harness.Json;
+import io.amqprelay.harness.JsonNodes;
 import io.amqprelay.harness.Unchecked;
 import java.io.ByteArrayOutputStream;
 import java.time.Duration;
@@ -33,7 +33,7 @@ class LimitsIT extends BehindProxies {
 
     posts.send(1, n -> padded(n, 100_001));
     posts.send(1);
-    awaitTrouble("max-message-bytes");
+    awaitProblem("max-message-bytes");
     Logs.awaitMatch(relay, "max-message-bytes");
     assertThat(posts.status().get("state").asText()).isEqualTo("failed");
     posts.awaitQueued(2);
@@ -42,7 +42,7 @@ class LimitsIT extends BehindProxies {
 
     site.editConfig(config -> config.put("max-message-bytes", 100_001));
     posts.awaitOnceInOrder();
-    awaitNoTrouble();
+    awaitNoProblem();
   }
 
   @Test
@@ -75,7 +75,7 @@ class LimitsIT extends BehindProxies {
     posts.awaitAll();
 
     var documents = posts.documents();
-    assertThat(Json.texts(documents, "/unpacked")).containsExactly("true", "", "", "");
+    assertThat(JsonNodes.texts(documents, "/unpacked")).containsExactly("true", "", "", "");
     assertThat(documents.get(0).at("/_attachments/body/length").asInt()).isEqualTo(32 * MIB);
     assertThat(base64Body(documents.get(1))).isEqualTo(justOver.body());
     assertThat(base64Body(documents.get(2))).isEqualTo(overTheHeap.body());
@@ -87,7 +87,7 @@ class LimitsIT extends BehindProxies {
     var posts = listen("posts");
     IntStream.of(200, 201, 100_000).forEach(n -> posts.sendAlso(Message.of("post", nested(n))));
     var documents = site.awaitFeed("post", 3);
-    assertThat(Json.texts(documents, "/format")).containsExactly("json", "text", "text");
+    assertThat(JsonNodes.texts(documents, "/format")).containsExactly("json", "text", "text");
     assertThat(documents.get(0).get("body").toString()).isEqualTo(nested(200));
     assertThat(documents.get(2).get("body").asText()).isEqualTo(nested(100_000));
   }

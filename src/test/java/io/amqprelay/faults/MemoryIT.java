@@ -5,11 +5,11 @@ import static org.awaitility.Awaitility.await;
 
 import io.amqprelay.harness.Amqp;
 import io.amqprelay.harness.Amqp.Message;
-import io.amqprelay.harness.Couch;
-import io.amqprelay.harness.Json;
+import io.amqprelay.harness.JsonNodes;
+import io.amqprelay.harness.PlainCouchClient;
 import io.amqprelay.harness.Program;
 import io.amqprelay.harness.Site;
-import io.amqprelay.proxy.Fault;
+import io.amqprelay.harness.proxy.Fault;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
@@ -59,7 +59,8 @@ class MemoryIT extends BehindProxies {
         });
     awaitStored(10_220, List.of(posts));
     var last = site.awaitFeed("large", 20).get(19).get("_id").asText();
-    var stored = site.couch().bytes(site.messageDb() + "/" + Couch.escape(last) + "/body");
+    var stored =
+        site.couch().bytes(site.messageDb() + "/" + PlainCouchClient.escape(last) + "/body");
     assertThat(Arrays.mismatch(stored, LARGE)).as("the first byte that differs").isEqualTo(-1);
   }
 
@@ -111,9 +112,9 @@ class MemoryIT extends BehindProxies {
   private void duringAnOutage(Runnable send) {
     try (Fault down = couchWire.refuse()) {
       send.run();
-      awaitTrouble("CouchDB");
+      awaitProblem("CouchDB");
       await().during(Duration.ofSeconds(12)).until(relay::isAlive);
-      awaitTrouble("CouchDB");
+      awaitProblem("CouchDB");
     }
   }
 
@@ -139,7 +140,7 @@ class MemoryIT extends BehindProxies {
         .pollInterval(Duration.ofSeconds(2))
         .ignoreExceptions()
         .until(
-            () -> Json.texts(site.rpc().status().get("listeners"), "/state"),
+            () -> JsonNodes.texts(site.rpc().status().get("listeners"), "/state"),
             states -> Collections.frequency(states, "running") == listeners);
   }
 

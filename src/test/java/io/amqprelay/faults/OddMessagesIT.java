@@ -1,6 +1,6 @@
 package io.amqprelay.faults;
 
-import static io.amqprelay.harness.Json.json;
+import static io.amqprelay.harness.JsonNodes.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -8,7 +8,7 @@ import com.rabbitmq.client.AMQP.BasicProperties;
 import com.rabbitmq.client.impl.ContentHeaderPropertyWriter;
 import com.rabbitmq.client.impl.LongStringHelper;
 import io.amqprelay.harness.Amqp.Message;
-import io.amqprelay.harness.Json;
+import io.amqprelay.harness.JsonNodes;
 import java.io.IOException;
 import java.util.Base64;
 import java.util.HexFormat;
@@ -50,7 +50,7 @@ class OddMessagesIT extends BehindProxies {
     values.put("V", "null");
     values.keySet().forEach(value -> posts.sendAlso(withHeader(value)));
 
-    assertThat(storedWithoutTrouble(values.size()))
+    assertThat(storedWithoutProblems(values.size()))
         .extracting(document -> document.at("/properties/headers/h"))
         .isEqualTo(values.values().stream().map(value -> json("%s", value)).toList());
   }
@@ -85,7 +85,7 @@ class OddMessagesIT extends BehindProxies {
             new BasicProperties.Builder().contentEncoding("gzip"),
             new BasicProperties.Builder().contentEncoding("deflate"));
     claims.forEach(claim -> posts.sendAlso(new Message("post", claim.build(), bytes)));
-    assertThat(Json.texts(storedWithoutTrouble(claims.size()), "/body"))
+    assertThat(JsonNodes.texts(storedWithoutProblems(claims.size()), "/body"))
         .containsOnly(Base64.getEncoder().encodeToString(bytes));
   }
 
@@ -95,16 +95,16 @@ class OddMessagesIT extends BehindProxies {
     for (int times = 0; times < 2; times++) {
       ids.forEach(id -> posts.sendAlso(Message.of("post", "text").withId(id)));
     }
-    assertThat(Json.texts(storedWithoutTrouble(ids.size()), "/properties/message_id"))
+    assertThat(JsonNodes.texts(storedWithoutProblems(ids.size()), "/properties/message_id"))
         .isEqualTo(ids);
     assertThat(posts.status().get("repeated").asInt()).isEqualTo(ids.size());
   }
 
   /** The documents of what was sent, once a plain message behind it is stored too. */
-  private List<JsonNode> storedWithoutTrouble(int count) {
+  private List<JsonNode> storedWithoutProblems(int count) {
     posts.send(1);
     posts.awaitOnceInOrder();
-    assertThat(trouble()).isEmpty();
+    assertThat(problems()).isEmpty();
     assertThat(posts.documents()).hasSize(count + 1);
     return posts.documents().subList(0, count);
   }

@@ -5,7 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.harness.Amqp.Message;
-import io.amqprelay.harness.Couch;
+import io.amqprelay.harness.PlainCouchClient;
 import io.amqprelay.harness.Rpc;
 import io.amqprelay.harness.Site;
 import java.time.Duration;
@@ -18,17 +18,17 @@ import org.awaitility.core.ConditionFactory;
 
 /** Numbered messages for one listener: sends them, and checks what CouchDB holds of them. */
 final class Posts {
-  private static final Duration PATIENCE = Duration.ofSeconds(90);
+  private static final Duration TIMEOUT = Duration.ofSeconds(90);
 
   final String id;
   final String queue;
   private final Rpc rpc;
-  private final Couch couch;
+  private final PlainCouchClient couch;
   private final String db;
   private int sent;
 
   /** For a listener that takes all that is published to the exchange called {@code id}. */
-  Posts(Rpc rpc, Couch couch, String db, String id, String queue) {
+  Posts(Rpc rpc, PlainCouchClient couch, String db, String id, String queue) {
     this.rpc = rpc;
     this.couch = couch;
     this.db = db;
@@ -40,7 +40,7 @@ final class Posts {
     return listen(site.rpc(), site.couch(), site.messageDb(), spec);
   }
 
-  static Posts listen(Rpc rpc, Couch couch, String db, JsonNode spec) {
+  static Posts listen(Rpc rpc, PlainCouchClient couch, String db, JsonNode spec) {
     var added = rpc.add(spec);
     return new Posts(rpc, couch, db, added.get("id").asText(), added.get("queue").asText());
   }
@@ -76,7 +76,7 @@ final class Posts {
 
   /** This listener's documents, in the order of their feed. */
   List<JsonNode> documents() {
-    if (!couch.exists(Couch.escape(db))) {
+    if (!couch.exists(PlainCouchClient.escape(db))) {
       return List.of();
     }
     return couch.documents(db).stream()
@@ -101,7 +101,7 @@ final class Posts {
 
   void awaitConsumers(int count) {
     await("consumers of " + queue)
-        .atMost(PATIENCE)
+        .atMost(TIMEOUT)
         .ignoreExceptions()
         .until(() -> rpc.amqp().consumers(queue), n -> n == count);
   }
@@ -121,7 +121,7 @@ final class Posts {
 
   /** Waits until every message is stored and no repeat can follow, and returns what is stored. */
   List<Integer> awaitAll() {
-    awaitReading("missing messages", PATIENCE).until(this::missing, List::isEmpty);
+    awaitReading("missing messages", TIMEOUT).until(this::missing, List::isEmpty);
     awaitIdle();
     return stored();
   }
@@ -129,7 +129,7 @@ final class Posts {
   /** Waits until the listener is well and has acked all that it was sent. */
   void awaitIdle() {
     await("an idle listener")
-        .atMost(PATIENCE)
+        .atMost(TIMEOUT)
         .ignoreExceptions()
         .until(
             () -> rpc.statuses(1, Duration.ofSeconds(2)).get(0).get("listeners"),

@@ -1,7 +1,7 @@
 package io.amqprelay.faults;
 
 import io.amqprelay.harness.Program;
-import io.amqprelay.harness.Scratch;
+import io.amqprelay.harness.TempFolder;
 import io.amqprelay.harness.Unchecked;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,7 +18,7 @@ import javax.net.ssl.SSLContext;
 final class PrivateAuthority implements AutoCloseable {
   private static final String PASSWORD = "only-a-test";
 
-  private final Scratch folder = Scratch.create();
+  private final TempFolder folder = TempFolder.create();
 
   PrivateAuthority() {
     generate("ca", "-ext", "bc:c");

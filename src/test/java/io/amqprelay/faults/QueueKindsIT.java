@@ -1,13 +1,13 @@
 package io.amqprelay.faults;
 
-import static io.amqprelay.harness.Json.json;
+import static io.amqprelay.harness.JsonNodes.json;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.amqprelay.harness.Amqp.Message;
-import io.amqprelay.proxy.Answer;
-import io.amqprelay.proxy.Fault;
+import io.amqprelay.harness.proxy.Answer;
+import io.amqprelay.harness.proxy.Fault;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +32,7 @@ class QueueKindsIT extends BehindProxies {
                 "single-quorum", "{'x-queue-type': 'quorum', 'x-single-active-consumer': true}"));
     try (var writes = answerWrites(UNAVAILABLE)) {
       kinds.forEach(posts -> posts.send(50));
-      awaitTrouble("503");
+      awaitProblem("503");
     }
     kinds.forEach(Posts::awaitOnceInOrder);
 
@@ -61,7 +61,7 @@ class QueueKindsIT extends BehindProxies {
     var posts = listenWithArguments("posts", "{'x-queue-type': 'quorum', 'x-delivery-limit': 2}");
     try (var writes = answerWrites(UNAVAILABLE)) {
       posts.sendWithIds(10);
-      awaitTrouble("503");
+      awaitProblem("503");
       for (int cuts = 0; cuts < 4; cuts++) {
         brokerWire.cut();
         site.rpc().awaitRelays(1);
@@ -69,7 +69,7 @@ class QueueKindsIT extends BehindProxies {
       for (int restarts = 0; restarts < 3; restarts++) {
         relay.kill();
         relay = startRelay();
-        awaitTrouble("503");
+        awaitProblem("503");
       }
     }
     posts.awaitOnce();

@@ -1,6 +1,6 @@
 package io.amqprelay.faults;
 
-import static io.amqprelay.harness.Json.json;
+import static io.amqprelay.harness.JsonNodes.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -8,11 +8,11 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.harness.Amqp;
 import io.amqprelay.harness.Amqp.Message;
-import io.amqprelay.harness.Couch;
-import io.amqprelay.harness.Json;
-import io.amqprelay.proxy.Answer;
-import io.amqprelay.proxy.CouchProxy;
-import io.amqprelay.proxy.Fault;
+import io.amqprelay.harness.JsonNodes;
+import io.amqprelay.harness.PlainCouchClient;
+import io.amqprelay.harness.proxy.Answer;
+import io.amqprelay.harness.proxy.CouchProxy;
+import io.amqprelay.harness.proxy.Fault;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Tag;
@@ -43,7 +43,8 @@ class RejectedIT extends BehindProxies {
     assertThat(posts.status().get("rejected").asInt()).isEqualTo(1);
     assertThat(site.cli().run("rejected").ok().out()).contains(posts.id, "no bad posts");
     assertThat(
-            Json.texts(site.cli().run("rejected", "--json-output").json().get("rejected"), "/_id"))
+            JsonNodes.texts(
+                site.cli().run("rejected", "--json-output").json().get("rejected"), "/_id"))
         .containsExactly(rejected.get("_id").asText());
   }
 
@@ -121,7 +122,7 @@ class RejectedIT extends BehindProxies {
             request -> request.body().length() > 100_000,
             new Answer.Instead(413, "text/html", "<h1>Request Entity Too Large</h1>"))) {
       large.sendAlso(Message.of("post", "x".repeat(9 << 20)));
-      awaitTrouble(rejectedDb());
+      awaitProblem(rejectedDb());
 
       posts.sendAlso(BAD);
       await().until(() -> posts.status().get("rejected").asInt() == 1);
@@ -133,15 +134,15 @@ class RejectedIT extends BehindProxies {
   }
 
   @Test
-  void retryStoresAMessageOnceTheCauseIsMendedAndRemovesItOnlyThen() {
+  void retryStoresAMessageOnceTheCauseIsFixedAndRemovesItOnlyThen() {
     startRelay();
     var posts = listen("posts");
     forbidBadPosts(site.messageDb());
     sendBadAmongOthers(posts);
 
-    var unmended = cli().run("rejected", "--retry");
-    assertThat(unmended.exit()).isEqualTo(1);
-    assertThat(unmended.out() + unmended.err()).contains("no bad posts");
+    var stillRefused = cli().run("rejected", "--retry");
+    assertThat(stillRefused.exit()).isEqualTo(1);
+    assertThat(stillRefused.out() + stillRefused.err()).contains("no bad posts");
     onlyRejected();
 
     site.couch()
@@ -179,7 +180,7 @@ class RejectedIT extends BehindProxies {
   private JsonNode onlyRejected() {
     var rejected = site.couch().documents(rejectedDb());
     assertThat(rejected).hasSize(1);
-    var id = Couch.escape(rejected.get(0).get("_id").asText());
+    var id = PlainCouchClient.escape(rejected.get(0).get("_id").asText());
     assertThat(site.couch().bytes(rejectedDb() + "/" + id + "/body")).isEqualTo(BAD.body());
     return rejected.get(0);
   }

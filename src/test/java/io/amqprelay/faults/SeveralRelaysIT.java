@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.harness.Json;
+import io.amqprelay.harness.JsonNodes;
 import io.amqprelay.harness.Site;
-import io.amqprelay.proxy.Answer;
-import io.amqprelay.proxy.Fault;
+import io.amqprelay.harness.proxy.Answer;
+import io.amqprelay.harness.proxy.Fault;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 class SeveralRelaysIT extends BehindProxies {
   @Test
   void twoRelaysShareAQueueAndKillingTheLeadLosesNothing() {
-    var lead = startRelay();
+    var leader = startRelay();
     site.startRelay();
     var posts = listen("posts");
     posts.awaitConsumers(2);
@@ -27,13 +27,13 @@ class SeveralRelaysIT extends BehindProxies {
     await()
         .untilAsserted(
             () ->
-                assertThat(Json.texts(site.rpc().statuses(2, RECOVERY), "/listeners/0/stored"))
+                assertThat(JsonNodes.texts(site.rpc().statuses(2, RECOVERY), "/listeners/0/stored"))
                     .hasSize(2)
                     .doesNotContain("0"));
 
     try (Fault leadHolds = couchWire.refuse()) {
       posts.sendWithIds(200);
-      lead.kill();
+      leader.kill();
     }
     awaitLead();
     posts.awaitOnce();
@@ -65,14 +65,14 @@ class SeveralRelaysIT extends BehindProxies {
       awaitLead();
     }
     site.rpc().awaitRelays(2);
-    assertThat(Json.texts(site.rpc().statuses(2, RECOVERY), "/lead"))
+    assertThat(JsonNodes.texts(site.rpc().statuses(2, RECOVERY), "/lead"))
         .containsExactlyInAnyOrder("true", "false");
     listen("posts").awaitConsumers(2);
   }
 
   @Test
   void onlyTheLeadReadsAStreamAndTheNextLeadGoesOnFromItsOffset() {
-    var lead = startRelay();
+    var leader = startRelay();
     site.startRelay();
     var posts = listenWithArguments("posts", "{'x-queue-type': 'stream'}");
     posts.send(100);
@@ -80,9 +80,9 @@ class SeveralRelaysIT extends BehindProxies {
     await()
         .untilAsserted(
             () ->
-                assertThat(Json.texts(site.rpc().statuses(2, RECOVERY), "/listeners/0/state"))
+                assertThat(JsonNodes.texts(site.rpc().statuses(2, RECOVERY), "/listeners/0/state"))
                     .containsExactlyInAnyOrder("running", "standby"));
-    lead.kill();
+    leader.kill();
     posts.send(100);
     posts.awaitOnceInOrder();
   }
@@ -114,19 +114,19 @@ class SeveralRelaysIT extends BehindProxies {
             new Answer.Overtaken(edit))) {
       var ours = listen("ours");
       assertThat(overtaken.hits()).isEqualTo(1);
-      assertThat(Json.texts(site.config().get("listen"), "/id"))
+      assertThat(JsonNodes.texts(site.config().get("listen"), "/id"))
           .containsExactlyInAnyOrder(theirs, ours.id);
     }
     await().until(() -> site.rpc().status(theirs).path("state").asText(), "running"::equals);
   }
 
   private void awaitLead() {
-    await("a new lead")
+    await("a new leader")
         .atMost(RECOVERY)
         .until(() -> site.rpc().statuses(1, Duration.ofSeconds(1)), SeveralRelaysIT::hasLead);
   }
 
   private static boolean hasLead(List<JsonNode> statuses) {
-    return Json.texts(statuses, "/lead").contains("true");
+    return JsonNodes.texts(statuses, "/lead").contains("true");
   }
 }

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.amqprelay.harness.Program;
-import io.amqprelay.proxy.Answer;
-import io.amqprelay.proxy.Fault;
+import io.amqprelay.harness.proxy.Answer;
+import io.amqprelay.harness.proxy.Fault;
 import java.time.Duration;
 import java.util.function.Consumer;
 import java.util.function.ObjIntConsumer;

@@ -5,8 +5,8 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.node.TextNode;
 import io.amqprelay.harness.Amqp.Message;
-import io.amqprelay.harness.Json;
-import io.amqprelay.proxy.Answer;
+import io.amqprelay.harness.JsonNodes;
+import io.amqprelay.harness.proxy.Answer;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -152,7 +152,7 @@ class StreamsIT extends BehindProxies {
                   Map.of("x-stream-offset", "first"),
                   (tag, delivery) -> body.complete(delivery.getBody()),
                   tag -> {});
-              return Json.MAPPER.readTree(body.get(30, TimeUnit.SECONDS)).get("n").asInt();
+              return JsonNodes.MAPPER.readTree(body.get(30, TimeUnit.SECONDS)).get("n").asInt();
             });
   }
 }

@@ -3,8 +3,8 @@ package io.amqprelay.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.amqprelay.harness.Cli;
-import io.amqprelay.harness.Servers.Server;
-import io.amqprelay.proxy.TcpProxy;
+import io.amqprelay.harness.ServerPair.Server;
+import io.amqprelay.harness.proxy.TcpProxy;
 import javax.net.ssl.SSLContext;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;

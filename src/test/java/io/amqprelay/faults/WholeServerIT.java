@@ -1,18 +1,18 @@
 package io.amqprelay.faults;
 
-import static io.amqprelay.harness.Json.json;
+import static io.amqprelay.harness.JsonNodes.json;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.InstanceOfAssertFactories.STRING;
 import static org.awaitility.Awaitility.await;
 
 import io.amqprelay.harness.Amqp.Message;
-import io.amqprelay.harness.Json;
+import io.amqprelay.harness.JsonNodes;
 import io.amqprelay.harness.Program;
 import io.amqprelay.harness.Rpc;
-import io.amqprelay.harness.Servers;
-import io.amqprelay.harness.Servers.Server;
+import io.amqprelay.harness.ServerPair;
+import io.amqprelay.harness.ServerPair.Server;
 import io.amqprelay.harness.Site;
-import io.amqprelay.proxy.Fault;
+import io.amqprelay.harness.proxy.Fault;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
@@ -28,7 +28,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 @ResourceLock("the servers of WholeServerIT")
 @Tag("slow")
 class WholeServerIT extends BehindProxies {
-  @AutoClose private static Servers servers;
+  @AutoClose private static ServerPair servers;
 
   WholeServerIT() {
     super(servers);
@@ -36,7 +36,7 @@ class WholeServerIT extends BehindProxies {
 
   @BeforeAll
   static void startServers() {
-    servers = Servers.start("", "[couchdb]\nmax_document_size = 10000");
+    servers = ServerPair.start("", "[couchdb]\nmax_document_size = 10000");
   }
 
   @ParameterizedTest
@@ -84,7 +84,7 @@ class WholeServerIT extends BehindProxies {
     posts.sendAlso(Message.of("post", "long ".repeat(4_000)));
     posts.send(50);
     posts.awaitOnceInOrder();
-    assertThat(Json.texts(site.couch().documents(site.messageDb() + "-rejected"), "/reason"))
+    assertThat(JsonNodes.texts(site.couch().documents(site.messageDb() + "-rejected"), "/reason"))
         .singleElement(STRING)
         .contains("too_large");
   }
@@ -95,7 +95,7 @@ class WholeServerIT extends BehindProxies {
     var relays = Stream.generate(() -> site.launchRelay(defaults)).limit(3).toList();
     var rpc = new Rpc(site.amqp(), "amqp-relay-command");
     rpc.awaitRelays(3);
-    assertThat(Json.texts(rpc.statuses(3, Duration.ofSeconds(30)), "/lead"))
+    assertThat(JsonNodes.texts(rpc.statuses(3, Duration.ofSeconds(30)), "/lead"))
         .containsExactlyInAnyOrder("true", "false", "false");
     assertThat(site.couch().get("amqp-relay/config?conflicts=true").has("_conflicts")).isFalse();
 

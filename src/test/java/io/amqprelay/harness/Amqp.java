@@ -86,6 +86,15 @@ public final class Amqp implements AutoCloseable {
         });
   }
 
+  /** Deletes a durable topic exchange and declares it again, which drops all its bindings. */
+  public void recreateTopicExchange(String exchange) {
+    onChannel(
+        channel -> {
+          channel.exchangeDelete(exchange);
+          return channel.exchangeDeclare(exchange, "topic", true);
+        });
+  }
+
   /** The messages that are ready; those that a consumer holds unacked are not counted. */
   public int depth(String queue) {
     return onChannel(channel -> channel.queueDeclarePassive(queue)).getMessageCount();

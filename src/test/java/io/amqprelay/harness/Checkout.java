@@ -7,7 +7,7 @@ import java.nio.file.Path;
 public final class Checkout {
   private Checkout() {}
 
-  /** The root: four levels above {@code src/test/target/test-classes}. */
+  /** The root: four levels above {@code src/test/target/test-classes}, or the jar beside it. */
   public static Path root() {
     var classes = Checkout.class.getProtectionDomain().getCodeSource().getLocation();
     return Path.of(URI.create(classes.toString())).resolve("../../../..").normalize();

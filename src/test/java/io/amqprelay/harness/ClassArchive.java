@@ -19,7 +19,7 @@ final class ClassArchive {
   }
 
   /** Runs one relay through a message, and has its JVM write the archive as it exits. */
-  static synchronized void make(Servers servers) {
+  static synchronized void make(ServerPair servers) {
     if (made) {
       return;
     }

@@ -17,7 +17,7 @@ public record Cli(Path program, List<String> jvmFlags, Map<String, String> env) 
         Map.of("LC_ALL", "C.UTF-8"));
   }
 
-  public static Cli against(Servers servers, String configDb) {
+  public static Cli against(ServerPair servers, String configDb) {
     return bare()
         .withEnv("COUCHDB_URL", servers.couchUrl())
         .withEnv("AMQP_URL", servers.amqpUrl())

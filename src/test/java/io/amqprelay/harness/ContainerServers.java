@@ -14,7 +14,7 @@ import org.testcontainers.images.builder.Transferable;
 import org.testcontainers.lifecycle.Startables;
 
 /** The servers as containers. Their host ports are fixed, so that they survive a restart. */
-final class ContainerServers extends Servers {
+final class ContainerServers extends ServerPair {
   private static final Duration START_LIMIT = Duration.ofMinutes(2);
 
   private final Map<Server, GenericContainer<?>> containers;
@@ -71,7 +71,7 @@ final class ContainerServers extends Servers {
         .until(
             () -> {
               if (server == Server.COUCHDB) {
-                return new Couch(couchUrl()).exists("_users");
+                return new PlainCouchClient(couchUrl()).exists("_users");
               }
               try (var amqp = new Amqp(amqpUrl())) {
                 return amqp.connection().isOpen();

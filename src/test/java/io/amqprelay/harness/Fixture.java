@@ -29,10 +29,10 @@ public final class Fixture extends Site
   private boolean forWholeClass;
 
   public Fixture() {
-    this(Servers.shared());
+    this(ServerPair.shared());
   }
 
-  public Fixture(Servers servers) {
+  public Fixture(ServerPair servers) {
     super(servers);
     ClassArchive.make(servers);
   }

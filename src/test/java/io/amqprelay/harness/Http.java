@@ -32,12 +32,12 @@ public record Http(int port, String key) {
       if (status / 100 != 2) {
         throw new AssertionError("the answer was " + status + " " + text);
       }
-      return Json.parse(text);
+      return JsonNodes.parse(text);
     }
 
     /** The status and the cause, as in {@code 400 limit: must be ...}. */
     public String error() {
-      return status + " " + Json.parse(text).path("error").asText();
+      return status + " " + JsonNodes.parse(text).path("error").asText();
     }
   }
 
@@ -88,7 +88,7 @@ public record Http(int port, String key) {
 
   public Answer send(HttpRequest.Builder request) {
     var answer = unchecked(request);
-    Described.by(this).check(request.build(), answer);
+    OpenApiValidator.by(this).check(request.build(), answer);
     return answer;
   }
 

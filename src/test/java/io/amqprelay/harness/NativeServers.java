@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.Map;
 
 /** The servers as plain processes, run by {@code bin/servers}. */
-final class NativeServers extends Servers {
-  private final Scratch state = Scratch.create();
+final class NativeServers extends ServerPair {
+  private final TempFolder state = TempFolder.create();
   private final Map<String, String> env;
 
   NativeServers(String rabbitmqConf, String couchdbIni) {

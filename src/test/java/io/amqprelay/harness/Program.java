@@ -15,7 +15,7 @@ public final class Program implements AutoCloseable {
   private static final Pattern OWN_VARIABLES =
       Pattern.compile("(AMQP|COUCHDB|RABBITMQ|REDIS|RELAY|SERVERS)_.*|.*JAVA.*_OPT(ION)?S");
 
-  private final Scratch scratch = Scratch.create();
+  private final TempFolder folder = TempFolder.create();
   private final Process process;
 
   /** Starts in the directory. The developer's own settings for the relay are not inherited. */
@@ -84,7 +84,7 @@ public final class Program implements AutoCloseable {
   @Override
   public void close() {
     kill();
-    scratch.close();
+    folder.close();
     AtExit.forget(this);
   }
 
@@ -93,6 +93,6 @@ public final class Program implements AutoCloseable {
   }
 
   private Path file(String name) {
-    return scratch.path().resolve(name);
+    return folder.path().resolve(name);
   }
 }

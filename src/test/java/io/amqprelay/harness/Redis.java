@@ -45,7 +45,7 @@ public final class Redis implements AutoCloseable {
       kill = container::stop;
       container.start();
     } else {
-      Scratch state = Scratch.create();
+      TempFolder state = TempFolder.create();
       kill =
           () -> {
             script("kill", state);
@@ -55,7 +55,7 @@ public final class Redis implements AutoCloseable {
     }
   }
 
-  private void script(String command, Scratch state) {
+  private void script(String command, TempFolder state) {
     Program.run(
             List.of(Checkout.root().resolve("bin/servers").toString(), command, "redis"),
             Map.of(

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /** A client of Redis's second protocol version, which shares no code with the relay's. */
-public final class RedisClient extends Wire {
+public final class RedisClient extends SocketClient {
   RedisClient(int port) {
     super(port);
   }

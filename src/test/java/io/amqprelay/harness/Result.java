@@ -14,6 +14,6 @@ public record Result(int exit, String out, String err) {
 
   /** The standard output of a successful run, as JSON. */
   public JsonNode json() {
-    return Json.parse(ok().out());
+    return JsonNodes.parse(ok().out());
   }
 }

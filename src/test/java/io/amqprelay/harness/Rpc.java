@@ -15,10 +15,10 @@ import java.util.concurrent.LinkedBlockingQueue;
 
 /** JSON-RPC over a command exchange, as any client of the relay would speak it. */
 public record Rpc(Amqp amqp, String exchange) {
-  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final Duration TIMEOUT = Duration.ofSeconds(60);
 
   public static JsonNode request(String method, JsonNode params) {
-    return Json.json("{jsonrpc: '2.0', id: 1, method: '%s', params: %s}", method, params);
+    return JsonNodes.json("{jsonrpc: '2.0', id: 1, method: '%s', params: %s}", method, params);
   }
 
   /** The replies to a body, in order: as soon as there are {@code wanted}, or else at the limit. */
@@ -50,7 +50,7 @@ public record Rpc(Amqp amqp, String exchange) {
             if (!correlation.equals(reply.getProperties().getCorrelationId())) {
               throw new AssertionError("a reply has the wrong correlation_id");
             }
-            replies.add(Json.parse(new String(reply.getBody(), UTF_8)));
+            replies.add(JsonNodes.parse(new String(reply.getBody(), UTF_8)));
           }
           return replies;
         });
@@ -58,7 +58,7 @@ public record Rpc(Amqp amqp, String exchange) {
 
   /** The first reply to a body, envelope and all. */
   public JsonNode send(String body) {
-    return replies(body, 1, PATIENCE).stream()
+    return replies(body, 1, TIMEOUT).stream()
         .findFirst()
         .orElseThrow(() -> new AssertionError("no relay answered " + body));
   }
@@ -78,17 +78,17 @@ public record Rpc(Amqp amqp, String exchange) {
   }
 
   public JsonNode remove(String id) {
-    return call("remove", Json.MAPPER.createObjectNode().put("id", id));
+    return call("remove", JsonNodes.MAPPER.createObjectNode().put("id", id));
   }
 
   /** The specs that {@code list} gives. */
   public JsonNode list() {
-    return call("list", Json.json("{}")).get("listeners");
+    return call("list", JsonNodes.json("{}")).get("listeners");
   }
 
   /** The status of whichever relay answers first. */
   public JsonNode status() {
-    return call("status", Json.json("{}"));
+    return call("status", JsonNodes.json("{}"));
   }
 
   /** One listener's entry in {@link #status}, or a missing node. */
@@ -98,20 +98,20 @@ public record Rpc(Amqp amqp, String exchange) {
         .valueStream()
         .filter(entry -> entry.get("id").asText().equals(listener))
         .findFirst()
-        .orElse(Json.MAPPER.missingNode());
+        .orElse(JsonNodes.MAPPER.missingNode());
   }
 
   /** The statuses that arrive within the limit, at most {@code relays} of them. */
   public List<JsonNode> statuses(int relays, Duration limit) {
-    return replies(request("status", Json.json("{}")).toString(), relays, limit).stream()
+    return replies(request("status", JsonNodes.json("{}")).toString(), relays, limit).stream()
         .map(reply -> reply.path("result"))
         .toList();
   }
 
   /** Waits until this many relays answer and one of them leads. */
   public void awaitRelays(int relays) {
-    await("answers from " + relays + " relays, one the lead")
-        .atMost(PATIENCE)
+    await("answers from " + relays + " relays, one the leader")
+        .atMost(TIMEOUT)
         .ignoreExceptions()
         .until(
             () -> {

@@ -1,6 +1,6 @@
 package io.amqprelay.harness;
 
-import static io.amqprelay.harness.Json.json;
+import static io.amqprelay.harness.JsonNodes.json;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -22,14 +22,14 @@ import java.util.stream.Stream;
 public class Site implements AutoCloseable {
   private final String prefix = "t" + UUID.randomUUID().toString().substring(0, 8);
   private final List<Program> relays = new CopyOnWriteArrayList<>();
-  private final Servers servers;
-  private final Couch couch;
+  private final ServerPair servers;
+  private final PlainCouchClient couch;
   private final Amqp amqp;
 
   /** Writes the config document, and starts no relay yet. */
-  public Site(Servers servers) {
+  public Site(ServerPair servers) {
     this.servers = servers;
-    couch = new Couch(servers.couchUrl());
+    couch = new PlainCouchClient(servers.couchUrl());
     amqp = new Amqp(servers.amqpUrl());
     couch.createDb(configDb());
     couch.put(
@@ -60,11 +60,11 @@ public class Site implements AutoCloseable {
     return name("events");
   }
 
-  public Servers servers() {
+  public ServerPair servers() {
     return servers;
   }
 
-  public Couch couch() {
+  public PlainCouchClient couch() {
     return couch;
   }
 

@@ -7,8 +7,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Delivery;
 import io.amqprelay.harness.Amqp;
-import io.amqprelay.harness.Couch;
-import io.amqprelay.harness.Json;
+import io.amqprelay.harness.JsonNodes;
+import io.amqprelay.harness.PlainCouchClient;
 import io.amqprelay.harness.Site;
 import io.amqprelay.harness.Unchecked;
 import java.io.IOException;
@@ -19,7 +19,7 @@ import java.util.Map;
  * A consumer with the classic flaw: it acks a message on arrival, and stores it later. Here that is
  * as late as can be, on a clean stop, so that whatever it acked before a kill is sure to be lost.
  */
-final class AcksFirst implements Subject {
+final class AcksFirst implements ConsumerUnderTest {
   @Override
   public Running start(Site site, String amqpUrl, String couchUrl) {
     Amqp amqp = new Amqp(amqpUrl);
@@ -31,11 +31,11 @@ final class AcksFirst implements Subject {
         amqp::close,
         () -> {
           amqp.close();
-          ObjectNode bulk = Json.MAPPER.createObjectNode();
+          ObjectNode bulk = JsonNodes.MAPPER.createObjectNode();
           synchronized (held) {
             bulk.putArray("docs").addAll(held.values());
           }
-          Couch couch = new Couch(couchUrl);
+          PlainCouchClient couch = new PlainCouchClient(couchUrl);
           couch.createDb(site.messageDb());
           couch.post(site.messageDb() + "/_bulk_docs", bulk);
         });
@@ -61,9 +61,9 @@ final class AcksFirst implements Subject {
   }
 
   private static JsonNode document(String queue, Delivery message) {
-    ObjectNode document = Json.MAPPER.createObjectNode().put("seq", System.nanoTime());
+    ObjectNode document = JsonNodes.MAPPER.createObjectNode().put("seq", System.nanoTime());
     document.put("feed", queue).put("routing_key", queue).put("listener", queue);
     document.putObject("properties").put("message_id", message.getProperties().getMessageId());
-    return document.set("body", Json.parse(new String(message.getBody(), UTF_8)));
+    return document.set("body", JsonNodes.parse(new String(message.getBody(), UTF_8)));
   }
 }

@@ -1,6 +1,6 @@
 package io.amqprelay.ledger;
 
-import io.amqprelay.ledger.History.Delivery;
+import io.amqprelay.ledger.QueueHistory.Delivery;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
@@ -22,8 +22,12 @@ final class Checker {
   private Checker() {}
 
   /** The order counts only if it is promised, which is when the queue has one consumer. */
-  static Tally check(History history, List<Stored> feed, List<Strike> strikes, boolean ordered) {
-    Map<Integer, List<Integer>> places = places(history, strikes);
+  static MessageCounts check(
+      QueueHistory history,
+      List<LedgerDocument> feed,
+      List<InjectedFault> faults,
+      boolean ordered) {
+    Map<Integer, List<Integer>> places = places(history, faults);
     Map<Integer, Integer> documents = new HashMap<>();
     List<List<Integer>> byDelivery = new ArrayList<>();
     List<List<Integer>> byPublishing = new ArrayList<>();
@@ -32,7 +36,8 @@ final class Checker {
     int repeated = 0;
     int repeatedWithId = 0;
     int repeatedWithoutCause = 0;
-    for (Stored stored : feed.stream().sorted(Comparator.comparingLong(Stored::seq)).toList()) {
+    for (LedgerDocument stored :
+        feed.stream().sorted(Comparator.comparingLong(LedgerDocument::seq)).toList()) {
       int n = stored.n();
       if (!stored.intact() || history.timesPublished(n) == 0 || !places.containsKey(n)) {
         unexpected++;
@@ -43,7 +48,7 @@ final class Checker {
         lost.clear(n);
         byPublishing.add(List.of(n));
         byDelivery.add(places.get(n));
-      } else if (Message.hasId(n) || history.type() == QueueType.STREAM) {
+      } else if (LedgerMessage.hasId(n) || history.type() == QueueType.STREAM) {
         repeatedWithId++;
       } else if (count > places.get(n).size()) {
         repeatedWithoutCause++;
@@ -52,7 +57,7 @@ final class Checker {
         byDelivery.add(places.get(n));
       }
     }
-    return new Tally(
+    return new MessageCounts(
         history.confirmed().cardinality(),
         history.copies(),
         redeliveries(history, places),
@@ -66,7 +71,8 @@ final class Checker {
   }
 
   /** Each message's places, as rising positions among the queue's deliveries. */
-  private static Map<Integer, List<Integer>> places(History history, List<Strike> strikes) {
+  private static Map<Integer, List<Integer>> places(
+      QueueHistory history, List<InjectedFault> faults) {
     List<Delivery> deliveries = history.deliveries();
     Map<Integer, List<Integer>> places = new HashMap<>();
     Map<Integer, Long> lastDelivered = new HashMap<>();
@@ -77,7 +83,7 @@ final class Checker {
       Long earlier = lastDelivered.put(n, delivery.time());
       boolean explained =
           earlier != null
-              && strikes.stream().anyMatch(s -> s.explainsRedelivery(earlier, delivery.time()));
+              && faults.stream().anyMatch(s -> s.explainsRedelivery(earlier, delivery.time()));
       if (explained || unexplained.merge(n, 1, Integer::sum) <= history.timesPublished(n)) {
         places.computeIfAbsent(n, unused -> new ArrayList<>(1)).add(position);
       }
@@ -85,7 +91,7 @@ final class Checker {
     return places;
   }
 
-  private static int redeliveries(History history, Map<Integer, List<Integer>> places) {
+  private static int redeliveries(QueueHistory history, Map<Integer, List<Integer>> places) {
     return places.entrySet().stream()
         .mapToInt(e -> Math.max(0, e.getValue().size() - history.timesPublished(e.getKey())))
         .sum();

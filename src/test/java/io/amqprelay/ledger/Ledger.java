@@ -1,8 +1,8 @@
 package io.amqprelay.ledger;
 
 import io.amqprelay.harness.Checkout;
-import io.amqprelay.harness.Progress;
-import io.amqprelay.harness.Servers;
+import io.amqprelay.harness.ProgressLine;
+import io.amqprelay.harness.ServerPair;
 import io.amqprelay.harness.Site;
 import io.amqprelay.ledger.Schedule.Step;
 import java.io.IOException;
@@ -65,11 +65,11 @@ public final class Ledger implements Callable<Integer> {
           spec.commandLine(), "--messages must be at least 2, and --faults at least 0");
     }
     System.out.printf("bin/ledger --messages %d --faults %d --seed %d%n", messages, faults, seed);
-    Report report;
-    Progress progress = new Progress();
+    LedgerReport report;
+    ProgressLine progress = new ProgressLine();
     try (progress) {
       progress.show("starting RabbitMQ and CouchDB");
-      try (Servers servers = Servers.start()) {
+      try (ServerPair servers = ServerPair.start()) {
         report = run(servers, messages, Schedule.of(seed, faults), seed, progress);
       }
     }
@@ -78,7 +78,8 @@ public final class Ledger implements Callable<Integer> {
   }
 
   /** Half of the messages and faults with one relay, and the rest with two. */
-  static Report run(Servers servers, int messages, List<Step> steps, long seed, Progress progress)
+  static LedgerReport run(
+      ServerPair servers, int messages, List<Step> steps, long seed, ProgressLine progress)
       throws IOException {
     int half = (steps.size() + 1) / 2;
     List<Step> rest = steps.subList(half, steps.size());
@@ -86,15 +87,21 @@ public final class Ledger implements Callable<Integer> {
         .and(phase(servers, 2, messages - messages / 2, rest, seed, progress));
   }
 
-  private static Report phase(
-      Servers servers, int relays, int messages, List<Step> steps, long seed, Progress progress)
+  private static LedgerReport phase(
+      ServerPair servers,
+      int relays,
+      int messages,
+      List<Step> steps,
+      long seed,
+      ProgressLine progress)
       throws IOException {
     String name = relays == 1 ? "one relay" : "two relays";
     try (Site site = new Site(servers);
         Phase phase =
-            new Phase(site, Subject.RELAY, relays, seed, s -> progress.show(name + ": " + s))) {
+            new Phase(
+                site, ConsumerUnderTest.RELAY, relays, seed, s -> progress.show(name + ": " + s))) {
       try {
-        Report report = phase.run(messages, steps);
+        LedgerReport report = phase.run(messages, steps);
         // Else CouchDB would go on indexing it through the next phase.
         site.couch().delete(site.messageDb());
         return report;

@@ -2,8 +2,8 @@ package io.amqprelay.ledger;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.amqprelay.harness.Progress;
-import io.amqprelay.harness.Servers;
+import io.amqprelay.harness.ProgressLine;
+import io.amqprelay.harness.ServerPair;
 import io.amqprelay.harness.Site;
 import io.amqprelay.ledger.Schedule.Step;
 import java.io.IOException;
@@ -17,39 +17,39 @@ class LedgerIT {
   @Test
   void everyPromiseHoldsThroughEachKindOfFault() throws IOException {
     List<Step> steps = Schedule.of(SEED, FaultType.values().length);
-    try (Servers servers = Servers.start();
-        Progress progress = new Progress()) {
-      Report report = Ledger.run(servers, 20_000, steps, SEED, progress);
+    try (ServerPair servers = ServerPair.start();
+        ProgressLine progress = new ProgressLine()) {
+      LedgerReport report = Ledger.run(servers, 20_000, steps, SEED, progress);
 
       assertThat(report.breaches()).as("%n%s%n", report).isEmpty();
-      assertThat(report.strikes())
-          .filteredOn(strike -> strike.inFlight() > 0)
-          .extracting(Strike::type)
+      assertThat(report.faults())
+          .filteredOn(fault -> fault.inFlight() > 0)
+          .extracting(InjectedFault::type)
           .containsExactlyInAnyOrder(FaultType.values());
-      assertThat(report.total(Tally::confirmed)).isGreaterThanOrEqualTo(20_000);
-      assertThat(report.total(Tally::copies)).isPositive();
-      assertThat(report.total(Tally::redelivered)).isPositive();
+      assertThat(report.total(MessageCounts::confirmed)).isGreaterThanOrEqualTo(20_000);
+      assertThat(report.total(MessageCounts::copies)).isPositive();
+      assertThat(report.total(MessageCounts::redelivered)).isPositive();
     }
   }
 
   @Test
   void aConsumerThatAcksFirstIsCaughtLosingMessages() {
-    Report report = acksFirst(List.of(new Step(FaultType.KILL_RELAY, 0, 0.5, Duration.ZERO)));
+    LedgerReport report = acksFirst(List.of(new Step(FaultType.KILL_RELAY, 0, 0.5, Duration.ZERO)));
 
-    assertThat(report.total(Tally::lost)).isPositive();
+    assertThat(report.total(MessageCounts::lost)).isPositive();
     assertThat(report.toString()).contains("BREACHED");
   }
 
   @Test
   void theSameConsumerPassesWhenNothingKillsIt() {
-    Report report = acksFirst(List.of());
+    LedgerReport report = acksFirst(List.of());
 
     assertThat(report.breaches()).as("%n%s%n", report).isEmpty();
-    assertThat(report.total(Tally::confirmed)).isEqualTo(1_500);
+    assertThat(report.total(MessageCounts::confirmed)).isEqualTo(1_500);
   }
 
-  private static Report acksFirst(List<Step> steps) {
-    try (Site site = new Site(Servers.shared());
+  private static LedgerReport acksFirst(List<Step> steps) {
+    try (Site site = new Site(ServerPair.shared());
         Phase phase = new Phase(site, new AcksFirst(), 1, SEED, progress -> {})) {
       return phase.run(1_500, steps);
     }

@@ -1,11 +1,11 @@
 package io.amqprelay.ledger;
 
-import static io.amqprelay.harness.Json.json;
+import static io.amqprelay.harness.JsonNodes.json;
 
 import io.amqprelay.harness.Site;
 import io.amqprelay.harness.Unchecked;
+import io.amqprelay.harness.proxy.Fault;
 import io.amqprelay.ledger.Schedule.Step;
-import io.amqprelay.proxy.Fault;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -20,7 +20,7 @@ import org.awaitility.core.ConditionTimeoutException;
 
 /**
  * A part of a run: one or two relays on a site, a queue of each type, and faults one after another.
- * Each fault strikes in the middle of a burst of messages, and the next waits for the recovery.
+ * Each fault is injected in the middle of a burst of messages, and the next waits for the recovery.
  */
 final class Phase implements AutoCloseable {
   /** Large enough to be hit, and small enough that draining it hardly adds to a recovery time. */
@@ -30,30 +30,30 @@ final class Phase implements AutoCloseable {
   private static final int PROBE = 30;
 
   private static final int TRIES_TO_HIT = 5;
-  private static final Duration PATIENCE = Duration.ofSeconds(90);
+  private static final Duration TIMEOUT = Duration.ofSeconds(90);
 
   private final Site site;
-  private final Map<String, History> queues = new LinkedHashMap<>();
-  private final List<Node> nodes = new ArrayList<>();
-  private final List<Strike> strikes = new ArrayList<>();
-  private final List<String> troubles = new ArrayList<>();
+  private final Map<String, QueueHistory> queues = new LinkedHashMap<>();
+  private final List<ProxiedRelay> nodes = new ArrayList<>();
+  private final List<InjectedFault> faults = new ArrayList<>();
+  private final List<String> problems = new ArrayList<>();
   private final Consumer<String> progress;
   private final Publisher publisher;
 
-  Phase(Site site, Subject subject, int relays, long seed, Consumer<String> progress) {
+  Phase(Site site, ConsumerUnderTest subject, int relays, long seed, Consumer<String> progress) {
     this.site = site;
     this.progress = progress;
     for (QueueType type : QueueType.values()) {
-      listenTo(new History(site.name(type.toString()), type));
+      listenTo(new QueueHistory(site.name(type.toString()), type));
     }
     for (int i = 0; i < relays; i++) {
-      nodes.add(new Node(site, subject, queues));
+      nodes.add(new ProxiedRelay(site, subject, queues));
     }
     publisher = new Publisher(site.servers().amqpUrl(), List.copyOf(queues.values()), seed);
   }
 
   /** Publishes at least this many messages: more, if a fault needs a further burst to hit. */
-  Report run(int messages, List<Step> steps) {
+  LedgerReport run(int messages, List<Step> steps) {
     try {
       await("every relay to consume", this::allConsume);
       for (int i = 0; i < steps.size(); i++) {
@@ -67,15 +67,15 @@ final class Phase implements AutoCloseable {
       flow(messages - publisher.asked());
       await("the queues to empty", this::allEmpty);
     } catch (ConditionTimeoutException stuck) {
-      troubles.add(stuck.getMessage());
+      problems.add(stuck.getMessage());
     }
     publisher.close();
-    nodes.forEach(Node::stop);
+    nodes.forEach(ProxiedRelay::stop);
     progress.accept("reading CouchDB");
     return account();
   }
 
-  private void listenTo(History history) {
+  private void listenTo(QueueHistory history) {
     String queue = history.queue();
     Map<String, Object> arguments = history.type().arguments();
     queues.put(queue, history);
@@ -98,15 +98,15 @@ final class Phase implements AutoCloseable {
 
   private void hit(Step step, int burst) {
     for (int tries = 0; tries < TRIES_TO_HIT; tries++) {
-      strikes.add(strike(step, nodes.get(step.relay() % nodes.size()), burst));
+      faults.add(inject(step, nodes.get(step.relay() % nodes.size()), burst));
       if (last().inFlight() > 0) {
         return;
       }
     }
-    troubles.add("\"" + step.type() + "\" never hit a message in flight");
+    problems.add("\"" + step.type() + "\" never hit a message in flight");
   }
 
-  private Strike strike(Step step, Node node, int burst) {
+  private InjectedFault inject(Step step, ProxiedRelay node, int burst) {
     double point = publisher.asked() + step.point() * burst / 2;
     publisher.publish(burst);
     await(
@@ -114,21 +114,21 @@ final class Phase implements AutoCloseable {
         () ->
             finished() >= publisher.asked()
                 || (finished() >= point && !unacked(node.connections()).isEmpty()));
-    List<Wiretap> connections = node.connections();
-    Set<Message> inFlight = unacked(connections);
-    long struck = System.nanoTime();
+    List<DeliveryRecorder> connections = node.connections();
+    Set<LedgerMessage> inFlight = unacked(connections);
+    long injected = System.nanoTime();
     try (Fault fault = node.inject(step.type())) {
       inFlight.retainAll(unacked(connections));
       Unchecked.run(() -> Thread.sleep(step.length().toMillis()));
     }
-    long mended = System.nanoTime();
+    long ended = System.nanoTime();
     awaitRecovery(step.type());
-    return new Strike(step.type(), inFlight.size(), struck, mended, System.nanoTime());
+    return new InjectedFault(step.type(), inFlight.size(), injected, ended, System.nanoTime());
   }
 
   /** Only a new message proves it: the ack of an old one may have waited in a stalled network. */
   private void awaitRecovery(FaultType from) {
-    Map<History, Integer> next = new LinkedHashMap<>();
+    Map<QueueHistory, Integer> next = new LinkedHashMap<>();
     queues.values().forEach(queue -> next.put(queue, queue.published()));
     publisher.publish(PROBE);
     next.forEach(
@@ -150,35 +150,35 @@ final class Phase implements AutoCloseable {
   private List<String> shared() {
     return queues.values().stream()
         .filter(history -> history.type() != QueueType.STREAM)
-        .map(History::queue)
+        .map(QueueHistory::queue)
         .toList();
   }
 
   private int finished() {
-    return queues.values().stream().mapToInt(History::finished).sum();
+    return queues.values().stream().mapToInt(QueueHistory::finished).sum();
   }
 
-  private Strike last() {
-    return strikes.get(strikes.size() - 1);
+  private InjectedFault last() {
+    return faults.get(faults.size() - 1);
   }
 
-  private Report account() {
-    Map<String, List<Stored>> feeds = Stored.byFeed(site.couch(), site.messageDb());
-    List<Report.Account> accounts = new ArrayList<>();
-    for (History queue : queues.values()) {
+  private LedgerReport account() {
+    Map<String, List<LedgerDocument>> feeds = LedgerDocument.byFeed(site.couch(), site.messageDb());
+    List<LedgerReport.Account> accounts = new ArrayList<>();
+    for (QueueHistory queue : queues.values()) {
       boolean ordered = nodes.size() == 1 || queue.type() == QueueType.STREAM;
-      List<Stored> feed = feeds.getOrDefault(queue.queue(), List.of());
-      Tally tally = Checker.check(queue, feed, strikes, ordered);
-      accounts.add(new Report.Account(nodes.size(), queue.type(), ordered, tally));
+      List<LedgerDocument> feed = feeds.getOrDefault(queue.queue(), List.of());
+      MessageCounts counts = Checker.check(queue, feed, faults, ordered);
+      accounts.add(new LedgerReport.Account(nodes.size(), queue.type(), ordered, counts));
       feeds.remove(queue.queue());
     }
     feeds.forEach(
-        (feed, stray) -> troubles.add(stray.size() + " unexpected documents in feed " + feed));
-    return new Report(accounts, strikes, troubles);
+        (feed, stray) -> problems.add(stray.size() + " unexpected documents in feed " + feed));
+    return new LedgerReport(accounts, faults, problems);
   }
 
-  private static Set<Message> unacked(List<Wiretap> connections) {
-    Set<Message> messages = new HashSet<>();
+  private static Set<LedgerMessage> unacked(List<DeliveryRecorder> connections) {
+    Set<LedgerMessage> messages = new HashSet<>();
     connections.forEach(connection -> messages.addAll(connection.unacked()));
     return messages;
   }
@@ -188,7 +188,7 @@ final class Phase implements AutoCloseable {
     Awaitility.await(what)
         .pollInSameThread()
         .pollInterval(Duration.ofMillis(10))
-        .atMost(PATIENCE)
+        .atMost(TIMEOUT)
         .ignoreExceptions()
         .until(condition);
   }
@@ -196,6 +196,6 @@ final class Phase implements AutoCloseable {
   @Override
   public void close() {
     publisher.close();
-    nodes.forEach(Node::close);
+    nodes.forEach(ProxiedRelay::close);
   }
 }

@@ -24,7 +24,7 @@ final class Publisher implements AutoCloseable {
   private static final int NEAR = 20;
 
   private final Amqp amqp;
-  private final List<History> queues;
+  private final List<QueueHistory> queues;
   private final Random random;
   private final AtomicInteger asked = new AtomicInteger();
   private final AtomicInteger confirmed = new AtomicInteger();
@@ -32,7 +32,7 @@ final class Publisher implements AutoCloseable {
   private volatile boolean closed;
   private int turn;
 
-  Publisher(String amqpUrl, List<History> queues, long seed) {
+  Publisher(String amqpUrl, List<QueueHistory> queues, long seed) {
     this.amqp = new Amqp(amqpUrl);
     this.queues = queues;
     this.random = new Random(seed);
@@ -82,7 +82,7 @@ final class Publisher implements AutoCloseable {
   }
 
   private void publishNext(Channel channel, Map<Long, Runnable> confirms) throws IOException {
-    History queue = queues.get(turn++ % queues.size());
+    QueueHistory queue = queues.get(turn++ % queues.size());
     int n = queue.publish();
     confirms.put(
         channel.getNextPublishSeqNo(),
@@ -90,16 +90,16 @@ final class Publisher implements AutoCloseable {
           queue.confirm(n);
           confirmed.incrementAndGet();
         });
-    send(channel, new Message(queue.queue(), n));
+    send(channel, new LedgerMessage(queue.queue(), n));
     // A near copy meets its original in one batch; a far one comes many crashes later.
     int earlier = n - random.nextInt(1 + (random.nextBoolean() ? Math.min(n, NEAR) : n));
-    if (Message.hasId(earlier) && random.nextInt(ONE_COPY_IN) == 0) {
+    if (LedgerMessage.hasId(earlier) && random.nextInt(ONE_COPY_IN) == 0) {
       queue.publishAgain(earlier);
-      send(channel, new Message(queue.queue(), earlier));
+      send(channel, new LedgerMessage(queue.queue(), earlier));
     }
   }
 
-  private static void send(Channel channel, Message message) throws IOException {
+  private static void send(Channel channel, LedgerMessage message) throws IOException {
     channel.basicPublish("", message.queue(), message.properties(), message.body().getBytes(UTF_8));
   }
 

@@ -9,8 +9,8 @@ import org.junit.jupiter.api.Test;
 class ReportTest {
   @Test
   void aRecoveryPastTheLimitIsABreach() {
-    assertThat(recoveringIn(Report.RECOVERY_LIMIT).breaches()).isEmpty();
-    assertThat(recoveringIn(Report.RECOVERY_LIMIT.plusSeconds(1)).breaches())
+    assertThat(recoveringIn(LedgerReport.RECOVERY_LIMIT).breaches()).isEmpty();
+    assertThat(recoveringIn(LedgerReport.RECOVERY_LIMIT.plusSeconds(1)).breaches())
         .singleElement()
         .asString()
         .startsWith("slow recovery: kill CouchDB");
@@ -18,12 +18,12 @@ class ReportTest {
 
   @Test
   void aRunThatGotStuckIsABreach() {
-    assertThat(new Report(List.of(), List.of(), List.of("stuck")).toString())
+    assertThat(new LedgerReport(List.of(), List.of(), List.of("stuck")).toString())
         .endsWith("BREACHED:\n  stuck");
   }
 
-  private static Report recoveringIn(Duration time) {
-    Strike strike = new Strike(FaultType.KILL_COUCHDB, 1, 0, 0, time.toNanos());
-    return new Report(List.of(), List.of(strike), List.of());
+  private static LedgerReport recoveringIn(Duration time) {
+    InjectedFault fault = new InjectedFault(FaultType.KILL_COUCHDB, 1, 0, 0, time.toNanos());
+    return new LedgerReport(List.of(), List.of(fault), List.of());
   }
 }

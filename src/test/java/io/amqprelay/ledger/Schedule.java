@@ -8,14 +8,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 
-/** Deals the faults of a run. The same seed gives the same schedule. */
+/** Chooses the faults of a run. The same seed gives the same schedule. */
 final class Schedule {
   /**
    * One fault.
    *
-   * @param relay which relay it strikes, modulo their number
-   * @param point how far into a burst of messages it strikes, from 0 to 1
-   * @param length how long it lasts before it is mended
+   * @param relay which relay it affects, modulo their number
+   * @param point how far into a burst of messages it is injected, from 0 to 1
+   * @param length how long it lasts
    */
   record Step(FaultType type, int relay, double point, Duration length) {}
 
@@ -27,11 +27,11 @@ final class Schedule {
   /** Every type comes once before any comes twice, so that a short run has them all. */
   static List<Step> of(long seed, int faults) {
     Random random = new Random(seed);
-    Map<FaultType, Integer> dealt = new EnumMap<>(FaultType.class);
+    Map<FaultType, Integer> scheduled = new EnumMap<>(FaultType.class);
     List<Step> steps = new ArrayList<>();
     while (steps.size() < faults) {
-      for (FaultType type : deck(steps.isEmpty(), random)) {
-        Duration length = length(type, dealt.merge(type, 1, Integer::sum), random);
+      for (FaultType type : remaining(steps.isEmpty(), random)) {
+        Duration length = length(type, scheduled.merge(type, 1, Integer::sum), random);
         steps.add(new Step(type, random.nextInt(2), random.nextDouble(), length));
       }
     }
@@ -47,12 +47,12 @@ final class Schedule {
     };
   }
 
-  private static List<FaultType> deck(boolean first, Random random) {
-    List<FaultType> deck = new ArrayList<>();
+  private static List<FaultType> remaining(boolean first, Random random) {
+    List<FaultType> remaining = new ArrayList<>();
     for (FaultType type : FaultType.values()) {
-      deck.addAll(Collections.nCopies(first ? 1 : type.weight, type));
+      remaining.addAll(Collections.nCopies(first ? 1 : type.weight, type));
     }
-    Collections.shuffle(deck, random);
-    return deck;
+    Collections.shuffle(remaining, random);
+    return remaining;
   }
 }

@@ -1,0 +1,35 @@
+package io.amqprelay.bench;
+
+import io.amqprelay.bench.Trial.Figure;
+import java.util.function.BiPredicate;
+import java.util.stream.Stream;
+
+/**
+ * A line of the table: a figure of the relay's, and the figure that it is set beside.
+ *
+ * @param name what {@code --only} calls it; lines that belong together share one
+ * @param beside null if the relay's figure stands alone
+ */
+record BenchRow(
+    String name, String title, Figure relay, String peer, Figure beside, Target target) {
+  /** A test of the relay's figure and its ratio to the other. */
+  record Target(String text, BiPredicate<Double, Double> met) {
+    static final Target NONE = new Target("", (value, ratio) -> true);
+
+    static Target atLeast(double least) {
+      return new Target("at least " + least, (value, ratio) -> ratio >= least);
+    }
+
+    static Target atMost(double most) {
+      return new Target("at most " + most, (value, ratio) -> ratio <= most);
+    }
+  }
+
+  static BenchRow alone(String name, String title, Figure relay, Target target) {
+    return new BenchRow(name, title, relay, "", null, target);
+  }
+
+  Stream<Trial> trials() {
+    return Stream.concat(Stream.ofNullable(beside), Stream.of(relay)).map(Figure::trial);
+  }
+}

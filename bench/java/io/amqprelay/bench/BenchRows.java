@@ -1,0 +1,216 @@
+package io.amqprelay.bench;
+
+import static io.amqprelay.bench.BenchRow.Target.NONE;
+import static io.amqprelay.bench.BenchRow.Target.atLeast;
+import static io.amqprelay.bench.BenchRow.Target.atMost;
+import static io.amqprelay.harness.JsonNodes.json;
+
+import io.amqprelay.bench.BenchRow.Target;
+import io.amqprelay.bench.Workload.Ids;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * The table's rows. A new one is a {@link Measurement}, a {@link Trial} of it, and a {@link
+ * BenchRow} here. The long trials have fewer rounds.
+ */
+final class BenchRows {
+  private static final Workload STANDARD = new Workload(60_000, 200, "classic", 1, Ids.NONE);
+  private static final String CEILING = "ceiling";
+
+  private BenchRows() {}
+
+  static List<BenchRow> all() {
+    return Stream.of(
+            draining(),
+            exactlyOnce(),
+            designs(),
+            idle(),
+            firstQuery(),
+            tenfold(),
+            largeBodies(),
+            publishing(),
+            shaped(),
+            firstPage(),
+            fanOut())
+        .flatMap(List::stream)
+        .toList();
+  }
+
+  private static List<BenchRow> draining() {
+    var ceiling = new Trial("draining", CEILING, 5, Ceiling.of(STANDARD)).rate();
+    var classic = new Trial("draining", "classic", 5, DrainMeasurement.of(STANDARD));
+    var quorum = new Trial("draining", "quorum", 5, DrainMeasurement.of(STANDARD.in("quorum", 1)));
+    var hundred =
+        new Trial("draining", "listeners", 5, DrainMeasurement.of(STANDARD.in("classic", 100)));
+    var camel = new Trial("draining", "camel", 3, new CamelDrain(STANDARD.sized(800, 200)));
+    return List.of(
+        new BenchRow("classic", "classic queue", classic.rate(), CEILING, ceiling, atLeast(0.8)),
+        new BenchRow("quorum", "quorum queue", quorum.rate(), CEILING, ceiling, atLeast(0.8)),
+        new BenchRow("listeners", "100 listeners", hundred.rate(), CEILING, ceiling, atLeast(0.7)),
+        new BenchRow("camel", "classic queue", classic.rate(), "Camel", camel.rate(), atLeast(30)),
+        new BenchRow("camel", "quorum queue", quorum.rate(), "Camel", camel.rate(), atLeast(30)),
+        new BenchRow(
+            "memory",
+            "resident memory, draining",
+            classic.figure(Memory.RESIDENT, "MB"),
+            "Camel",
+            camel.figure(Memory.RESIDENT, "MB"),
+            atMost(1)));
+  }
+
+  private static List<BenchRow> exactlyOnce() {
+    var random = STANDARD.sized(10_000, 200).with(Ids.RANDOM);
+    var filled = new FilledDatabase(random.sized(200_000, 200));
+    var scattered = new Trial("once", "scattered", 3, filled.scatteredWrites(random)).rate();
+    var ordered = new Trial("once", CEILING, 3, filled.orderedWrites(random)).rate();
+    var uuid = new Trial("once", "uuid", 3, filled.drain(random)).rate();
+    var uuid7 = new Trial("once", "uuidv7", 3, filled.drain(random.with(Ids.VERSION_7))).rate();
+    return List.of(
+        new BenchRow(
+            "once", "exactly once, random UUIDs", uuid, "random ids", scattered, atLeast(2)),
+        new BenchRow("once", "exactly once, random UUIDs", uuid, CEILING, ordered, NONE),
+        new BenchRow("once", "exactly once, UUIDv7", uuid7, "random ids", scattered, NONE),
+        new BenchRow("once", "exactly once, UUIDv7", uuid7, CEILING, ordered, NONE));
+  }
+
+  /** Other ways to store random ids once, each sent straight to CouchDB: its best case. */
+  private static List<BenchRow> designs() {
+    var random = STANDARD.sized(32_000, 200).with(Ids.RANDOM);
+    var filled = new FilledDatabase(random.sized(200_000, 200));
+    var scattered = new Trial("designs", "scattered", 1, filled.scatteredWrites(random)).rate();
+    return Stream.of(
+            new Trial("designs", "look-up first", 1, filled.lookedUpWrites(random)),
+            new Trial("designs", "batches of 8,000", 1, filled.sortedWrites(random, 8_000, 8_000)),
+            new Trial("designs", "sweeps of 8,000", 1, filled.sortedWrites(random, 8_000, 1_000)),
+            new Trial("designs", "sweeps of 32,000", 1, filled.sortedWrites(random, 32_000, 1_000)))
+        .map(
+            it ->
+                new BenchRow(
+                    "designs", "design: " + it.name(), it.rate(), "random ids", scattered, NONE))
+        .toList();
+  }
+
+  private static List<BenchRow> idle() {
+    var idle = new Trial("idle", "latency", 5, new IdleLatency(STANDARD.sized(100, 200)));
+    var start = new Trial("idle", "start", 5, new Startup());
+    return List.of(
+        latency(idle, "median", atMost(1.5)),
+        latency(idle, "99th percentile", NONE),
+        BenchRow.alone(
+            "start",
+            "start to first command answered",
+            start.figure(Startup.ANSWER, "s"),
+            new Target("under 2 s", (seconds, ratio) -> seconds < 2)),
+        BenchRow.alone("start", "--help", start.figure(Startup.HELP, "s"), NONE));
+  }
+
+  private static BenchRow latency(Trial idle, String statistic, Target target) {
+    return new BenchRow(
+        "idle",
+        "idle, publish to stored, " + statistic,
+        idle.figure("relay " + statistic, "ms"),
+        "direct write",
+        idle.figure("direct " + statistic, "ms"),
+        target);
+  }
+
+  private static List<BenchRow> publishing() {
+    var both =
+        new Trial(
+            "publishing", "clients", 3, new PublishingMeasurement(STANDARD.sized(10_000, 200)));
+    return List.of(
+        new BenchRow(
+            "publishing",
+            "HTTP publishing, 64 clients",
+            both.figure(PublishingMeasurement.HTTP, "/s"),
+            "AMQP with confirms",
+            both.figure(PublishingMeasurement.AMQP, "/s"),
+            NONE));
+  }
+
+  private static List<BenchRow> firstQuery() {
+    var ceiling = new Trial("first-query", CEILING, 1, Ceiling.thenQuery(STANDARD));
+    var relay = new Trial("first-query", "relay", 1, DrainMeasurement.thenQuery(STANDARD));
+    return List.of(
+        new BenchRow(
+            "first-query",
+            "first feed query after a burst",
+            relay.figure(BenchDatabase.FIRST_QUERY, "s"),
+            CEILING,
+            ceiling.figure(BenchDatabase.FIRST_QUERY, "s"),
+            NONE));
+  }
+
+  private static List<BenchRow> tenfold() {
+    var backlog = STANDARD.sized(600_000, 200);
+    var ceiling = new Trial("tenfold", CEILING, 1, Ceiling.of(backlog));
+    var relay = new Trial("tenfold", "relay", 1, DrainMeasurement.watchingHeap(backlog));
+    return List.of(
+        new BenchRow(
+            "tenfold", "ten times the backlog", relay.rate(), CEILING, ceiling.rate(), NONE),
+        new BenchRow(
+            "tenfold",
+            "live heap, 90% of it waiting",
+            relay.figure(DrainMeasurement.HEAP_EARLY, "MB"),
+            "10% waiting",
+            relay.figure(DrainMeasurement.HEAP_LATE, "MB"),
+            NONE));
+  }
+
+  private static List<BenchRow> largeBodies() {
+    var backlog = STANDARD.sized(3_000, 20_000);
+    var ceiling = new Trial("large", CEILING, 3, Ceiling.of(backlog)).rate();
+    var relay = new Trial("large", "relay", 3, DrainMeasurement.of(backlog)).rate();
+    return List.of(new BenchRow("large", "20 kB bodies", relay, CEILING, ceiling, NONE));
+  }
+
+  private static List<BenchRow> shaped() {
+    var backlog = STANDARD.sized(24_000, 200);
+    var command =
+        json(
+            "{filter: 'n>-1&text=%s', feed: 'in.${routing_key}',"
+                + " document: {type: 'post', n: '${body.n}'}}",
+            "%");
+    var plain = new Trial("shaped", "plain", 5, DrainMeasurement.of(backlog)).rate();
+    var shaped = new Trial("shaped", "shaped", 5, DrainMeasurement.shaped(backlog, command)).rate();
+    return List.of(
+        new BenchRow("shaped", "a template and a filter", shaped, "plain", plain, atLeast(0.9)));
+  }
+
+  private static List<BenchRow> firstPage() {
+    var pages = new Trial("first-page", "pages", 5, new FirstPage(STANDARD.sized(5_000, 200)));
+    return List.of(
+        new BenchRow(
+            "first-page",
+            "a feed's first page, 50,000 documents",
+            pages.figure(FirstPage.LARGE, "ms"),
+            "5,000 documents",
+            pages.figure(FirstPage.SMALL, "ms"),
+            atMost(2)));
+  }
+
+  private static List<BenchRow> fanOut() {
+    var redis =
+        new Trial(
+            "fan-out", "redis", 3, new FanOut(new PubSubServer.RedisAlone(), 1_000, 5_000, 60));
+    var relay =
+        new Trial(
+            "fan-out", "relay", 3, new FanOut(new PubSubServer.SimplePubsub(), 1_000, 5_000, 60));
+    return List.of(
+        new BenchRow(
+            "fan-out",
+            "deliveries to 1,000 subscribers",
+            relay.rate(),
+            "Redis",
+            redis.rate(),
+            atLeast(0.5)),
+        new BenchRow(
+            "fan-out",
+            "their delay, " + FanOut.DELAY,
+            relay.figure(FanOut.DELAY, "ms"),
+            "Redis",
+            redis.figure(FanOut.DELAY, "ms"),
+            NONE));
+  }
+}

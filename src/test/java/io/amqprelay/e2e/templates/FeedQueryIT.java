@@ -1,0 +1,222 @@
+package io.amqprelay.e2e.templates;
+
+import static io.amqprelay.harness.JsonNodes.json;
+import static io.amqprelay.harness.JsonNodes.texts;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.filter.Dates;
+import io.amqprelay.config.filter.Filter;
+import io.amqprelay.harness.Fixture;
+import io.amqprelay.harness.JsonNodes;
+import io.amqprelay.relay.couch.Couch;
+import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.feed.Cursor;
+import io.amqprelay.relay.feed.FeedQuery;
+import io.amqprelay.relay.feed.FeedView;
+import io.amqprelay.relay.feed.Feeds;
+import io.amqprelay.relay.feed.Tail;
+import io.amqprelay.relay.remote.Endpoint;
+import io.amqprelay.relay.remote.Trust;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** The queries that the command line, the HTTP API and replay share, against a real CouchDB. */
+class FeedQueryIT {
+  @RegisterExtension static final Fixture site = new Fixture();
+  private static final Instant FIRST_DAY = Instant.parse("2026-12-01T23:59:59.999999Z");
+  private static Couch couch;
+  private static Database db;
+  private static Feeds feeds;
+
+  @BeforeAll
+  static void tenDaysOfTwoMessagesThatShareASeq() {
+    couch =
+        new Couch(
+            Endpoint.parse(site.servers().couchUrl(), "test", "http", 5984, 6984), new Trust(null));
+    db = couch.database(site.messageDb());
+    db.create();
+    FeedView.ensure(db);
+    feeds = new Feeds(db);
+    store("days", 20, n -> json("{n: %d, even: %b}", n, n % 2 == 0));
+  }
+
+  @AfterAll
+  static void close() {
+    couch.close();
+  }
+
+  private static void store(String feed, int count, IntFunction<JsonNode> body) {
+    store(feed, 0, count, body);
+  }
+
+  private static void store(String feed, int from, int to, IntFunction<JsonNode> body) {
+    var batch = JsonNodes.MAPPER.createObjectNode();
+    for (int n = from; n < to; n++) {
+      var time = FIRST_DAY.plus(n / 2, ChronoUnit.DAYS);
+      ObjectNode document = batch.withArrayProperty("docs").addObject();
+      document.put("_id", "%s-%05d".formatted(feed, n)).put("feed", feed).put("format", "json");
+      document.put("seq", time.toEpochMilli() * 1000 + 999);
+      document.put("received", time.truncatedTo(ChronoUnit.MILLIS).toString());
+      document.set("body", body.apply(n));
+    }
+    site.couch().post(site.messageDb() + "/_bulk_docs", batch);
+  }
+
+  /** Follows the cursors to the end, as text, and gives each page's numbers. */
+  private static List<List<Integer>> pages(FeedQuery query) {
+    var pages = new ArrayList<List<Integer>>();
+    while (true) {
+      var page = feeds.page(query);
+      pages.add(texts(page.messages(), "/_id").stream().map(FeedQueryIT::number).toList());
+      if (page.next() == null) {
+        return pages;
+      }
+      query = query.withCursor(Cursor.parse(page.next().toString()));
+    }
+  }
+
+  private static int number(String id) {
+    return Integer.parseInt(id.substring(id.length() - 5));
+  }
+
+  private static Dates dates(String since, String until) {
+    return Dates.since(since, "since").and(Dates.until(until, "until"));
+  }
+
+  @Test
+  void datesIncludeBothEndsInEitherDirection() {
+    var dates = dates("2026-12-02", "2026-12-04T23:59:59.999Z");
+    assertThat(pages(FeedQuery.newest("days", 3).withDates(dates)))
+        .containsExactly(List.of(7, 6, 5), List.of(4, 3, 2));
+    assertThat(pages(FeedQuery.oldest("days", 5).withDates(dates)))
+        .containsExactly(List.of(2, 3, 4, 5, 6), List.of(7));
+  }
+
+  @Test
+  void datesGoThroughTheIndex() {
+    var filter = Filter.parse("{\"data\":\"even=true\",\"date_end\":\"2026-12-03\"}", "filter");
+    var page =
+        feeds.page(
+            FeedQuery.newest("days", 10).withFilter(filter).withDates(dates("2026-12-02", null)));
+    assertThat(texts(page.messages(), "/body/n")).containsExactly("4", "2");
+    assertThat(page.scanned()).isEqualTo(4);
+    assertThat(page.metScanLimit()).isFalse();
+    assertThat(page.next()).isNull();
+  }
+
+  @Test
+  void aRangeWithNothingInItIsAnEmptyPage() {
+    var newest = FeedQuery.newest("days", 15);
+    var pastTheDates =
+        newest.withCursor(feeds.page(newest).next()).withDates(dates("2026-12-09", null));
+    assertThat(pages(pastTheDates)).containsExactly(List.of());
+    assertThat(pages(newest.withDates(dates("2026-12-05", "2026-12-02"))))
+        .containsExactly(List.of());
+    assertThat(pages(newest.withDates(dates("+999999999-12-31", null)))).containsExactly(List.of());
+  }
+
+  @Test
+  void theCommandLineAppliesItsFilterAndDatesToOldMessagesAndToNewOnes() {
+    IntFunction<JsonNode> body = n -> json("{n: %d, even: %b}", n, n % 2 == 0);
+    store("followed", 0, 4, body);
+    try (var feed =
+        site.cli()
+            .start(
+                "feed",
+                "followed",
+                "--follow",
+                "--json-output",
+                "--filter=even=true",
+                "--since=2026-12-02",
+                "--until=2026-12-04")) {
+      await().until(() -> !feed.out().isEmpty());
+      store("followed", 7, 10, body);
+      store("followed", 4, 7, body);
+
+      await()
+          .until(
+              () -> feed.out().contains("followed-00004") && feed.out().contains("followed-00006"));
+      assertThat(texts(feed.terminate().out().lines().map(JsonNodes::parse).toList(), "/body/n"))
+          .containsExactlyInAnyOrder("2", "4", "6");
+    }
+  }
+
+  @Test
+  void aFilterFillsEachPage() {
+    assertThat(
+            pages(FeedQuery.newest("days", 4).withFilter(Filter.parse("even=false&n>6", "filter"))))
+        .containsExactly(List.of(19, 17, 15, 13), List.of(11, 9, 7));
+  }
+
+  @Test
+  @Tag("slow")
+  void aFilterThatMatchesLittleStopsAtTheScanLimitWithACursor() {
+    store("long", Feeds.SCAN_LIMIT + 5, n -> json("{n: %d}", n));
+    assertThat(pages(FeedQuery.newest("long", 10).withFilter(Filter.parse("n<2", "filter"))))
+        .containsExactly(List.of(), List.of(1, 0));
+
+    var first = site.cli().run("feed", "long", "--filter", "n<2", "--json-output");
+    var cursor = first.json().get("next").asText();
+    assertThat(first.err()).contains("scan limit after 10000 messages", "--before " + cursor);
+    var rest = site.cli().run("feed", "long", "--filter", "n<2", "--before", cursor).ok();
+    assertThat(rest.out()).contains("{\"n\":0}");
+    assertThat(rest.err()).isEmpty();
+  }
+
+  @Test
+  void largeMessagesComeAFewAtATimeAndWhole() {
+    var body =
+        json("{pad: '%s', items: [%s{last: true}]}", "x".repeat(2 << 20), "{},".repeat(15_000));
+    var tail = Tail.fromNow(db, "large");
+    store("large", 3, n -> body);
+
+    var query =
+        FeedQuery.oldest("large", 10).withFilter(Filter.parse("items[last].last", "filter"));
+    assertThat(pages(query)).containsExactly(List.of(0, 1), List.of(2));
+    var stored = feeds.page(query).messages().get(0);
+    assertThat(stored.get("body").isPojo()).as("held as text").isTrue();
+    assertThat(JsonNodes.parse(stored.toString()).get("body").equals(body)).isTrue();
+
+    var followed = new ArrayList<>(tail.next(Duration.ofSeconds(5)));
+    assertThat(followed).hasSize(2);
+    followed.addAll(tail.next(Duration.ofSeconds(5)));
+    assertThat(texts(followed, "/_id"))
+        .containsExactlyInAnyOrder("large-00000", "large-00001", "large-00002");
+  }
+
+  @Test
+  void feedsAreListedWithTheirCountsInPages() {
+    var names = List.of("", "Jose", "jose", "jose ", "jose\u0301", "josé");
+    IntStream.range(0, names.size()).forEach(n -> store(names.get(n), n + 1, i -> json("{}")));
+
+    var listed = new ArrayList<Feeds.Count>();
+    Cursor next = null;
+    do {
+      var listing = feeds.list(next, 1);
+      assertThat(listing.feeds()).hasSize(1);
+      listed.addAll(listing.feeds());
+      next = listing.next() == null ? null : Cursor.parse(listing.next().toString());
+    } while (next != null);
+
+    assertThat(listed).isEqualTo(feeds.list(null, 100).feeds());
+    assertThat(listed)
+        .filteredOn(count -> names.contains(count.feed()))
+        .containsExactlyElementsOf(
+            IntStream.range(0, names.size())
+                .mapToObj(n -> new Feeds.Count(names.get(n), n + 1))
+                .toList());
+  }
+}

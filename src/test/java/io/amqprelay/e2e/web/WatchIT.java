@@ -1,0 +1,176 @@
+package io.amqprelay.e2e.web;
+
+import static io.amqprelay.harness.JsonNodes.json;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.amqprelay.harness.Amqp.Message;
+import io.amqprelay.harness.Checkout;
+import io.amqprelay.harness.Cli;
+import io.amqprelay.harness.Fixture;
+import io.amqprelay.harness.Http;
+import io.amqprelay.harness.Ports;
+import io.amqprelay.harness.Site;
+import io.amqprelay.harness.proxy.Fault;
+import io.amqprelay.harness.proxy.TcpProxy;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** The probes and the metrics, on a relay that has no API keys. */
+class WatchIT {
+  private static final Duration PROMISED = Duration.ofSeconds(15);
+
+  @RegisterExtension final Fixture site = new Fixture();
+  @AutoClose final TcpProxy broker = TcpProxy.to("127.0.0.1", site.servers().amqpPort());
+  @AutoClose final TcpProxy couchdb = TcpProxy.to("127.0.0.1", site.servers().couchPort());
+  private final Http http = new Http(Ports.free(), null);
+
+  @Test
+  void anIdleRelayIsReadyExactlyWhileItReachesBothServers() {
+    try (Fault down = couchdb.refuse()) {
+      launch();
+      await().ignoreExceptions().until(() -> get("/healthz").status() == 200);
+      awaitUnready("CouchDB");
+    }
+    http.awaitReady();
+    assertThat(get("/feeds").error()).startsWith("404").contains("RELAY_API_KEYS");
+    assertThat(get("/").status()).isEqualTo(404);
+
+    try (Fault down = broker.refuse()) {
+      awaitUnready("RabbitMQ");
+    }
+    http.awaitReady();
+    assertThat(metric("broker_reconnects_total")).isPositive();
+    try (Fault down = couchdb.refuse()) {
+      awaitUnready("CouchDB");
+    }
+    http.awaitReady();
+
+    site.editConfig(config -> config.put("listen", "everything"));
+    await().until(() -> !site.rpc().status().get("problems").isEmpty());
+    assertThat(get("/readyz").status()).isEqualTo(200);
+  }
+
+  @Test
+  @Tag("slow")
+  void statusWatchGoesOnThroughAnOutageOfTheBroker() {
+    site.startRelay();
+    var before = site.listen("before");
+    var cli = site.cli().withEnv("AMQP_URL", site.servers().amqpUrl(broker.port()));
+    try (var watch = cli.start("status", "--watch")) {
+      await().until(() -> watch.out().contains(before));
+
+      try (Fault down = broker.refuse()) {
+        await().until(() -> watch.err().contains("trying again"));
+      }
+
+      var after = site.listen("after");
+      await().until(() -> watch.out().contains(after));
+    }
+  }
+
+  @Test
+  @Tag("slow")
+  void aServerThatGoesSilentIsNoticedInTime() {
+    launch();
+    http.awaitReady();
+    try (Fault silent = couchdb.stall()) {
+      awaitUnready("CouchDB");
+    }
+    http.awaitReady();
+    try (Fault silent = broker.stall()) {
+      awaitUnready("RabbitMQ");
+    }
+    http.awaitReady();
+  }
+
+  @Test
+  void metricsFollowAListenerFromItsAddToItsRemoval() throws IOException {
+    launch();
+    http.awaitReady();
+    var id = site.name("posts");
+    site.rpc().add(Site.spec(id).set("command", json("{filter: 'n<10'}")));
+    SampleMessages.forbidBadPosts(site);
+    try (Fault down = couchdb.refuse()) {
+      SampleMessages.publish(site, id, "private.key", 0, 13);
+      await().until(() -> metric("store_retries_total") > 0 && metric("backlog_messages") > 0);
+    }
+    site.amqp().publish(id, 3, n -> Message.of("private.key", "{\"n\": 1}").withId("same"));
+    site.amqp().publish(id, "private.key", "{\"n\": 1, \"bad\": true}");
+
+    await()
+        .untilAsserted(
+            () -> {
+              assertThat(metric("messages_stored_total")).isEqualTo(11);
+              assertThat(metric("messages_repeated_total")).isEqualTo(2);
+              assertThat(metric("messages_filtered_total")).isEqualTo(3);
+              assertThat(metric("messages_rejected_total")).isEqualTo(1);
+              assertThat(metric("backlog_messages")).isZero();
+            });
+    assertThat(metric("batch_messages_sum")).isGreaterThanOrEqualTo(11);
+    assertThat(metric("store_seconds_sum")).isPositive();
+    var text = get("/metrics").text();
+    assertThat(text)
+        .containsPattern("listener_state\\{listener=\"" + id + "\".*state=\"running\"} 1")
+        .contains("jvm_memory_used_bytes", "process_cpu_usage")
+        .doesNotContain("private.key");
+    var manual = Files.readString(Checkout.root().resolve("docs/operations.md"));
+    assertThat(Pattern.compile("(?<=# TYPE amqp_relay_)\\w+").matcher(text).results())
+        .map(MatchResult::group)
+        .allSatisfy(name -> assertThat(manual).contains("`" + name.replace("_max", "") + "`"));
+
+    site.rpc().remove(id);
+    await().untilAsserted(() -> assertThat(get("/metrics").text()).doesNotContain(id));
+  }
+
+  @Test
+  void aPortInUseOrABadSettingEndsTheRelayWithOneLine() throws IOException {
+    try (var taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      assertRefused(site.cli(), "" + taken.getLocalPort(), 1, "in use");
+    }
+    assertRefused(site.cli(), "localhost", 2, "[HOST:]PORT");
+    assertRefused(site.cli().withEnv("RELAY_API_KEYS", "k:write"), "0", 2, "RELAY_API_KEYS");
+  }
+
+  private static void assertRefused(Cli cli, String address, int exit, String cause) {
+    var result = cli.run("run", "--http", address);
+    assertThat(result.exit()).isEqualTo(exit);
+    assertThat((result.out() + result.err()).lines()).singleElement().asString().contains(cause);
+  }
+
+  private void launch() {
+    var cli =
+        site.cli()
+            .withEnv("AMQP_URL", site.servers().amqpUrl(broker.port()))
+            .withEnv("COUCHDB_URL", site.servers().couchUrl(couchdb.port()));
+    site.launchRelay(cli, "--http", "127.0.0.1:" + http.port());
+  }
+
+  private void awaitUnready(String server) {
+    await()
+        .atMost(PROMISED)
+        .untilAsserted(() -> assertThat(get("/readyz").error()).startsWith("503").contains(server));
+    assertThat(get("/healthz").status()).isEqualTo(200);
+    assertThat(metric("ready")).isZero();
+  }
+
+  /** The value of a metric that has one series; not a number if it has none. */
+  private double metric(String name) {
+    var line = Pattern.compile("(?m)^amqp_relay_" + name + "(?:\\{.*})? (\\S+)$");
+    var found = line.matcher(get("/metrics").text());
+    return found.find() ? Double.parseDouble(found.group(1)) : Double.NaN;
+  }
+
+  private Http.Answer get(String path) {
+    return http.unchecked(http.request(path));
+  }
+}

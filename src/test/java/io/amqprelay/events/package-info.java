@@ -1,2 +1,0 @@
-/** End-to-end tests of HTTP events, webhooks, and the host that runs gateways. */
-package io.amqprelay.events;

@@ -1,0 +1,103 @@
+package io.amqprelay.harness;
+
+import java.util.List;
+import java.util.Locale;
+import org.testcontainers.DockerClientFactory;
+
+/**
+ * A real RabbitMQ and a real CouchDB on loopback: containers where a Docker engine runs, else
+ * native processes. Closing removes them with their data, as does the end of the JVM.
+ */
+public abstract sealed class ServerPair implements AutoCloseable
+    permits ContainerServers, NativeServers {
+  /** The system property that picks the broker's version. */
+  private static final String VERSION_PROPERTY = "rabbitmq.version";
+
+  private static ServerPair shared;
+
+  final String rabbitmqVersion = System.getProperty(VERSION_PROPERTY, "4.2.5");
+  private final int amqpPort = Ports.free();
+  private final int couchPort = Ports.free();
+
+  public enum Server {
+    RABBITMQ,
+    COUCHDB;
+
+    String id() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  /** The pair that all tests of this JVM share, each under names of its own. Never close it. */
+  public static synchronized ServerPair shared() {
+    if (shared == null) {
+      shared = start();
+    }
+    return shared;
+  }
+
+  /** A private pair, for a test that kills a server or changes it for everybody. */
+  public static ServerPair start() {
+    return start("", "");
+  }
+
+  /** A private pair with further lines in {@code rabbitmq.conf} and in CouchDB's ini file. */
+  public static ServerPair start(String rabbitmqConf, String couchdbIni) {
+    ServerPair servers =
+        DockerClientFactory.instance().isDockerAvailable()
+            ? new ContainerServers(rabbitmqConf, couchdbIni)
+            : new NativeServers(rabbitmqConf, couchdbIni);
+    AtExit.close(servers);
+    servers.startBoth();
+    return servers;
+  }
+
+  public int amqpPort() {
+    return amqpPort;
+  }
+
+  public int couchPort() {
+    return couchPort;
+  }
+
+  public String amqpUrl() {
+    return amqpUrl(amqpPort);
+  }
+
+  /** The broker's URL through another port, such as a proxy's. */
+  public String amqpUrl(int port) {
+    return "amqp://guest:guest@127.0.0.1:" + port;
+  }
+
+  public String couchUrl() {
+    return couchUrl(couchPort);
+  }
+
+  /** CouchDB's URL through another port, such as a proxy's. */
+  public String couchUrl(int port) {
+    return "http://admin:secret@127.0.0.1:" + port;
+  }
+
+  /** Sends SIGKILL and waits until the server is gone. */
+  public abstract void kill(Server server);
+
+  /** Starts a killed server on the same data and port, and waits until it answers. */
+  public abstract void startAgain(Server server);
+
+  /** Runs {@code rabbitmqctl} and returns its output; throws if it fails. */
+  public String rabbitmqctl(String... args) {
+    return rabbitmqctl(List.of(args)).ok().out();
+  }
+
+  abstract Result rabbitmqctl(List<String> args);
+
+  abstract void startBoth();
+
+  abstract void remove();
+
+  @Override
+  public void close() {
+    remove();
+    AtExit.forget(this);
+  }
+}

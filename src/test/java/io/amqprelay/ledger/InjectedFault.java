@@ -1,0 +1,28 @@
+package io.amqprelay.ledger;
+
+import java.time.Duration;
+
+/**
+ * A fault as it happened. Times are those of {@link System#nanoTime}.
+ *
+ * @param inFlight messages that had reached the affected relay before the fault, and were still not
+ *     acked once it had taken hold
+ * @param ended when the server answered again, the network carried again or the relay was started
+ * @param recovered when every relay consumed again, and each queue had had a newer message acked
+ */
+record InjectedFault(FaultType type, int inFlight, long injected, long ended, long recovered) {
+  Duration recovery() {
+    return Duration.ofNanos(recovered - ended);
+  }
+
+  /** Whether this fault explains that a message delivered at one time came again at another. */
+  boolean explainsRedelivery(long earlier, long later) {
+    return type.endsSession && earlier <= recovered && injected <= later;
+  }
+
+  @Override
+  public String toString() {
+    return "%s, %,d in flight, storing after %.1f s"
+        .formatted(type, inFlight, recovery().toMillis() / 1e3);
+  }
+}

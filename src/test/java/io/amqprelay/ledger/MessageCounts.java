@@ -1,0 +1,31 @@
+package io.amqprelay.ledger;
+
+/**
+ * One queue's account. The first five counts describe the run, and each of the others is a breach.
+ *
+ * @param copies second copies that the publisher sent of messages with an id
+ * @param redelivered deliveries that a crash or a lost connection caused
+ * @param repeated further documents of messages without an id, one for a redelivery at most
+ * @param moved messages that a redelivery or a copy took out of the order of publishing
+ * @param lost confirmed messages with no document
+ * @param unexpected documents that match no message that was published and delivered
+ * @param repeatedWithId further documents of messages that have an id or come from a stream
+ * @param repeatedWithoutCause further documents of other messages, with no redelivery to explain it
+ * @param outOfOrder the fewest documents to take out for the feed to be in the order of delivery
+ */
+record MessageCounts(
+    int confirmed,
+    int copies,
+    int redelivered,
+    int repeated,
+    int moved,
+    int lost,
+    int unexpected,
+    int repeatedWithId,
+    int repeatedWithoutCause,
+    int outOfOrder) {
+
+  int breaches() {
+    return lost + unexpected + repeatedWithId + repeatedWithoutCause + outOfOrder;
+  }
+}

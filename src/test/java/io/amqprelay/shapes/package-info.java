@@ -1,2 +1,0 @@
-/** Templates, filters and feed queries, through the built jar. */
-package io.amqprelay.shapes;

@@ -1,4 +1,0 @@
-/**
- * The HTTP side from outside: probes, metrics, keys, commands, feeds, and the page in a browser.
- */
-package io.amqprelay.web;
