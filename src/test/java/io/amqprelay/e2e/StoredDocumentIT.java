@@ -4,19 +4,16 @@ import static io.amqprelay.harness.JsonNodes.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.rabbitmq.client.AMQP.BasicProperties;
 import io.amqprelay.harness.Amqp;
 import io.amqprelay.harness.Amqp.Message;
 import io.amqprelay.harness.Fixture;
-import io.amqprelay.harness.JsonNodes;
 import io.amqprelay.harness.PlainCouchClient;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.Instant;
-import java.util.Base64;
 import java.util.Date;
 import java.util.Map;
 import java.util.Random;
@@ -46,13 +43,8 @@ class StoredDocumentIT {
   @ParameterizedTest
   @MethodSource("cases")
   void storesAsTheCaseSays(JsonNode example) {
-    var body =
-        example.has("text")
-            ? example.get("text").asText().getBytes(UTF_8)
-            : Base64.getDecoder().decode(example.get("base64").asText());
-
     var document =
-        store(example.get("name").asText(), properties(example.path("properties")), body);
+        store(example.get("name").asText(), Cases.properties(example), Cases.body(example));
 
     ObjectNode expected = example.get("expect").deepCopy();
     Cases.assertHasFields(document.path("properties"), expected.path("properties"));
@@ -162,23 +154,5 @@ class StoredDocumentIT {
     var documents = site.awaitFeed(feed, 1);
     assertThat(documents).hasSize(1);
     return documents.get(0);
-  }
-
-  private static BasicProperties properties(JsonNode given) {
-    var builder = new BasicProperties.Builder();
-    given.forEachEntry(
-        (name, value) -> {
-          switch (name) {
-            case "content_type" -> builder.contentType(value.asText());
-            case "content_encoding" -> builder.contentEncoding(value.asText());
-            case "message_id" -> builder.messageId(value.asText());
-            // The client sends a date's seconds.
-            case "timestamp" -> builder.timestamp(new Date(value.longValue() * 1000));
-            case "headers" ->
-                builder.headers(JsonNodes.MAPPER.convertValue(value, new TypeReference<>() {}));
-            default -> throw new IllegalArgumentException("cannot send the property " + name);
-          }
-        });
-    return builder.build();
   }
 }

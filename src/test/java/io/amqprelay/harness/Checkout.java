@@ -13,7 +13,8 @@ public final class Checkout {
     return Path.of(URI.create(classes.toString())).resolve("../../../..").normalize();
   }
 
+  /** The jar under test: the built one, unless the system property {@code relay.jar} names one. */
   public static Path jar() {
-    return root().resolve("commands/target/amqp-relay.jar");
+    return root().resolve(System.getProperty("relay.jar", "commands/target/amqp-relay.jar"));
   }
 }

@@ -37,6 +37,11 @@ public final class Fixture extends Site
     ClassArchive.make(servers);
   }
 
+  public Fixture(ServerPair servers, String prefix) {
+    super(servers, prefix);
+    ClassArchive.make(servers);
+  }
+
   @Override
   public void beforeAll(ExtensionContext context) {
     forWholeClass = true;

@@ -20,7 +20,7 @@ import java.util.stream.Stream;
  * message database of its own, clients for them, and its relays. Closing kills the relays.
  */
 public class Site implements AutoCloseable {
-  private final String prefix = "t" + UUID.randomUUID().toString().substring(0, 8);
+  private final String prefix;
   private final List<Program> relays = new CopyOnWriteArrayList<>();
   private final ServerPair servers;
   private final PlainCouchClient couch;
@@ -28,6 +28,12 @@ public class Site implements AutoCloseable {
 
   /** Writes the config document, and starts no relay yet. */
   public Site(ServerPair servers) {
+    this(servers, "t" + UUID.randomUUID().toString().substring(0, 8));
+  }
+
+  /** The same, where names must be known beforehand. Only one site on the pair has the prefix. */
+  public Site(ServerPair servers, String prefix) {
+    this.prefix = prefix;
     this.servers = servers;
     couch = new PlainCouchClient(servers.couchUrl());
     amqp = new Amqp(servers.amqpUrl());

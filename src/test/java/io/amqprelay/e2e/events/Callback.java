@@ -17,21 +17,21 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.ToIntFunction;
 
 /** A subscriber's web server on loopback, which keeps the calls that it gets. */
-final class Callback implements AutoCloseable {
+public final class Callback implements AutoCloseable {
   /** In place of a status: no answer at all. */
   static final int SILENCE = 0;
 
-  record Call(HttpHeaders headers, String body, Instant at) {
-    String header(String name) {
+  public record Call(HttpHeaders headers, String body, Instant at) {
+    public String header(String name) {
       return headers.firstValue(name).orElseThrow();
     }
 
-    String id() {
+    public String id() {
       return header("webhook-id");
     }
 
     /** Throws unless the Standard Webhooks library accepts it. */
-    void verify(String secret) throws Exception {
+    public void verify(String secret) throws Exception {
       new Webhook(secret).verify(body, headers);
     }
   }
@@ -39,7 +39,7 @@ final class Callback implements AutoCloseable {
   private final List<Call> calls = new CopyOnWriteArrayList<>();
   private final HttpServer server;
 
-  Callback() {
+  public Callback() {
     this(Ports.free(), Map.of(), call -> 204);
   }
 
@@ -72,7 +72,7 @@ final class Callback implements AutoCloseable {
     return "http://127.0.0.1:" + port + "/hook";
   }
 
-  String url() {
+  public String url() {
     return url(server.getAddress().getPort());
   }
 
@@ -84,7 +84,7 @@ final class Callback implements AutoCloseable {
     return calls.stream().map(Call::body).toList();
   }
 
-  List<Call> awaitCalls(int count) {
+  public List<Call> awaitCalls(int count) {
     return await(count + " calls").until(this::calls, got -> got.size() >= count);
   }
 
