@@ -43,7 +43,7 @@ public final class Callback implements AutoCloseable {
     this(Ports.free(), Map.of(), call -> 204);
   }
 
-  Callback(int port, Map<String, String> headers, ToIntFunction<Call> status) {
+  public Callback(int port, Map<String, String> headers, ToIntFunction<Call> status) {
     server =
         Unchecked.get(
             () ->

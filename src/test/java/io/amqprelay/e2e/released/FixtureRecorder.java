@@ -15,6 +15,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.rabbitmq.client.DefaultConsumer;
 import com.rabbitmq.client.GetResponse;
+import io.amqprelay.e2e.events.Callback;
 import io.amqprelay.harness.Http;
 import io.amqprelay.harness.JsonNodes;
 import io.amqprelay.harness.Ports;
@@ -25,6 +26,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 
 /** Has the jar under test write the fixtures, on servers of its own. See their README. */
@@ -102,17 +104,18 @@ public final class FixtureRecorder {
 
   /** Returns how many there are. Only the first passes the subscription's filter. */
   private int publishEventsToAFailingWebhook() {
-    var subscription =
-        json(
-            "{'server-id': 'billing', callback: 'http://127.0.0.1:%d/hook', filter: 'total>100'}",
-            Ports.free());
-    http.post("/subscribe/" + EVENT, subscription.toString()).json();
-    var totals = List.of(250, 1, 2);
-    totals.forEach(n -> http.post("/publish/" + EVENT, "{\"total\":" + n + "}").json());
-    await()
-        .until(
-            () -> http.get("/subscriptions").json().at("/subscriptions/0/last-failure").isObject());
-    return totals.size();
+    try (var callback = new Callback(Ports.free(), Map.of(), call -> 503)) {
+      var subscription =
+          json("{'server-id': 'billing', callback: '%s', filter: 'total>100'}", callback.url());
+      http.post("/subscribe/" + EVENT, subscription.toString()).json();
+      var totals = List.of(250, 1, 2);
+      totals.forEach(n -> http.post("/publish/" + EVENT, "{\"total\":" + n + "}").json());
+      await()
+          .until(
+              () ->
+                  http.get("/subscriptions").json().at("/subscriptions/0/last-failure").isObject());
+      return totals.size();
+    }
   }
 
   /** For each kind of page: the cursor after the newest event, and the page that it leads to. */

@@ -78,17 +78,28 @@ final class ReleasedFixtures {
         .forEach(queue -> amqp.onChannel(channel -> channel.queueDelete(queue)));
   }
 
-  /** Declares exchanges, queues and bindings, given in RabbitMQ's format for definitions. */
+  /**
+   * Declares exchanges, queues and bindings, given in RabbitMQ's format for definitions. Names that
+   * start with {@code amq.} are the broker's own to make.
+   */
   static void declare(Amqp amqp, JsonNode definitions) {
     amqp.onChannel(
         channel -> {
           for (JsonNode it : definitions.get("exchanges")) {
-            channel.exchangeDeclare(it.get("name").asText(), it.get("type").asText(), true);
+            String exchange = it.get("name").asText();
+            if (!exchange.startsWith("amq.")) {
+              channel.exchangeDeclare(exchange, it.get("type").asText(), true);
+            }
           }
           for (JsonNode it : definitions.get("queues")) {
             String queue = it.get("name").asText();
-            if (!queue.startsWith("amq.gen-")) {
-              channel.queueDeclare(queue, true, false, false, arguments(it));
+            var arguments = arguments(it);
+            if (queue.startsWith("amqp-relay.")) {
+              // The release named no type here. RabbitMQ 4 adds this one; 3.10 tells the two apart.
+              arguments.remove("x-queue-type", "classic");
+            }
+            if (!queue.startsWith("amq.")) {
+              channel.queueDeclare(queue, true, false, false, arguments);
             }
           }
           for (JsonNode it : definitions.get("bindings")) {
