@@ -35,6 +35,7 @@ public final class FixtureRecorder {
 
   private final Site site;
   private final Http http = new Http(Ports.free(), Http.KEY);
+  private String webhookId;
 
   private FixtureRecorder(Site site) {
     this.site = site;
@@ -114,6 +115,7 @@ public final class FixtureRecorder {
           .until(
               () ->
                   http.get("/subscriptions").json().at("/subscriptions/0/last-failure").isObject());
+      webhookId = callback.awaitCalls(1).get(0).id();
       return totals.size();
     }
   }
@@ -147,7 +149,7 @@ public final class FixtureRecorder {
         .createObjectNode()
         .put("exchange", message.getEnvelope().getExchange())
         .put("routing_key", message.getEnvelope().getRoutingKey())
-        .put("webhook_id", message.getProps().getHeaders().get("x-relay-id").toString())
+        .put("webhook_id", webhookId)
         .put("content_header", message.getProps().toFrame(0, message.getBody().length).getPayload())
         .put("text", new String(message.getBody(), UTF_8));
   }
