@@ -61,6 +61,12 @@ public final class Bench implements Callable<Integer> {
   private List<String> only = new ArrayList<>();
 
   @Option(
+      names = "--against",
+      paramLabel = "JAR",
+      description = "Only the classic drain, in turns with that of another build of the relay.")
+  private Path against;
+
+  @Option(
       names = "--rounds",
       paramLabel = "N",
       description = "Rounds for every row. By default five, and fewer for the long ones.")
@@ -124,6 +130,15 @@ public final class Bench implements Callable<Integer> {
     }
     if (!(scale > 0) || (rounds != null && rounds < 1)) {
       throw new ParameterException(spec.commandLine(), "--rounds and --scale must be above 0");
+    }
+    if (against != null) {
+      if (!Files.isRegularFile(against)) {
+        throw new ParameterException(spec.commandLine(), "--against: " + against + " is no file");
+      }
+      if (!only.isEmpty()) {
+        throw new ParameterException(spec.commandLine(), "give --against or --only, not both");
+      }
+      return List.of(BenchRows.against(against));
     }
     return BenchRows.all().stream()
         .filter(row -> only.isEmpty() || only.contains(row.name()))

@@ -15,6 +15,7 @@ import io.amqprelay.harness.ServerPair;
 import io.amqprelay.harness.Site;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Function;
 
 /**
  * A running relay on a site of its own, which a group of trials shares. It first has the relay
@@ -29,9 +30,14 @@ final class BenchRelay implements AutoCloseable {
   private final List<JsonNode> designs;
   private int documents;
 
+  /** The checkout's jar. */
   BenchRelay(ServerPair servers) {
+    this(servers, BenchRelay::launcher);
+  }
+
+  BenchRelay(ServerPair servers, Function<Site, Cli> launcher) {
     site = new Site(servers);
-    process = site.startRelay(launcher(site));
+    process = site.startRelay(launcher.apply(site));
     try (Queued one = new Workload(1, 200, "classic", 1, Ids.NONE).publish(site)) {
       add(one);
       site.awaitStored(1);

@@ -7,6 +7,7 @@ import static io.amqprelay.harness.JsonNodes.json;
 
 import io.amqprelay.bench.BenchRow.Target;
 import io.amqprelay.bench.Workload.Ids;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -35,6 +36,15 @@ final class BenchRows {
             fanOut())
         .flatMap(List::stream)
         .toList();
+  }
+
+  /** The rounds are even in number, so that each jar goes first as often as the other. */
+  static BenchRow against(Path jar) {
+    var drain = DrainMeasurement.of(STANDARD.sized(30_000, 200));
+    var built = new Trial("against", "this jar", 6, drain).rate();
+    var other = new Trial("against", "other jar", 6, new OtherJarMeasurement(jar, drain)).rate();
+    return new BenchRow(
+        "against", "classic queue", built, jar.getFileName().toString(), other, NONE);
   }
 
   private static List<BenchRow> draining() {

@@ -32,7 +32,7 @@ class BootIT {
     var jar = Files.copy(Checkout.jar(), elsewhere.resolve("the relay.jar"));
     var rpc = new Rpc(site.amqp(), "amqp-relay-command");
 
-    site.launchRelay(site.cli().withoutEnv("RELAY_CONFIG_DB").withJar(jar));
+    site.launchRelay(site.cli().withoutEnv("RELAY_CONFIG_DB").withProgram(jar));
     rpc.awaitRelays(1);
 
     Cases.assertHasFields(

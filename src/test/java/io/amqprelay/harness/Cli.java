@@ -41,7 +41,8 @@ public record Cli(Path program, List<String> jvmFlags, Map<String, String> env) 
     return new Cli(program, List.of(flags), env);
   }
 
-  public Cli withJar(Path other) {
+  /** Another jar, or another launcher script. */
+  public Cli withProgram(Path other) {
     return new Cli(other, jvmFlags, env);
   }
 
