@@ -18,7 +18,7 @@ services:
       start_period: 60s
 
   couchdb:
-    image: couchdb:3.3.1
+    image: couchdb:3.5
     environment:
       COUCHDB_USER: admin
       COUCHDB_PASSWORD: secret

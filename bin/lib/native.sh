@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2154
-# The servers as plain processes, installed from conda-forge. Sourced by bin/servers, which sets $state.
+# The servers as plain processes, installed from conda-forge. Sourced by bin/servers, which sets $state
+# and $oldest_compose.
 # RABBITMQ_EXTRA_CONF and COUCHDB_EXTRA_INI hold further lines for their configuration files.
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/amqp-relay
@@ -16,7 +17,7 @@ install() {
   local home=$1 name=${1##*/}
   [[ ! -f $home/.installed ]] || return 0
   command -v micromamba >/dev/null ||
-    fail "found neither a running Docker engine nor micromamba; start Docker, or put micromamba on PATH"
+    fail "put micromamba on PATH, or start Docker with its Compose plugin, $oldest_compose or later"
   mkdir -p "$cache"
   (
     flock 9

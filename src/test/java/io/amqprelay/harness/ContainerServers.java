@@ -23,7 +23,7 @@ final class ContainerServers extends ServerPair {
     var rabbitmq = container("rabbitmq:" + rabbitmqVersion, amqpPort(), 5672);
     rabbitmq.withCopyToContainer(
         Transferable.of(rabbitmqConf + "\n"), "/etc/rabbitmq/conf.d/90-test.conf");
-    var couchdb = container("couchdb:3.3.1", couchPort(), 5984);
+    var couchdb = container("couchdb:3.5", couchPort(), 5984);
     couchdb.withEnv(Map.of("COUCHDB_USER", "admin", "COUCHDB_PASSWORD", "secret"));
     couchdb.withCopyToContainer(
         Transferable.of("[couchdb]\nsingle_node = true\n" + couchdbIni + "\n"),
