@@ -21,6 +21,8 @@
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
+    <!-- The last that runs on JDK 17. -->
+    <google-java-format.version>1.28.0</google-java-format.version>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- For the tests' JVMs, which share the processor with the servers. -->
     <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
@@ -230,7 +232,7 @@
                 <include>camel/java/**/*.java</include>
               </includes>
               <googleJavaFormat>
-                <version>1.28.0</version>
+                <version>${google-java-format.version}</version>
               </googleJavaFormat>
             </java>
           </configuration>
@@ -314,6 +316,16 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <!-- Spotless refuses an older formatter on JDK 25. -->
+    <profile>
+      <id>jdk-25</id>
+      <activation>
+        <jdk>[25,)</jdk>
+      </activation>
+      <properties>
+        <google-java-format.version>1.30.0</google-java-format.version>
+      </properties>
     </profile>
     <!-- The peer that bin/bench measures. -->
     <profile>

@@ -16,6 +16,11 @@
   <dependencies>
     <dependency>
       <groupId>io.amqprelay</groupId>
+      <artifactId>amqp-relay-commands</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.amqprelay</groupId>
       <artifactId>amqp-relay-tests</artifactId>
       <version>${project.version}</version>
       <type>test-jar</type>

@@ -23,6 +23,7 @@
     <dependency>
       <groupId>io.amqprelay</groupId>
       <artifactId>amqp-relay-commands</artifactId>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>com.rabbitmq</groupId>
