@@ -14,6 +14,7 @@
     <module>config</module>
     <module>relay</module>
     <module>gateways</module>
+    <module>http</module>
     <module>commands</module>
     <module>src/test</module>
     <module>bench</module>
@@ -71,6 +72,11 @@
       <dependency>
         <groupId>io.amqprelay</groupId>
         <artifactId>amqp-relay-gateways</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.amqprelay</groupId>
+        <artifactId>amqp-relay-http</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -16,7 +16,7 @@
   <dependencies>
     <dependency>
       <groupId>io.amqprelay</groupId>
-      <artifactId>amqp-relay-gateways</artifactId>
+      <artifactId>amqp-relay-http</artifactId>
     </dependency>
     <dependency>
       <groupId>com.github.briandilley.jsonrpc4j</groupId>

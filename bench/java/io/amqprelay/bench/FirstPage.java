@@ -1,10 +1,10 @@
 package io.amqprelay.bench;
 
-import io.amqprelay.relay.couch.Couch;
-import io.amqprelay.relay.feed.FeedQuery;
-import io.amqprelay.relay.feed.Feeds;
-import io.amqprelay.relay.remote.Endpoint;
-import io.amqprelay.relay.remote.Trust;
+import io.amqprelay.relay.couch.CouchClient;
+import io.amqprelay.relay.read.FeedQuery;
+import io.amqprelay.relay.read.Feeds;
+import io.amqprelay.relay.server.Endpoint;
+import io.amqprelay.relay.server.TlsTrust;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -34,7 +34,7 @@ final class FirstPage implements Measurement {
           List.of(fill(relay, relay.elsewhere(), count), fill(relay, relay.messages(), 10 * count));
     }
     var endpoint = Endpoint.parse(relay.site().servers().couchUrl(), "CouchDB", "http", 80, 443);
-    try (Couch couch = new Couch(endpoint, new Trust(null))) {
+    try (CouchClient couch = new CouchClient(endpoint, new TlsTrust(null))) {
       List<Double> small = new ArrayList<>();
       List<Double> large = new ArrayList<>();
       for (int n = 0; n < QUERIES; n++) {
@@ -51,7 +51,7 @@ final class FirstPage implements Measurement {
     return database;
   }
 
-  private static double milliseconds(Couch couch, BenchDatabase database, int n) {
+  private static double milliseconds(CouchClient couch, BenchDatabase database, int n) {
     Feeds feeds = new Feeds(couch.database(database.name()));
     Stopwatch query = Stopwatch.start();
     if (feeds.page(FeedQuery.newest(Workload.feed(n), 10)).messages().isEmpty()) {

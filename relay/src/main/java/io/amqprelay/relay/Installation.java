@@ -1,8 +1,8 @@
 package io.amqprelay.relay;
 
 import io.amqprelay.config.Settings;
-import io.amqprelay.relay.broker.Broker;
-import io.amqprelay.relay.couch.Couch;
+import io.amqprelay.relay.amqp.Broker;
+import io.amqprelay.relay.couch.CouchClient;
 import io.amqprelay.relay.couch.Database;
 import java.util.function.Function;
 
@@ -11,4 +11,5 @@ import java.util.function.Function;
  *
  * @param broker the broker for a config document's settings, which a URL may override
  */
-public record Installation(Couch couch, Database configDb, Function<Settings, Broker> broker) {}
+public record Installation(
+    CouchClient couch, Database configDb, Function<Settings, Broker> broker) {}

@@ -5,20 +5,20 @@ import static java.util.Objects.requireNonNullElse;
 import io.amqprelay.config.Config;
 import io.amqprelay.config.ListenSpec;
 import io.amqprelay.config.Placement;
-import io.amqprelay.relay.broker.Broker;
+import io.amqprelay.relay.amqp.Broker;
+import io.amqprelay.relay.concurrent.Backoff;
+import io.amqprelay.relay.concurrent.DaemonThreads;
+import io.amqprelay.relay.concurrent.Deadline;
+import io.amqprelay.relay.concurrent.Sleeper;
+import io.amqprelay.relay.configdb.ConfigDocument;
 import io.amqprelay.relay.couch.CouchException;
-import io.amqprelay.relay.listener.Changes;
-import io.amqprelay.relay.listener.Listeners;
-import io.amqprelay.relay.remote.Alarm;
-import io.amqprelay.relay.remote.Backoff;
-import io.amqprelay.relay.remote.Daemon;
-import io.amqprelay.relay.remote.Deadline;
-import io.amqprelay.relay.remote.ServerException;
-import io.amqprelay.relay.session.Declaration;
-import io.amqprelay.relay.session.Session;
-import io.amqprelay.relay.settings.ConfigDocument;
-import io.amqprelay.relay.store.Observer;
-import io.amqprelay.relay.store.Store;
+import io.amqprelay.relay.reconcile.ListenerCommands;
+import io.amqprelay.relay.reconcile.ListenerReconciler;
+import io.amqprelay.relay.server.ServerException;
+import io.amqprelay.relay.session.BrokerSession;
+import io.amqprelay.relay.topology.Declaration;
+import io.amqprelay.relay.write.DatabaseWriters;
+import io.amqprelay.relay.write.RelayObserver;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -52,13 +52,13 @@ public final class Relay implements AutoCloseable {
   private final String id = "relay-" + UUID.randomUUID().toString().substring(0, 8);
   private final Installation installation;
   private final ConfigDocument config;
-  private final Store store;
-  private final Listeners listeners;
-  private final Changes changes;
+  private final DatabaseWriters store;
+  private final ListenerReconciler listeners;
+  private final ListenerCommands changes;
   private final Supervisor supervisor;
   private final List<Runnable> watchers = new CopyOnWriteArrayList<>();
-  private final Alarm nextRead = new Alarm();
-  private final ExecutorService sampler = Daemon.pool("backlog");
+  private final Sleeper nextRead = new Sleeper();
+  private final ExecutorService sampler = DaemonThreads.pool("backlog");
   private Future<?> sampling = CompletableFuture.completedFuture(null);
   private volatile boolean closed;
 
@@ -68,22 +68,24 @@ public final class Relay implements AutoCloseable {
    * @param builtIn listeners to run beside the saved ones, unless one of those has the same id
    */
   public Relay(
-      Installation installation, Function<Config, List<ListenSpec>> builtIn, Observer observer) {
+      Installation installation,
+      Function<Config, List<ListenSpec>> builtIn,
+      RelayObserver observer) {
     this.installation = installation;
-    Alarm tend = new Alarm();
+    Sleeper tend = new Sleeper();
     List<Runnable> toTell = watchers;
     Runnable tell = () -> toTell.forEach(Runnable::run);
     watchers.add(tend::ring);
     ConfigDocument document = new ConfigDocument(installation.configDb(), tell);
     config = document;
     store =
-        new Store(
+        new DatabaseWriters(
             installation.couch(),
             () -> document.current().settings().messageDb(),
             observer,
             tend::ring);
-    listeners = new Listeners(store, config, builtIn, tend::ring);
-    changes = new Changes(listeners, config, store);
+    listeners = new ListenerReconciler(store, config, builtIn, tend::ring);
+    changes = new ListenerCommands(listeners, config, store);
     supervisor = new Supervisor(installation, config, store, listeners, observer, tend, tell);
   }
 
@@ -100,7 +102,7 @@ public final class Relay implements AutoCloseable {
         config.refresh();
         if (!supervised) {
           supervised = true;
-          Daemon.start("supervisor", supervisor);
+          DaemonThreads.start("supervisor", supervisor);
         }
         backoff.reset();
         nextRead.sleep(BETWEEN_READS);
@@ -153,12 +155,12 @@ public final class Relay implements AutoCloseable {
     watchers.add(action);
   }
 
-  /** See {@link Changes#add}. Only for the lead. */
+  /** See {@link ListenerCommands#add}. Only for the lead. */
   public Placement add(ListenSpec spec) {
     return changes.add(session(), spec);
   }
 
-  /** See {@link Changes#remove}. Only for the lead. */
+  /** See {@link ListenerCommands#remove}. Only for the lead. */
   public boolean remove(String listener) {
     return changes.remove(session(), listener);
   }
@@ -177,9 +179,9 @@ public final class Relay implements AutoCloseable {
     new Declaration(session(), new Placement(spec, spec.queueName())).run();
   }
 
-  private Session session() {
+  private BrokerSession session() {
     Deadline.in(RECONNECTING).await(() -> closed || supervisor.session() != null);
-    Session session = supervisor.session();
+    BrokerSession session = supervisor.session();
     if (closed || session == null) {
       throw new ServerException(
           closed
@@ -204,7 +206,7 @@ public final class Relay implements AutoCloseable {
   }
 
   /** Takes a second at most, whatever the servers do. */
-  public Status status() {
+  public RelayStatus status() {
     Future<?> depths = sample();
     Deadline.in(SAMPLING).await(depths::isDone);
     List<String> problems = new ArrayList<>(outages());
@@ -214,11 +216,11 @@ public final class Relay implements AutoCloseable {
       store.rejectedProblem().ifPresent(problems::add);
     }
     String outage = installation.couch().answering() ? supervisor.outage() : config.outage();
-    return new Status(id, isLead(), List.copyOf(problems), listeners.statuses(outage));
+    return new RelayStatus(id, isLead(), List.copyOf(problems), listeners.statuses(outage));
   }
 
   private synchronized Future<?> sample() {
-    Session session = supervisor.session();
+    BrokerSession session = supervisor.session();
     if (session != null && sampling.isDone()) {
       sampling = sampler.submit(() -> listeners.sampleDepths(session));
     }
@@ -236,10 +238,10 @@ public final class Relay implements AutoCloseable {
     // A write that is cut off may be stored all the same, and its messages would then repeat.
     store.halt(lastAnswer);
     listeners.ackAllDone();
-    Thread saving = Daemon.start("offsets", this::savePlaces);
+    Thread saving = DaemonThreads.start("offsets", this::savePlaces);
     Deadline.in(Duration.ofMillis(Math.max(300, lastAnswer.millisLeft() / 2)))
         .await(() -> !saving.isAlive());
-    Optional.ofNullable(supervisor.session()).ifPresent(Session::close);
+    Optional.ofNullable(supervisor.session()).ifPresent(BrokerSession::close);
   }
 
   private void savePlaces() {

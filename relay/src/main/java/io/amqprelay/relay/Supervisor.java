@@ -1,17 +1,17 @@
 package io.amqprelay.relay;
 
 import io.amqprelay.config.Settings;
-import io.amqprelay.relay.broker.Broker;
-import io.amqprelay.relay.listener.Listeners;
-import io.amqprelay.relay.remote.Alarm;
-import io.amqprelay.relay.remote.Backoff;
-import io.amqprelay.relay.remote.Deadline;
-import io.amqprelay.relay.remote.Trouble;
-import io.amqprelay.relay.session.Session;
-import io.amqprelay.relay.settings.ConfigDocument;
-import io.amqprelay.relay.store.Lane;
-import io.amqprelay.relay.store.Observer;
-import io.amqprelay.relay.store.Store;
+import io.amqprelay.relay.amqp.Broker;
+import io.amqprelay.relay.concurrent.Backoff;
+import io.amqprelay.relay.concurrent.Deadline;
+import io.amqprelay.relay.concurrent.Sleeper;
+import io.amqprelay.relay.configdb.ConfigDocument;
+import io.amqprelay.relay.reconcile.ListenerReconciler;
+import io.amqprelay.relay.server.ErrorState;
+import io.amqprelay.relay.session.BrokerSession;
+import io.amqprelay.relay.write.DatabaseWriter;
+import io.amqprelay.relay.write.DatabaseWriters;
+import io.amqprelay.relay.write.RelayObserver;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -24,24 +24,24 @@ final class Supervisor implements Runnable {
 
   private final Installation installation;
   private final ConfigDocument config;
-  private final Store store;
-  private final Listeners listeners;
-  private final Observer observer;
-  private final Alarm alarm;
+  private final DatabaseWriters store;
+  private final ListenerReconciler listeners;
+  private final RelayObserver observer;
+  private final Sleeper alarm;
   private final Runnable leadChanged;
-  private final Trouble trouble = new Trouble("listeners");
+  private final ErrorState trouble = new ErrorState("listeners");
   private boolean wasLead;
-  private volatile @Nullable Session session;
+  private volatile @Nullable BrokerSession session;
   private volatile boolean booted;
   private volatile boolean stopped;
 
   Supervisor(
       Installation installation,
       ConfigDocument config,
-      Store store,
-      Listeners listeners,
-      Observer observer,
-      Alarm alarm,
+      DatabaseWriters store,
+      ListenerReconciler listeners,
+      RelayObserver observer,
+      Sleeper alarm,
       Runnable leadChanged) {
     this.installation = installation;
     this.config = config;
@@ -66,7 +66,7 @@ final class Supervisor implements Runnable {
           trouble.report(e);
           noteLead();
           listeners.follow(config.current(), false);
-          new Alarm().sleep(backoff.next());
+          new Sleeper().sleep(backoff.next());
         }
       }
     }
@@ -74,8 +74,8 @@ final class Supervisor implements Runnable {
 
   private void round() {
     Settings settings = config.current().settings();
-    Lane lane = store.lane(settings.messageDb());
-    Session open = connect(installation.broker().apply(settings));
+    DatabaseWriter lane = store.lane(settings.messageDb());
+    BrokerSession open = connect(installation.broker().apply(settings));
     open.contend();
     noteLead();
     if (!booted) {
@@ -87,8 +87,8 @@ final class Supervisor implements Runnable {
     store.keepWarm();
   }
 
-  private Session connect(Broker broker) {
-    Session old = session;
+  private BrokerSession connect(Broker broker) {
+    BrokerSession old = session;
     if (old != null && old.main().isOpen() && old.broker().equals(broker)) {
       return old;
     }
@@ -104,7 +104,8 @@ final class Supervisor implements Runnable {
         old.main().checkOpen();
       }
     }
-    Session opened = new Session(broker, installation.configDb().name(), this::largestBody);
+    BrokerSession opened =
+        new BrokerSession(broker, installation.configDb().name(), this::largestBody);
     opened.main().onClose(alarm::ring);
     session = opened;
     if (booted) {
@@ -114,7 +115,7 @@ final class Supervisor implements Runnable {
   }
 
   private int largestBody() {
-    return Session.largestBody(config.current().settings());
+    return BrokerSession.largestBody(config.current().settings());
   }
 
   private void noteLead() {
@@ -125,13 +126,13 @@ final class Supervisor implements Runnable {
   }
 
   boolean isLead() {
-    Session open = session;
+    BrokerSession open = session;
     return open != null && open.isLead();
   }
 
   /** Null while there is none that is open. */
-  @Nullable Session session() {
-    Session last = session;
+  @Nullable BrokerSession session() {
+    BrokerSession last = session;
     return last != null && last.main().isOpen() ? last : null;
   }
 

@@ -11,15 +11,15 @@ import io.amqprelay.config.filter.Dates;
 import io.amqprelay.config.filter.Filter;
 import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.JsonNodes;
-import io.amqprelay.relay.couch.Couch;
+import io.amqprelay.relay.couch.CouchClient;
 import io.amqprelay.relay.couch.Database;
-import io.amqprelay.relay.feed.Cursor;
-import io.amqprelay.relay.feed.FeedQuery;
-import io.amqprelay.relay.feed.FeedView;
-import io.amqprelay.relay.feed.Feeds;
-import io.amqprelay.relay.feed.Tail;
-import io.amqprelay.relay.remote.Endpoint;
-import io.amqprelay.relay.remote.Trust;
+import io.amqprelay.relay.read.Cursor;
+import io.amqprelay.relay.read.FeedFollower;
+import io.amqprelay.relay.read.FeedQuery;
+import io.amqprelay.relay.read.FeedView;
+import io.amqprelay.relay.read.Feeds;
+import io.amqprelay.relay.server.Endpoint;
+import io.amqprelay.relay.server.TlsTrust;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -37,15 +37,16 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class FeedQueryIT {
   @RegisterExtension static final Fixture site = new Fixture();
   private static final Instant FIRST_DAY = Instant.parse("2026-12-01T23:59:59.999999Z");
-  private static Couch couch;
+  private static CouchClient couch;
   private static Database db;
   private static Feeds feeds;
 
   @BeforeAll
   static void tenDaysOfTwoMessagesThatShareASeq() {
     couch =
-        new Couch(
-            Endpoint.parse(site.servers().couchUrl(), "test", "http", 5984, 6984), new Trust(null));
+        new CouchClient(
+            Endpoint.parse(site.servers().couchUrl(), "test", "http", 5984, 6984),
+            new TlsTrust(null));
     db = couch.database(site.messageDb());
     db.create();
     FeedView.ensure(db);
@@ -180,7 +181,7 @@ class FeedQueryIT {
   void largeMessagesComeAFewAtATimeAndWhole() {
     var body =
         json("{pad: '%s', items: [%s{last: true}]}", "x".repeat(2 << 20), "{},".repeat(15_000));
-    var tail = Tail.fromNow(db, "large");
+    var tail = FeedFollower.fromNow(db, "large");
     store("large", 3, n -> body);
 
     var query =

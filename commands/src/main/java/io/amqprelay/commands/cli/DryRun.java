@@ -9,13 +9,13 @@ import io.amqprelay.config.Fields;
 import io.amqprelay.config.Json;
 import io.amqprelay.config.ListenSpec;
 import io.amqprelay.config.Settings;
-import io.amqprelay.relay.couch.Document;
+import io.amqprelay.relay.couch.NewDocument;
+import io.amqprelay.relay.document.AmqpMessage;
+import io.amqprelay.relay.document.AmqpProperties;
 import io.amqprelay.relay.document.Conversion;
-import io.amqprelay.relay.document.Ids;
-import io.amqprelay.relay.document.Message;
-import io.amqprelay.relay.document.Properties;
-import io.amqprelay.relay.document.Receipt;
-import io.amqprelay.relay.document.Sequence;
+import io.amqprelay.relay.document.DocumentIds;
+import io.amqprelay.relay.document.ReceivedMessage;
+import io.amqprelay.relay.document.SeqGenerator;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.InstantSource;
@@ -70,8 +70,9 @@ final class DryRun {
       print(spec.toJson(), output);
       return 0;
     }
-    long seq = new Sequence(InstantSource.system()).next();
-    Receipt receipt = new Receipt(new Ids().ofTime(seq), seq, spec.id(), message(spec, sample));
+    long seq = new SeqGenerator(InstantSource.system()).next();
+    ReceivedMessage receipt =
+        new ReceivedMessage(new DocumentIds().ofTime(seq), seq, spec.id(), message(spec, sample));
     Conversion conversion = Conversion.of(receipt, spec.command());
     if (conversion instanceof Conversion.Refused refused) {
       Output.note("the sample would be rejected: " + refused.reason());
@@ -88,17 +89,17 @@ final class DryRun {
   }
 
   /** As {@code publish} would send it, to the first exchange that the spec binds. */
-  private Message message(ListenSpec spec, String file) {
+  private AmqpMessage message(ListenSpec spec, String file) {
     Fields.checkName(requireNonNullElse(contentType, ""), "--content-type");
-    return new Message(
+    return new AmqpMessage(
         spec.bindings().isEmpty() ? "" : spec.bindings().get(0).exchange(),
         Fields.checkName(requireNonNullElse(routingKey, "sample"), "--routing-key"),
-        Properties.toJson(
+        AmqpProperties.toJson(
             new BasicProperties.Builder().deliveryMode(2).contentType(contentType).build()),
         Input.read(file, "--sample", Settings.DEFAULTS.maxMessageBytes()));
   }
 
-  private static JsonNode parse(Document document) {
+  private static JsonNode parse(NewDocument document) {
     try {
       return Json.MAPPER.readTree(document.json());
     } catch (IOException e) {

@@ -3,7 +3,7 @@ package io.amqprelay.commands.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.amqprelay.config.ConfigException;
-import io.amqprelay.relay.remote.ServerException;
+import io.amqprelay.relay.server.ServerException;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.PrintStream;
@@ -33,14 +33,14 @@ public final class Main {
 
   private static final List<Map.Entry<String, Class<?>>> COMMANDS =
       List.of(
-          Map.entry("run", Run.class),
-          Map.entry("add", Add.class),
-          Map.entry("remove", Remove.class),
-          Map.entry("list", ListListeners.class),
-          Map.entry("status", ShowStatus.class),
-          Map.entry("publish", Publish.class),
-          Map.entry("feed", Feed.class),
-          Map.entry("rejected", ShowRejected.class));
+          Map.entry("run", RunCommand.class),
+          Map.entry("add", AddCommand.class),
+          Map.entry("remove", RemoveCommand.class),
+          Map.entry("list", ListCommand.class),
+          Map.entry("status", StatusCommand.class),
+          Map.entry("publish", PublishCommand.class),
+          Map.entry("feed", FeedCommand.class),
+          Map.entry("rejected", RejectedCommand.class));
 
   private Main() {}
 

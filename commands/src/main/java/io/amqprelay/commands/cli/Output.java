@@ -1,8 +1,8 @@
 package io.amqprelay.commands.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.commands.log.Line;
-import io.amqprelay.relay.remote.ServerException;
+import io.amqprelay.commands.log.LogLine;
+import io.amqprelay.relay.server.ServerException;
 import java.util.function.Supplier;
 import picocli.CommandLine.Option;
 
@@ -13,7 +13,7 @@ final class Output {
 
   /** One line on the standard error. */
   static void note(String text) {
-    System.err.println("amqp-relay: " + Line.plain(text));
+    System.err.println("amqp-relay: " + LogLine.plain(text));
   }
 
   void print(JsonNode data, Supplier<String> forPeople) {

@@ -29,9 +29,10 @@ final class StatusTable {
     List<String> parts = new ArrayList<>();
     for (JsonNode status : statuses) {
       String relay = status.path("relay").asText();
-      Table heading = new Table().add(relay + (status.path("lead").asBoolean() ? " (lead)" : ""));
+      TextTable heading =
+          new TextTable().add(relay + (status.path("lead").asBoolean() ? " (lead)" : ""));
       status.path("problems").forEach(problem -> heading.add("problem: " + problem.asText()));
-      Table table = new Table().add(titles());
+      TextTable table = new TextTable().add(titles());
       for (JsonNode listener : status.path("listeners")) {
         List<String> key =
             List.of(relay, listener.path("id").asText(), listener.path("queue").asText());
@@ -46,8 +47,8 @@ final class StatusTable {
   }
 
   private static String gateways(JsonNode gateways) {
-    Table table =
-        new Table().add("GATEWAY", "STATE", "CLIENTS", "SUBSCRIPTIONS", "COUNTS", "ERROR");
+    TextTable table =
+        new TextTable().add("GATEWAY", "STATE", "CLIENTS", "SUBSCRIPTIONS", "COUNTS", "ERROR");
     for (JsonNode gateway : gateways) {
       table.add(
           gateway.path("name").asText(),
@@ -66,7 +67,8 @@ final class StatusTable {
   }
 
   private static String failures(JsonNode gateways) {
-    Table table = new Table().add("GATEWAY", "EVENT", "SUBSCRIBER", "LAST FAILURE", "REASON");
+    TextTable table =
+        new TextTable().add("GATEWAY", "EVENT", "SUBSCRIBER", "LAST FAILURE", "REASON");
     boolean any = false;
     for (JsonNode gateway : gateways) {
       for (JsonNode failure : gateway.path("failures")) {

@@ -10,7 +10,7 @@ import picocli.CommandLine.Option;
 /** What every subcommand has: the connection options, a log level, and help. */
 @Command(sortOptions = false, abbreviateSynopsis = true, footerHeading = "%nExample:%n")
 abstract class Subcommand implements Callable<Integer> {
-  @Mixin final Servers servers = new Servers();
+  @Mixin final ServerOptions servers = new ServerOptions();
 
   @Option(
       names = "--log-level",

@@ -64,7 +64,7 @@ public final class Logging extends ContextAwareBase implements Configurator {
   private static Encoder<ILoggingEvent> text() {
     LayoutWrappingEncoder<ILoggingEvent> encoder = new LayoutWrappingEncoder<>();
     encoder.setCharset(UTF_8);
-    encoder.setLayout(new Line());
+    encoder.setLayout(new LogLine());
     return encoder;
   }
 

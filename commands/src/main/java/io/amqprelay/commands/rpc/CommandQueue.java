@@ -10,13 +10,13 @@ import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Delivery;
 import io.amqprelay.config.Json;
 import io.amqprelay.relay.Relay;
-import io.amqprelay.relay.broker.Broker;
-import io.amqprelay.relay.broker.Link;
-import io.amqprelay.relay.remote.Alarm;
-import io.amqprelay.relay.remote.Backoff;
-import io.amqprelay.relay.remote.Daemon;
-import io.amqprelay.relay.remote.Deadline;
-import io.amqprelay.relay.remote.Trouble;
+import io.amqprelay.relay.amqp.AmqpConnection;
+import io.amqprelay.relay.amqp.Broker;
+import io.amqprelay.relay.concurrent.Backoff;
+import io.amqprelay.relay.concurrent.DaemonThreads;
+import io.amqprelay.relay.concurrent.Deadline;
+import io.amqprelay.relay.concurrent.Sleeper;
+import io.amqprelay.relay.server.ErrorState;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
@@ -40,21 +40,21 @@ public final class CommandQueue implements AutoCloseable {
   private static final Duration REBIND = Duration.ofSeconds(5);
 
   private final Relay relay;
-  private final Dispatcher dispatcher;
-  private final Trouble trouble = new Trouble("commands");
+  private final RpcDispatcher dispatcher;
+  private final ErrorState trouble = new ErrorState("commands");
   private final Backoff backoff = new Backoff();
-  private final Alarm pause = new Alarm();
+  private final Sleeper pause = new Sleeper();
   private boolean announced;
   private volatile boolean listening;
   private volatile boolean closed;
 
-  public CommandQueue(Relay relay, Methods methods) {
+  public CommandQueue(Relay relay, RpcMethods methods) {
     this.relay = relay;
-    dispatcher = new Dispatcher(methods, relay::claimLead);
+    dispatcher = new RpcDispatcher(methods, relay::claimLead);
   }
 
   public void start() {
-    Daemon.start("commands", this::run);
+    DaemonThreads.start("commands", this::run);
   }
 
   /** Why commands are not handled; null while they are. */
@@ -77,7 +77,7 @@ public final class CommandQueue implements AutoCloseable {
     }
     while (!closed) {
       Source source = source();
-      try (Link link = source.broker().open("commands", () -> Json.COMMAND_BYTES)) {
+      try (AmqpConnection link = source.broker().open("commands", () -> Json.COMMAND_BYTES)) {
         serve(link, source);
       } catch (RuntimeException e) {
         listening = false;
@@ -87,7 +87,7 @@ public final class CommandQueue implements AutoCloseable {
     }
   }
 
-  private void serve(Link link, Source source) {
+  private void serve(AmqpConnection link, Source source) {
     BlockingQueue<Delivery> commands = new LinkedBlockingQueue<>();
     AtomicBoolean cancelled = new AtomicBoolean();
     Channel channel = link.channel();
@@ -115,7 +115,7 @@ public final class CommandQueue implements AutoCloseable {
     }
   }
 
-  private void bind(Link link, String queue, String exchange) {
+  private void bind(AmqpConnection link, String queue, String exchange) {
     link.ensureExchange(exchange, "fanout");
     // One that existed may be of another type: a topic exchange needs the first, a direct the
     // second.
@@ -131,10 +131,12 @@ public final class CommandQueue implements AutoCloseable {
     }
   }
 
-  private void answer(Link link, Channel channel, Delivery command) {
+  private void answer(AmqpConnection link, Channel channel, Delivery command) {
     BasicProperties sent = command.getProperties();
     JsonNode reply =
-        Link.skippedBytes(sent) > 0 ? dispatcher.tooLarge() : dispatcher.handle(command.getBody());
+        AmqpConnection.skippedBytes(sent) > 0
+            ? dispatcher.tooLarge()
+            : dispatcher.handle(command.getBody());
     BasicProperties properties =
         new BasicProperties.Builder()
             .contentType("application/json")

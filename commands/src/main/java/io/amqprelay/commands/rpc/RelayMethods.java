@@ -13,7 +13,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The methods, on a relay. */
-public final class RelayMethods implements Methods {
+public final class RelayMethods implements RpcMethods {
   private static final Logger log = LoggerFactory.getLogger(RelayMethods.class);
 
   private final Relay relay;

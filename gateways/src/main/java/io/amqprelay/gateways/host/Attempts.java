@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.amqprelay.gateways.plugin.Outcome;
 import io.amqprelay.gateways.plugin.Running;
-import io.amqprelay.relay.broker.Link;
+import io.amqprelay.relay.amqp.AmqpConnection;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -46,7 +46,7 @@ final class Attempts {
    */
   CompletableFuture<Void> make(Parcel parcel) {
     Instant now = Instant.now();
-    if (Link.skippedBytes(parcel.properties()) > 0) {
+    if (AmqpConnection.skippedBytes(parcel.properties()) > 0) {
       return reject(
           parcel, "it has over " + (Bus.LARGEST_EVENT >> 20) + " MiB, and is in its feed only");
     }

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.amqprelay.config.Config;
 import io.amqprelay.config.ListenSpec;
 import io.amqprelay.relay.Relay;
-import io.amqprelay.relay.broker.Broker;
-import io.amqprelay.relay.broker.Link;
+import io.amqprelay.relay.amqp.AmqpConnection;
+import io.amqprelay.relay.amqp.Broker;
 
 /** One event exchange on one broker, and what all of a relay's gateways share there. */
 final class Bus implements AutoCloseable {
@@ -35,7 +35,7 @@ final class Bus implements AutoCloseable {
    * Makes sure that an event will be stored. Otherwise the broker could confirm one that only a
    * subscriber's queue holds, before the listener has declared its own.
    */
-  void declareStorage(Link link) {
+  void declareStorage(AmqpConnection link) {
     link.ensureExchange(exchange, "topic");
     Config config = requireNonNull(relay.config());
     ListenSpec builtIn = config.events().listener();

@@ -4,10 +4,10 @@ import com.rabbitmq.client.AMQP.BasicProperties;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Envelope;
 import com.rabbitmq.client.ShutdownSignalException;
-import io.amqprelay.relay.broker.Link;
-import io.amqprelay.relay.remote.Deadline;
-import io.amqprelay.relay.remote.ServerException;
-import io.amqprelay.relay.remote.Trouble;
+import io.amqprelay.relay.amqp.AmqpConnection;
+import io.amqprelay.relay.concurrent.Deadline;
+import io.amqprelay.relay.server.ErrorState;
+import io.amqprelay.relay.server.ServerException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -27,7 +27,7 @@ final class Courier implements AutoCloseable {
   private final Attempts attempts;
   private final Line line;
   private final Runnable wake;
-  private final Trouble unsettled;
+  private final ErrorState unsettled;
   private volatile boolean closed;
 
   /** By token, and owned by the line's thread. It outlasts a connection, to know what has ended. */
@@ -40,7 +40,7 @@ final class Courier implements AutoCloseable {
     this.bus = bus;
     this.attempts = attempts;
     String purpose = "gateway " + gateway + " deliveries";
-    unsettled = new Trouble(purpose);
+    unsettled = new ErrorState(purpose);
     line = new Line(bus.broker(), purpose);
     wake = line::wake;
     bus.roster().watch(wake);
@@ -53,7 +53,7 @@ final class Courier implements AutoCloseable {
             });
   }
 
-  private void match(Link link) {
+  private void match(AmqpConnection link) {
     for (Consuming consuming : List.copyOf(consumers.values())) {
       String token = consuming.subscriber.token();
       if (bus.roster().hasEnded(token)) {
@@ -79,7 +79,7 @@ final class Courier implements AutoCloseable {
     }
   }
 
-  private void rebind(Link link) {
+  private void rebind(AmqpConnection link) {
     for (String token : rebinding.due(consumers.keySet())) {
       Consuming consuming = consumers.get(token);
       if (consuming != null && !consuming.broken) {
@@ -100,7 +100,7 @@ final class Courier implements AutoCloseable {
         && !(consuming.broken && consuming.again.passed());
   }
 
-  private void consume(Link link, Subscriber subscriber) {
+  private void consume(AmqpConnection link, Subscriber subscriber) {
     Consuming old = consumers.get(subscriber.token());
     if (old != null) {
       link.close(old.channel);

@@ -6,7 +6,7 @@ import com.rabbitmq.client.AMQP.BasicProperties;
 import io.amqprelay.config.ConfigException;
 import io.amqprelay.config.Json;
 import io.amqprelay.gateways.plugin.Message;
-import io.amqprelay.relay.document.Packed;
+import io.amqprelay.relay.document.Compression;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
@@ -49,7 +49,7 @@ final class Events {
 
   /** Any AMQP client may have sent it, so a property that makes no sense is left out. */
   static Message read(String topic, BasicProperties properties, byte[] body) {
-    byte[] unpacked = Packed.unpack(properties.getContentEncoding(), body);
+    byte[] unpacked = Compression.unpack(properties.getContentEncoding(), body);
     Message message = Message.of(topic, unpacked == null ? body : unpacked);
     message = with(message, properties.getContentType(), Message::withContentType);
     message = with(message, properties.getMessageId(), Message::withId);

@@ -5,8 +5,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import com.rabbitmq.client.AMQP.BasicProperties;
 import com.rabbitmq.client.Channel;
 import io.amqprelay.gateways.plugin.Message;
-import io.amqprelay.relay.broker.Broker;
-import io.amqprelay.relay.broker.Link;
+import io.amqprelay.relay.amqp.AmqpConnection;
+import io.amqprelay.relay.amqp.Broker;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -78,7 +78,7 @@ final class Inbox implements AutoCloseable {
     }
   }
 
-  private Runnable connect(Link link) {
+  private Runnable connect(AmqpConnection link) {
     link.ensureExchange(exchange, "topic");
     Channel channel = link.channel();
     String queue = link.call(channel, Channel::queueDeclare).getQueue();
@@ -110,7 +110,7 @@ final class Inbox implements AutoCloseable {
     };
   }
 
-  private void bind(Link link, String queue, Set<String> bound) {
+  private void bind(AmqpConnection link, String queue, Set<String> bound) {
     Map<String, Boolean> changes = new HashMap<>();
     List<CompletableFuture<Void>> served;
     synchronized (this) {
@@ -139,7 +139,7 @@ final class Inbox implements AutoCloseable {
       return;
     }
     try {
-      if (Link.skippedBytes(properties) > 0) {
+      if (AmqpConnection.skippedBytes(properties) > 0) {
         throw new IllegalArgumentException("it has over " + (Bus.LARGEST_EVENT >> 20) + " MiB");
       }
       Message message = Events.read(topic, properties, body);

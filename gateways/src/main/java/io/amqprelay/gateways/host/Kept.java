@@ -9,9 +9,9 @@ import io.amqprelay.gateways.plugin.KeptSubscribers;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.gateways.plugin.Subscription;
 import io.amqprelay.relay.Relay;
-import io.amqprelay.relay.broker.Link;
+import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.couch.Database;
-import io.amqprelay.relay.rejected.Rejected;
+import io.amqprelay.relay.rejected.RejectedMessages;
 import io.amqprelay.relay.rejected.Rejection;
 import java.time.Duration;
 import java.time.Instant;
@@ -51,7 +51,7 @@ final class Kept implements KeptSubscribers {
     return errands.run(
         () -> {
           // Connecting comes first, so that nothing is saved while the broker is away.
-          try (Link link = connect()) {
+          try (AmqpConnection link = connect()) {
             Subscriber saved =
                 Subscriber.read(
                     db.update(documentId, old -> Subscriber.write(old, topic, id, copy)));
@@ -83,7 +83,7 @@ final class Kept implements KeptSubscribers {
   /** The queue goes first: one without a document would fill for ever, and nobody would know. */
   private boolean end(String documentId) {
     List<Subscriber> ending = new ArrayList<>();
-    try (Link link = connect()) {
+    try (AmqpConnection link = connect()) {
       boolean existed =
           Records.delete(
               db,
@@ -163,7 +163,7 @@ final class Kept implements KeptSubscribers {
     Relay relay = bus.relay();
     return errands.run(
         () ->
-            new Rejected(relay.installation().couch(), requireNonNull(relay.config()))
+            new RejectedMessages(relay.installation().couch(), requireNonNull(relay.config()))
                 .add(rejection));
   }
 
@@ -176,7 +176,7 @@ final class Kept implements KeptSubscribers {
         gateway, Message.checkTopic(topic), Message.checkName("a subscriber's id", id));
   }
 
-  private Link connect() {
+  private AmqpConnection connect() {
     return bus.broker().open("gateway " + gateway + " subscribing", () -> Bus.LARGEST_EVENT);
   }
 }

@@ -2,7 +2,7 @@ package io.amqprelay.gateways.host;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.amqprelay.relay.remote.Deadline;
+import io.amqprelay.relay.concurrent.Deadline;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;

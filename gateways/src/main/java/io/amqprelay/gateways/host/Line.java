@@ -1,11 +1,11 @@
 package io.amqprelay.gateways.host;
 
-import io.amqprelay.relay.broker.Broker;
-import io.amqprelay.relay.broker.Link;
-import io.amqprelay.relay.remote.Alarm;
-import io.amqprelay.relay.remote.Backoff;
-import io.amqprelay.relay.remote.Daemon;
-import io.amqprelay.relay.remote.Trouble;
+import io.amqprelay.relay.amqp.AmqpConnection;
+import io.amqprelay.relay.amqp.Broker;
+import io.amqprelay.relay.concurrent.Backoff;
+import io.amqprelay.relay.concurrent.DaemonThreads;
+import io.amqprelay.relay.concurrent.Sleeper;
+import io.amqprelay.relay.server.ErrorState;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -16,17 +16,17 @@ import org.jspecify.annotations.Nullable;
 final class Line implements AutoCloseable {
   private static final Duration IDLE = Duration.ofSeconds(3);
 
-  private final Alarm alarm = new Alarm();
+  private final Sleeper alarm = new Sleeper();
   private final Broker broker;
   private final String purpose;
-  private final Trouble trouble;
-  private volatile @Nullable Link link;
+  private final ErrorState trouble;
+  private volatile @Nullable AmqpConnection link;
   private volatile boolean closed;
 
   Line(Broker broker, String purpose) {
     this.broker = broker;
     this.purpose = purpose;
-    trouble = new Trouble(purpose);
+    trouble = new ErrorState(purpose);
   }
 
   /**
@@ -35,8 +35,8 @@ final class Line implements AutoCloseable {
    * @param session sets a connection up, and gives what is run on each {@link #wake} and now and
    *     then. If either throws, the connection is dropped.
    */
-  void start(BooleanSupplier needed, Function<Link, Runnable> session) {
-    Daemon.start(
+  void start(BooleanSupplier needed, Function<AmqpConnection, Runnable> session) {
+    DaemonThreads.start(
         purpose,
         () -> {
           Backoff backoff = new Backoff();
@@ -52,8 +52,8 @@ final class Line implements AutoCloseable {
         });
   }
 
-  private void serve(Function<Link, Runnable> session, Backoff backoff) {
-    try (Link opened = broker.open(purpose, () -> Bus.LARGEST_EVENT)) {
+  private void serve(Function<AmqpConnection, Runnable> session, Backoff backoff) {
+    try (AmqpConnection opened = broker.open(purpose, () -> Bus.LARGEST_EVENT)) {
       link = opened;
       opened.onClose(this::wake);
       Runnable step = session.apply(opened);
@@ -84,9 +84,9 @@ final class Line implements AutoCloseable {
   public void close() {
     closed = true;
     wake();
-    Link last = link;
+    AmqpConnection last = link;
     if (last != null) {
-      Daemon.start(purpose, last::close);
+      DaemonThreads.start(purpose, last::close);
     }
   }
 }

@@ -5,9 +5,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import com.rabbitmq.client.AMQP.BasicProperties;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Return;
-import io.amqprelay.relay.broker.BrokerException;
-import io.amqprelay.relay.broker.Link;
-import io.amqprelay.relay.remote.ServerException;
+import io.amqprelay.relay.amqp.AmqpConnection;
+import io.amqprelay.relay.amqp.BrokerException;
+import io.amqprelay.relay.server.ServerException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Arrays;
@@ -109,7 +109,7 @@ final class Outbox implements AutoCloseable {
     return room.copy();
   }
 
-  private Runnable connect(Link link) {
+  private Runnable connect(AmqpConnection link) {
     NavigableMap<Long, Letter> sent = startOver();
     bus.declareStorage(link);
     // This relay's own subscribers are to get what has waited for the broker's return.

@@ -5,8 +5,8 @@ import com.rabbitmq.client.Envelope;
 import io.amqprelay.config.Digest;
 import io.amqprelay.gateways.plugin.Delivery;
 import io.amqprelay.gateways.plugin.Message;
-import io.amqprelay.relay.document.Properties;
-import io.amqprelay.relay.document.Receipt;
+import io.amqprelay.relay.document.AmqpProperties;
+import io.amqprelay.relay.document.ReceivedMessage;
 import java.time.Instant;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -53,13 +53,13 @@ record Parcel(
   }
 
   /** Its id makes a second rejection of one delivery a repeat. */
-  Receipt receipt(String gateway, String exchange) {
-    return new Receipt(
+  ReceivedMessage receipt(String gateway, String exchange) {
+    return new ReceivedMessage(
         "undelivered-" + id(),
         received().toEpochMilli() * 1000,
         "gateway " + gateway,
-        new io.amqprelay.relay.document.Message(
-            exchange, message.topic(), Properties.toJson(ownProperties()), body));
+        new io.amqprelay.relay.document.AmqpMessage(
+            exchange, message.topic(), AmqpProperties.toJson(ownProperties()), body));
   }
 
   long weight() {

@@ -2,7 +2,7 @@ package io.amqprelay.gateways.host;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.amqprelay.relay.remote.Daemon;
+import io.amqprelay.relay.concurrent.DaemonThreads;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
@@ -30,7 +30,7 @@ final class Patience {
   static <T> T call(String what, Callable<T> work, Consumer<T> late) throws Failed {
     CompletableFuture<T> result = new CompletableFuture<>();
     Thread thread =
-        Daemon.start(
+        DaemonThreads.start(
             "plugin",
             () -> {
               try {

@@ -1,7 +1,7 @@
 package io.amqprelay.gateways.host;
 
 import io.amqprelay.config.QueueSpec;
-import io.amqprelay.relay.broker.Link;
+import io.amqprelay.relay.amqp.AmqpConnection;
 import java.util.Map;
 
 /**
@@ -31,7 +31,7 @@ final class Queues {
     return seconds + "." + token;
   }
 
-  static void declare(Link link, String exchange, Subscriber subscriber) {
+  static void declare(AmqpConnection link, String exchange, Subscriber subscriber) {
     String queue = of(subscriber.token());
     link.ensureExchange(exchange, "topic");
     link.call(
@@ -43,11 +43,11 @@ final class Queues {
         });
   }
 
-  static void delete(Link link, String token) {
+  static void delete(AmqpConnection link, String token) {
     link.call(channel -> channel.queueDelete(of(token)));
   }
 
-  static void declareWaiting(Link link) {
+  static void declareWaiting(AmqpConnection link) {
     link.call(
         channel -> {
           channel.exchangeDeclare(WAIT, "topic", true);

@@ -1,6 +1,6 @@
 package io.amqprelay.gateways.host;
 
-import io.amqprelay.relay.remote.Deadline;
+import io.amqprelay.relay.concurrent.Deadline;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

@@ -1,8 +1,8 @@
 package io.amqprelay.gateways.host;
 
 import io.amqprelay.gateways.plugin.Message;
-import io.amqprelay.relay.remote.Deadline;
-import io.amqprelay.relay.remote.Trouble;
+import io.amqprelay.relay.concurrent.Deadline;
+import io.amqprelay.relay.server.ErrorState;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -21,7 +21,7 @@ final class Receivers implements AutoCloseable {
   private final Inbox inbox;
   private final Lane thread;
   private final Counts counts;
-  private final Trouble missed;
+  private final ErrorState missed;
   private final Map<String, Map<String, Consumer<Message>>> byTopic = new ConcurrentHashMap<>();
   private final Map<String, Set<String>> topicsById = new HashMap<>();
   private final AtomicLong behind = new AtomicLong();
@@ -32,7 +32,7 @@ final class Receivers implements AutoCloseable {
     this.inbox = inbox;
     this.thread = thread;
     this.counts = counts;
-    missed = new Trouble("gateway " + gateway);
+    missed = new ErrorState("gateway " + gateway);
   }
 
   synchronized CompletableFuture<Void> add(String topic, String id, Consumer<Message> receiver) {

@@ -3,10 +3,10 @@ package io.amqprelay.gateways.host;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.Json;
+import io.amqprelay.relay.concurrent.Backoff;
+import io.amqprelay.relay.concurrent.DaemonThreads;
 import io.amqprelay.relay.couch.Database;
-import io.amqprelay.relay.remote.Backoff;
-import io.amqprelay.relay.remote.Daemon;
-import io.amqprelay.relay.remote.Trouble;
+import io.amqprelay.relay.server.ErrorState;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** Every kept subscription, followed by a thread of its own in CouchDB's changes. Thread-safe. */
 final class Roster implements AutoCloseable {
   private final Database db;
-  private final Trouble trouble = new Trouble("kept subscribers");
+  private final ErrorState trouble = new ErrorState("kept subscribers");
   private final Set<Runnable> watchers = new CopyOnWriteArraySet<>();
   private final Map<String, Subscriber> subscribers = new ConcurrentHashMap<>();
 
@@ -31,7 +31,7 @@ final class Roster implements AutoCloseable {
 
   Roster(Database db) {
     this.db = db;
-    Daemon.start("kept-subscribers", this::follow);
+    DaemonThreads.start("kept-subscribers", this::follow);
   }
 
   private void follow() {

@@ -1,14 +1,14 @@
 package io.amqprelay.gateways.host;
 
-import io.amqprelay.gateways.http.ApiKeys;
+import io.amqprelay.gateways.auth.ApiKeys;
 import io.amqprelay.gateways.plugin.Handle;
 import io.amqprelay.gateways.plugin.KeptSubscribers;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.gateways.plugin.Report;
 import io.amqprelay.gateways.plugin.Running;
 import io.amqprelay.gateways.plugin.Settings;
-import io.amqprelay.relay.remote.ServerException;
-import io.amqprelay.relay.remote.Trouble;
+import io.amqprelay.relay.server.ErrorState;
+import io.amqprelay.relay.server.ServerException;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -27,7 +27,7 @@ final class Run implements Handle, Report, AutoCloseable {
   private final Outbox outbox;
   private final Receivers receivers;
   private final Kept kept;
-  private final Trouble waiting;
+  private final ErrorState waiting;
   private final AtomicInteger clients = new AtomicInteger();
   private volatile @Nullable Courier courier;
   private volatile @Nullable String failure;
@@ -42,7 +42,7 @@ final class Run implements Handle, Report, AutoCloseable {
     outbox = new Outbox(name, bus, thread);
     receivers = new Receivers(name, bus.inbox(), thread, counts);
     kept = new Kept(name, bus, errands, outbox);
-    waiting = new Trouble("gateway " + name);
+    waiting = new ErrorState("gateway " + name);
   }
 
   static ServerException closed() {

@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.Json;
-import io.amqprelay.gateways.http.ApiKeys;
+import io.amqprelay.gateways.auth.ApiKeys;
 import io.amqprelay.gateways.plugin.Gateway;
 import io.amqprelay.gateways.plugin.Running;
-import io.amqprelay.relay.remote.Alarm;
-import io.amqprelay.relay.remote.Backoff;
-import io.amqprelay.relay.remote.Deadline;
-import io.amqprelay.relay.remote.Trouble;
+import io.amqprelay.relay.concurrent.Backoff;
+import io.amqprelay.relay.concurrent.Deadline;
+import io.amqprelay.relay.concurrent.Sleeper;
+import io.amqprelay.relay.server.ErrorState;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
@@ -36,9 +36,9 @@ final class Slot {
 
   private final Gateway gateway;
   private final ApiKeys keys;
-  private final Trouble failure;
+  private final ErrorState failure;
   private final Counts counts = new Counts();
-  private final Alarm alarm = new Alarm();
+  private final Sleeper alarm = new Sleeper();
   private final Backoff backoff = new Backoff(Duration.ofMillis(500), Duration.ofSeconds(10));
   private final CompletableFuture<Void> ended = new CompletableFuture<>();
   private volatile @Nullable Wanted wanted;
@@ -49,7 +49,7 @@ final class Slot {
   Slot(Gateway gateway, ApiKeys keys) {
     this.gateway = gateway;
     this.keys = keys;
-    failure = new Trouble("gateway " + Patience.line(gateway.name()));
+    failure = new ErrorState("gateway " + Patience.line(gateway.name()));
     Thread thread = new Thread(new Threads(), this::live, "gateway-slot");
     thread.setDaemon(true);
     thread.start();

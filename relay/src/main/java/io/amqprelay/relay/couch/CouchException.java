@@ -1,6 +1,6 @@
 package io.amqprelay.relay.couch;
 
-import io.amqprelay.relay.remote.ServerException;
+import io.amqprelay.relay.server.ServerException;
 import org.jspecify.annotations.Nullable;
 
 /** CouchDB did not confirm a request. */

@@ -24,13 +24,13 @@ import org.jspecify.annotations.Nullable;
 
 /** One database. Each method makes its request once, and throws {@link CouchException}. */
 public final class Database {
-  private final Wire wire;
+  private final CouchHttpClient wire;
   private final CouchDbInstance server;
   private final CouchDbConnector quick;
   private final CouchDbConnector patient;
   private final String name;
 
-  Database(Wire wire, CouchDbInstance quick, CouchDbInstance patient, String name) {
+  Database(CouchHttpClient wire, CouchDbInstance quick, CouchDbInstance patient, String name) {
     this.wire = wire;
     this.server = quick;
     this.quick = quick.createConnector(name, false);
@@ -132,11 +132,13 @@ public final class Database {
   }
 
   /** Writes new documents, and returns a row for each, in order. Only a 201 counts as an answer. */
-  public List<Row> writeAll(List<Document> documents) {
+  public List<Row> writeAll(List<NewDocument> documents) {
     return call(
         () -> {
           HttpResponse response =
-              patient.getConnection().post(uri("_bulk_docs", Map.of()), new BulkBody(documents));
+              patient
+                  .getConnection()
+                  .post(uri("_bulk_docs", Map.of()), new BulkDocsEntity(documents));
           List<Row> rows = new ArrayList<>();
           try (JsonParser parser = Json.MAPPER.createParser(response.getContent())) {
             if (response.getCode() == 201 && parser.nextToken() == JsonToken.START_ARRAY) {
@@ -195,7 +197,7 @@ public final class Database {
       for (String key = parser.nextFieldName(); key != null; key = parser.nextFieldName()) {
         if (parser.nextToken() == JsonToken.START_ARRAY && key.matches("rows|results")) {
           while (parser.nextToken() == JsonToken.START_OBJECT) {
-            if (!row.test(CompactRow.read(parser))) {
+            if (!row.test(QueryRowParser.read(parser))) {
               // Closing the stream would read it to its end.
               parser.disable(JsonParser.Feature.AUTO_CLOSE_SOURCE);
               response.abort();

@@ -1,12 +1,12 @@
 package io.amqprelay.relay.document;
 
 import io.amqprelay.config.ListenCommand;
-import io.amqprelay.relay.couch.Document;
+import io.amqprelay.relay.couch.NewDocument;
 
 /** What a listener's command makes of a message. */
 public sealed interface Conversion {
   /** To be stored as this document. */
-  record Ready(Document document) implements Conversion {}
+  record Ready(NewDocument document) implements Conversion {}
 
   /** The filter does not want it. */
   record Filtered() implements Conversion {}
@@ -14,7 +14,7 @@ public sealed interface Conversion {
   /** To be set aside. */
   record Refused(String reason) implements Conversion {}
 
-  static Conversion of(Receipt receipt, ListenCommand command) {
-    return new Converter(receipt, command).convert();
+  static Conversion of(ReceivedMessage receipt, ListenCommand command) {
+    return new DocumentConverter(receipt, command).convert();
   }
 }

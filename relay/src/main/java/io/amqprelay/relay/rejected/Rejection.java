@@ -4,9 +4,9 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.Json;
 import io.amqprelay.relay.couch.Database;
-import io.amqprelay.relay.couch.Document;
-import io.amqprelay.relay.document.Message;
-import io.amqprelay.relay.document.Receipt;
+import io.amqprelay.relay.couch.NewDocument;
+import io.amqprelay.relay.document.AmqpMessage;
+import io.amqprelay.relay.document.ReceivedMessage;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -15,14 +15,14 @@ import java.util.Map;
  *
  * @param db the database that it was meant for
  */
-public record Rejection(Receipt receipt, String db, String reason) {
+public record Rejection(ReceivedMessage receipt, String db, String reason) {
   /** CouchDB's size limit, which may be the very reason, does not count attachments. */
   private static final int INLINE_PROPERTIES = 4096;
 
   private static final int REASON_CHARACTERS = 1000;
 
   /** An event that a subscriber did not take. It is stored already, so it is meant for no db. */
-  public static Rejection undelivered(Receipt receipt, String reason) {
+  public static Rejection undelivered(ReceivedMessage receipt, String reason) {
     return new Rejection(receipt, "", reason);
   }
 
@@ -35,7 +35,7 @@ public record Rejection(Receipt receipt, String db, String reason) {
     return messageDb + "-rejected";
   }
 
-  public Document document() {
+  public NewDocument document() {
     ObjectNode json = Json.object().put("_id", receipt.id()).put("v", 1).put("db", db);
     json.setAll(receipt.envelope());
     json.put("reason", shortReason());
@@ -45,7 +45,7 @@ public record Rejection(Receipt receipt, String db, String reason) {
       json.remove("properties");
       attachments.put("properties", properties);
     }
-    return Document.of(json, attachments);
+    return NewDocument.of(json, attachments);
   }
 
   private String shortReason() {
@@ -60,14 +60,15 @@ public record Rejection(Receipt receipt, String db, String reason) {
         document.path("_attachments").has("properties")
             ? from.attachment(id, "properties", Json.MAPPER::readTree)
             : document.path("properties");
-    Message message =
-        new Message(
+    AmqpMessage message =
+        new AmqpMessage(
             document.path("exchange").asText(),
             document.path("routing_key").asText(),
             properties instanceof ObjectNode object ? object : Json.object(),
             from.attachment(id, "body"));
     return new Rejection(
-        new Receipt(id, document.path("seq").asLong(), document.path("listener").asText(), message),
+        new ReceivedMessage(
+            id, document.path("seq").asLong(), document.path("listener").asText(), message),
         document.path("db").asText(),
         document.path("reason").asText());
   }

@@ -1,6 +1,4 @@
-/**
- * A relay's hold on the broker: its connections, the lead's lock, and declaring what a spec names.
- */
+/** The connections that the listeners share, and the election of the leader on them. */
 @NullMarked
 package io.amqprelay.relay.session;
 

@@ -1,6 +1,6 @@
 package io.amqprelay.relay.document;
 
-import static io.amqprelay.relay.document.Packings.pack;
+import static io.amqprelay.relay.document.CompressedBodies.pack;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -13,7 +13,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.rabbitmq.client.AMQP.BasicProperties;
 import io.amqprelay.config.Json;
 import io.amqprelay.config.ListenSpec;
-import io.amqprelay.relay.couch.Document;
+import io.amqprelay.relay.couch.NewDocument;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.util.Arrays;
@@ -37,11 +37,12 @@ class ConversionTest {
   private static Conversion convert(String command, ObjectNode properties, byte[] body) {
     var spec = "{\"command\":" + command.replace('\'', '"') + "}";
     return Conversion.of(
-        new Receipt("id", 1798192800123456L, "posts", new Message("e", "k", properties, body)),
+        new ReceivedMessage(
+            "id", 1798192800123456L, "posts", new AmqpMessage("e", "k", properties, body)),
         ListenSpec.read(Json.readCommand(spec.getBytes(UTF_8)), "").command());
   }
 
-  private static Document document(String command, ObjectNode properties, byte[] body) {
+  private static NewDocument document(String command, ObjectNode properties, byte[] body) {
     return ((Conversion.Ready) convert(command, properties, body)).document();
   }
 
@@ -49,8 +50,8 @@ class ConversionTest {
     return read(document(command, Json.object(), body.getBytes(UTF_8)));
   }
 
-  private static JsonNode read(Document document) throws IOException {
-    assertThat(Fit.of(new String(document.json(), UTF_8))).isNotEqualTo(Fit.NONE);
+  private static JsonNode read(NewDocument document) throws IOException {
+    assertThat(JsonFidelity.of(new String(document.json(), UTF_8))).isNotEqualTo(JsonFidelity.NONE);
     return EXACTLY.readTree(document.json());
   }
 
@@ -78,7 +79,7 @@ class ConversionTest {
       case "base64" -> assertThat(body.binaryValue()).isEqualTo(expected);
       case "text" -> assertThat(body.textValue()).isEqualTo(text);
       default -> {
-        assertThat(body).isEqualTo(EXACTLY.readTree(Text.withoutMark(text)));
+        assertThat(body).isEqualTo(EXACTLY.readTree(BodyText.withoutMark(text)));
         assertThat(stored.path("original").asText(text)).isEqualTo(text);
       }
     }
@@ -156,9 +157,9 @@ class ConversionTest {
 
   @Test
   void aBodyOverFourMebibytesIsAnAttachment() throws IOException {
-    byte[] over = filled(Content.INLINE_BYTES + 1, 'x');
+    byte[] over = filled(StoredBody.INLINE_BYTES + 1, 'x');
 
-    assertThat(stored("{}", "x".repeat(Content.INLINE_BYTES)).has("body")).isTrue();
+    assertThat(stored("{}", "x".repeat(StoredBody.INLINE_BYTES)).has("body")).isTrue();
     assertAttached(over, document("{}", Json.object(), over));
     assertAttached(over, document("{'body':'raw'}", Json.object(), over));
     var gzip = Json.object().put("content_encoding", "gzip");
@@ -194,7 +195,7 @@ class ConversionTest {
   void anyNumberInAHeaderCanBeRecovered(@ForAll("doubles") double sent) throws IOException {
     var properties = new BasicProperties.Builder().headers(Map.of("d", sent, "f", (float) sent));
 
-    var stored = read(document("{}", Properties.toJson(properties.build()), new byte[0]));
+    var stored = read(document("{}", AmqpProperties.toJson(properties.build()), new byte[0]));
 
     var headers = stored.at("/properties/headers");
     assertThat(Double.parseDouble(headers.get("d").asText())).isCloseTo(sent, within(0d));
@@ -216,7 +217,7 @@ class ConversionTest {
     return bytes;
   }
 
-  private static void assertAttached(byte[] bytes, Document document) throws IOException {
+  private static void assertAttached(byte[] bytes, NewDocument document) throws IOException {
     assertThat(read(document).get("format").asText()).isEqualTo("attachment");
     assertThat(read(document).has("body")).isFalse();
     assertThat(Arrays.equals(document.attachments().get("body"), bytes)).isTrue();

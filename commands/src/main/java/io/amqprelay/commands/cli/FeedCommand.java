@@ -1,0 +1,174 @@
+package io.amqprelay.commands.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.ConfigException;
+import io.amqprelay.config.Json;
+import io.amqprelay.config.filter.Dates;
+import io.amqprelay.config.filter.Filter;
+import io.amqprelay.relay.Installation;
+import io.amqprelay.relay.concurrent.Backoff;
+import io.amqprelay.relay.concurrent.Sleeper;
+import io.amqprelay.relay.couch.CouchException;
+import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.read.Cursor;
+import io.amqprelay.relay.read.FeedFollower;
+import io.amqprelay.relay.read.FeedQuery;
+import io.amqprelay.relay.read.Feeds;
+import io.amqprelay.relay.server.ServerException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The command {@code feed}. */
+@Command(
+    description = "Prints a feed's last messages from CouchDB, newest first. It needs no relay.",
+    footer = "  amqp-relay feed user.alice --limit 20")
+final class FeedCommand extends Subcommand {
+  private static final int BODY_CHARACTERS = 200;
+
+  @Mixin final Output output = new Output();
+
+  @Parameters(
+      paramLabel = "NAME",
+      description = "The feed: a routing key, or what a template made.")
+  String name = "";
+
+  @Option(names = "--db", paramLabel = "NAME", description = "Default: the message database.")
+  @Nullable String db;
+
+  @Option(names = "--limit", paramLabel = "N", description = "1 to 1000. Default: 10.")
+  int limit = 10;
+
+  @Option(names = "--before", paramLabel = "CURSOR", description = "Go on where a page ended.")
+  @Nullable String before;
+
+  @Option(
+      names = "--filter",
+      paramLabel = "FILTER",
+      description = "Only messages whose body matches, such as 'kind=post&likes>10'.")
+  @Nullable String filter;
+
+  @Option(
+      names = "--since",
+      paramLabel = "DATE",
+      description = "Received on or after this ISO day (in UTC) or instant.")
+  @Nullable String since;
+
+  @Option(names = "--until", paramLabel = "DATE", description = "Received on or before it.")
+  @Nullable String until;
+
+  @Option(names = "--follow", description = "Print oldest first, then new messages as they come.")
+  boolean follow;
+
+  @Override
+  int run() {
+    if (limit < 1 || limit > Feeds.PAGE_LIMIT) {
+      throw new ConfigException("--limit", "must be from 1 to " + Feeds.PAGE_LIMIT);
+    }
+    FeedQuery query =
+        FeedQuery.newest(name, limit)
+            .withCursor(before == null ? null : Cursor.parse(before))
+            .withFilter(Filter.parse(filter, "--filter"))
+            .withDates(Dates.since(since, "--since").and(Dates.until(until, "--until")));
+    Installation installation = servers.installation();
+    Database database =
+        installation
+            .couch()
+            .database(
+                db != null ? db : ServerOptions.savedConfig(installation).settings().messageDb());
+    try {
+      if (follow) {
+        follow(database, query);
+      } else {
+        print(new Feeds(database).page(query));
+      }
+      return 0;
+    } catch (CouchException e) {
+      throw e.isMissing()
+          ? new ServerException(
+              "CouchDB has no database " + database.name() + " with feeds; a relay creates it", e)
+          : e;
+    }
+  }
+
+  private void print(Feeds.Page page) {
+    Cursor next = page.next();
+    ObjectNode json = Json.object();
+    json.putArray("messages").addAll(page.messages());
+    json.put("next", next == null ? null : next.toString());
+    TextTable table = new TextTable().add("RECEIVED", "FEED", "BODY");
+    page.messages().forEach(message -> table.add(cells(message)));
+    output.print(json, table::toString);
+    if (page.metScanLimit()) {
+      noteScanLimit(page);
+    } else if (next != null && !output.json) {
+      Output.note("there is more: --before " + next);
+    }
+  }
+
+  private static void noteScanLimit(Feeds.Page page) {
+    Output.note(
+        "the filter met the scan limit after %s messages; search older ones with --before %s"
+            .formatted(page.scanned(), page.next()));
+  }
+
+  /** The tail starts before the page is read, so nothing falls between them. */
+  private void follow(Database database, FeedQuery query) {
+    FeedFollower tail = FeedFollower.fromNow(database, name);
+    Feeds feeds = new Feeds(database);
+    Feeds.Page page = feeds.page(query);
+    if (page.metScanLimit()) {
+      noteScanLimit(page);
+    }
+    List<JsonNode> last = new ArrayList<>(page.messages());
+    Collections.reverse(last);
+    last.forEach(this::printLine);
+    Set<JsonNode> shown = last.stream().map(it -> it.path("_id")).collect(Collectors.toSet());
+    Backoff backoff = new Backoff();
+    boolean interrupted = false;
+    while (true) {
+      try {
+        tail.next(Duration.ofSeconds(30)).stream()
+            .filter(message -> !shown.contains(message.path("_id")))
+            .filter(message -> feeds.matches(query, message))
+            .forEach(this::printLine);
+        interrupted = false;
+      } catch (CouchException e) {
+        if (e.status() >= 400 && e.status() < 500) {
+          throw e;
+        }
+        if (!interrupted) {
+          Output.note(e.getMessage() + "; waiting for it");
+        }
+        interrupted = true;
+        new Sleeper().sleep(backoff.next());
+      }
+    }
+  }
+
+  private void printLine(JsonNode message) {
+    output.print(message, () -> new TextTable().add(cells(message)).toString());
+  }
+
+  private String[] cells(JsonNode message) {
+    JsonNode body = message.path("body");
+    String format = message.path("format").asText();
+    String text = body.isTextual() ? body.asText() : body.toString();
+    if (body.isMissingNode() || format.equals("base64")) {
+      text = ("(" + format + ") " + text).strip();
+    }
+    if (text.codePointCount(0, text.length()) > BODY_CHARACTERS) {
+      text = text.substring(0, text.offsetByCodePoints(0, BODY_CHARACTERS)) + "...";
+    }
+    return new String[] {message.path("received").asText(), name, text};
+  }
+}

@@ -1,0 +1,74 @@
+package io.amqprelay.commands.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import com.rabbitmq.client.AMQP.BasicProperties;
+import io.amqprelay.commands.rpc.ConfirmedPublish;
+import io.amqprelay.config.Fields;
+import io.amqprelay.config.Settings;
+import io.amqprelay.relay.Installation;
+import io.amqprelay.relay.amqp.AmqpConnection;
+import io.amqprelay.relay.amqp.Broker;
+import io.amqprelay.relay.server.ServerException;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The command {@code publish}. */
+@Command(
+    description = "Publishes a persistent message, and waits until a queue has it.",
+    footer = "  amqp-relay publish posts user.alice '{\"text\": \"hello\"}'")
+final class PublishCommand extends Subcommand {
+  @Parameters(index = "0", paramLabel = "EXCHANGE", description = "'' is the default exchange.")
+  String exchange = "";
+
+  @Parameters(index = "1", paramLabel = "ROUTING_KEY", description = "By default, the feed's name.")
+  String routingKey = "";
+
+  @Parameters(
+      index = "2",
+      arity = "0..1",
+      paramLabel = "BODY",
+      description = "The text, or - (the default) for the standard input.")
+  String body = "-";
+
+  @Option(names = "--message-id", paramLabel = "ID", description = "Has it stored only once.")
+  @Nullable String messageId;
+
+  @Option(names = "--content-type", paramLabel = "TYPE", description = "Such as application/json.")
+  @Nullable String contentType;
+
+  @Override
+  int run() {
+    Fields.checkName(exchange, "EXCHANGE");
+    Fields.checkName(routingKey, "ROUTING_KEY");
+    Fields.checkName(requireNonNullElse(messageId, ""), "--message-id");
+    Fields.checkName(requireNonNullElse(contentType, ""), "--content-type");
+    byte[] bytes =
+        body.equals("-")
+            ? Input.read(body, "BODY", Settings.LARGEST_MESSAGE)
+            : body.getBytes(UTF_8);
+    BasicProperties properties =
+        new BasicProperties.Builder()
+            .deliveryMode(2)
+            .messageId(messageId)
+            .contentType(contentType)
+            .build();
+    try (AmqpConnection link =
+        servers.namedBroker().orElseGet(this::configured).open("publish", () -> 0)) {
+      if (!link.call(it -> ConfirmedPublish.publish(it, exchange, routingKey, properties, bytes))) {
+        throw new ServerException(
+            "no queue is bound to %s for the key %s, so the message was dropped; add a listener"
+                .formatted(exchange, routingKey));
+      }
+    }
+    return 0;
+  }
+
+  private Broker configured() {
+    Installation installation = servers.installation();
+    return installation.broker().apply(ServerOptions.config(installation).settings());
+  }
+}

@@ -1,0 +1,69 @@
+package io.amqprelay.commands.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.amqprelay.commands.rpc.RpcClient;
+import io.amqprelay.config.ConfigException;
+import io.amqprelay.config.Settings;
+import io.amqprelay.relay.Installation;
+import io.amqprelay.relay.amqp.AmqpConnection;
+import io.amqprelay.relay.amqp.Broker;
+import io.amqprelay.relay.concurrent.Deadline;
+import io.amqprelay.relay.concurrent.Sleeper;
+import io.amqprelay.relay.couch.CouchException;
+import io.amqprelay.relay.server.ServerException;
+import java.time.Duration;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** A subcommand that sends JSON-RPC commands to the running relays. */
+abstract class RpcCommand extends Subcommand {
+  /** A relay that was started a moment ago, as in a script, is waited for. */
+  private static final Duration STARTING = Duration.ofSeconds(5);
+
+  @Mixin final Output output = new Output();
+
+  @Option(
+      names = "--command-exchange",
+      paramLabel = "NAME",
+      order = 84,
+      description = "With --amqp, CouchDB is then not needed. Default: the config document's.")
+  @Nullable String commandExchange;
+
+  final <T> T ask(Function<RpcClient, T> question) {
+    Installation installation = servers.installation();
+    Broker broker = servers.namedBroker().orElse(null);
+    String exchange = commandExchange;
+    if (broker == null || exchange == null) {
+      Settings settings = settings(installation);
+      broker = installation.broker().apply(settings);
+      exchange = requireNonNullElse(exchange, settings.commandExchange());
+    }
+    try (AmqpConnection link = broker.open("command line", () -> Integer.MAX_VALUE)) {
+      Deadline deadline = Deadline.in(STARTING);
+      while (true) {
+        try {
+          return question.apply(new RpcClient(link, exchange));
+        } catch (RpcClient.NoRelay e) {
+          if (deadline.passed()) {
+            throw e;
+          }
+          new Sleeper().sleep(Duration.ofMillis(200));
+        }
+      }
+    }
+  }
+
+  private static Settings settings(Installation installation) {
+    try {
+      return ServerOptions.config(installation).settings();
+    } catch (CouchException | ConfigException e) {
+      String message = e.getMessage() + " (--amqp with --command-exchange asks without it)";
+      throw e instanceof ConfigException
+          ? new ConfigException(message)
+          : new ServerException(message, e);
+    }
+  }
+}

@@ -1,0 +1,139 @@
+package io.amqprelay.commands.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.config.Config;
+import io.amqprelay.config.ConfigException;
+import io.amqprelay.config.DatabaseName;
+import io.amqprelay.config.Json;
+import io.amqprelay.config.Settings;
+import io.amqprelay.relay.Installation;
+import io.amqprelay.relay.amqp.Broker;
+import io.amqprelay.relay.configdb.ConfigDocument;
+import io.amqprelay.relay.couch.CouchClient;
+import io.amqprelay.relay.couch.CouchException;
+import io.amqprelay.relay.server.Endpoint;
+import io.amqprelay.relay.server.ServerException;
+import io.amqprelay.relay.server.TlsTrust;
+import java.nio.file.Path;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options that say where the servers are. The environment stands in for one left out. */
+final class ServerOptions {
+  @Option(
+      names = "--couchdb",
+      paramLabel = "URL",
+      order = 80,
+      description = {
+        "CouchDB. Default: COUCHDB_URL, else http://localhost:5984.",
+        "A URL with no login takes COUCHDB_USER and COUCHDB_PASSWORD."
+      })
+  @Nullable String couchdb;
+
+  @Option(
+      names = "--config-db",
+      paramLabel = "NAME",
+      order = 81,
+      description = "The config database. Default: RELAY_CONFIG_DB, else amqp-relay.")
+  @Nullable String configDb;
+
+  @Option(
+      names = "--amqp",
+      paramLabel = "URL",
+      order = 82,
+      description = {
+        "RabbitMQ. Default: AMQP_URL, else the config document's host and port.",
+        "A URL with no login takes AMQP_USER and AMQP_PASSWORD, else guest."
+      })
+  @Nullable String amqp;
+
+  @Option(
+      names = "--ca-file",
+      paramLabel = "FILE",
+      order = 83,
+      description = "Authorities to trust for TLS, as PEM. Default: RELAY_CA_FILE, else the JVM's.")
+  @Nullable String caFile;
+
+  /** Checks the options, and touches no server. */
+  Installation installation() {
+    String db = given(configDb, "RELAY_CONFIG_DB").orElse("amqp-relay");
+    DatabaseName.check(db, "--config-db");
+    String url = given(couchdb, "COUCHDB_URL").orElse("http://localhost:5984");
+    Endpoint endpoint = Endpoint.parse(url, "--couchdb", "http", 80, 443);
+    Optional<Broker> named = namedBroker();
+    TlsTrust trust = trust();
+    CouchClient couch = new CouchClient(endpoint.orLogin(login("COUCHDB")), trust);
+    return new Installation(
+        couch, couch.database(db), settings -> named.orElseGet(() -> broker(settings, trust)));
+  }
+
+  /** The broker, if it is known without the config document. */
+  Optional<Broker> namedBroker() {
+    return given(amqp, "AMQP_URL")
+        .map(url -> Endpoint.parse(url, "--amqp", "amqp", 5672, 5671).orLogin(login("AMQP")))
+        .map(endpoint -> new Broker(endpoint, trust()));
+  }
+
+  /** The config as it is saved, or the defaults where no relay has run yet. */
+  static Config config(Installation installation) {
+    return config(installation, false);
+  }
+
+  /** For reading what was stored: a mistyped name must not lead to the default databases. */
+  static Config savedConfig(Installation installation) {
+    return config(installation, true);
+  }
+
+  private static Config config(Installation installation, boolean needed) {
+    JsonNode document = null;
+    try {
+      document = installation.configDb().read(ConfigDocument.ID);
+    } catch (CouchException e) {
+      if (!e.isMissingDatabase()) {
+        throw e;
+      } else if (needed) {
+        throw new ServerException(
+            "CouchDB has no database %s; check --config-db, or start a relay, which creates it"
+                .formatted(installation.configDb().name()),
+            e);
+      }
+    }
+    try {
+      return Config.read(requireNonNullElse(document, Json.object()));
+    } catch (ConfigException e) {
+      throw new ConfigException("config document", String.valueOf(e.getMessage()));
+    }
+  }
+
+  private static Broker broker(Settings settings, TlsTrust trust) {
+    return new Broker(
+        new Endpoint(false, settings.amqpHost(), settings.amqpPort(), login("AMQP"), ""), trust);
+  }
+
+  private TlsTrust trust() {
+    TlsTrust trust = new TlsTrust(given(caFile, "RELAY_CA_FILE").map(Path::of).orElse(null));
+    if (trust.caFile() != null) {
+      trust.context();
+    }
+    return trust;
+  }
+
+  private static Endpoint.@Nullable Login login(String server) {
+    String password = variable(server + "_PASSWORD").orElse("");
+    return variable(server + "_USER").map(user -> new Endpoint.Login(user, password)).orElse(null);
+  }
+
+  private static Optional<String> given(@Nullable String option, String variable) {
+    return Optional.ofNullable(option).or(() -> variable(variable));
+  }
+
+  /** A file of variables that was saved with CRLF leaves the CR in each value. */
+  private static Optional<String> variable(String name) {
+    return Optional.ofNullable(System.getenv(name))
+        .map(value -> value.replaceFirst("\r$", ""))
+        .filter(value -> !value.isEmpty());
+  }
+}

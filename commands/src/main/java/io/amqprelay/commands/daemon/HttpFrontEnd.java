@@ -1,0 +1,78 @@
+package io.amqprelay.commands.daemon;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.commands.rpc.CommandQueue;
+import io.amqprelay.gateways.Address;
+import io.amqprelay.gateways.auth.ApiKeys;
+import io.amqprelay.http.api.Api;
+import io.amqprelay.http.events.HttpEvents;
+import io.amqprelay.http.metrics.HealthProbes;
+import io.amqprelay.http.metrics.Metrics;
+import io.amqprelay.http.server.HttpServer;
+import io.amqprelay.http.server.Route;
+import io.amqprelay.relay.Relay;
+import io.amqprelay.relay.server.ServerException;
+import io.amqprelay.relay.write.RelayObserver;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A relay's HTTP side: the probes and metrics, and with keys the API and the page. */
+public final class HttpFrontEnd {
+  private static final Logger log = LoggerFactory.getLogger(HttpFrontEnd.class);
+
+  private final Address address;
+  private final ApiKeys keys;
+  private final Metrics metrics = new Metrics();
+
+  public HttpFrontEnd(Address address, ApiKeys keys) {
+    this.address = address;
+    this.keys = keys;
+  }
+
+  /** For the relay that it will serve. */
+  public RelayObserver observer() {
+    return metrics;
+  }
+
+  public boolean hasApi() {
+    return !keys.isEmpty();
+  }
+
+  /** Serves until the process ends, so that probes see a relay that is stopping as not ready. */
+  public void serve(
+      Relay relay, CommandQueue commands, Supplier<JsonNode> status, HttpEvents events) {
+    try {
+      HttpServer server = HttpServer.start(address, keys, routes(relay, commands, status, events));
+      log.info(
+          "serving {} at http://{}/",
+          hasApi() ? "the API and the page" : "the probes and metrics",
+          server.address());
+    } catch (IOException e) {
+      throw new ServerException(String.valueOf(e.getMessage()), e);
+    }
+  }
+
+  List<Route> routes(
+      Relay relay, CommandQueue commands, Supplier<JsonNode> status, HttpEvents events) {
+    HealthProbes health = new HealthProbes(() -> outages(relay, commands));
+    List<Route> routes = new ArrayList<>(health.routes());
+    routes.add(metrics.route(health, status));
+    if (hasApi()) {
+      routes.addAll(Api.routes(relay, status));
+      routes.addAll(events.routes());
+      routes.add(new RpcRoute(relay).route());
+    }
+    return routes;
+  }
+
+  /** While a server is away, that commands are not handled goes without saying. */
+  private static List<String> outages(Relay relay, CommandQueue commands) {
+    List<String> outages = relay.outages();
+    String noCommands = commands.outage();
+    return outages.isEmpty() && noCommands != null ? List.of(noCommands) : outages;
+  }
+}

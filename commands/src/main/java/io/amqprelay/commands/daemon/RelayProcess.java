@@ -1,0 +1,47 @@
+package io.amqprelay.commands.daemon;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.Config;
+import io.amqprelay.gateways.auth.ApiKeys;
+import io.amqprelay.gateways.host.Gateways;
+import io.amqprelay.gateways.host.Plugins;
+import io.amqprelay.http.events.HttpEvents;
+import io.amqprelay.relay.Installation;
+import io.amqprelay.relay.Relay;
+import io.amqprelay.relay.write.RelayObserver;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A relay with its gateways, and the listener that stores their events while any is on. */
+public record RelayProcess(Relay relay, Gateways gateways, HttpEvents events) {
+  public static RelayProcess of(
+      Installation installation, RelayObserver observer, @Nullable Path plugins, boolean apiIsOn) {
+    Function<Config, Map<String, ObjectNode>> on = config -> HttpEvents.withOthers(config, apiIsOn);
+    Relay relay =
+        new Relay(
+            installation,
+            config -> on.apply(config).isEmpty() ? List.of() : List.of(config.events().listener()),
+            observer);
+    HttpEvents events = new HttpEvents(relay);
+    Gateways gateways =
+        new Gateways(relay, Plugins.load(plugins, events), ApiKeys.fromEnvironment(), on);
+    relay.onChange(gateways::update);
+    return new RelayProcess(relay, gateways, events);
+  }
+
+  public JsonNode status() {
+    return relay.status().toJson().set("gateways", gateways.status());
+  }
+
+  /** Side by side, since the relay alone may need most of the time that a stop has. */
+  public void close() {
+    CompletableFuture<Void> closing = CompletableFuture.runAsync(gateways::close);
+    relay.close();
+    closing.join();
+  }
+}

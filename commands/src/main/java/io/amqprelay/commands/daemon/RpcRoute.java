@@ -1,0 +1,59 @@
+package io.amqprelay.commands.daemon;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import io.amqprelay.commands.rpc.RpcClient;
+import io.amqprelay.config.Config;
+import io.amqprelay.config.Json;
+import io.amqprelay.gateways.auth.Right;
+import io.amqprelay.http.server.HttpCall;
+import io.amqprelay.http.server.HttpError;
+import io.amqprelay.http.server.Reply;
+import io.amqprelay.http.server.Route;
+import io.amqprelay.relay.Relay;
+import io.amqprelay.relay.amqp.AmqpConnection;
+import io.amqprelay.relay.amqp.Broker;
+import java.util.List;
+
+/** Passes commands to the lead over the command exchange, so that they keep their one order. */
+record RpcRoute(Relay relay) {
+  Route route() {
+    return Route.post("/rpc", Right.ADMIN, this::answer);
+  }
+
+  private Reply answer(HttpCall call) {
+    JsonNode command = call.json();
+    List<JsonNode> requests = command.isArray() ? command.valueStream().toList() : List.of(command);
+    if (requests.isEmpty() || requests.stream().anyMatch(RpcRoute::onlyTheLeadReplies)) {
+      return Reply.json(200, send(call.command()));
+    }
+    // Every relay answers status, and none a notification. With a list at its end, the batch gets
+    // one reply, from the lead, once it has all taken effect.
+    ArrayNode batch = Json.array().addAll(requests);
+    batch.addObject().put("id", 0).put("method", "list");
+    JsonNode reply = send(Json.bytes(batch));
+    if (!(reply instanceof ArrayNode replies)) {
+      return Reply.json(200, reply);
+    }
+    replies.remove(replies.size() - 1);
+    return replies.isEmpty()
+        ? Reply.bytes(204, Reply.JSON, new byte[0])
+        : Reply.json(200, command.isArray() ? replies : replies.path(0));
+  }
+
+  private static boolean onlyTheLeadReplies(JsonNode request) {
+    return request.has("id") && !request.path("method").asText().equals("status");
+  }
+
+  /** Commands are rare, so each has a connection of its own and nothing needs supervising. */
+  private JsonNode send(byte[] command) {
+    Config config = relay.config();
+    Broker broker = relay.broker();
+    if (config == null || broker == null) {
+      throw new HttpError(503, String.join("; ", relay.outages()));
+    }
+    try (AmqpConnection link = broker.open("http", config.settings()::maxMessageBytes)) {
+      return new RpcClient(link, config.settings().commandExchange()).send(command, 1).get(0);
+    }
+  }
+}

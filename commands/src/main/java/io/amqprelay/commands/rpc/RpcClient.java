@@ -1,0 +1,130 @@
+package io.amqprelay.commands.rpc;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.rabbitmq.client.AMQP.BasicProperties;
+import com.rabbitmq.client.Channel;
+import io.amqprelay.config.ConfigException;
+import io.amqprelay.config.Json;
+import io.amqprelay.relay.amqp.AmqpConnection;
+import io.amqprelay.relay.server.ServerException;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeoutException;
+
+/**
+ * Sends commands to the relays on a command exchange. Thread-safe: each call has its own channel.
+ */
+public final class RpcClient {
+  private static final Duration ANSWER = Duration.ofSeconds(30);
+
+  /** How long to wait for a further relay's status. */
+  private static final Duration STRAGGLERS = Duration.ofMillis(400);
+
+  private final AmqpConnection link;
+  private final String exchange;
+
+  /** No relay took the command, so it had no effect. */
+  public static final class NoRelay extends ServerException {
+    NoRelay(String exchange) {
+      super("no relay listens on the exchange " + exchange + "; start one with: amqp-relay run");
+    }
+  }
+
+  /** The link stays the caller's to close. */
+  public RpcClient(AmqpConnection link, String exchange) {
+    this.link = link;
+    this.exchange = exchange;
+  }
+
+  /**
+   * A method's result.
+   *
+   * @throws ConfigException if the relay finds the parameters wrong
+   * @throws ServerException for any other error
+   */
+  public JsonNode call(String method, JsonNode params) {
+    return result(send(request(method, params), 1).get(0));
+  }
+
+  /** The status of each relay, the lead first. */
+  public List<JsonNode> statuses() {
+    return send(request("status", Json.object()), Integer.MAX_VALUE).stream()
+        .map(RpcClient::result)
+        .sorted(
+            Comparator.comparing((JsonNode status) -> !status.path("lead").asBoolean())
+                .thenComparing(status -> status.path("relay").asText()))
+        .toList();
+  }
+
+  private static byte[] request(String method, JsonNode params) {
+    return Json.bytes(
+        Json.object()
+            .put("jsonrpc", "2.0")
+            .put("id", 1)
+            .put("method", method)
+            .set("params", params));
+  }
+
+  private static JsonNode result(JsonNode reply) {
+    if (reply.has("result")) {
+      return reply.path("result");
+    }
+    String message = reply.path("error").path("message").asText();
+    int code = reply.path("error").path("code").asInt();
+    throw code == RpcErrorCode.SERVER_REFUSED.number() || code == RpcErrorCode.INTERNAL.number()
+        ? new ServerException(message)
+        : new ConfigException(message);
+  }
+
+  /**
+   * Sends a command's bytes. Every relay answers one that asks only for {@code status}; the lead
+   * alone answers any other.
+   *
+   * @param most how many replies to wait for; at least one is returned
+   */
+  public List<JsonNode> send(byte[] command, int most) {
+    if (link.unlessMissing(channel -> channel.exchangeDeclarePassive(exchange)).isEmpty()) {
+      throw new NoRelay(exchange);
+    }
+    Channel own = link.channel();
+    try {
+      return link.call(own, channel -> exchange(channel, command, most));
+    } finally {
+      link.close(own);
+    }
+  }
+
+  private List<JsonNode> exchange(Channel channel, byte[] command, int most)
+      throws IOException, InterruptedException, TimeoutException {
+    BlockingQueue<byte[]> arrived = new LinkedBlockingQueue<>();
+    String queue = channel.queueDeclare().getQueue();
+    channel.basicConsume(queue, true, (tag, reply) -> arrived.add(reply.getBody()), tag -> {});
+    BasicProperties properties =
+        new BasicProperties.Builder().contentType("application/json").replyTo(queue).build();
+    if (!ConfirmedPublish.publish(channel, exchange, "", properties, command)) {
+      throw new NoRelay(exchange);
+    }
+    List<JsonNode> replies = new ArrayList<>();
+    while (replies.size() < most) {
+      Duration wait = replies.isEmpty() ? ANSWER : STRAGGLERS;
+      byte[] reply = arrived.poll(wait.toMillis(), MILLISECONDS);
+      if (reply == null) {
+        break;
+      }
+      replies.add(Json.MAPPER.readTree(reply));
+    }
+    if (replies.isEmpty()) {
+      throw new ServerException(
+          "no relay answered within %d s, though the command may take effect; see the relay's log"
+              .formatted(ANSWER.toSeconds()));
+    }
+    return replies;
+  }
+}

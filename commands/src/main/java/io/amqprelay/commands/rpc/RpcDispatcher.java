@@ -1,0 +1,141 @@
+package io.amqprelay.commands.rpc;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.NullNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.googlecode.jsonrpc4j.ErrorResolver.JsonError;
+import com.googlecode.jsonrpc4j.JsonRpcBasicServer;
+import io.amqprelay.config.ConfigException;
+import io.amqprelay.config.Json;
+import io.amqprelay.relay.server.ServerException;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * JSON-RPC 2.0, from a command's bytes to its reply. jsonrpc4j calls the methods and maps their
+ * errors; envelopes, ids and batches are handled here, since it strays from the specification.
+ */
+final class RpcDispatcher {
+
+  private static final Logger log = LoggerFactory.getLogger(RpcDispatcher.class);
+
+  private final JsonRpcBasicServer server;
+  private final BooleanSupplier lead;
+
+  RpcDispatcher(RpcMethods methods, BooleanSupplier lead) {
+    this.lead = lead;
+    server = new JsonRpcBasicServer(Json.MAPPER, methods, RpcMethods.class);
+    server.setErrorResolver((failure, method, arguments) -> resolve(failure));
+    server.setShouldLogInvocationErrors(false);
+  }
+
+  /** Null if no reply is due: to a notification, or from a follower to all but {@code status}. */
+  @Nullable JsonNode handle(byte[] body) {
+    JsonNode command;
+    try {
+      command = Json.readCommand(body);
+    } catch (ConfigException e) {
+      return refuse(RpcErrorCode.NOT_JSON, String.valueOf(e.getMessage()));
+    }
+    if (command.isArray() && command.isEmpty()) {
+      return refuse(RpcErrorCode.BAD_REQUEST, "the batch is empty");
+    }
+    List<JsonNode> requests = command.isArray() ? command.valueStream().toList() : List.of(command);
+    boolean forAll = requests.stream().allMatch(it -> it.path("method").asText().equals("status"));
+    if (!forAll && !lead.getAsBoolean()) {
+      return null;
+    }
+    ArrayNode replies = Json.array();
+    requests.forEach(request -> answer(request).ifPresent(replies::add));
+    return replies.isEmpty() || !command.isArray() ? replies.get(0) : replies;
+  }
+
+  @Nullable JsonNode tooLarge() {
+    return refuse(RpcErrorCode.BAD_REQUEST, "a command has at most 1 MiB");
+  }
+
+  private @Nullable JsonNode refuse(RpcErrorCode code, String message) {
+    return lead.getAsBoolean() ? logged("a command", error(code, message)).putNull("id") : null;
+  }
+
+  private Optional<JsonNode> answer(JsonNode request) {
+    JsonNode id = request.path("id");
+    String fault = faultIn(request);
+    ObjectNode reply =
+        fault == null
+            ? logged(request.path("method").asText(), call(request))
+            : logged("a command", error(RpcErrorCode.BAD_REQUEST, fault));
+    return fault == null && id.isMissingNode()
+        ? Optional.empty()
+        : Optional.of(reply.set("id", id.isTextual() || id.isNumber() ? id : NullNode.instance));
+  }
+
+  private static @Nullable String faultIn(JsonNode request) {
+    JsonNode id = request.path("id");
+    if (!request.isObject()) {
+      return "a request must be a JSON object";
+    } else if (request.has("jsonrpc") && !"2.0".equals(request.path("jsonrpc").textValue())) {
+      return "jsonrpc: must be \"2.0\"";
+    } else if (!request.path("method").isTextual()) {
+      return "method: must be a string";
+    } else if (id.isContainerNode() || id.isBoolean()) {
+      return "id: must be a string, a number or null";
+    } else if (request.hasNonNull("params") && !request.path("params").isContainerNode()) {
+      return "params: must be a JSON object";
+    }
+    return null;
+  }
+
+  private ObjectNode call(JsonNode request) {
+    String method = request.path("method").asText();
+    if (Stream.of(RpcMethods.class.getMethods()).noneMatch(it -> it.getName().equals(method))) {
+      return error(RpcErrorCode.NO_SUCH_METHOD, "no such method; use add, remove, list or status");
+    }
+    JsonNode params = request.path("params");
+    if (params.isArray() && !params.isEmpty()) {
+      return error(RpcErrorCode.BAD_PARAMS, "params: must be named, in a JSON object");
+    }
+    ObjectNode inner = Json.object().put("jsonrpc", "2.0").put("id", 0).put("method", method);
+    inner.putArray("params").add(params.isObject() ? params : Json.object());
+    try {
+      ByteArrayOutputStream reply = new ByteArrayOutputStream();
+      server.handleRequest(new ByteArrayInputStream(Json.bytes(inner)), reply);
+      return Json.MAPPER.readValue(reply.toByteArray(), ObjectNode.class);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static JsonError resolve(Throwable failure) {
+    log.debug("a command failed", failure);
+    if (failure instanceof ConfigException) {
+      return new JsonError(RpcErrorCode.BAD_PARAMS.number(), failure.getMessage(), null);
+    }
+    return failure instanceof ServerException
+        ? new JsonError(RpcErrorCode.SERVER_REFUSED.number(), failure.getMessage(), null)
+        : new JsonError(RpcErrorCode.INTERNAL.number(), "unexpected " + failure, null);
+  }
+
+  private static ObjectNode error(RpcErrorCode code, String message) {
+    ObjectNode reply = Json.object().put("jsonrpc", "2.0");
+    reply.putObject("error").put("code", code.number()).put("message", message);
+    return reply;
+  }
+
+  private static ObjectNode logged(String subject, ObjectNode reply) {
+    if (reply.has("error")) {
+      log.warn("{} failed: {}", subject, reply.path("error").path("message").asText());
+    }
+    return reply;
+  }
+}

@@ -1,0 +1,62 @@
+package io.amqprelay.commands.daemon;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.amqprelay.commands.rpc.CommandQueue;
+import io.amqprelay.commands.rpc.RelayMethods;
+import io.amqprelay.config.Json;
+import io.amqprelay.gateways.Address;
+import io.amqprelay.gateways.auth.ApiKeys;
+import io.amqprelay.http.api.OpenApi;
+import io.amqprelay.http.events.HttpEvents;
+import io.amqprelay.http.server.Route;
+import io.amqprelay.relay.Installation;
+import io.amqprelay.relay.Relay;
+import io.amqprelay.relay.couch.CouchClient;
+import io.amqprelay.relay.server.Endpoint;
+import io.amqprelay.relay.server.TlsTrust;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import org.junit.jupiter.api.Test;
+
+class WebTest {
+  @Test
+  void theDescriptionHasEveryRouteWithItsRightAndNoOther() throws IOException {
+    var described = new ArrayList<String>();
+    for (var path : OpenApi.description().get("paths").properties()) {
+      for (var operation : path.getValue().properties()) {
+        if (operation.getValue().has("responses")) {
+          var right = operation.getValue().path("x-right").asText();
+          described.add(line(operation.getKey(), path.getKey(), right));
+        }
+      }
+    }
+
+    assertThat(routes("key"))
+        .map(it -> line(it.method(), it.path(), it.right() == null ? "" : it.right().word()))
+        .containsExactlyInAnyOrderElementsOf(described);
+  }
+
+  @Test
+  void withoutKeysOnlyTheProbesAndMetricsExist() {
+    assertThat(routes("")).map(Route::path).containsExactly("/healthz", "/readyz", "/metrics");
+  }
+
+  private static String line(String method, String path, String right) {
+    return method.toUpperCase(Locale.ROOT) + " " + path + " " + right;
+  }
+
+  /** The relay is never run, so it reaches no server. */
+  private static List<Route> routes(String keys) {
+    var web = new HttpFrontEnd(Address.parse("0"), ApiKeys.parse(keys));
+    try (var couch =
+        new CouchClient(new Endpoint(false, "127.0.0.1", 1, null, ""), new TlsTrust(null))) {
+      var installation = new Installation(couch, couch.database("config"), settings -> null);
+      var relay = new Relay(installation, config -> List.of(), web.observer());
+      var commands = new CommandQueue(relay, new RelayMethods(relay, Json::object));
+      return web.routes(relay, commands, Json::object, new HttpEvents(relay));
+    }
+  }
+}

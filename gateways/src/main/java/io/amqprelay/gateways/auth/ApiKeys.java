@@ -1,0 +1,96 @@
+package io.amqprelay.gateways.auth;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.amqprelay.config.ConfigException;
+import io.amqprelay.config.Digest;
+import java.security.MessageDigest;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The API keys and their rights. Only digests are kept, and no message quotes an entry. */
+public final class ApiKeys {
+  public static final String VARIABLE = "RELAY_API_KEYS";
+
+  private record Entry(String digest, Set<Right> rights) {}
+
+  private final List<Entry> entries;
+
+  private ApiKeys(List<Entry> entries) {
+    this.entries = entries;
+  }
+
+  public static ApiKeys fromEnvironment() {
+    return parse(System.getenv().getOrDefault(VARIABLE, ""));
+  }
+
+  /**
+   * Reads entries such as {@code KEY,OTHER:read+publish}.
+   *
+   * @throws ConfigException naming the bad entry by its number
+   */
+  public static ApiKeys parse(String text) {
+    List<Entry> entries = new ArrayList<>();
+    String[] items = text.split(",", -1);
+    for (int i = 0; i < items.length; i++) {
+      if (!items[i].isBlank()) {
+        entries.add(entry(items[i], VARIABLE + ", entry " + (i + 1)));
+      }
+    }
+    return new ApiKeys(List.copyOf(entries));
+  }
+
+  private static Entry entry(String text, String where) {
+    String[] parts = text.split(":", 2);
+    String key = parts[0].strip();
+    if (!key.matches("[!-~]+")) {
+      throw new ConfigException(where, "a key needs one or more ASCII characters, and no space");
+    }
+    if (parts.length == 1) {
+      return new Entry(digest(key), EnumSet.allOf(Right.class));
+    }
+    Set<Right> rights = EnumSet.noneOf(Right.class);
+    for (String word : parts[1].split("\\+", -1)) {
+      rights.add(right(word.strip(), where));
+    }
+    return new Entry(digest(key), rights);
+  }
+
+  private static Right right(String word, String where) {
+    return Arrays.stream(Right.values())
+        .filter(right -> right.word().equalsIgnoreCase(word))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new ConfigException(
+                    where,
+                    "a colon must be followed by some of read, publish, subscribe and admin,"
+                        + " joined by +"));
+  }
+
+  public boolean isEmpty() {
+    return entries.isEmpty();
+  }
+
+  /** None for an unknown key. The time taken does not depend on how nearly a key matches. */
+  public Set<Right> rights(@Nullable String key) {
+    Set<Right> rights = EnumSet.noneOf(Right.class);
+    if (key != null) {
+      byte[] given = digest(key).getBytes(US_ASCII);
+      for (Entry entry : entries) {
+        if (MessageDigest.isEqual(given, entry.digest().getBytes(US_ASCII))) {
+          rights.addAll(entry.rights());
+        }
+      }
+    }
+    return rights;
+  }
+
+  private static String digest(String key) {
+    return new Digest().add(key).hex(32);
+  }
+}

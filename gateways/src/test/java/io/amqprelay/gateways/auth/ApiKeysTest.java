@@ -1,0 +1,35 @@
+package io.amqprelay.gateways.auth;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.amqprelay.config.ConfigException;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ApiKeysTest {
+  @Test
+  void aBareKeyHasEveryRightAndAnotherOnlyItsOwn() {
+    var keys = ApiKeys.parse(" all , some:Read + publish,,some:admin\r\n");
+
+    assertThat(keys.rights("all")).containsExactly(Right.values());
+    assertThat(keys.rights("some")).containsExactly(Right.READ, Right.PUBLISH, Right.ADMIN);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", "secre", "secrets", "SECRET", "secret:read"})
+  void aNearMissHasNoRight(String key) {
+    assertThat(ApiKeys.parse("secret:read,").rights(key)).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"hunter2:", "hunter2:write", "me:hunter2", ":read", "hunter2 b", "hunter2é"})
+  void aBadEntryIsNamedByItsNumberAndNeverQuoted(String entry) {
+    assertThatThrownBy(() -> ApiKeys.parse("good," + entry))
+        .isInstanceOf(ConfigException.class)
+        .hasMessageStartingWith("RELAY_API_KEYS, entry 2: ")
+        .hasMessageNotContaining("hunter2");
+  }
+}

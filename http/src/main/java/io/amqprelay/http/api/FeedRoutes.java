@@ -1,0 +1,111 @@
+package io.amqprelay.http.api;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.ConfigException;
+import io.amqprelay.config.Json;
+import io.amqprelay.config.filter.Dates;
+import io.amqprelay.config.filter.Filter;
+import io.amqprelay.gateways.auth.Right;
+import io.amqprelay.http.server.HttpCall;
+import io.amqprelay.http.server.Reply;
+import io.amqprelay.http.server.ResponseLimiter;
+import io.amqprelay.http.server.Route;
+import io.amqprelay.relay.couch.CouchException;
+import io.amqprelay.relay.read.Cursor;
+import io.amqprelay.relay.read.FeedQuery;
+import io.amqprelay.relay.read.Feeds;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The list of feeds, a feed's pages, and its live stream. */
+final class FeedRoutes {
+  private final Databases databases;
+  private final ResponseLimiter turns = new ResponseLimiter();
+  private final LiveStreams streams = new LiveStreams();
+
+  FeedRoutes(Databases databases) {
+    this.databases = databases;
+  }
+
+  List<Route> routes() {
+    return List.of(
+        Route.get("/feeds", Right.READ, this::list),
+        Route.get("/feeds/{feed}", Right.READ, this::page),
+        Route.get("/feeds/{feed}/live", Right.READ, this::live));
+  }
+
+  private Reply list(HttpCall call) {
+    call.expectOnly("limit", "after", "db");
+    int limit = call.number("limit", 100, 1, Feeds.PAGE_LIMIT);
+    Cursor after = cursor(call, "after");
+    Feeds feeds = new Feeds(databases.of(call));
+    Feeds.Listing listing =
+        unlessUnused(() -> feeds.list(after, limit), new Feeds.Listing(List.of(), null));
+    ObjectNode answer = answer("feeds", listing.feeds(), listing.next());
+    return Reply.json(200, answer.putPOJO("dbs", databases.names()));
+  }
+
+  private Reply page(HttpCall call) {
+    call.expectOnly("limit", "before", "since", "until", "filter", "db", "feed");
+    FeedQuery query =
+        FeedQuery.newest(feed(call), call.number("limit", 10, 1, Feeds.PAGE_LIMIT))
+            .withCursor(cursor(call, "before"))
+            .withFilter(filter(call))
+            .withDates(
+                Dates.since(call.query("since"), "since")
+                    .and(Dates.until(call.query("until"), "until")));
+    Feeds feeds = new Feeds(databases.of(call));
+    return new Reply(200, Reply.JSON, out -> turns.send(() -> Json.bytes(read(feeds, query)), out));
+  }
+
+  private static JsonNode read(Feeds feeds, FeedQuery query) {
+    Feeds.Page page =
+        unlessUnused(() -> feeds.page(query), new Feeds.Page(List.of(), null, 0, false));
+    return answer("messages", page.messages(), page.next());
+  }
+
+  private Reply live(HttpCall call) {
+    call.expectOnly("filter", "db", "feed");
+    return streams.open(
+        databases.of(call), feed(call), filter(call), call.header(LiveStreams.RESUME_HEADER));
+  }
+
+  /** An allowed database does not exist until a listener uses it. */
+  private static <T> T unlessUnused(Supplier<T> read, T nothing) {
+    try {
+      return read.get();
+    } catch (CouchException e) {
+      if (e.isMissingDatabase()) {
+        return nothing;
+      }
+      throw e;
+    }
+  }
+
+  private static ObjectNode answer(String name, List<?> items, @Nullable Cursor next) {
+    return Json.object().putPOJO(name, items).put("next", Objects.toString(next, null));
+  }
+
+  /** No path can hold the names "", "." and "..", so the query may give the name. */
+  private static String feed(HttpCall call) {
+    return call.hasQuery("feed") ? requireNonNullElse(call.query("feed"), "") : call.path("feed");
+  }
+
+  private static Filter filter(HttpCall call) {
+    return Filter.parse(call.query("filter"), "filter");
+  }
+
+  private static @Nullable Cursor cursor(HttpCall call, String name) {
+    String text = call.query(name);
+    try {
+      return text == null ? null : Cursor.parse(text);
+    } catch (ConfigException e) {
+      throw new ConfigException(name, String.valueOf(e.getMessage()));
+    }
+  }
+}

@@ -1,0 +1,45 @@
+package io.amqprelay.http.api;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.Json;
+import io.amqprelay.http.server.Reply;
+import io.amqprelay.http.server.Route;
+import java.io.IOException;
+import java.util.List;
+
+/** The API's description, joined from one file for each group of routes. */
+public final class OpenApi {
+  private static final List<String> PARTS = List.of("relay", "feeds", "rejected", "events");
+
+  private OpenApi() {}
+
+  static Route route() {
+    return Route.open("/openapi.json", call -> Reply.json(200, description()));
+  }
+
+  public static JsonNode description() throws IOException {
+    ObjectNode whole = Json.object();
+    for (String part : PARTS) {
+      Json.MAPPER.readerForUpdating(whole).readValue(Resources.read("openapi", part + ".json"));
+    }
+    for (JsonNode path : whole.path("paths")) {
+      path.valueStream()
+          .filter(operation -> operation.has("responses"))
+          .forEach(operation -> addKey((ObjectNode) operation));
+    }
+    return whole;
+  }
+
+  /** What follows from an operation's {@code x-right}, or from its having none. */
+  private static void addKey(ObjectNode operation) {
+    if (!operation.has("x-right")) {
+      operation.putArray("security");
+      return;
+    }
+    ObjectNode responses = operation.withObjectProperty("responses");
+    responses.putObject("401").put("$ref", "#/components/responses/NoKey");
+    responses.putIfAbsent("403", Json.object().put("$ref", "#/components/responses/NoRight"));
+    responses.putIfAbsent("503", Json.object().put("$ref", "#/components/responses/Unavailable"));
+  }
+}

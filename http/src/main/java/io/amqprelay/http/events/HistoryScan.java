@@ -1,0 +1,72 @@
+package io.amqprelay.http.events;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.relay.read.Cursor;
+import io.amqprelay.relay.read.FeedQuery;
+import io.amqprelay.relay.read.Feeds;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads up to a number of an event's matches, a page at a time so that they need not fit the heap
+ * together, and stops at the scan limit. Owned by the call's thread.
+ */
+final class HistoryScan {
+  private final EventHistory history;
+  private final FeedQuery from;
+  private @Nullable Cursor next;
+  private long wanted;
+  private int scanned;
+  private boolean ended;
+
+  HistoryScan(EventHistory history, FeedQuery from, long most) {
+    this.history = history;
+    this.from = from;
+    next = from.cursor();
+    wanted = most;
+  }
+
+  boolean goesOn() {
+    return !ended && wanted > 0 && scanned < Feeds.SCAN_LIMIT;
+  }
+
+  /** The next page's events, which may be none. */
+  List<JsonNode> step() {
+    int limit = (int) Math.min(wanted, Feeds.PAGE_LIMIT);
+    Feeds.Page page =
+        new Feeds(history.db())
+            .page(
+                new FeedQuery(
+                    from.feed(), limit, next, from.filter(), from.dates(), from.newestFirst()));
+    List<JsonNode> events =
+        page.messages().stream()
+            .filter(history::isEvent)
+            .filter(event -> event.path("routing_key").asText().equals(from.feed()))
+            .toList();
+    wanted -= events.size();
+    scanned += page.scanned();
+    next = page.next();
+    ended = next == null;
+    return events;
+  }
+
+  /** Whether it has met the feed's end. */
+  boolean ended() {
+    return ended;
+  }
+
+  boolean foundAll() {
+    return wanted == 0;
+  }
+
+  /** What it has not read yet, unless it has {@link #ended}. */
+  FeedQuery rest() {
+    return from.withCursor(next);
+  }
+
+  /** The cursor with which a client goes on; null at the feed's end. */
+  @Nullable String next() {
+    return Objects.toString(next, null);
+  }
+}

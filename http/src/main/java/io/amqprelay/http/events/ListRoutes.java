@@ -1,0 +1,87 @@
+package io.amqprelay.http.events;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.Json;
+import io.amqprelay.gateways.auth.Right;
+import io.amqprelay.http.server.HttpError;
+import io.amqprelay.http.server.Reply;
+import io.amqprelay.http.server.ResponseLimiter;
+import io.amqprelay.http.server.Route;
+import io.amqprelay.relay.read.FeedQuery;
+import io.amqprelay.relay.read.Feeds;
+import java.io.ByteArrayOutputStream;
+import java.util.List;
+
+/** The routes that list an event's history, newest first. */
+record ListRoutes(HttpEvents gateway, ResponseLimiter turns) {
+  private static final int DEFAULT_LIMIT = 50;
+
+  List<Route> routes() {
+    List<String> trailing = List.of("limit", "page", "same-event", "filter");
+    return PathOrQueryValues.routes(
+        "GET", "/events/list/{event}", Right.READ, trailing, this::list);
+  }
+
+  private Reply list(PathOrQueryValues values) throws InterruptedException {
+    values.call().expectOnly("limit", "page", "filter", "before");
+    FeedQuery query = values.query("before", true);
+    String again = values.text("same-event");
+    if (again != null && !again.equals(query.feed())) {
+      throw new HttpError(400, "the segment after the page must name the event again");
+    }
+    int limit = values.number("limit", DEFAULT_LIMIT, Feeds.PAGE_LIMIT);
+    long skip = (values.number("page", 1, Integer.MAX_VALUE) - 1L) * limit;
+    EventHistory history = gateway.history();
+    HistoryScan skipped = new HistoryScan(history, query, skip);
+    while (skipped.goesOn()) {
+      turns.take(skipped::step);
+    }
+    if (skipped.ended()) {
+      return Reply.json(200, Json.object().<ObjectNode>set("events", Json.array()).putNull("next"));
+    } else if (!skipped.foundAll()) {
+      throw new HttpError(
+          400,
+          "page: lies beyond the scan limit of %d events; give the last page's next as ?before="
+              .formatted(Feeds.SCAN_LIMIT));
+    }
+    Answer answer = new Answer(new HistoryScan(history, skipped.rest(), limit));
+    return new Reply(
+        200,
+        Reply.JSON,
+        out -> {
+          while (answer.walk.goesOn()) {
+            turns.send(answer::nextPart, out);
+          }
+        });
+  }
+
+  /** A list's JSON, a part for each step, since a page of large events would not fit the heap. */
+  private static final class Answer {
+    private final HistoryScan walk;
+    private String opening = "{\"events\":[";
+    private String separator = "";
+
+    Answer(HistoryScan walk) {
+      this.walk = walk;
+    }
+
+    byte[] nextPart() {
+      ByteArrayOutputStream part = new ByteArrayOutputStream();
+      part.writeBytes(opening.getBytes(UTF_8));
+      opening = "";
+      for (JsonNode event : walk.step()) {
+        part.writeBytes(separator.getBytes(UTF_8));
+        part.writeBytes(Json.bytes(event));
+        separator = ",";
+      }
+      if (!walk.goesOn()) {
+        String next = Json.MAPPER.valueToTree(walk.next()).toString();
+        part.writeBytes(("],\"next\":" + next + "}").getBytes(UTF_8));
+      }
+      return part.toByteArray();
+    }
+  }
+}

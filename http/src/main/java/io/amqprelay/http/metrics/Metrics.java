@@ -1,0 +1,94 @@
+package io.amqprelay.http.metrics;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.http.server.Reply;
+import io.amqprelay.http.server.Route;
+import io.amqprelay.relay.write.RelayObserver;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.DistributionSummary;
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.core.instrument.binder.jvm.JvmGcMetrics;
+import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
+import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
+import io.micrometer.core.instrument.binder.system.FileDescriptorMetrics;
+import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
+import io.micrometer.core.instrument.binder.system.UptimeMetrics;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.LongStream;
+
+/** The meters of one relay, which last as long as its process. Thread-safe. */
+public final class Metrics implements RelayObserver {
+  static final String PREFIX = "amqp.relay.";
+
+  private final PrometheusMeterRegistry registry =
+      new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+  private final StatusMeters statusMeters = new StatusMeters(registry);
+
+  private final DistributionSummary batches =
+      DistributionSummary.builder(PREFIX + "batch.messages")
+          .description("Messages in a write to CouchDB")
+          .serviceLevelObjectives(1, 3, 10, 30, 100, 300, 1000, 3000)
+          .register(registry);
+  private final Timer writes =
+      Timer.builder(PREFIX + "store")
+          .description("The time that a write to CouchDB takes")
+          .serviceLevelObjectives(
+              LongStream.of(5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000)
+                  .mapToObj(Duration::ofMillis)
+                  .toArray(Duration[]::new))
+          .register(registry);
+  private final Counter retries =
+      Counter.builder(PREFIX + "store.retries")
+          .description("Writes that failed and are tried again")
+          .register(registry);
+  private final Counter reconnects =
+      Counter.builder(PREFIX + "broker.reconnects")
+          .description("Connections to RabbitMQ made again after a loss")
+          .register(registry);
+
+  public Metrics() {
+    List.of(
+            new JvmMemoryMetrics(),
+            new JvmGcMetrics(),
+            new JvmThreadMetrics(),
+            new ProcessorMetrics(),
+            new FileDescriptorMetrics(),
+            new UptimeMetrics())
+        .forEach(binder -> binder.bindTo(registry));
+  }
+
+  @Override
+  public void wrote(int messages, Duration took) {
+    batches.record(messages);
+    writes.record(took);
+  }
+
+  @Override
+  public void retried() {
+    retries.increment();
+  }
+
+  @Override
+  public void reconnected() {
+    reconnects.increment();
+  }
+
+  public Route route(HealthProbes health, Supplier<JsonNode> status) {
+    return Route.open(
+        "/metrics",
+        call ->
+            Reply.text(
+                200,
+                "text/plain;version=0.0.4;charset=utf-8",
+                scrape(status.get(), health.isReady())));
+  }
+
+  private synchronized String scrape(JsonNode status, boolean ready) {
+    statusMeters.update(status, ready);
+    return registry.scrape();
+  }
+}

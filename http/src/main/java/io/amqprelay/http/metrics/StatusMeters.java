@@ -1,0 +1,132 @@
+package io.amqprelay.http.metrics;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Mirrors a status as meters, so that the two cannot disagree, and what leaves the status leaves
+ * the metrics. One thread at a time may update it and read the registry.
+ */
+final class StatusMeters {
+  private static final List<String> LISTENER_STATES =
+      List.of("running", "draining", "waiting", "failed", "standby");
+  private static final List<String> GATEWAY_STATES =
+      List.of("running", "starting", "waiting", "failed", "standby");
+
+  private enum Kind {
+    READY("ready", false, "1 while /readyz answers 200"),
+    LEAD("lead", false, "1 on the relay that answers commands"),
+    STORED("messages.stored", true, "Messages that CouchDB has confirmed"),
+    REPEATED("messages.repeated", true, "Messages that were stored already"),
+    REJECTED("messages.rejected", true, "Messages set aside in the rejected database"),
+    FILTERED("messages.filtered", true, "Messages that the listener's filter left out"),
+    BACKLOG("backlog.messages", false, "Messages that wait to be stored"),
+    LISTENER_STATE("listener.state", false, "1 for the state that the listener is in"),
+    GATEWAY_STATE("gateway.state", false, "1 for the state that the gateway is in"),
+    GATEWAY_CLIENTS("gateway.clients", false, "Clients of the gateway"),
+    GATEWAY_SUBSCRIPTIONS("gateway.subscriptions", false, "Kept subscriptions, such as webhooks"),
+    GATEWAY_FAILURE("gateway.last.failure.seconds", false, "Unix time of the last failed delivery"),
+    GATEWAY_EVENTS("gateway.events", true, "What the gateway has counted, by outcome");
+
+    final String meter;
+    final boolean onlyGrows;
+    final String help;
+
+    Kind(String meter, boolean onlyGrows, String help) {
+      this.meter = Metrics.PREFIX + meter;
+      this.onlyGrows = onlyGrows;
+      this.help = help;
+    }
+  }
+
+  private record Series(Kind kind, Tags tags) {}
+
+  private final MeterRegistry registry;
+  private final Map<Series, Long> values = new HashMap<>();
+  private final Map<Series, Meter> meters = new HashMap<>();
+
+  StatusMeters(MeterRegistry registry) {
+    this.registry = registry;
+  }
+
+  void update(JsonNode status, boolean ready) {
+    values.clear();
+    flag(Kind.READY, Tags.empty(), ready);
+    flag(Kind.LEAD, Tags.empty(), status.path("lead").asBoolean());
+    status.path("listeners").forEach(this::listener);
+    status.path("gateways").forEach(this::gateway);
+
+    meters.forEach(
+        (series, meter) -> {
+          if (!values.containsKey(series)) {
+            registry.remove(meter);
+          }
+        });
+    meters.keySet().retainAll(values.keySet());
+    values.keySet().forEach(series -> meters.computeIfAbsent(series, this::register));
+  }
+
+  /** The queue tells a listener from the one it replaced, while that one's queue is drained. */
+  private void listener(JsonNode listener) {
+    Tags tags =
+        Tags.of("listener", listener.path("id").asText(), "queue", listener.path("queue").asText());
+    number(Kind.STORED, tags, listener.path("stored"));
+    number(Kind.REPEATED, tags, listener.path("repeated"));
+    number(Kind.REJECTED, tags, listener.path("rejected"));
+    number(Kind.FILTERED, tags, listener.path("filtered"));
+    number(Kind.BACKLOG, tags, listener.path("backlog"));
+    state(Kind.LISTENER_STATE, tags, LISTENER_STATES, listener);
+  }
+
+  private void gateway(JsonNode gateway) {
+    Tags tags = Tags.of("gateway", gateway.path("name").asText());
+    state(Kind.GATEWAY_STATE, tags, GATEWAY_STATES, gateway);
+    number(Kind.GATEWAY_CLIENTS, tags, gateway.path("clients"));
+    number(Kind.GATEWAY_SUBSCRIPTIONS, tags, gateway.path("subscriptions"));
+    JsonNode failed = gateway.at("/failures/0/at");
+    if (failed.isTextual()) {
+      values.put(
+          new Series(Kind.GATEWAY_FAILURE, tags), Instant.parse(failed.asText()).getEpochSecond());
+    }
+    gateway
+        .path("counts")
+        .forEachEntry((name, n) -> number(Kind.GATEWAY_EVENTS, tags.and("outcome", name), n));
+  }
+
+  private void state(Kind kind, Tags tags, List<String> states, JsonNode owner) {
+    String now = owner.path("state").asText();
+    states.forEach(state -> flag(kind, tags.and("state", state), state.equals(now)));
+  }
+
+  private void flag(Kind kind, Tags tags, boolean on) {
+    values.put(new Series(kind, tags), on ? 1L : 0L);
+  }
+
+  /** A number that the relay does not know has no series, since a 0 would reassure. */
+  private void number(Kind kind, Tags tags, JsonNode value) {
+    if (value.isNumber()) {
+      values.put(new Series(kind, tags), value.asLong());
+    }
+  }
+
+  private Meter register(Series series) {
+    Kind kind = series.kind();
+    return kind.onlyGrows
+        ? FunctionCounter.builder(kind.meter, values, all -> all.getOrDefault(series, 0L))
+            .description(kind.help)
+            .tags(series.tags())
+            .register(registry)
+        : Gauge.builder(kind.meter, values, all -> all.getOrDefault(series, 0L))
+            .description(kind.help)
+            .tags(series.tags())
+            .register(registry);
+  }
+}

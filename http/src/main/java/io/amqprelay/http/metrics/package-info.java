@@ -1,0 +1,5 @@
+/** The probes and the Prometheus metrics. */
+@NullMarked
+package io.amqprelay.http.metrics;
+
+import org.jspecify.annotations.NullMarked;

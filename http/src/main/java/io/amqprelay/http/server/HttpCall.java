@@ -1,0 +1,86 @@
+package io.amqprelay.http.server;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.config.Json;
+import io.javalin.http.Context;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One request, owned by the thread that answers it. What is wrong with it is thrown as an {@link
+ * HttpError} or a {@code ConfigException}, which a handler need not catch.
+ */
+public final class HttpCall {
+  private final Context context;
+  private final RequestBodies.Body body;
+  private final Map<String, String> query;
+
+  HttpCall(Context context, RequestBodies.Body body) {
+    this.context = context;
+    this.body = body;
+    this.query = QueryString.parse(context.queryString());
+  }
+
+  /** A segment that the route's path names, percent-decoded. */
+  public String path(String name) {
+    return context.pathParam(name);
+  }
+
+  /** A query parameter, percent-decoded; null if it is absent or empty. */
+  public @Nullable String query(String name) {
+    String value = query.get(name);
+    return value == null || value.isEmpty() ? null : value;
+  }
+
+  public boolean hasQuery(String name) {
+    return query.containsKey(name);
+  }
+
+  /** Refuses other query parameters, such as the rest of a filter whose {@code &} is unescaped. */
+  public void expectOnly(String... names) {
+    for (String name : query.keySet()) {
+      if (!List.of(names).contains(name)) {
+        throw new HttpError(
+            400,
+            "%s: is not one of the parameters %s; write an & within a value as %%26"
+                .formatted(name, String.join(", ", names)));
+      }
+    }
+  }
+
+  /** A query parameter that is a whole number from {@code min} to {@code max}. */
+  public int number(String name, int fallback, int min, int max) {
+    String text = query(name);
+    return text == null ? fallback : number(name, text, min, max);
+  }
+
+  /** The same check for text from elsewhere, such as a segment of the path. */
+  public static int number(String name, String text, int min, int max) {
+    if (text.matches("-?[0-9]{1,18}")) {
+      long number = Long.parseLong(text);
+      if (number >= min && number <= max) {
+        return (int) number;
+      }
+    }
+    throw new HttpError(400, name + ": must be a whole number from " + min + " to " + max);
+  }
+
+  public @Nullable String header(String name) {
+    return context.header(name);
+  }
+
+  public byte[] body() {
+    return body.bytes();
+  }
+
+  /** The body, read within a command's limits of size and depth. */
+  public JsonNode json() {
+    return Json.readCommand(command());
+  }
+
+  /** The body, if it is no larger than a command may be. */
+  public byte[] command() {
+    return body.bytes(RequestBodies.COMMAND_BYTES);
+  }
+}

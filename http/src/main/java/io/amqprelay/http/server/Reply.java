@@ -1,0 +1,34 @@
+package io.amqprelay.http.server;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.amqprelay.config.Json;
+import java.io.IOException;
+import java.io.OutputStream;
+
+/** What a route answers. */
+public record Reply(int status, String contentType, Body body) {
+  public static final String JSON = "application/json";
+
+  /** Written once. A failure after the first flush can only cut the connection. */
+  public interface Body {
+    void writeTo(OutputStream out) throws IOException, InterruptedException;
+  }
+
+  /** The value is anything that Jackson can write. */
+  public static Reply json(int status, Object value) {
+    return new Reply(status, JSON, out -> out.write(Json.MAPPER.writeValueAsBytes(value)));
+  }
+
+  public static Reply bytes(int status, String contentType, byte[] bytes) {
+    return new Reply(status, contentType, out -> out.write(bytes));
+  }
+
+  public static Reply text(int status, String contentType, String text) {
+    return bytes(status, contentType, text.getBytes(UTF_8));
+  }
+
+  static Reply error(int status, String cause) {
+    return json(status, Json.object().put("error", cause));
+  }
+}

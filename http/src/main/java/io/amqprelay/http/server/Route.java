@@ -1,0 +1,41 @@
+package io.amqprelay.http.server;
+
+import io.amqprelay.gateways.auth.Right;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A method and a path, who may call it, and what answers. Routes match in the order of their list.
+ *
+ * @param path with {@code {name}} for a segment that {@link HttpCall#path} gives
+ * @param right null where no key is needed
+ */
+public record Route(
+    String method, String path, @Nullable Right right, boolean takesKeyInBody, Handler handler) {
+
+  /** Runs on a thread of its own, once the key has been checked, and may block. */
+  public interface Handler {
+    Reply answer(HttpCall call) throws Exception;
+  }
+
+  /** A GET that needs no key. */
+  public static Route open(String path, Handler handler) {
+    return new Route("GET", path, null, false, handler);
+  }
+
+  public static Route get(String path, Right right, Handler handler) {
+    return new Route("GET", path, right, false, handler);
+  }
+
+  public static Route post(String path, Right right, Handler handler) {
+    return new Route("POST", path, right, false, handler);
+  }
+
+  public static Route delete(String path, Right right, Handler handler) {
+    return new Route("DELETE", path, right, false, handler);
+  }
+
+  /** The same route, where the JSON body's {@code key} may stand for the header. */
+  public Route keyInBody() {
+    return new Route(method, path, right, true, handler);
+  }
+}

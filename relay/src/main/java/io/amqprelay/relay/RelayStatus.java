@@ -1,0 +1,23 @@
+package io.amqprelay.relay;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.Json;
+import io.amqprelay.relay.reconcile.ListenerStatus;
+import java.util.List;
+
+/**
+ * How one relay is doing.
+ *
+ * @param problems what is wrong beyond a single listener
+ */
+public record RelayStatus(
+    String relay, boolean lead, List<String> problems, List<ListenerStatus> listeners) {
+  public ObjectNode toJson() {
+    ObjectNode json = Json.object().put("relay", relay).put("lead", lead);
+    problems.forEach(json.putArray("problems")::add);
+    ArrayNode items = json.putArray("listeners");
+    listeners.forEach(listener -> items.add(listener.toJson()));
+    return json;
+  }
+}

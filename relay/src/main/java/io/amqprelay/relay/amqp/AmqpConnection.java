@@ -1,0 +1,135 @@
+package io.amqprelay.relay.amqp;
+
+import com.rabbitmq.client.AMQP.BasicProperties;
+import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.ChannelContinuationTimeoutException;
+import com.rabbitmq.client.Connection;
+import com.rabbitmq.client.ShutdownSignalException;
+import io.amqprelay.relay.server.ServerException;
+import java.io.IOException;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One connection. Thread-safe; every failure is a {@link BrokerException}.
+ *
+ * <p>Callbacks run on the thread that reads the socket. One that blocks holds the broker back, and
+ * one that waits for the broker's answer on this link waits for ever. Acking and publishing are
+ * fine.
+ */
+public final class AmqpConnection implements AutoCloseable {
+  private static final int CLOSE_MILLIS = 1_000;
+
+  private final Connection connection;
+  private final String broker;
+  private @Nullable Channel spare;
+
+  /** Work on a channel. */
+  public interface Call<T> {
+    T on(Channel channel) throws IOException, TimeoutException, InterruptedException;
+  }
+
+  AmqpConnection(Connection connection, String broker) {
+    this.connection = connection;
+    this.broker = broker;
+  }
+
+  /** The size of a delivery's body if it was too large and so arrived empty; else 0. */
+  public static long skippedBytes(BasicProperties properties) {
+    Map<String, Object> headers = properties.getHeaders();
+    return headers != null && headers.get(GuardedFrameHandler.SKIPPED) instanceof Long size
+        ? size
+        : 0;
+  }
+
+  /** Runs a declaration or the like on a spare channel, which a refusal may close. */
+  public synchronized <T> T call(Call<T> call) {
+    if (spare == null || !spare.isOpen()) {
+      spare = channel();
+    }
+    return call(spare, call);
+  }
+
+  /** The same for a call that fails if its queue or exchange does not exist. */
+  public <T> Optional<T> unlessMissing(Call<T> call) {
+    try {
+      return Optional.of(call(call));
+    } catch (BrokerException e) {
+      if (e.isMissing()) {
+        return Optional.empty();
+      }
+      throw e;
+    }
+  }
+
+  /** Declares a durable exchange; one that exists is used as it is. */
+  public void ensureExchange(String name, String type) {
+    if (unlessMissing(channel -> channel.exchangeDeclarePassive(name)).isEmpty()) {
+      call(channel -> channel.exchangeDeclare(name, type, true));
+    }
+  }
+
+  /** Runs a call on a channel from {@link #channel}. */
+  public <T> T call(Channel channel, Call<T> call) {
+    try {
+      return call.on(channel);
+    } catch (ChannelContinuationTimeoutException e) {
+      // A late answer would be taken for the next call's.
+      close();
+      throw failure(e);
+    } catch (IOException | TimeoutException | ShutdownSignalException e) {
+      throw failure(e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw failure(e);
+    }
+  }
+
+  /** A new channel, for the caller to {@link #close(Channel)}. */
+  public Channel channel() {
+    try {
+      return connection
+          .openChannel()
+          .orElseThrow(
+              () -> new ServerException(broker + " allows no more channels; raise channel_max"));
+    } catch (IOException | ShutdownSignalException e) {
+      throw failure(e);
+    }
+  }
+
+  public BrokerException failure(Throwable cause) {
+    return BrokerException.of(broker, cause);
+  }
+
+  public boolean isOpen() {
+    return connection.isOpen();
+  }
+
+  /** Throws the reason if it is closed. */
+  public void checkOpen() {
+    if (!isOpen()) {
+      throw failure(connection.getCloseReason());
+    }
+  }
+
+  /** Runs the action once the link is closed, for whatever reason. */
+  public void onClose(Runnable action) {
+    connection.addShutdownListener(reason -> action.run());
+  }
+
+  /** Closes a channel, which gives its unacked messages back. Never fails. */
+  public void close(Channel channel) {
+    try {
+      channel.abort();
+    } catch (IOException e) {
+      close();
+    }
+  }
+
+  @Override
+  public void close() {
+    connection.abort(CLOSE_MILLIS);
+  }
+}

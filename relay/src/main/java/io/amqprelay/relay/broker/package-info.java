@@ -1,5 +1,0 @@
-/** Connections to RabbitMQ. They never recover by themselves: their owner opens a new one. */
-@NullMarked
-package io.amqprelay.relay.broker;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,35 @@
+package io.amqprelay.relay.concurrent;
+
+/**
+ * How the heap is divided, in MiB. A process has one {@link MemoryLimiter} for each constant,
+ * however many gateways run, so the maxima add up to what a relay holds at most.
+ */
+public enum MemoryBudget {
+  /** Messages on their way from the broker to CouchDB. */
+  WRITES(32, 2, 64);
+
+  private final int shared;
+  private final int reserve;
+  private final int max;
+
+  MemoryBudget(int shared, int reserve, int max) {
+    this.shared = shared;
+    this.reserve = reserve;
+    this.max = max;
+  }
+
+  /** What the accounts may take, first come first served. */
+  public long sharedBytes() {
+    return (long) shared << 20;
+  }
+
+  /** What an account may hold when others have used up the shared bytes. */
+  public long reserveBytes() {
+    return (long) reserve << 20;
+  }
+
+  /** The bound on all accounts together, reserves included. */
+  public long maxBytes() {
+    return (long) max << 20;
+  }
+}

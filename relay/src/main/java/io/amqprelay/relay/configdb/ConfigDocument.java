@@ -1,0 +1,188 @@
+package io.amqprelay.relay.configdb;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.Config;
+import io.amqprelay.config.ConfigEdit;
+import io.amqprelay.config.ConfigException;
+import io.amqprelay.relay.couch.CouchException;
+import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.server.ErrorState;
+import io.amqprelay.relay.server.ServerException;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The config document, and the last good state of it. Thread-safe. */
+public final class ConfigDocument {
+  public static final String ID = "config";
+
+  private static final Logger log = LoggerFactory.getLogger(ConfigDocument.class);
+
+  private final Database db;
+  private final Runnable changed;
+  private final ErrorState unreachable;
+  private final ErrorState mistaken = new ErrorState("config document");
+
+  /** Counts this relay's writes, so that a read that one has overtaken is not applied. */
+  private final AtomicLong writes = new AtomicLong();
+
+  private ObjectNode lastGood = ConfigEdit.defaultDocument();
+  private String lastSeen = "";
+  private volatile @Nullable Config current;
+
+  /** Runs {@code changed}, which must not block, after each new state. */
+  public ConfigDocument(Database db, Runnable changed) {
+    this.db = db;
+    this.changed = changed;
+    unreachable = new ErrorState("database " + db.name());
+  }
+
+  /** The config database, which holds the relay's other records too. */
+  public Database db() {
+    return db;
+  }
+
+  /** Null until the document has been read. */
+  public @Nullable Config loaded() {
+    return current;
+  }
+
+  public Config current() {
+    Config config = current;
+    if (config == null) {
+      throw new ServerException(requireNonNullElse(outage(), "the config is not read yet"));
+    }
+    return config;
+  }
+
+  /** Why the last read failed; null if it did not. */
+  public @Nullable String outage() {
+    return unreachable.cause();
+  }
+
+  /** What is wrong in the document; null if nothing is. */
+  public @Nullable String mistake() {
+    return mistaken.cause();
+  }
+
+  /**
+   * Reads the document, and creates it if it is missing.
+   *
+   * @throws ConfigException if it is invalid and there is no good state to go on with
+   */
+  public Config refresh() {
+    long before = writes.get();
+    ObjectNode document;
+    try {
+      document = readOrCreate();
+    } catch (CouchException e) {
+      unreachable.report(e);
+      throw e;
+    }
+    unreachable.clear();
+    synchronized (this) {
+      if (writes.get() == before) {
+        apply(document);
+      }
+    }
+    return current();
+  }
+
+  /** Saves a change and applies it. If another write comes between, it is made again on that. */
+  public void edit(Consumer<ConfigEdit> change) {
+    ObjectNode saved =
+        db.update(ID, lastGood(), old -> edited(old.isEmpty() ? fallback() : old, change));
+    synchronized (this) {
+      writes.incrementAndGet();
+      apply(saved);
+    }
+  }
+
+  private ObjectNode edited(ObjectNode old, Consumer<ConfigEdit> change) {
+    try {
+      ConfigEdit edit = new ConfigEdit(old);
+      change.accept(edit);
+      readIfGood(edit.document());
+      return edit.document();
+    } catch (ConfigException e) {
+      throw new ServerException("mend the config document first: " + e.getMessage(), e);
+    }
+  }
+
+  private ObjectNode readOrCreate() {
+    try {
+      ObjectNode document = db.read(ID);
+      if (document != null) {
+        return document;
+      }
+    } catch (CouchException e) {
+      if (!e.isMissingDatabase()) {
+        throw e;
+      }
+      db.create();
+    }
+    return db.update(ID, old -> old.isEmpty() ? fallback() : old);
+  }
+
+  private synchronized ObjectNode lastGood() {
+    return lastGood;
+  }
+
+  /** A document that is deleted under a running relay comes back as it was. */
+  private ObjectNode fallback() {
+    return lastGood().deepCopy().without("_rev");
+  }
+
+  private synchronized void apply(ObjectNode document) {
+    String revision = document.path("_rev").asText();
+    if (revision.equals(lastSeen)) {
+      return;
+    }
+    Config old = current;
+    try {
+      Config config = readIfGood(document);
+      current = config;
+      lastGood = document;
+      report(old, config);
+      changed.run();
+    } catch (ConfigException e) {
+      if (old == null) {
+        throw new ConfigException(
+            "document " + ID + " in the database " + db.name(), String.valueOf(e.getMessage()));
+      }
+      mistaken.report(e.getMessage() + "; the last good state keeps running");
+    }
+    lastSeen = revision;
+  }
+
+  /**
+   * A relay starts in spite of bad specs, but an edit may not add one: it may be a typo in one that
+   * runs.
+   */
+  private Config readIfGood(JsonNode document) {
+    Config config = Config.read(document);
+    Config old = current;
+    if (old != null && config.mistakes().size() > old.mistakes().size()) {
+      throw new ConfigException(String.join("; ", config.mistakes()));
+    }
+    return config;
+  }
+
+  private void report(@Nullable Config old, Config config) {
+    if (config.mistakes().isEmpty()) {
+      mistaken.clear();
+    } else {
+      mistaken.report(String.join("; ", config.mistakes()));
+    }
+    for (String key : config.unknownKeys()) {
+      if (old == null || !old.unknownKeys().contains(key)) {
+        log.warn("config document: the key {} is unknown; it is kept, and has no effect", key);
+      }
+    }
+  }
+}

@@ -1,0 +1,26 @@
+package io.amqprelay.relay.consume;
+
+import io.amqprelay.config.ListenSpec;
+import io.amqprelay.relay.document.AmqpMessage;
+import io.amqprelay.relay.document.DocumentIds;
+import io.amqprelay.relay.document.ReceivedMessage;
+import io.amqprelay.relay.document.SeqGenerator;
+import java.time.InstantSource;
+import org.jspecify.annotations.Nullable;
+
+/** Gives each message its {@code seq} and its document's id. Thread-safe. */
+public final class IdAssigner {
+  private final SeqGenerator sequence = new SeqGenerator(InstantSource.system());
+  private final DocumentIds ids = new DocumentIds();
+
+  /** The stream's id for the message is null if it comes from an ordinary queue. */
+  ReceivedMessage receipt(ListenSpec listener, AmqpMessage message, @Nullable String idInStream) {
+    long seq = sequence.next();
+    String id =
+        listener.command().dedupe() ? DocumentIds.ofIdentified(listener.id(), message) : null;
+    if (id == null) {
+      id = idInStream != null ? idInStream : ids.ofTime(seq);
+    }
+    return new ReceivedMessage(id, seq, listener.id(), message);
+  }
+}

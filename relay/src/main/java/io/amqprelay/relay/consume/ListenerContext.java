@@ -1,0 +1,12 @@
+package io.amqprelay.relay.consume;
+
+import io.amqprelay.relay.configdb.ConfigDocument;
+import io.amqprelay.relay.write.DatabaseWriters;
+
+/**
+ * What all of a relay's listeners share.
+ *
+ * @param changed asks for the listeners to be tended soon; it never blocks
+ */
+public record ListenerContext(
+    DatabaseWriters store, ConfigDocument config, IdAssigner stamps, Runnable changed) {}

@@ -1,0 +1,7 @@
+package io.amqprelay.relay.consume;
+
+import io.amqprelay.config.ListenSpec;
+import io.amqprelay.relay.write.DatabaseWriter;
+
+/** Where a listener's messages go now, and in what form. */
+public record ListenerTarget(ListenSpec spec, DatabaseWriter lane) {}

@@ -1,0 +1,43 @@
+package io.amqprelay.relay.consume;
+
+import io.amqprelay.config.Settings;
+import io.amqprelay.relay.concurrent.Deadline;
+import io.amqprelay.relay.session.BrokerSession;
+import java.time.Duration;
+
+/** A message at the head of a queue that is too large to take. Not thread-safe. */
+public final class OversizedMessage {
+  private final long bytes;
+  private final Deadline requeued = Deadline.in(Duration.ofSeconds(2));
+  private final Deadline givenBackByOthers = Deadline.in(Duration.ofSeconds(30));
+  private int deepest;
+
+  public OversizedMessage(long bytes) {
+    this.bytes = bytes;
+  }
+
+  public String explain(Settings settings) {
+    return "a message of %d bytes stays in the queue, and those behind it; %s"
+        .formatted(
+            bytes,
+            bytes > settings.maxMessageBytes()
+                ? "raise max-message-bytes in the config document, or remove the message"
+                : "give the relay a heap of over three times that (-Xmx in JAVA_OPTS)");
+  }
+
+  public boolean isAllowed(Settings settings) {
+    return bytes <= BrokerSession.largestBody(settings);
+  }
+
+  /**
+   * Each look at the message spends one of a quorum queue's deliveries, so it takes a reason: a
+   * higher limit, or a shorter queue. But the queue is also shorter while the message is on its way
+   * back, or with another relay.
+   */
+  public boolean mayHavePassed(Settings settings, int depth, int consumers) {
+    deepest = Math.max(deepest, depth);
+    boolean shorter = depth < deepest || depth == 0;
+    return isAllowed(settings)
+        || (shorter && (consumers == 0 ? requeued : givenBackByOthers).passed());
+  }
+}

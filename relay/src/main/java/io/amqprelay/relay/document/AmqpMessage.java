@@ -1,0 +1,40 @@
+package io.amqprelay.relay.document;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.rabbitmq.client.AMQP.BasicProperties;
+import com.rabbitmq.client.Envelope;
+
+/**
+ * A message as it arrived.
+ *
+ * @param properties as the stored document has them; never changed
+ */
+@SuppressWarnings("ArrayRecordComponent") // Converted, never compared.
+public record AmqpMessage(String exchange, String routingKey, ObjectNode properties, byte[] body) {
+  /** About what the JVM spends on a JSON node and its place in the parent. */
+  private static final int NODE_BYTES = 120;
+
+  public static AmqpMessage of(Envelope envelope, BasicProperties properties, byte[] body) {
+    return new AmqpMessage(
+        envelope.getExchange(), envelope.getRoutingKey(), AmqpProperties.toJson(properties), body);
+  }
+
+  /** A property's text; empty if the message has none. */
+  String property(String name) {
+    return properties.path(name).asText();
+  }
+
+  /** About how many bytes of the heap it takes. */
+  public long weight() {
+    return body.length + weight(properties);
+  }
+
+  private static long weight(JsonNode node) {
+    long weight = NODE_BYTES + (node.isTextual() ? 2L * node.textValue().length() : 0);
+    for (JsonNode child : node) {
+      weight += weight(child);
+    }
+    return weight;
+  }
+}

@@ -1,0 +1,79 @@
+package io.amqprelay.relay.document;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.Digest;
+import io.amqprelay.config.Json;
+import java.security.SecureRandom;
+import java.util.HexFormat;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Documents' ids. A repeat is found by its id meeting that of the stored one, so what {@link
+ * #ofIdentified} and {@link #ofStreamed} give for a message must never change.
+ */
+public final class DocumentIds {
+  private static final HexFormat HEX = HexFormat.of();
+  private static final int PREFIX_CHARACTERS = 16;
+  private static final int HASH_BYTES = 12;
+
+  /** Keeps apart relays whose clocks read the same. */
+  private final String own = HEX.toHexDigits(new SecureRandom().nextLong(), 10);
+
+  /** A new id that sorts by time: CouchDB appends those several times faster than others. */
+  public String ofTime(long seq) {
+    return HEX.toHexDigits(seq, 14) + own;
+  }
+
+  /**
+   * The id of a message with a {@code message_id}; else null. It starts as the message's own does,
+   * so ids that sort by time (UUIDv7, ULID, counters) are appended too.
+   */
+  public static @Nullable String ofIdentified(String listener, AmqpMessage message) {
+    String messageId = message.property("message_id");
+    // The client replaces bytes that are not UTF-8, after which different ids may read the same.
+    if (messageId.isEmpty() || messageId.indexOf('\ufffd') >= 0) {
+      return null;
+    }
+    StringBuilder id = new StringBuilder("m");
+    messageId
+        .chars()
+        .filter(c -> c < 128 && Character.isLetterOrDigit(c))
+        .limit(PREFIX_CHARACTERS)
+        .forEach(id::appendCodePoint);
+    return id.append(content(message).add(listener).hex(HASH_BYTES)).toString();
+  }
+
+  /**
+   * The id of a stream's message.
+   *
+   * @param stream names the listener, the queue, and how often the queue was made anew
+   */
+  public static String ofStreamed(String stream, long offset, String fingerprint) {
+    return "s" + stream + HEX.toHexDigits(offset, 12) + fingerprint;
+  }
+
+  /** The same for each delivery of a message, and for a publisher's second copy. */
+  public static String fingerprint(AmqpMessage message) {
+    return content(message).hex(8);
+  }
+
+  private static Digest content(AmqpMessage message) {
+    ObjectNode headers = Json.object();
+    // The broker and its plugins change the x- headers from one delivery to the next.
+    message
+        .properties()
+        .path("headers")
+        .forEachEntry(
+            (name, value) -> {
+              if (!name.startsWith("x-")) {
+                headers.set(name, value);
+              }
+            });
+    return new Digest()
+        .add(message.property("message_id"))
+        .add(message.exchange())
+        .add(message.routingKey())
+        .add(headers.isEmpty() ? new byte[0] : Json.canonical(headers))
+        .add(message.body());
+  }
+}

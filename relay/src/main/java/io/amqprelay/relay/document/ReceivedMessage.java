@@ -1,0 +1,34 @@
+package io.amqprelay.relay.document;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.Json;
+import java.time.Instant;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
+import java.util.Locale;
+
+/**
+ * A message that a listener has taken, and the place that it gets.
+ *
+ * @param id its document's
+ * @param seq microseconds since 1970
+ */
+public record ReceivedMessage(String id, long seq, String listener, AmqpMessage message) {
+  private static final DateTimeFormatter MILLISECONDS_IN_UTC =
+      new DateTimeFormatterBuilder().appendInstant(3).toFormatter(Locale.ROOT);
+
+  public Instant received() {
+    return Instant.ofEpochMilli(seq / 1000);
+  }
+
+  /** The fields that say where and when the message came from. */
+  public ObjectNode envelope() {
+    return Json.object()
+        .put("seq", seq)
+        .put("received", MILLISECONDS_IN_UTC.format(received()))
+        .put("listener", listener)
+        .put("exchange", message.exchange())
+        .put("routing_key", message.routingKey())
+        .set("properties", message.properties());
+  }
+}

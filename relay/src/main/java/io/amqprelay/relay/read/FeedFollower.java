@@ -1,0 +1,100 @@
+package io.amqprelay.relay.read;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.Json;
+import io.amqprelay.relay.couch.Database;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+
+/**
+ * Follows one feed by {@code _changes}, since a write can land behind one with a later {@code seq}.
+ * Not thread-safe.
+ */
+public final class FeedFollower {
+  private static final int STEP = 500;
+
+  private final Database db;
+  private final String feed;
+  private String position;
+
+  /** Starts at a {@link #position} of an earlier tail. */
+  public FeedFollower(Database db, String feed, String position) {
+    this.db = db;
+    this.feed = feed;
+    this.position = position;
+  }
+
+  public static FeedFollower fromNow(Database db, String feed) {
+    ObjectNode end = db.query("_changes", Map.of("since", "now"), null, row -> {});
+    return new FeedFollower(db, feed, end.path("last_seq").asText());
+  }
+
+  /** Opaque. A tail that starts here misses nothing that {@link #next} has not returned. */
+  public String position() {
+    return position;
+  }
+
+  /** The next messages, oldest first; none if none is stored within the wait. */
+  public List<JsonNode> next(Duration wait) {
+    DocumentBuffer step = new DocumentBuffer();
+    AtomicReference<String> reached = new AtomicReference<>(position);
+    ObjectNode end =
+        db.queryWhile(
+            "_changes",
+            query(wait, STEP, true),
+            selector(),
+            row -> {
+              reached.set(row.path("seq").asText());
+              step.add(row.path("doc"));
+              return !step.isHeavy();
+            });
+    position = end.path("last_seq").asText(reached.get());
+    List<JsonNode> found = new ArrayList<>(step.documents());
+    // A selector compares by Unicode collation, to which some different names are equal.
+    found.removeIf(document -> !isInFeed(document.path("feed")));
+    found.sort(Comparator.comparingLong(document -> document.path("seq").asLong()));
+    return found;
+  }
+
+  /** Waits until {@link #next} may have something, and holds no document meanwhile. */
+  public boolean awaitNext(Duration wait) {
+    List<JsonNode> rows = new ArrayList<>();
+    ObjectNode end = db.query("_changes", query(wait, 1, false), selector(), rows::add);
+    if (rows.isEmpty()) {
+      position = end.path("last_seq").asText(position);
+    }
+    return !rows.isEmpty();
+  }
+
+  private Map<String, String> query(Duration wait, int limit, boolean documents) {
+    Map<String, String> query = new HashMap<>();
+    query.put("since", position);
+    query.put("limit", String.valueOf(limit));
+    query.put("include_docs", String.valueOf(documents));
+    query.put("filter", "_selector");
+    if (!wait.isZero()) {
+      query.put("feed", "longpoll");
+      query.put("timeout", String.valueOf(wait.toMillis()));
+    }
+    return query;
+  }
+
+  private ObjectNode selector() {
+    ObjectNode body = Json.object();
+    ArrayNode either = body.putObject("selector").putArray("$or");
+    either.addObject().put("feed", feed);
+    either.addObject().putObject("feed").putObject("$elemMatch").put("$eq", feed);
+    return body;
+  }
+
+  private boolean isInFeed(JsonNode names) {
+    return feed.equals(names.textValue()) || names.valueStream().anyMatch(this::isInFeed);
+  }
+}

@@ -1,0 +1,82 @@
+package io.amqprelay.relay.read;
+
+import io.amqprelay.config.Json;
+import io.amqprelay.config.filter.Dates;
+import io.amqprelay.config.filter.Filter;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which messages of a feed to read. Each {@code with} gives a changed copy.
+ *
+ * @param limit a page has no more than this, nor than {@link Feeds#PAGE_LIMIT}
+ * @param cursor the last page's {@code next}, or null to start at the feed's end
+ */
+public record FeedQuery(
+    String feed,
+    int limit,
+    @Nullable Cursor cursor,
+    Filter filter,
+    Dates dates,
+    boolean newestFirst) {
+  /** Beyond this, microseconds do not fit a long. */
+  private static final long FARTHEST_SECOND = 9_000_000_000_000L;
+
+  public FeedQuery {
+    if (limit < 1) {
+      throw new IllegalArgumentException("a page needs room for a message");
+    }
+    limit = Math.min(limit, Feeds.PAGE_LIMIT);
+  }
+
+  /** The newest messages of a feed. */
+  public static FeedQuery newest(String feed, int limit) {
+    return new FeedQuery(feed, limit, null, Filter.ALL, Dates.ALWAYS, true);
+  }
+
+  public static FeedQuery oldest(String feed, int limit) {
+    return new FeedQuery(feed, limit, null, Filter.ALL, Dates.ALWAYS, false);
+  }
+
+  public FeedQuery withCursor(@Nullable Cursor next) {
+    return new FeedQuery(feed, limit, next, filter, dates, newestFirst);
+  }
+
+  public FeedQuery withFilter(Filter other) {
+    return new FeedQuery(feed, limit, cursor, other, dates, newestFirst);
+  }
+
+  /** They hold as well as the filter's own. */
+  public FeedQuery withDates(Dates other) {
+    return new FeedQuery(feed, limit, cursor, filter, other, newestFirst);
+  }
+
+  Dates allDates() {
+    return dates.and(filter.dates());
+  }
+
+  /** The view's parameters for the stretch of the index to read; none if it is empty. */
+  Map<String, String> range() {
+    long least = micros(allDates().start());
+    // "received" is cut to milliseconds, and seq is not.
+    long most = micros(allDates().end().truncatedTo(ChronoUnit.MILLIS)) + 999;
+    Map<String, String> range = new HashMap<>();
+    if (cursor != null && (newestFirst ? cursor.seq() <= most : cursor.seq() >= least)) {
+      least = newestFirst ? least : cursor.seq();
+      most = newestFirst ? cursor.seq() : most;
+      range.put("startkey_docid", cursor.id());
+    }
+    range.put("descending", String.valueOf(newestFirst));
+    range.put("startkey", Json.array().add(feed).add(newestFirst ? most : least).toString());
+    range.put("endkey", Json.array().add(feed).add(newestFirst ? least : most).toString());
+    return least <= most ? range : Map.of();
+  }
+
+  private static long micros(Instant time) {
+    long second = Math.max(-FARTHEST_SECOND, Math.min(FARTHEST_SECOND, time.getEpochSecond()));
+    return second * 1_000_000 + time.getNano() / 1_000;
+  }
+}

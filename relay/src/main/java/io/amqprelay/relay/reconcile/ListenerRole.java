@@ -1,0 +1,13 @@
+package io.amqprelay.relay.reconcile;
+
+/** Why a listener runs. */
+enum ListenerRole {
+  /** It is in the config document. The lead declares it. */
+  SAVED,
+  /** This relay's options call for it. The lead may have others, so any relay declares it. */
+  BUILT_IN,
+  /** Its queue is the relay's own and was left behind, to be emptied and deleted. */
+  DRAINING,
+  /** It only finishes what it holds. */
+  RETIRED
+}

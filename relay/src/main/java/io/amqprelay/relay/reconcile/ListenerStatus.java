@@ -1,0 +1,48 @@
+package io.amqprelay.relay.reconcile;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.Json;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a listener is doing on this relay. The counts start at 0 with the relay.
+ *
+ * @param backlog the queue's ready messages, and those that this relay holds
+ */
+public record ListenerStatus(
+    String id,
+    String queue,
+    State state,
+    long stored,
+    long repeated,
+    long rejected,
+    long filtered,
+    long backlog,
+    @Nullable String error) {
+
+  /** Their names in lower case are public. */
+  public enum State {
+    RUNNING,
+    /** For a server. */
+    WAITING,
+    /** Something is wrong with this listener alone. */
+    FAILED,
+    DRAINING,
+    /** Only the lead reads its queue. */
+    STANDBY
+  }
+
+  public ObjectNode toJson() {
+    return Json.object()
+        .put("id", id)
+        .put("queue", queue)
+        .put("state", state.name().toLowerCase(Locale.ROOT))
+        .put("stored", stored)
+        .put("repeated", repeated)
+        .put("rejected", rejected)
+        .put("filtered", filtered)
+        .put("backlog", backlog)
+        .put("error", error);
+  }
+}

@@ -1,0 +1,125 @@
+package io.amqprelay.relay.rejected;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.TextNode;
+import io.amqprelay.config.Config;
+import io.amqprelay.config.ListenCommand;
+import io.amqprelay.relay.couch.CouchClient;
+import io.amqprelay.relay.couch.CouchException;
+import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.couch.NewDocument;
+import io.amqprelay.relay.couch.Row;
+import io.amqprelay.relay.document.Conversion;
+import io.amqprelay.relay.server.ServerException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** An installation's rejected database. Thread-safe; its methods throw {@link CouchException}. */
+public final class RejectedMessages {
+  private final CouchClient couch;
+  private final Config config;
+  private final Database db;
+
+  /**
+   * Some rejected documents, in the order of their ids.
+   *
+   * @param next the {@code after} of the following page; null at the end
+   */
+  public record Page(List<JsonNode> documents, @Nullable String next) {}
+
+  public RejectedMessages(CouchClient couch, Config config) {
+    this.couch = couch;
+    this.config = config;
+    db = couch.database(Rejection.databaseFor(config.settings().messageDb()));
+  }
+
+  public Page page(@Nullable String after, int limit) {
+    Map<String, String> query = new HashMap<>();
+    query.put("include_docs", "true");
+    query.put("limit", String.valueOf(limit + 1));
+    if (after != null) {
+      query.put("startkey", TextNode.valueOf(after + "\0").toString());
+    }
+    List<JsonNode> found = new ArrayList<>();
+    try {
+      db.query("_all_docs", query, null, row -> found.add(row.path("doc")));
+    } catch (CouchException e) {
+      if (!e.isMissingDatabase()) {
+        throw e;
+      }
+    }
+    String next = found.size() > limit ? found.get(limit - 1).path("_id").asText() : null;
+    return new Page(
+        found.stream().limit(limit).filter(RejectedMessages::isRejection).toList(), next);
+  }
+
+  /** Null if there is no such rejected message. */
+  public @Nullable JsonNode read(String id) {
+    try {
+      JsonNode document = id.isEmpty() || id.startsWith("_") ? null : db.read(id);
+      return document != null && isRejection(document) ? document : null;
+    } catch (CouchException e) {
+      if (e.isMissingDatabase()) {
+        return null;
+      }
+      throw e;
+    }
+  }
+
+  private static boolean isRejection(JsonNode document) {
+    return document.has("reason") && document.path("_attachments").has("body");
+  }
+
+  /** Sets a message aside, and returns once CouchDB holds it. */
+  public void add(Rejection rejection) {
+    db.create();
+    Row row = db.writeAll(List.of(rejection.document())).get(0);
+    if (!row.held()) {
+      throw new ServerException("CouchDB did not write to " + db.name() + ": " + row.reason());
+    }
+  }
+
+  /**
+   * Stores a rejected message under its first id and {@code seq}, by the command that its listener
+   * has now, and only then removes it from here.
+   *
+   * @return why it is refused again; null if it is done
+   */
+  public @Nullable String retry(JsonNode document) {
+    Rejection rejection = Rejection.read(document, db);
+    if (rejection.isUndelivered()) {
+      return "the event is stored already; replay it to deliver it again";
+    }
+    Optional<ListenCommand> command =
+        config.listener(rejection.receipt().listener()).map(found -> found.spec().command());
+    Conversion conversion = Conversion.of(rejection.receipt(), command.orElse(ListenCommand.NONE));
+    String refusal = null;
+    if (conversion instanceof Conversion.Refused refused) {
+      refusal = refused.reason();
+    } else if (conversion instanceof Conversion.Ready ready) {
+      String target =
+          command.map(now -> config.settings().database(now.db(), "db")).orElse(rejection.db());
+      refusal = store(ready.document(), couch.database(target));
+    }
+    if (refusal == null) {
+      db.delete(document);
+    }
+    return refusal;
+  }
+
+  private static @Nullable String store(NewDocument document, Database target) {
+    try {
+      Row row = target.writeAll(List.of(document)).get(0);
+      return row.held() ? null : row.reason();
+    } catch (CouchException e) {
+      if (e.mayBeTheDocuments()) {
+        return e.reason();
+      }
+      throw e;
+    }
+  }
+}
