@@ -198,7 +198,7 @@ public final class Relay implements AutoCloseable {
         Stream.of(
                 config.outage(),
                 supervisor.outage(),
-                loaded == null ? null : store.lane(loaded.settings().messageDb()).problem())
+                loaded == null ? null : store.writerFor(loaded.settings().messageDb()).problem())
             .filter(Objects::nonNull)
             .distinct()
             .toList();

@@ -74,12 +74,12 @@ final class Supervisor implements Runnable {
 
   private void round() {
     Settings settings = config.current().settings();
-    DatabaseWriter lane = store.lane(settings.messageDb());
+    DatabaseWriter writer = store.writerFor(settings.messageDb());
     BrokerSession open = connect(installation.broker().apply(settings));
     open.contend();
     noteLead();
     if (!booted) {
-      Deadline.in(FIRST_WRITE).await(() -> lane.ready() || lane.problem() != null);
+      Deadline.in(FIRST_WRITE).await(() -> writer.ready() || writer.problem() != null);
     }
     listeners.tend(open);
     booted = true;

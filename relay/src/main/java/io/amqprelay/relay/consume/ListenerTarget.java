@@ -4,4 +4,4 @@ import io.amqprelay.config.ListenSpec;
 import io.amqprelay.relay.write.DatabaseWriter;
 
 /** Where a listener's messages go now, and in what form. */
-public record ListenerTarget(ListenSpec spec, DatabaseWriter lane) {}
+public record ListenerTarget(ListenSpec spec, DatabaseWriter writer) {}

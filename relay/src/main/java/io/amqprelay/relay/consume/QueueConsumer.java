@@ -103,7 +103,7 @@ final class QueueConsumer extends DefaultConsumer {
     boolean taken = false;
     try {
       taken =
-          to.lane().offer(receipt, to.spec().command(), new Hold(ticket), () -> ending() == null);
+          to.writer().offer(receipt, to.spec().command(), new Hold(ticket), () -> ending() == null);
     } finally {
       if (!taken) {
         ticket.settle(DeliveryOutcome.DROPPED);

@@ -175,7 +175,7 @@ final class Listener {
     standby = !session.isLead() && (queue.isEmpty() || reader.needsTheLead(session));
     if (standby) {
       reader.seal();
-    } else if (!reader.isOpen() && route.lane().ready()) {
+    } else if (!reader.isOpen() && route.writer().ready()) {
       reader.open(session, () -> role != ListenerRole.RETIRED);
     }
     trouble.clear();
@@ -222,7 +222,7 @@ final class Listener {
   /** The outage is what keeps the whole relay from consuming, if anything does. */
   ListenerStatus status(@Nullable String outage) {
     String failure = trouble.cause();
-    String obstacle = route.lane().problem() != null ? route.lane().problem() : outage;
+    String obstacle = route.writer().problem() != null ? route.writer().problem() : outage;
     ListenerStatus.State state;
     if (failure != null) {
       state = ListenerStatus.State.FAILED;

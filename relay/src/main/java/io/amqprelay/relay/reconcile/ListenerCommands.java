@@ -42,9 +42,10 @@ public final class ListenerCommands {
    */
   public Placement add(BrokerSession session, ListenSpec spec) {
     Config before = config.refresh();
-    DatabaseWriter lane = store.lane(before.settings().database(spec.command().db(), "command.db"));
-    if (!lane.awaitReady(Deadline.in(PATIENCE))) {
-      throw new ServerException(requireNonNullElse(lane.problem(), "CouchDB does not answer"));
+    DatabaseWriter writer =
+        store.writerFor(before.settings().database(spec.command().db(), "command.db"));
+    if (!writer.awaitReady(Deadline.in(PATIENCE))) {
+      throw new ServerException(requireNonNullElse(writer.problem(), "CouchDB does not answer"));
     }
     synchronized (listeners) {
       Declaration declaration = new Declaration(session, place(spec, config.current()));

@@ -166,7 +166,7 @@ public final class ListenerReconciler {
 
   private Listener place(Placement placement, ListenerRole role, Config config) {
     String db = requireNonNullElse(placement.spec().command().db(), config.settings().messageDb());
-    ListenerTarget route = new ListenerTarget(placement.spec(), around.store().lane(db));
+    ListenerTarget route = new ListenerTarget(placement.spec(), around.store().writerFor(db));
     Listener listener =
         running.computeIfAbsent(
             new Key(placement), key -> new Listener(key.queue(), route, role, around));

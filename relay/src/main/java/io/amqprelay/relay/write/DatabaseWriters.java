@@ -46,7 +46,7 @@ public final class DatabaseWriters {
   }
 
   /** The lane into a database, which is created with its view in the background. */
-  public DatabaseWriter lane(String db) {
+  public DatabaseWriter writerFor(String db) {
     DatabaseWriter lane =
         lanes.computeIfAbsent(
             db,
@@ -56,7 +56,8 @@ public final class DatabaseWriters {
                     this,
                     (entry, reason) -> {
                       setAside(
-                          new Rejection(entry.receipt, name, reason), lane(name).finish(entry));
+                          new Rejection(entry.receipt, name, reason),
+                          writerFor(name).finish(entry));
                       return true;
                     }));
     lane.wake();
