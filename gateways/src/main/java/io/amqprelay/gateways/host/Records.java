@@ -14,15 +14,16 @@ final class Records {
   static void each(Database db, String prefix, Consumer<JsonNode> document) {
     Map<String, String> range =
         Map.of("include_docs", "true", "startkey", quote(prefix), "endkey", quote(prefix + "~"));
-    db.query(
-        "_all_docs",
-        range,
-        null,
-        row -> {
-          if (row.path("doc").isObject()) {
-            document.accept(row.path("doc"));
-          }
-        });
+    db.queries()
+        .query(
+            "_all_docs",
+            range,
+            null,
+            row -> {
+              if (row.path("doc").isObject()) {
+                document.accept(row.path("doc"));
+              }
+            });
   }
 
   /** Deletes whichever revision there is, after {@code before}, and says whether there was one. */

@@ -48,7 +48,11 @@ final class Roster implements AutoCloseable {
                 "since", since,
                 "include_docs", "true",
                 "filter", "_selector");
-        since = db.query("_changes", query, selector, this::changed).path("last_seq").asText(since);
+        since =
+            db.queries()
+                .query("_changes", query, selector, this::changed)
+                .path("last_seq")
+                .asText(since);
         loaded.complete(null);
         trouble.clear();
         backoff.reset();

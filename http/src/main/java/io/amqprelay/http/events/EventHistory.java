@@ -47,11 +47,12 @@ record EventHistory(Database db, String listener) {
     // Made on first use, since an index costs something on every write.
     db.update(DESIGN, old -> old.isEmpty() ? design() : old);
     List<JsonNode> found = new ArrayList<>();
-    db.query(
-        DESIGN + "/_view/by_id",
-        Map.of("limit", "2", "include_docs", "true"),
-        Json.object().put("key", id),
-        row -> found.add(row.path("doc")));
+    db.queries()
+        .query(
+            DESIGN + "/_view/by_id",
+            Map.of("limit", "2", "include_docs", "true"),
+            Json.object().put("key", id),
+            row -> found.add(row.path("doc")));
     if (found.isEmpty()) {
       throw new HttpError(404, "no stored event has that id");
     } else if (found.size() > 1) {

@@ -12,8 +12,6 @@ import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
-import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.ektorp.CouchDbConnector;
 import org.ektorp.CouchDbInstance;
@@ -157,66 +155,8 @@ public final class Database {
         });
   }
 
-  /**
-   * Asks a view, {@code _all_docs} or {@code _changes}, and hands over the rows one at a time.
-   *
-   * @param body posted, where there is one
-   * @return the answer's other members, such as {@code last_seq}
-   */
-  public ObjectNode query(
-      String path,
-      Map<String, String> parameters,
-      @Nullable JsonNode body,
-      Consumer<JsonNode> row) {
-    return queryWhile(
-        path,
-        parameters,
-        body,
-        each -> {
-          row.accept(each);
-          return true;
-        });
-  }
-
-  /** Like {@link #query}, but drops the rest of the answer once {@code row} returns false. */
-  public ObjectNode queryWhile(
-      String path,
-      Map<String, String> parameters,
-      @Nullable JsonNode body,
-      Predicate<JsonNode> row) {
-    String uri = uri(path, parameters);
-    HttpResponse response =
-        call(
-            () ->
-                body == null
-                    ? patient.getConnection().get(uri)
-                    : patient.getConnection().post(uri, body.toString()));
-    try (JsonParser parser = Json.MAPPER.createParser(response.getContent())) {
-      ObjectNode rest = Json.object();
-      parser.nextToken();
-      for (String key = parser.nextFieldName(); key != null; key = parser.nextFieldName()) {
-        if (parser.nextToken() == JsonToken.START_ARRAY && key.matches("rows|results")) {
-          while (parser.nextToken() == JsonToken.START_OBJECT) {
-            if (!row.test(QueryRowParser.read(parser))) {
-              // Closing the stream would read it to its end.
-              parser.disable(JsonParser.Feature.AUTO_CLOSE_SOURCE);
-              response.abort();
-              return rest;
-            }
-          }
-        } else {
-          rest.set(key, parser.readValueAsTree());
-        }
-      }
-      // An answer that fails after its status was sent says so at its end.
-      if (rest.has("error")) {
-        throw new CouchException(
-            500, Row.reason(rest), wire + " failed: " + Row.reason(rest), null);
-      }
-      return rest;
-    } catch (IOException e) {
-      throw wire.failure(e);
-    }
+  public DatabaseQueries queries() {
+    return new DatabaseQueries(wire, patient);
   }
 
   private String uri(String path, Map<String, String> parameters) {

@@ -32,7 +32,7 @@ public final class FeedFollower {
   }
 
   public static FeedFollower fromNow(Database db, String feed) {
-    ObjectNode end = db.query("_changes", Map.of("since", "now"), null, row -> {});
+    ObjectNode end = db.queries().query("_changes", Map.of("since", "now"), null, row -> {});
     return new FeedFollower(db, feed, end.path("last_seq").asText());
   }
 
@@ -46,15 +46,16 @@ public final class FeedFollower {
     DocumentBuffer step = new DocumentBuffer();
     AtomicReference<String> reached = new AtomicReference<>(position);
     ObjectNode end =
-        db.queryWhile(
-            "_changes",
-            query(wait, STEP, true),
-            selector(),
-            row -> {
-              reached.set(row.path("seq").asText());
-              step.add(row.path("doc"));
-              return !step.isHeavy();
-            });
+        db.queries()
+            .queryWhile(
+                "_changes",
+                query(wait, STEP, true),
+                selector(),
+                row -> {
+                  reached.set(row.path("seq").asText());
+                  step.add(row.path("doc"));
+                  return !step.isHeavy();
+                });
     position = end.path("last_seq").asText(reached.get());
     List<JsonNode> found = new ArrayList<>(step.documents());
     // A selector compares by Unicode collation, to which some different names are equal.
@@ -66,7 +67,7 @@ public final class FeedFollower {
   /** Waits until {@link #next} may have something, and holds no document meanwhile. */
   public boolean awaitNext(Duration wait) {
     List<JsonNode> rows = new ArrayList<>();
-    ObjectNode end = db.query("_changes", query(wait, 1, false), selector(), rows::add);
+    ObjectNode end = db.queries().query("_changes", query(wait, 1, false), selector(), rows::add);
     if (rows.isEmpty()) {
       position = end.path("last_seq").asText(position);
     }

@@ -27,7 +27,8 @@ public final class FeedView {
 
   /** Has CouchDB bring the index up to date in the background. */
   public static void warm(Database db) {
-    db.query(PATH, Map.of("limit", "0", "reduce", "false", "update", "lazy"), null, row -> {});
+    db.queries()
+        .query(PATH, Map.of("limit", "0", "reduce", "false", "update", "lazy"), null, row -> {});
   }
 
   private static ObjectNode design() {

@@ -59,7 +59,7 @@ public final class Feeds {
       parameters.put("reduce", "false");
       parameters.put("include_docs", "true");
       parameters.put("limit", String.valueOf(scan.rows()));
-      db.queryWhile(FeedView.PATH, parameters, null, scan::take);
+      db.queries().queryWhile(FeedView.PATH, parameters, null, scan::take);
     }
     return scan.page();
   }
@@ -97,11 +97,13 @@ public final class Feeds {
       parameters.put("startkey", Json.array().add(after.id()).add(Json.object()).toString());
     }
     List<Count> feeds = new ArrayList<>();
-    db.query(
-        FeedView.PATH,
-        parameters,
-        null,
-        row -> feeds.add(new Count(row.path("key").path(0).asText(), row.path("value").asLong())));
+    db.queries()
+        .query(
+            FeedView.PATH,
+            parameters,
+            null,
+            row ->
+                feeds.add(new Count(row.path("key").path(0).asText(), row.path("value").asLong())));
     return feeds.size() > most
         ? new Listing(
             List.copyOf(feeds.subList(0, most)), new Cursor(0, feeds.get(most - 1).feed()))

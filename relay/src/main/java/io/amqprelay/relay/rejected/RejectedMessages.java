@@ -46,7 +46,7 @@ public final class RejectedMessages {
     }
     List<JsonNode> found = new ArrayList<>();
     try {
-      db.query("_all_docs", query, null, row -> found.add(row.path("doc")));
+      db.queries().query("_all_docs", query, null, row -> found.add(row.path("doc")));
     } catch (CouchException e) {
       if (!e.isMissingDatabase()) {
         throw e;

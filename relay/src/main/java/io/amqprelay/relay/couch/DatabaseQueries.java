@@ -1,0 +1,88 @@
+package io.amqprelay.relay.couch;
+
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.Json;
+import java.io.IOException;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.ektorp.CouchDbConnector;
+import org.ektorp.http.HttpResponse;
+import org.ektorp.http.URI;
+import org.jspecify.annotations.Nullable;
+
+/** The queries of one database, whose rows are streamed. Each throws {@link CouchException}. */
+public final class DatabaseQueries {
+  private final CouchHttpClient http;
+  private final CouchDbConnector connector;
+
+  DatabaseQueries(CouchHttpClient http, CouchDbConnector connector) {
+    this.http = http;
+    this.connector = connector;
+  }
+
+  /**
+   * Asks a view, {@code _all_docs} or {@code _changes}, and hands over the rows one at a time.
+   *
+   * @param body posted, where there is one
+   * @return the answer's other members, such as {@code last_seq}
+   */
+  public ObjectNode query(
+      String path,
+      Map<String, String> parameters,
+      @Nullable JsonNode body,
+      Consumer<JsonNode> row) {
+    return queryWhile(
+        path,
+        parameters,
+        body,
+        each -> {
+          row.accept(each);
+          return true;
+        });
+  }
+
+  /** Like {@link #query}, but drops the rest of the answer once {@code row} returns false. */
+  public ObjectNode queryWhile(
+      String path,
+      Map<String, String> parameters,
+      @Nullable JsonNode body,
+      Predicate<JsonNode> row) {
+    URI uri = URI.of(connector.path() + path);
+    uri.params(parameters);
+    HttpResponse response =
+        body == null
+            ? connector.getConnection().get(uri.toString())
+            : connector.getConnection().post(uri.toString(), body.toString());
+    try (JsonParser parser = Json.MAPPER.createParser(response.getContent())) {
+      ObjectNode rest = Json.object();
+      parser.nextToken();
+      for (String key = parser.nextFieldName(); key != null; key = parser.nextFieldName()) {
+        if (parser.nextToken() == JsonToken.START_ARRAY && key.matches("rows|results")) {
+          while (parser.nextToken() == JsonToken.START_OBJECT) {
+            if (!row.test(QueryRowParser.read(parser))) {
+              // Closing the stream would read it to its end.
+              parser.disable(JsonParser.Feature.AUTO_CLOSE_SOURCE);
+              response.abort();
+              return rest;
+            }
+          }
+        } else {
+          rest.set(key, parser.readValueAsTree());
+        }
+      }
+      // An answer that fails after its status was sent says so at its end.
+      if (rest.has("error")) {
+        throw new CouchException(
+            500, Row.reason(rest), http + " failed: " + Row.reason(rest), null);
+      }
+      return rest;
+    } catch (IOException e) {
+      throw http.failure(e);
+    }
+  }
+}
