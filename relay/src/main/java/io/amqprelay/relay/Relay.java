@@ -75,7 +75,7 @@ public final class Relay implements AutoCloseable {
     Sleeper tend = new Sleeper();
     List<Runnable> toTell = watchers;
     Runnable tell = () -> toTell.forEach(Runnable::run);
-    watchers.add(tend::ring);
+    watchers.add(tend::wake);
     ConfigDocument document = new ConfigDocument(installation.configDb(), tell);
     config = document;
     store =
@@ -83,8 +83,8 @@ public final class Relay implements AutoCloseable {
             installation.couch(),
             () -> document.current().settings().messageDb(),
             observer,
-            tend::ring);
-    listeners = new ListenerReconciler(store, config, builtIn, tend::ring);
+            tend::wake);
+    listeners = new ListenerReconciler(store, config, builtIn, tend::wake);
     changes = new ListenerCommands(listeners, config, store);
     supervisor = new Supervisor(installation, config, store, listeners, observer, tend, tell);
   }
@@ -231,7 +231,7 @@ public final class Relay implements AutoCloseable {
   @Override
   public void close() {
     closed = true;
-    nextRead.ring();
+    nextRead.wake();
     supervisor.stop();
     Deadline lastAnswer = Deadline.in(STOP_LAST_ANSWER);
     listeners.stop(Deadline.in(STOP_LAST_WRITE));

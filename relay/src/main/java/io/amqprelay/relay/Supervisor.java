@@ -106,7 +106,7 @@ final class Supervisor implements Runnable {
     }
     BrokerSession opened =
         new BrokerSession(broker, installation.configDb().name(), this::largestBody);
-    opened.main().onClose(alarm::ring);
+    opened.main().onClose(alarm::wake);
     session = opened;
     if (booted) {
       observer.reconnected();
@@ -147,6 +147,6 @@ final class Supervisor implements Runnable {
 
   void stop() {
     stopped = true;
-    alarm.ring();
+    alarm.wake();
   }
 }

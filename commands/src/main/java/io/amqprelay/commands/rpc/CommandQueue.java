@@ -157,6 +157,6 @@ public final class CommandQueue implements AutoCloseable {
   public void close() {
     closed = true;
     listening = false;
-    pause.ring();
+    pause.wake();
   }
 }

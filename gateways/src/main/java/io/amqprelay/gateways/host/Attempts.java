@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.amqprelay.gateways.plugin.Outcome;
 import io.amqprelay.gateways.plugin.Running;
 import io.amqprelay.relay.amqp.AmqpConnection;
+import io.amqprelay.relay.concurrent.SerialExecutor;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -25,14 +26,14 @@ final class Attempts {
   private static final long SHARE = 2 << 20;
 
   private final Running gateway;
-  private final Lane gatewayThread;
+  private final SerialExecutor gatewayThread;
   private final Outbox outbox;
   private final Kept kept;
   private final Counts counts;
   private final Map<String, Long> heldByToken = new HashMap<>();
   private long held;
 
-  Attempts(Running gateway, Lane gatewayThread, Outbox outbox, Kept kept, Counts counts) {
+  Attempts(Running gateway, SerialExecutor gatewayThread, Outbox outbox, Kept kept, Counts counts) {
     this.gateway = gateway;
     this.gatewayThread = gatewayThread;
     this.outbox = outbox;

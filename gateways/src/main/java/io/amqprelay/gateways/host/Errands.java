@@ -1,5 +1,6 @@
 package io.amqprelay.gateways.host;
 
+import io.amqprelay.relay.concurrent.SerialExecutor;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
@@ -8,11 +9,11 @@ import java.util.function.Supplier;
  * gateway's thread. Thread-safe.
  */
 final class Errands implements AutoCloseable {
-  private final Lane worker = new Lane("gateway-errands");
-  private final Lane gatewayThread;
+  private final SerialExecutor worker = new SerialExecutor("gateway-errands");
+  private final SerialExecutor gatewayThread;
   private volatile boolean closed;
 
-  Errands(Lane gatewayThread) {
+  Errands(SerialExecutor gatewayThread) {
     this.gatewayThread = gatewayThread;
   }
 

@@ -72,7 +72,7 @@ final class Line implements AutoCloseable {
   }
 
   void wake() {
-    alarm.ring();
+    alarm.wake();
   }
 
   @Nullable String trouble() {

@@ -7,6 +7,7 @@ import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Return;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.BrokerException;
+import io.amqprelay.relay.concurrent.SerialExecutor;
 import io.amqprelay.relay.server.ServerException;
 import java.io.IOException;
 import java.time.Duration;
@@ -53,7 +54,7 @@ final class Outbox implements AutoCloseable {
   }
 
   private final Bus bus;
-  private final Lane gatewayThread;
+  private final SerialExecutor gatewayThread;
   private final Line line;
   private final Set<Letter> unsent = new LinkedHashSet<>();
 
@@ -65,7 +66,7 @@ final class Outbox implements AutoCloseable {
   private long held;
   private boolean closed;
 
-  Outbox(String gateway, Bus bus, Lane gatewayThread) {
+  Outbox(String gateway, Bus bus, SerialExecutor gatewayThread) {
     this.bus = bus;
     this.gatewayThread = gatewayThread;
     line = new Line(bus.broker(), "gateway " + gateway + " publishing");

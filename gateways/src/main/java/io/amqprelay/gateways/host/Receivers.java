@@ -2,6 +2,7 @@ package io.amqprelay.gateways.host;
 
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.relay.concurrent.Deadline;
+import io.amqprelay.relay.concurrent.SerialExecutor;
 import io.amqprelay.relay.server.ErrorState;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -19,7 +20,7 @@ final class Receivers implements AutoCloseable {
   private static final long BEHIND = 32 << 20;
 
   private final Inbox inbox;
-  private final Lane thread;
+  private final SerialExecutor thread;
   private final Counts counts;
   private final ErrorState missed;
   private final Map<String, Map<String, Consumer<Message>>> byTopic = new ConcurrentHashMap<>();
@@ -28,7 +29,7 @@ final class Receivers implements AutoCloseable {
   private volatile Deadline reportUntil = Deadline.now();
   private boolean closed;
 
-  Receivers(String gateway, Inbox inbox, Lane thread, Counts counts) {
+  Receivers(String gateway, Inbox inbox, SerialExecutor thread, Counts counts) {
     this.inbox = inbox;
     this.thread = thread;
     this.counts = counts;

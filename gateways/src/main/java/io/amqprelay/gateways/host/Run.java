@@ -7,6 +7,7 @@ import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.gateways.plugin.Report;
 import io.amqprelay.gateways.plugin.Running;
 import io.amqprelay.gateways.plugin.Settings;
+import io.amqprelay.relay.concurrent.SerialExecutor;
 import io.amqprelay.relay.server.ErrorState;
 import io.amqprelay.relay.server.ServerException;
 import java.util.Objects;
@@ -22,7 +23,7 @@ final class Run implements Handle, Report, AutoCloseable {
   private final Bus bus;
   private final ApiKeys keys;
   private final Counts counts;
-  private final Lane thread;
+  private final SerialExecutor thread;
   private final Errands errands;
   private final Outbox outbox;
   private final Receivers receivers;
@@ -37,7 +38,7 @@ final class Run implements Handle, Report, AutoCloseable {
     this.bus = bus;
     this.keys = keys;
     this.counts = counts;
-    thread = new Lane("gateway-" + name);
+    thread = new SerialExecutor("gateway-" + name);
     errands = new Errands(thread);
     outbox = new Outbox(name, bus, thread);
     receivers = new Receivers(name, bus.inbox(), thread, counts);
@@ -56,7 +57,7 @@ final class Run implements Handle, Report, AutoCloseable {
 
   /** Why it cannot go on; null while it can. */
   @Nullable String failure() {
-    return thread.interruptIfStuck()
+    return thread.interruptIfStuck(Patience.LIMIT)
         ? "it held up its thread for over " + Patience.LIMIT.toSeconds() + " s"
         : failure;
   }

@@ -79,14 +79,14 @@ final class Slot {
   void want(@Nullable Wanted next) {
     if (!Objects.equals(wanted, next)) {
       wanted = next;
-      alarm.ring();
+      alarm.wake();
     }
   }
 
   CompletableFuture<Void> end() {
     ending = true;
     wanted = null;
-    alarm.ring();
+    alarm.wake();
     return ended;
   }
 

@@ -5,18 +5,18 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import java.time.Duration;
 import java.util.concurrent.Semaphore;
 
-/** A sleep that another thread can cut short. A ring while nobody sleeps ends the next sleep. */
+/** A sleep that another thread can cut short. A wake while nobody sleeps ends the next sleep. */
 public final class Sleeper {
-  private final Semaphore rings = new Semaphore(0);
+  private final Semaphore wakeUps = new Semaphore(0);
 
-  public void ring() {
-    rings.release();
+  public void wake() {
+    wakeUps.release();
   }
 
   public void sleep(Duration limit) {
     try {
-      if (rings.tryAcquire(limit.toMillis(), MILLISECONDS)) {
-        rings.drainPermits();
+      if (wakeUps.tryAcquire(limit.toMillis(), MILLISECONDS)) {
+        wakeUps.drainPermits();
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();

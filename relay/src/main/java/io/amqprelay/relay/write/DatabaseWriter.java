@@ -63,7 +63,7 @@ public final class DatabaseWriter {
   /** Waits until it is ready or the deadline has passed. A pause between retries ends at once. */
   public boolean awaitReady(Deadline deadline) {
     if (!ready) {
-      pause.ring();
+      pause.wake();
     }
     return deadline.await(this::ready);
   }
@@ -187,7 +187,7 @@ public final class DatabaseWriter {
   }
 
   void halt() {
-    pause.ring();
+    pause.wake();
   }
 
   DatabaseSetup target() {
