@@ -3,7 +3,7 @@ package io.amqprelay.gateways.miniojn;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.amqprelay.gateways.plugin.Message;
-import io.amqprelay.gateways.tcp.BadInput;
+import io.amqprelay.gateways.tcp.BadInputException;
 import io.amqprelay.gateways.tcp.Codec;
 import io.amqprelay.gateways.tcp.JsonText;
 import io.amqprelay.gateways.tcp.Request;
@@ -11,12 +11,12 @@ import java.util.Arrays;
 import java.util.Optional;
 
 /** The encoding {@code bytes}: the topic behind its length, and then the data as it is. */
-record BytesCodec(Length length) implements Codec {
-  private static final Length TOPIC = new Length(3);
+record BytesCodec(LengthPrefix length) implements Codec {
+  private static final LengthPrefix TOPIC = new LengthPrefix(3);
 
   @Override
   public Framing newFraming() {
-    return new Frames(length);
+    return new LengthPrefixFraming(length);
   }
 
   @Override
@@ -28,7 +28,7 @@ record BytesCodec(Length length) implements Codec {
   public Request decode(byte[] payload) {
     int end = TOPIC.digits() + (int) TOPIC.read("a frame's topic", payload);
     if (end > payload.length) {
-      throw new BadInput("a frame's topic is longer than the frame");
+      throw new BadInputException("a frame's topic is longer than the frame");
     }
     byte[] name = Arrays.copyOfRange(payload, TOPIC.digits(), end);
     String topic = Request.topic(JsonText.utf8("a frame's topic", name));
@@ -49,6 +49,6 @@ record BytesCodec(Length length) implements Codec {
     }
     return TOPIC
         .before(event.topic().getBytes(UTF_8))
-        .flatMap(topic -> length.before(Length.join(topic, event.data())));
+        .flatMap(topic -> length.before(LengthPrefix.join(topic, event.data())));
   }
 }

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonParser;
 import io.amqprelay.gateways.plugin.Message;
-import io.amqprelay.gateways.tcp.BadInput;
+import io.amqprelay.gateways.tcp.BadInputException;
 import io.amqprelay.gateways.tcp.Codec;
 import io.amqprelay.gateways.tcp.JsonData;
 import io.amqprelay.gateways.tcp.JsonText;
@@ -16,12 +16,12 @@ import java.util.Optional;
 /**
  * The encoding {@code JSON}: an array of the topic, and of a string that holds the data as JSON.
  */
-record JsonCodec(Length length) implements Codec {
+record JsonCodec(LengthPrefix length) implements Codec {
   static final String SUBSCRIBE = "SUBSCRIBE";
 
   @Override
   public Framing newFraming() {
-    return new Frames(length);
+    return new LengthPrefixFraming(length);
   }
 
   @Override
@@ -39,11 +39,12 @@ record JsonCodec(Length length) implements Codec {
     String topic = parser.isExpectedStartArrayToken() ? parser.nextTextValue() : null;
     String data = topic == null ? null : parser.nextTextValue();
     if (topic == null || data == null || parser.nextToken() != END_ARRAY) {
-      throw new BadInput("a frame must be an array of two strings, the topic and the data");
+      throw new BadInputException(
+          "a frame must be an array of two strings, the topic and the data");
     }
     // Half of a surrogate pair can be published only while it is escaped.
     if (!UTF_8.newEncoder().canEncode(data)) {
-      throw new BadInput("a frame's data holds half of a surrogate pair");
+      throw new BadInputException("a frame's data holds half of a surrogate pair");
     }
     String json = JsonText.read("a frame's data", data, inner -> JsonText.value(inner, data));
     return subscribes(json)

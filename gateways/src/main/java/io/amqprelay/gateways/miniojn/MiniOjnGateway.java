@@ -7,7 +7,7 @@ import io.amqprelay.gateways.plugin.Gateway;
 import io.amqprelay.gateways.plugin.Handle;
 import io.amqprelay.gateways.plugin.Running;
 import io.amqprelay.gateways.tcp.Codec;
-import io.amqprelay.gateways.tcp.Hub;
+import io.amqprelay.gateways.tcp.PubSubHandler;
 import java.io.IOException;
 import java.util.Locale;
 import java.util.Optional;
@@ -26,18 +26,18 @@ public final class MiniOjnGateway implements Gateway {
     var fields = new Fields(options, "gateways." + name());
     Address listen = Address.read(fields, "listen", PORT);
     Codec codec = codec(fields);
-    Optional<Registration> registration = Registration.read(fields, listen, relay.report());
+    Optional<NameRegistration> registration = NameRegistration.read(fields, listen, relay.report());
     fields.refuseUnknown();
-    Running hub = Hub.start(name(), listen, codec, relay);
-    registration.ifPresent(Registration::start);
+    Running hub = PubSubHandler.start(name(), listen, codec, relay);
+    registration.ifPresent(NameRegistration::start);
     return () -> {
-      registration.ifPresent(Registration::stop);
+      registration.ifPresent(NameRegistration::stop);
       hub.close();
     };
   }
 
   private static Codec codec(Fields fields) {
-    var length = new Length(fields.number("length", 1, Length.MOST_DIGITS, 4));
+    var length = new LengthPrefix(fields.number("length", 1, LengthPrefix.MOST_DIGITS, 4));
     String encoding = fields.text("encoding");
     return switch (encoding == null ? "json" : encoding.toLowerCase(Locale.ROOT)) {
       case "json" -> new JsonCodec(length);

@@ -6,7 +6,7 @@ import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.plugin.Gateway;
 import io.amqprelay.gateways.plugin.Handle;
 import io.amqprelay.gateways.plugin.Running;
-import io.amqprelay.gateways.tcp.Server;
+import io.amqprelay.gateways.tcp.TcpServer;
 import java.io.IOException;
 
 /** The gateway {@code miniojn-names}. */
@@ -19,8 +19,9 @@ public final class NamesGateway implements Gateway {
   @Override
   public Running start(ObjectNode options, Handle relay) throws IOException {
     var fields = new Fields(options, "gateways." + name());
-    Address listen = Address.read(fields, "listen", Names.PORT);
+    Address listen = Address.read(fields, "listen", NameServer.PORT);
     fields.refuseUnknown();
-    return Server.start(name(), listen, Names.CODEC, relay.report(), new Names(relay.settings()));
+    return TcpServer.start(
+        name(), listen, NameServer.CODEC, relay.report(), new NameServer(relay.settings()));
   }
 }

@@ -22,9 +22,10 @@ public final class RedisGateway implements Gateway {
   @Override
   public Running start(ObjectNode options, Handle relay) {
     var fields = new Fields(options, "gateways." + name());
-    Target target = Target.read(fields, System.getenv(Target.PASSWORD_VARIABLE));
-    Routes routes = Routes.read(fields);
+    RedisEndpoint target =
+        RedisEndpoint.read(fields, System.getenv(RedisEndpoint.PASSWORD_VARIABLE));
+    ChannelPatterns routes = ChannelPatterns.read(fields);
     fields.refuseUnknown();
-    return Bridge.start(target, routes, relay);
+    return RedisBridge.start(target, routes, relay);
   }
 }

@@ -6,7 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonParser;
 import io.amqprelay.gateways.plugin.Message;
-import io.amqprelay.gateways.tcp.BadInput;
+import io.amqprelay.gateways.tcp.BadInputException;
 import io.amqprelay.gateways.tcp.Codec;
 import io.amqprelay.gateways.tcp.JsonData;
 import io.amqprelay.gateways.tcp.JsonText;
@@ -23,12 +23,12 @@ final class LineCodec implements Codec {
 
   @Override
   public Framing newFraming() {
-    return new Lines();
+    return new LineFraming();
   }
 
   @Override
   public int largest() {
-    return Lines.MOST_BYTES;
+    return LineFraming.MOST_BYTES;
   }
 
   @Override
@@ -57,11 +57,11 @@ final class LineCodec implements Codec {
       } else if (request == null) {
         request = found;
       } else {
-        throw new BadInput("a line has more than one of sub, unsub and pub");
+        throw new BadInputException("a line has more than one of sub, unsub and pub");
       }
     }
     if (request == null) {
-      throw new BadInput("a line must be an object with sub, unsub or pub");
+      throw new BadInputException("a line must be an object with sub, unsub or pub");
     }
     return request;
   }
@@ -84,7 +84,7 @@ final class LineCodec implements Codec {
       }
     }
     if (channel == null || data == null) {
-      throw new BadInput("pub must be an object with msg and chan");
+      throw new BadInputException("pub must be an object with msg and chan");
     }
     return channel.equals(SERVER_CHANNEL)
         ? new Request.Refused("only the server publishes to " + SERVER_CHANNEL)
@@ -93,7 +93,7 @@ final class LineCodec implements Codec {
 
   private static String channel(JsonParser parser, String key) throws IOException {
     if (!parser.hasToken(VALUE_STRING)) {
-      throw new BadInput(key + " must be a string");
+      throw new BadInputException(key + " must be a string");
     }
     return Request.topic(parser.getText());
   }

@@ -6,7 +6,7 @@ import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.plugin.Gateway;
 import io.amqprelay.gateways.plugin.Handle;
 import io.amqprelay.gateways.plugin.Running;
-import io.amqprelay.gateways.tcp.Hub;
+import io.amqprelay.gateways.tcp.PubSubHandler;
 import java.io.IOException;
 
 /** The gateway {@code simple-pubsub}. */
@@ -23,6 +23,6 @@ public final class SimplePubsubGateway implements Gateway {
     var fields = new Fields(options, "gateways." + name());
     Address listen = Address.read(fields, "listen", PORT);
     fields.refuseUnknown();
-    return Hub.start(name(), listen, new LineCodec(), relay);
+    return PubSubHandler.start(name(), listen, new LineCodec(), relay);
   }
 }

@@ -16,7 +16,7 @@ public interface Codec {
     /**
      * Takes the next frame's payload out of the input, or returns null if it is not whole yet.
      *
-     * @throws BadInput as soon as the input cannot become a frame within the limit
+     * @throws BadInputException as soon as the input cannot become a frame within the limit
      */
     @Nullable ByteBuf next(ChannelHandlerContext context, ByteBuf input) throws Exception;
   }
@@ -26,7 +26,7 @@ public interface Codec {
   /** The most bytes that a payload may have. */
   int largest();
 
-  /** Reads a payload, or throws {@link BadInput}. */
+  /** Reads a payload, or throws {@link BadInputException}. */
   Request decode(byte[] payload);
 
   /** The whole frame for an event, or nothing if the protocol cannot carry it. */

@@ -84,7 +84,7 @@ public final class JsonData {
       // In valid JSON a line break can only be space between tokens.
       return Optional.of(JsonText.read("the data", bare, parser -> JsonText.value(parser, bare)))
           .map(json -> json.replace("\r", "").replace("\n", ""));
-    } catch (BadInput notJson) {
+    } catch (BadInputException notJson) {
       return Optional.empty();
     }
   }

@@ -38,22 +38,25 @@ public final class JsonText {
 
   private JsonText() {}
 
-  /** Reads text that is exactly one JSON value, or throws {@link BadInput} that names it. */
+  /**
+   * Reads text that is exactly one JSON value, or throws {@link BadInputException} that names it.
+   */
   public static <T> T read(String what, String text, Reading<T> reading) {
     try (JsonParser parser = FACTORY.createParser(text)) {
       try {
         if (parser.nextToken() == null) {
-          throw new BadInput(what + " is empty");
+          throw new BadInputException(what + " is empty");
         }
         T value = reading.from(parser);
         if (parser.nextToken() != null) {
-          throw new BadInput(what + " goes on after its JSON value");
+          throw new BadInputException(what + " goes on after its JSON value");
         }
         return value;
       } catch (StreamConstraintsException e) {
-        throw new BadInput(what + " nests deeper than " + DEPTH + " levels");
+        throw new BadInputException(what + " nests deeper than " + DEPTH + " levels");
       } catch (IOException e) {
-        throw new BadInput(what + " is not JSON, near character " + at(parser.currentLocation()));
+        throw new BadInputException(
+            what + " is not JSON, near character " + at(parser.currentLocation()));
       }
     } catch (IOException e) {
       throw new IllegalStateException("a string cannot fail to be read", e);
@@ -81,12 +84,12 @@ public final class JsonText {
     return quoted.append('"').toString();
   }
 
-  /** Decodes UTF-8, or throws {@link BadInput} that names it. */
+  /** Decodes UTF-8, or throws {@link BadInputException} that names it. */
   public static String utf8(String what, byte[] bytes) {
     try {
       return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
     } catch (CharacterCodingException e) {
-      throw new BadInput(what + " is not UTF-8");
+      throw new BadInputException(what + " is not UTF-8");
     }
   }
 

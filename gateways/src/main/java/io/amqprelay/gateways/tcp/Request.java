@@ -15,12 +15,12 @@ public sealed interface Request {
 
   record Nothing() implements Request {}
 
-  /** Returns the name if it can be a topic, and throws {@link BadInput} if not. */
+  /** Returns the name if it can be a topic, and throws {@link BadInputException} if not. */
   static String topic(String name) {
     try {
       return Message.checkTopic(name);
     } catch (IllegalArgumentException e) {
-      throw new BadInput(String.valueOf(e.getMessage()));
+      throw new BadInputException(String.valueOf(e.getMessage()));
     }
   }
 }

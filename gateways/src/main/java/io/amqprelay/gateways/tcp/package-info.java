@@ -1,7 +1,8 @@
 /**
- * What the TCP protocols share: a {@link Server} that reads frames and bounds what its clients can
- * make it hold, and a {@link Hub} that joins those clients to the relay's topics. A protocol is a
- * {@link Codec}. Of the product, this package uses the plugin interface and the config helpers.
+ * What the TCP protocols share: a {@link TcpServer} that reads frames and bounds what its clients
+ * can make it hold, and a {@link PubSubHandler} that joins those clients to the relay's topics. A
+ * protocol is a {@link Codec}. Of the product, this package uses the plugin interface and the
+ * config helpers.
  */
 @NullMarked
 package io.amqprelay.gateways.tcp;

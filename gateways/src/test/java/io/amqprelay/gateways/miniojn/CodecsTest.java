@@ -10,9 +10,9 @@ import com.fasterxml.jackson.databind.node.TextNode;
 import io.amqprelay.config.Json;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.gateways.tcp.Codec;
+import io.amqprelay.gateways.tcp.JsonValues;
 import io.amqprelay.gateways.tcp.Request;
 import io.amqprelay.gateways.tcp.Streams;
-import io.amqprelay.gateways.tcp.Values;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.HexFormat;
@@ -39,8 +39,8 @@ class CodecsTest {
   private static final List<String> BYTES_FRAMES =
       List.of("0016004chatSUBSCRIBE", "0009004é.*é", "0004001#", "0014001cSUBSCRIBE ");
 
-  private final Codec json = new JsonCodec(new Length(4));
-  private final Codec bytes = new BytesCodec(new Length(4));
+  private final Codec json = new JsonCodec(new LengthPrefix(4));
+  private final Codec bytes = new BytesCodec(new LengthPrefix(4));
 
   @Test
   void jsonFramesReadTheSameWhereverTheyAreSplit() {
@@ -72,7 +72,7 @@ class CodecsTest {
   void eventsAreWrittenAsTheProtocolSpellsThem() {
     assertThat(json.encode(Message.text("chat", "hi there")))
         .contains("0024[\"chat\", \"\\\"hi there\\\"\"]".getBytes(UTF_8));
-    assertThat(new BytesCodec(new Length(6)).encode(Message.text("é", "hi")))
+    assertThat(new BytesCodec(new LengthPrefix(6)).encode(Message.text("é", "hi")))
         .contains("000007002éhi".getBytes(UTF_8));
   }
 
@@ -104,7 +104,7 @@ class CodecsTest {
 
   @Test
   void anOversizedFrameIsRefusedByItsLengthAlone() {
-    var wide = new BytesCodec(new Length(10));
+    var wide = new BytesCodec(new LengthPrefix(10));
     assertThat(Streams.read(wide, "0008388608")).isEmpty();
     assertThat(Streams.read(wide, "9999999999"))
         .containsExactly("bad: a frame of 9999999999 bytes is longer than 8388608");
@@ -128,7 +128,7 @@ class CodecsTest {
       @ForAll("values") JsonNode data,
       @ForAll @IntRange(min = 4, max = 10) int digits)
       throws IOException {
-    var codec = new JsonCodec(new Length(digits));
+    var codec = new JsonCodec(new LengthPrefix(digits));
     var request =
         (Request.Publish) codec.decode(Json.bytes(Json.array().add(topic).add(data.toString())));
 
@@ -156,12 +156,12 @@ class CodecsTest {
 
   @Provide
   Arbitrary<String> topics() {
-    return Values.topics();
+    return JsonValues.topics();
   }
 
   @Provide
   Arbitrary<JsonNode> values() {
-    return Values.json();
+    return JsonValues.json();
   }
 
   static Stream<byte[]> frames() {
@@ -179,7 +179,7 @@ class CodecsTest {
   void anyBytesAreRefusedOrComeBack(byte[] input) {
     for (Codec codec : List.of(json, bytes)) {
       Streams.check(codec, input);
-      new Length(4).before(input).ifPresent(frame -> Streams.check(codec, frame));
+      new LengthPrefix(4).before(input).ifPresent(frame -> Streams.check(codec, frame));
     }
   }
 }

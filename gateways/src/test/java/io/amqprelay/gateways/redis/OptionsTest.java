@@ -22,7 +22,7 @@ class OptionsTest {
           {"url": "rediss://[::1]/"}      | ::1:6379       | true
           """)
   void theUrlNamesAServer(String options, String server, boolean tls) throws IOException {
-    Target target = Target.read(fields(options), "hunter2");
+    RedisEndpoint target = RedisEndpoint.read(fields(options), "hunter2");
     assertThat(target).hasToString(server);
     assertThat(target.uri().isSsl()).isEqualTo(tls);
   }
@@ -42,8 +42,8 @@ class OptionsTest {
   void aBadOptionIsRefusedWithItsKey(String options, String error) {
     assertThatThrownBy(
             () -> {
-              Target.read(fields(options), null);
-              Routes.read(fields(options));
+              RedisEndpoint.read(fields(options), null);
+              ChannelPatterns.read(fields(options));
             })
         .hasMessageStartingWith(error)
         .hasMessageNotContaining("hunter2");
@@ -51,7 +51,8 @@ class OptionsTest {
 
   @Test
   void aNameThatComesInNeverGoesOut() throws IOException {
-    var routes = Routes.read(fields("{\"in\": \"chat.*\", \"out\": [\"c*\", \"alerts\"]}"));
+    var routes =
+        ChannelPatterns.read(fields("{\"in\": \"chat.*\", \"out\": [\"c*\", \"alerts\"]}"));
     assertThat(routes.goesOut("alerts".getBytes(UTF_8))).isTrue();
     assertThat(routes.goesOut("chats".getBytes(UTF_8))).isTrue();
     assertThat(routes.goesOut("chat.a.b".getBytes(UTF_8))).isFalse();

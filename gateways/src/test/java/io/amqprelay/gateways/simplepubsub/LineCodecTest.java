@@ -8,9 +8,9 @@ import com.code_intelligence.jazzer.junit.FuzzTest;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.Json;
 import io.amqprelay.gateways.plugin.Message;
+import io.amqprelay.gateways.tcp.JsonValues;
 import io.amqprelay.gateways.tcp.Request;
 import io.amqprelay.gateways.tcp.Streams;
-import io.amqprelay.gateways.tcp.Values;
 import java.io.IOException;
 import java.util.stream.Stream;
 import net.jqwik.api.Arbitrary;
@@ -116,12 +116,12 @@ class LineCodecTest {
 
   @Provide
   Arbitrary<String> topics() {
-    return Values.topics();
+    return JsonValues.topics();
   }
 
   @Provide
   Arbitrary<JsonNode> json() {
-    return Values.json();
+    return JsonValues.json();
   }
 
   static Stream<byte[]> lines() {

@@ -68,7 +68,7 @@ public final class Streams {
         }
       }
       return null;
-    } catch (BadInput e) {
+    } catch (BadInputException e) {
       return e.getMessage();
     } catch (Exception e) {
       throw new AssertionError(e);

@@ -12,7 +12,7 @@ import io.amqprelay.gateways.plugin.Gateway;
 import io.amqprelay.gateways.plugin.Handle;
 import io.amqprelay.gateways.plugin.Outcome;
 import io.amqprelay.gateways.plugin.Running;
-import io.amqprelay.gateways.webhook.Caller;
+import io.amqprelay.gateways.webhook.WebhookSender;
 import io.amqprelay.http.server.HttpError;
 import io.amqprelay.http.server.ResponseLimiter;
 import io.amqprelay.http.server.Route;
@@ -71,7 +71,7 @@ public final class HttpEvents implements Gateway {
   @Override
   public Running start(ObjectNode options, Handle relay) {
     new Fields(options, "gateways." + NAME).refuseUnknown();
-    Caller caller = new Caller(() -> config().events().callbackHosts());
+    WebhookSender caller = new WebhookSender(() -> config().events().callbackHosts());
     running.complete(relay);
     return new Running() {
       @Override

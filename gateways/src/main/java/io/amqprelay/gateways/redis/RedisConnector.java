@@ -19,12 +19,12 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Lettuce, set up to make connections that do not mend themselves. One thread uses it. */
-final class Dialer implements AutoCloseable {
+final class RedisConnector implements AutoCloseable {
   private final ClientResources resources;
   private final RedisClient client;
   private volatile @Nullable Channel newest;
 
-  Dialer(Target target) {
+  RedisConnector(RedisEndpoint target) {
     resources =
         ClientResources.builder()
             .ioThreadPoolSize(2)
@@ -45,7 +45,7 @@ final class Dialer implements AutoCloseable {
             .autoReconnect(false)
             .maintNotificationsConfig(MaintNotificationsConfig.disabled())
             .timeoutOptions(TimeoutOptions.create())
-            .socketOptions(SocketOptions.builder().connectTimeout(Target.PATIENCE).build())
+            .socketOptions(SocketOptions.builder().connectTimeout(RedisEndpoint.PATIENCE).build())
             .decodeBufferPolicy(DecodeBufferPolicies.alwaysSome())
             .build());
   }
@@ -55,7 +55,7 @@ final class Dialer implements AutoCloseable {
   }
 
   /** A connection whose bytes pass through the intake before Lettuce sees them. */
-  StatefulRedisPubSubConnection<byte[], byte[]> forSubscribing(Intake intake) {
+  StatefulRedisPubSubConnection<byte[], byte[]> forSubscribing(RedisReadLimiter intake) {
     var connection = client.connectPubSub(ByteArrayCodec.INSTANCE);
     Objects.requireNonNull(newest).pipeline().addFirst(intake);
     return connection;

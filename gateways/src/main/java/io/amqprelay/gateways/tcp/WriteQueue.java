@@ -1,6 +1,6 @@
 package io.amqprelay.gateways.tcp;
 
-import io.amqprelay.gateways.tcp.Backlog.Frame;
+import io.amqprelay.gateways.tcp.SharedFrames.Frame;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -10,7 +10,7 @@ import java.util.ArrayDeque;
  * What waits to be written to one connection. Netty is given one buffer of whole frames at a time:
  * its own queue costs more for each frame than most frames are long. Owned by the server's thread.
  */
-final class Outbox {
+final class WriteQueue {
   private static final int BATCH_BYTES = 16 << 10;
   private static final int SHORT_QUEUE = 256;
 
@@ -20,7 +20,7 @@ final class Outbox {
   private boolean writing;
   private long behind;
 
-  Outbox(Channel channel) {
+  WriteQueue(Channel channel) {
     this.channel = channel;
   }
 

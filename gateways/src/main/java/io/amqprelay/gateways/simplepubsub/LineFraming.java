@@ -1,6 +1,6 @@
 package io.amqprelay.gateways.simplepubsub;
 
-import io.amqprelay.gateways.tcp.BadInput;
+import io.amqprelay.gateways.tcp.BadInputException;
 import io.amqprelay.gateways.tcp.Codec;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
@@ -8,12 +8,12 @@ import io.netty.handler.codec.LineBasedFrameDecoder;
 import org.jspecify.annotations.Nullable;
 
 /** Lines that end in CRLF or LF. */
-final class Lines extends LineBasedFrameDecoder implements Codec.Framing {
+final class LineFraming extends LineBasedFrameDecoder implements Codec.Framing {
   /** Without the line's ending. */
   static final int MOST_BYTES = 1 << 20;
 
   /** Netty's own limit would refuse the longest line when a read ends between its CR and LF. */
-  Lines() {
+  LineFraming() {
     super(Integer.MAX_VALUE);
   }
 
@@ -28,6 +28,6 @@ final class Lines extends LineBasedFrameDecoder implements Codec.Framing {
     if (line != null) {
       line.release();
     }
-    throw new BadInput("a line is longer than 1 MiB");
+    throw new BadInputException("a line is longer than 1 MiB");
   }
 }

@@ -4,7 +4,7 @@ import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.plugin.Handle;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.gateways.plugin.Running;
-import io.amqprelay.gateways.tcp.Backlog.Frame;
+import io.amqprelay.gateways.tcp.SharedFrames.Frame;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
@@ -17,36 +17,37 @@ import java.util.concurrent.CompletableFuture;
  * clients of one server, so all subscribers on all relays see the same thing. Owned by the server's
  * thread, but for {@link #arrived}.
  */
-public final class Hub implements Service {
-  private final Server server;
+public final class PubSubHandler implements RequestHandler {
+  private final TcpServer server;
   private final Handle relay;
-  private final Topics topics;
-  private final Arrivals arrivals;
-  private final Map<Client, CompletableFuture<?>> lastPublished = new HashMap<>();
+  private final TopicSubscriptions topics;
+  private final FanOutQueue arrivals;
+  private final Map<TcpConnection, CompletableFuture<?>> lastPublished = new HashMap<>();
 
   /** Owned by the gateway's thread. */
   private boolean dropping;
 
-  private Hub(Server server, Handle relay) {
+  private PubSubHandler(TcpServer server, Handle relay) {
     this.server = server;
     this.relay = relay;
-    topics = new Topics(relay, server.limits, this::arrived);
-    arrivals = new Arrivals(server);
+    topics = new TopicSubscriptions(relay, server.limits, this::arrived);
+    arrivals = new FanOutQueue(server);
   }
 
   public static Running start(String name, Address address, Codec codec, Handle relay)
       throws IOException {
-    return start(name, address, codec, relay, Limits.STATED);
+    return start(name, address, codec, relay, TcpLimits.STATED);
   }
 
-  static Running start(String name, Address address, Codec codec, Handle relay, Limits limits)
+  static Running start(String name, Address address, Codec codec, Handle relay, TcpLimits limits)
       throws IOException {
-    return new Server(name, codec, limits, relay.report(), server -> new Hub(server, relay))
+    return new TcpServer(
+            name, codec, limits, relay.report(), server -> new PubSubHandler(server, relay))
         .listen(address);
   }
 
   @Override
-  public void handle(Client client, Request request) {
+  public void handle(TcpConnection client, Request request) {
     if (request instanceof Request.Publish publish) {
       publish(client, publish.message());
     } else if (request instanceof Request.Subscribe subscribe) {
@@ -59,7 +60,7 @@ public final class Hub implements Service {
     }
   }
 
-  private void publish(Client client, Message message) {
+  private void publish(TcpConnection client, Message message) {
     lastPublished.put(
         client,
         relay.publish(message).exceptionallyAsync(failure -> lost(client, failure), server));
@@ -73,8 +74,8 @@ public final class Hub implements Service {
   }
 
   @SuppressWarnings("NullAway") // A future of Void holds null.
-  private Void lost(Client client, Throwable failure) {
-    String cause = "a message was not published: " + Client.reason(failure);
+  private Void lost(TcpConnection client, Throwable failure) {
+    String cause = "a message was not published: " + TcpConnection.reason(failure);
     relay.report().count("unpublished", 1);
     server.warn(cause);
     client.tell(cause);
@@ -86,7 +87,7 @@ public final class Hub implements Service {
    * Gives what a client has published the time to come back, so that a change of its subscriptions
    * does not overtake it.
    */
-  private CompletableFuture<Void> ownMessages(Client client) {
+  private CompletableFuture<Void> ownMessages(TcpConnection client) {
     CompletableFuture<?> last = lastPublished.remove(client);
     return last == null
         ? CompletableFuture.completedFuture(null)
@@ -114,9 +115,9 @@ public final class Hub implements Service {
   }
 
   private int deliver(String topic, byte[] bytes) {
-    Set<Client> subscribers = topics.subscribers(topic);
+    Set<TcpConnection> subscribers = topics.subscribers(topic);
     Frame frame = server.backlog.share(bytes);
-    for (Client client : subscribers) {
+    for (TcpConnection client : subscribers) {
       client.send(frame);
     }
     frame.release();
@@ -125,7 +126,7 @@ public final class Hub implements Service {
   }
 
   @Override
-  public void left(Client client) {
+  public void left(TcpConnection client) {
     topics.unsubscribeAll(client);
     lastPublished.remove(client);
   }

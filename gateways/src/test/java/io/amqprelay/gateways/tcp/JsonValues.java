@@ -11,8 +11,8 @@ import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 
 /** Generated topics and JSON values, rich in what a codec could confuse. */
-public final class Values {
-  private Values() {}
+public final class JsonValues {
+  private JsonValues() {}
 
   public static Arbitrary<String> topics() {
     return texts().filter(text -> !text.isEmpty());

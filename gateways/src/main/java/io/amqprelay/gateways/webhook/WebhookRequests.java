@@ -15,11 +15,11 @@ import java.time.Instant;
 import java.util.regex.Pattern;
 
 /** The signed POST that a callback gets. */
-final class Requests {
+final class WebhookRequests {
   /** What a header cannot carry, and the percent sign that stands for it. */
   private static final Pattern ESCAPED = Pattern.compile("[^!-$&-~]+");
 
-  private Requests() {}
+  private WebhookRequests() {}
 
   static HttpRequest of(Webhook webhook, Message event, String deliveryId, Instant now) {
     String id = "msg_" + deliveryId;

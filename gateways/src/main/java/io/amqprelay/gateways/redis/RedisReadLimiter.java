@@ -13,7 +13,7 @@ import java.util.function.Consumer;
  * writes, and messages of up to 512 MB. Owned by the connection's thread, but for {@link
  * #isSilent}.
  */
-final class Intake extends ChannelInboundHandlerAdapter {
+final class RedisReadLimiter extends ChannelInboundHandlerAdapter {
   private static final int ENVELOPE_BYTES = 128 << 10;
 
   private final Handle relay;
@@ -22,7 +22,7 @@ final class Intake extends ChannelInboundHandlerAdapter {
   private volatile long heard = System.nanoTime();
   private volatile boolean heldBack;
 
-  Intake(Handle relay, Consumer<String> broken) {
+  RedisReadLimiter(Handle relay, Consumer<String> broken) {
     this.relay = relay;
     this.broken = broken;
   }
@@ -59,6 +59,6 @@ final class Intake extends ChannelInboundHandlerAdapter {
   }
 
   boolean isSilent() {
-    return !heldBack && System.nanoTime() - heard > Target.PATIENCE.toNanos();
+    return !heldBack && System.nanoTime() - heard > RedisEndpoint.PATIENCE.toNanos();
   }
 }

@@ -7,7 +7,7 @@ import io.netty.buffer.ByteBufAllocator;
  * The frames that wait in a server's outboxes. Each is held once, off the heap, however many
  * connections wait for it. Owned by the server's thread.
  */
-final class Backlog {
+final class SharedFrames {
   private static final int FRAME_OVERHEAD = 128;
   private static final int REFERENCE = 8;
 

@@ -16,34 +16,34 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Carries messages both ways over the present {@link Link}. Its thread makes a new link whenever
- * there is none; messages pass on Lettuce's threads and the gateway's.
+ * Carries messages both ways over the present {@link RedisConnections}. Its thread makes a new link
+ * whenever there is none; messages pass on Lettuce's threads and the gateway's.
  */
-final class Bridge implements Running {
-  private static final Logger LOG = LoggerFactory.getLogger(Bridge.class);
+final class RedisBridge implements Running {
+  private static final Logger LOG = LoggerFactory.getLogger(RedisBridge.class);
   private static final long FIRST_PAUSE_MILLIS = 100;
   private static final long LONGEST_PAUSE_MILLIS = 5_000;
   private static final int UNANSWERED_BYTES = 32 << 20;
   private static final int COMMAND_OVERHEAD = 512;
 
-  private final Target target;
-  private final Routes routes;
+  private final RedisEndpoint target;
+  private final ChannelPatterns routes;
   private final Handle relay;
   private final Thread thread = new Thread(this::keepLinked, "redis-link");
   private final AtomicLong unanswered = new AtomicLong();
   private final AtomicLong nextWarning = new AtomicLong(System.nanoTime());
   private final CompletableFuture<Boolean> attempted = new CompletableFuture<>();
-  private volatile @Nullable Link link;
+  private volatile @Nullable RedisConnections link;
   private boolean reported;
 
-  private Bridge(Target target, Routes routes, Handle relay) {
+  private RedisBridge(RedisEndpoint target, ChannelPatterns routes, Handle relay) {
     this.target = target;
     this.routes = routes;
     this.relay = relay;
   }
 
-  static Running start(Target target, Routes routes, Handle relay) {
-    var bridge = new Bridge(target, routes, relay);
+  static Running start(RedisEndpoint target, ChannelPatterns routes, Handle relay) {
+    var bridge = new RedisBridge(target, routes, relay);
     bridge.thread.setDaemon(true);
     bridge.thread.start();
     bridge.awaitFirstAttempt();
@@ -68,14 +68,14 @@ final class Bridge implements Running {
   }
 
   private void keepLinked() {
-    try (var dialer = new Dialer(target)) {
+    try (var dialer = new RedisConnector(target)) {
       if (!routes.out().isEmpty()) {
         // Redis's patterns are not the broker's, so the choice is made here.
         relay.subscribeToAll("out", this::sendOut).get();
       }
       long pause = FIRST_PAUSE_MILLIS;
       while (true) {
-        try (var fresh = new Link(dialer, routes, relay, this::takeIn)) {
+        try (var fresh = new RedisConnections(dialer, routes, relay, this::takeIn)) {
           link = fresh;
           pause = FIRST_PAUSE_MILLIS;
           LOG.info("gateway redis is linked to {}", target);
@@ -126,7 +126,7 @@ final class Bridge implements Running {
     if (!routes.goesOut(channel)) {
       return;
     }
-    Link present = link;
+    RedisConnections present = link;
     if (present == null || unanswered.get() >= UNANSWERED_BYTES) {
       miss("dropped", "an event for Redis: " + (present == null ? "no link" : "Redis is behind"));
       return;
@@ -164,7 +164,7 @@ final class Bridge implements Running {
     }
     String message = root.getMessage() == null ? root.toString() : root.getMessage();
     return message.matches("(?s)(NOAUTH|WRONGPASS).*")
-        ? "it refuses the login; check " + Target.PASSWORD_VARIABLE
+        ? "it refuses the login; check " + RedisEndpoint.PASSWORD_VARIABLE
         : message;
   }
 

@@ -13,10 +13,10 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeoutException;
 
 /** What a callback's answer, or the lack of one, means for the delivery. */
-final class Answers {
+final class WebhookResponses {
   static final Duration PATIENCE = Duration.ofSeconds(10);
 
-  private Answers() {}
+  private WebhookResponses() {}
 
   static Outcome to(int status, HttpHeaders headers, Instant now) {
     if (status / 100 == 2) {

@@ -9,7 +9,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** A Redis server and the login for it. Its text is the host and port alone. */
-record Target(RedisURI uri) {
+record RedisEndpoint(RedisURI uri) {
   static final String PASSWORD_VARIABLE = "REDIS_PASSWORD";
 
   /** How long Redis may take to accept a connection or to answer. */
@@ -19,7 +19,7 @@ record Target(RedisURI uri) {
   private static final Pattern URL =
       Pattern.compile("(?i)redis(s)?://(?:\\[([\\w:.]+)]|([\\w.-]+))(?::(\\d{1,5}))?(?:/\\d*)?");
 
-  static Target read(Fields options, @Nullable String password) {
+  static RedisEndpoint read(Fields options, @Nullable String password) {
     String url = Objects.requireNonNullElse(options.text("url"), "redis://localhost").strip();
     if (url.contains("@")) {
       throw options.error(
@@ -43,7 +43,7 @@ record Target(RedisURI uri) {
     } else if (user != null) {
       throw options.error("user", "needs a password; set the variable " + PASSWORD_VARIABLE);
     }
-    return new Target(uri.build());
+    return new RedisEndpoint(uri.build());
   }
 
   private static int port(@Nullable String digits) {

@@ -21,18 +21,22 @@ import java.util.function.BiConsumer;
  * The two connections to Redis, one for each direction. They are disposable: when either fails,
  * both are dropped. The bridge's thread owns it, but for {@link #publish}.
  */
-final class Link implements AutoCloseable {
+final class RedisConnections implements AutoCloseable {
   private static final int PING_SECONDS = 2;
 
   private final List<StatefulRedisConnection<byte[], byte[]>> connections = new ArrayList<>();
   private final BlockingQueue<String> firstFailure = new ArrayBlockingQueue<>(1);
-  private final Intake intake;
+  private final RedisReadLimiter intake;
   private final StatefulRedisConnection<byte[], byte[]> publisher;
   private final StatefulRedisPubSubConnection<byte[], byte[]> subscriber;
 
   /** Connects and subscribes, or throws. The receiver gets each message's channel and data. */
-  Link(Dialer dialer, Routes routes, Handle relay, BiConsumer<byte[], byte[]> receiver) {
-    intake = new Intake(relay, firstFailure::offer);
+  RedisConnections(
+      RedisConnector dialer,
+      ChannelPatterns routes,
+      Handle relay,
+      BiConsumer<byte[], byte[]> receiver) {
+    intake = new RedisReadLimiter(relay, firstFailure::offer);
     try {
       publisher = watched(dialer.forPublishing());
       subscriber = watched(dialer.forSubscribing(intake));
@@ -82,7 +86,7 @@ final class Link implements AutoCloseable {
       if (pong.isDone()) {
         pong = subscriber.async().ping().toCompletableFuture().thenRun(intake::finished);
       } else if (intake.isSilent()) {
-        firstFailure.offer("it has been silent for " + Target.PATIENCE.toSeconds() + " s");
+        firstFailure.offer("it has been silent for " + RedisEndpoint.PATIENCE.toSeconds() + " s");
       }
     }
     throw new RedisException(failure);

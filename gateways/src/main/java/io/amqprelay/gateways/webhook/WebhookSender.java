@@ -20,7 +20,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Makes the calls. No thread waits for a callback, so a silent one costs only its connections. */
-public final class Caller implements Running {
+public final class WebhookSender implements Running {
   /** For filtering and signing, which take a while on a large body. */
   private final ExecutorService workers = Executors.newFixedThreadPool(2);
 
@@ -28,7 +28,7 @@ public final class Caller implements Running {
   private @Nullable HttpClient client;
 
   /** The hosts are asked for at each attempt, so that a host taken off the list gets no more. */
-  public Caller(Supplier<CallbackHosts> hosts) {
+  public WebhookSender(Supplier<CallbackHosts> hosts) {
     this.hosts = hosts;
   }
 
@@ -45,7 +45,7 @@ public final class Caller implements Running {
     if (!hosts.get().allow(webhook.callback())) {
       return completedFuture(Outcome.retry(webhook.unlisted()));
     }
-    return call(Requests.of(webhook, delivery.message(), delivery.id(), Instant.now()));
+    return call(WebhookRequests.of(webhook, delivery.message(), delivery.id(), Instant.now()));
   }
 
   /** The status decides. A request's own timeout would not end an answer whose body never does. */
@@ -56,17 +56,18 @@ public final class Caller implements Running {
             .sendAsync(
                 request,
                 answer -> {
-                  answered.set(Answers.to(answer.statusCode(), answer.headers(), Instant.now()));
+                  answered.set(
+                      WebhookResponses.to(answer.statusCode(), answer.headers(), Instant.now()));
                   return BodySubscribers.discarding();
                 });
     return exchange
         .copy()
-        .orTimeout(Answers.PATIENCE.toMillis(), MILLISECONDS)
+        .orTimeout(WebhookResponses.PATIENCE.toMillis(), MILLISECONDS)
         .handle(
             (response, failure) -> {
               exchange.cancel(true);
               Outcome outcome = answered.get();
-              return outcome != null ? outcome : Answers.toFailure(failure);
+              return outcome != null ? outcome : WebhookResponses.toFailure(failure);
             });
   }
 

@@ -14,7 +14,7 @@ import java.time.Duration;
  * @param unfinished how long a frame may take to arrive
  * @param unfinishedInTurn the same for a large frame, while others wait for their turn
  */
-record Limits(
+record TcpLimits(
     int connections,
     int subscriptionsEach,
     int subscriptions,
@@ -26,8 +26,8 @@ record Limits(
     Duration unfinishedInTurn) {
   static final int MIB = 1 << 20;
 
-  static final Limits STATED =
-      new Limits(
+  static final TcpLimits STATED =
+      new TcpLimits(
           4_096,
           1_000,
           100_000,

@@ -7,9 +7,10 @@ import java.util.Arrays;
 import java.util.List;
 
 /** Which names come in from Redis, and which go out to it. No name does both. */
-record Routes(List<Glob> in, List<Glob> out) {
-  static Routes read(Fields options) {
-    return new Routes(options.list("in", Routes::glob), options.list("out", Routes::glob));
+record ChannelPatterns(List<Glob> in, List<Glob> out) {
+  static ChannelPatterns read(Fields options) {
+    return new ChannelPatterns(
+        options.list("in", ChannelPatterns::glob), options.list("out", ChannelPatterns::glob));
   }
 
   private static Glob glob(JsonNode pattern, String path) {

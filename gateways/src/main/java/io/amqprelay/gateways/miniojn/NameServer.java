@@ -7,26 +7,26 @@ import io.amqprelay.config.ConfigException;
 import io.amqprelay.config.Json;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.gateways.plugin.Settings;
-import io.amqprelay.gateways.tcp.BadInput;
-import io.amqprelay.gateways.tcp.Client;
+import io.amqprelay.gateways.tcp.BadInputException;
 import io.amqprelay.gateways.tcp.Codec;
 import io.amqprelay.gateways.tcp.JsonData;
 import io.amqprelay.gateways.tcp.Request;
-import io.amqprelay.gateways.tcp.Service;
+import io.amqprelay.gateways.tcp.RequestHandler;
+import io.amqprelay.gateways.tcp.TcpConnection;
 
 /**
  * The name server. Each name is one of the gateway's settings, so every relay gives the same
  * answer. Clients subscribe to {@code name} before they ask; that, like any other topic, needs no
  * action.
  */
-record Names(Settings settings) implements Service {
+record NameServer(Settings settings) implements RequestHandler {
   static final int PORT = 20803;
-  static final Codec CODEC = new JsonCodec(new Length(4));
+  static final Codec CODEC = new JsonCodec(new LengthPrefix(4));
   static final String SET = "name_set";
   static final String GET = "name_get";
 
   @Override
-  public void handle(Client client, Request request) {
+  public void handle(TcpConnection client, Request request) {
     if (request instanceof Request.Publish publish) {
       switch (publish.message().topic()) {
         case SET -> register(client, data(publish.message()));
@@ -36,14 +36,14 @@ record Names(Settings settings) implements Service {
     }
   }
 
-  private void register(Client client, JsonNode server) {
+  private void register(TcpConnection client, JsonNode server) {
     if (!server.hasNonNull("name") || !server.hasNonNull("ip") || !server.hasNonNull("port")) {
-      throw new BadInput(SET + " must be an object with name, ip and port");
+      throw new BadInputException(SET + " must be an object with name, ip and port");
     }
     client.await(settings.set(name(server.get("name")), server));
   }
 
-  private void answer(Client client, String name) {
+  private void answer(TcpConnection client, String name) {
     JsonNode unknown = Json.object().put("name", name).putNull("ip").putNull("port");
     client.await(
         settings.get(name),
@@ -51,14 +51,14 @@ record Names(Settings settings) implements Service {
             client.send(
                 CODEC
                     .encode(Message.json("name", found.orElse(unknown)))
-                    .orElseThrow(() -> new BadInput("the answer does not fit a frame"))));
+                    .orElseThrow(() -> new BadInputException("the answer does not fit a frame"))));
   }
 
   private static JsonNode data(Message message) {
     try {
       return Json.readCommand(JsonData.of(message).getBytes(UTF_8));
     } catch (ConfigException e) {
-      throw new BadInput(message.topic() + " repeats a key or nests too deep");
+      throw new BadInputException(message.topic() + " repeats a key or nests too deep");
     }
   }
 
@@ -66,7 +66,8 @@ record Names(Settings settings) implements Service {
     try {
       return Message.checkTopic(name.isTextual() ? name.textValue() : "");
     } catch (IllegalArgumentException e) {
-      throw new BadInput("a name must be a string of 1 to " + Message.NAME_BYTES + " bytes");
+      throw new BadInputException(
+          "a name must be a string of 1 to " + Message.NAME_BYTES + " bytes");
     }
   }
 }

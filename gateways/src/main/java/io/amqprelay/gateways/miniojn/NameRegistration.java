@@ -18,7 +18,7 @@ import java.util.Optional;
  * Registers the gateway with a name server, and tries until that has answered: it may start later
  * than this, even in the same relay. Clients are served meanwhile.
  */
-final class Registration {
+final class NameRegistration {
   private static final int TIMEOUT_MILLIS = 5_000;
   private static final long FIRST_PAUSE_MILLIS = 200;
   private static final long LONGEST_PAUSE_MILLIS = 5_000;
@@ -29,7 +29,7 @@ final class Registration {
   private final Report report;
   private final Thread thread = new Thread(this::persist, "miniojn-registration");
 
-  private Registration(String name, Address nameServer, Address listen, Report report) {
+  private NameRegistration(String name, Address nameServer, Address listen, Report report) {
     this.name = name;
     this.nameServer = nameServer;
     this.listen = listen;
@@ -37,7 +37,7 @@ final class Registration {
   }
 
   /** The registration that the options ask for, if they do. */
-  static Optional<Registration> read(Fields options, Address listen, Report report) {
+  static Optional<NameRegistration> read(Fields options, Address listen, Report report) {
     String name = options.name("name");
     boolean hasServer = options.value("name-server") != null;
     if (name == null && !hasServer) {
@@ -49,8 +49,8 @@ final class Registration {
     if (name.equals(JsonCodec.SUBSCRIBE)) {
       throw options.error("name", "cannot be asked for; choose another");
     }
-    Address nameServer = Address.read(options, "name-server", Names.PORT);
-    return Optional.of(new Registration(name, nameServer, listen, report));
+    Address nameServer = Address.read(options, "name-server", NameServer.PORT);
+    return Optional.of(new NameRegistration(name, nameServer, listen, report));
   }
 
   void start() {
@@ -96,8 +96,8 @@ final class Registration {
       socket.setSoTimeout(TIMEOUT_MILLIS);
       JsonNode server =
           Json.object().put("name", name).put("ip", ownAddress(socket)).put("port", listen.port());
-      socket.getOutputStream().write(frame(Names.SET, server));
-      socket.getOutputStream().write(frame(Names.GET, server.get("name")));
+      socket.getOutputStream().write(frame(NameServer.SET, server));
+      socket.getOutputStream().write(frame(NameServer.GET, server.get("name")));
       if (socket.getInputStream().read() < 0) {
         throw new EOFException("it closed the connection");
       }
@@ -111,6 +111,6 @@ final class Registration {
   }
 
   private static byte[] frame(String topic, JsonNode data) {
-    return Names.CODEC.encode(Message.json(topic, data)).orElseThrow();
+    return NameServer.CODEC.encode(Message.json(topic, data)).orElseThrow();
   }
 }

@@ -3,7 +3,7 @@ package io.amqprelay.gateways.tcp;
 import java.util.Locale;
 
 /** Why the server ends a connection. Each is a counter in the gateway's status. */
-public enum Ending {
+public enum DisconnectReason {
   /** A malformed, oversized or unfinished frame. */
   MALFORMED,
   /** Too far behind. */

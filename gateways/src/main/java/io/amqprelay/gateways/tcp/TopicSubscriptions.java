@@ -15,31 +15,31 @@ import java.util.function.Consumer;
  * Which client is subscribed to what. The relay sees one subscriber for each topic, however many
  * clients share it. Owned by the server's thread.
  */
-final class Topics {
+final class TopicSubscriptions {
   private static final String SUBSCRIBER = "clients";
 
-  private record Topic(String name, CompletableFuture<Void> inForce, Set<Client> clients) {}
+  private record Topic(String name, CompletableFuture<Void> inForce, Set<TcpConnection> clients) {}
 
   private final Handle relay;
-  private final Limits limits;
+  private final TcpLimits limits;
   private final Consumer<Message> receiver;
   private final Map<String, Topic> byName = new HashMap<>();
-  private final Map<Client, Set<String>> byClient = new HashMap<>();
+  private final Map<TcpConnection, Set<String>> byClient = new HashMap<>();
   private int subscriptions;
 
-  Topics(Handle relay, Limits limits, Consumer<Message> receiver) {
+  TopicSubscriptions(Handle relay, TcpLimits limits, Consumer<Message> receiver) {
     this.relay = relay;
     this.limits = limits;
     this.receiver = receiver;
   }
 
-  Set<Client> subscribers(String name) {
+  Set<TcpConnection> subscribers(String name) {
     Topic topic = byName.get(name);
     return topic == null ? Set.of() : topic.clients;
   }
 
   /** Completes once the subscription is in force, and fails if it is past a limit. */
-  CompletableFuture<Void> subscribe(Client client, String name) {
+  CompletableFuture<Void> subscribe(TcpConnection client, String name) {
     Set<String> own = byClient.computeIfAbsent(client, unused -> new HashSet<>());
     if (own.contains(name)) {
       return CompletableFuture.completedFuture(null);
@@ -68,7 +68,7 @@ final class Topics {
     return CompletableFuture.failedFuture(new IllegalStateException(cause));
   }
 
-  void unsubscribe(Client client, String name) {
+  void unsubscribe(TcpConnection client, String name) {
     Topic topic = byName.get(name);
     Set<String> own = byClient.get(client);
     if (topic == null || own == null || !own.remove(name)) {
@@ -82,7 +82,7 @@ final class Topics {
     }
   }
 
-  void unsubscribeAll(Client client) {
+  void unsubscribeAll(TcpConnection client) {
     List.copyOf(byClient.getOrDefault(client, Set.of())).forEach(name -> unsubscribe(client, name));
     byClient.remove(client);
   }

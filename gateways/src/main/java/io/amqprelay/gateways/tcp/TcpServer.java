@@ -40,29 +40,33 @@ import org.slf4j.LoggerFactory;
  * A listening socket and its clients. One thread, <em>the server's thread</em>, owns all of their
  * state, and is this executor.
  */
-public final class Server implements Running, Executor {
-  private static final Logger LOG = LoggerFactory.getLogger(Server.class);
+public final class TcpServer implements Running, Executor {
+  private static final Logger LOG = LoggerFactory.getLogger(TcpServer.class);
   private static final int READ_BYTES = 8 << 10;
 
   final Codec codec;
-  final Limits limits;
-  final Turns turns;
-  final Service service;
-  final Backlog backlog = new Backlog();
+  final TcpLimits limits;
+  final LargeFrameLimiter turns;
+  final RequestHandler service;
+  final SharedFrames backlog = new SharedFrames();
 
   private final String name;
   private final Report report;
   private final EventLoopGroup thread;
-  private final Map<Channel, Client> clients = new HashMap<>();
-  private final Queue<Client> unflushed = new ArrayDeque<>();
+  private final Map<Channel, TcpConnection> clients = new HashMap<>();
+  private final Queue<TcpConnection> unflushed = new ArrayDeque<>();
 
-  Server(
-      String name, Codec codec, Limits limits, Report report, Function<Server, Service> service) {
+  TcpServer(
+      String name,
+      Codec codec,
+      TcpLimits limits,
+      Report report,
+      Function<TcpServer, RequestHandler> service) {
     this.name = name;
     this.codec = codec;
     this.limits = limits;
     this.report = report;
-    turns = new Turns(Math.max(1, limits.largeFrames() / codec.largest()));
+    turns = new LargeFrameLimiter(Math.max(1, limits.largeFrames() / codec.largest()));
     thread =
         new MultiThreadIoEventLoopGroup(
             1, new DefaultThreadFactory(name, true), NioIoHandler.newFactory());
@@ -70,12 +74,12 @@ public final class Server implements Running, Executor {
   }
 
   public static Running start(
-      String name, Address address, Codec codec, Report report, Service service)
+      String name, Address address, Codec codec, Report report, RequestHandler service)
       throws IOException {
-    return new Server(name, codec, Limits.STATED, report, server -> service).listen(address);
+    return new TcpServer(name, codec, TcpLimits.STATED, report, server -> service).listen(address);
   }
 
-  Server listen(Address address) throws IOException {
+  TcpServer listen(Address address) throws IOException {
     InetSocketAddress resolved = address.resolve();
     ChannelFuture bound =
         new ServerBootstrap()
@@ -122,24 +126,24 @@ public final class Server implements Running, Executor {
     }
   }
 
-  void flushLater(Client client) {
+  void flushLater(TcpConnection client) {
     unflushed.add(client);
   }
 
   /** Writes what was sent since the last flush, and then holds what is left to the limit. */
   void flush() {
-    for (Client client; (client = unflushed.poll()) != null; ) {
+    for (TcpConnection client; (client = unflushed.poll()) != null; ) {
       client.flush();
     }
     while (backlog.bytes() > limits.behind() && !clients.isEmpty()) {
-      Client last = Collections.max(clients.values(), comparingLong(Client::behind));
+      TcpConnection last = Collections.max(clients.values(), comparingLong(TcpConnection::behind));
       if (last.behind() == 0) {
         return;
       }
       last.end(
-          Ending.CUT_OFF,
+          DisconnectReason.CUT_OFF,
           "it is the furthest behind, and %d MiB wait for slow clients"
-              .formatted(limits.behind() / Limits.MIB));
+              .formatted(limits.behind() / TcpLimits.MIB));
     }
   }
 
@@ -148,7 +152,7 @@ public final class Server implements Running, Executor {
     List.copyOf(clients.values()).forEach(client -> client.endIfStalled(now));
   }
 
-  void note(Ending ending, SocketAddress client, String cause) {
+  void note(DisconnectReason ending, SocketAddress client, String cause) {
     report.count(ending.counter(), 1);
     LOG.warn("gateway {} disconnects {}: {}", name, client, cause);
   }
@@ -170,9 +174,10 @@ public final class Server implements Running, Executor {
   private final class Events extends SimpleChannelInboundHandler<ByteBuf> {
     @Override
     public void channelActive(ChannelHandlerContext context) {
-      var client = new Client(Server.this, context);
+      var client = new TcpConnection(TcpServer.this, context);
       if (clients.size() >= limits.connections()) {
-        client.end(Ending.REFUSED, "there are " + limits.connections() + " connections already");
+        client.end(
+            DisconnectReason.REFUSED, "there are " + limits.connections() + " connections already");
         flush();
         return;
       }
@@ -184,7 +189,7 @@ public final class Server implements Running, Executor {
 
     @Override
     protected void channelRead0(ChannelHandlerContext context, ByteBuf bytes) {
-      Client client = clients.get(context.channel());
+      TcpConnection client = clients.get(context.channel());
       if (client != null) {
         client.received(bytes);
         flush();
@@ -193,7 +198,7 @@ public final class Server implements Running, Executor {
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable failure) {
-      Client client = clients.get(context.channel());
+      TcpConnection client = clients.get(context.channel());
       if (client != null) {
         client.failed(failure);
       }
@@ -201,7 +206,7 @@ public final class Server implements Running, Executor {
 
     @Override
     public void channelInactive(ChannelHandlerContext context) {
-      Client client = clients.remove(context.channel());
+      TcpConnection client = clients.remove(context.channel());
       if (client != null) {
         client.closed();
         service.left(client);

@@ -1,6 +1,6 @@
 package io.amqprelay.gateways.tcp;
 
-import io.amqprelay.gateways.tcp.Backlog.Frame;
+import io.amqprelay.gateways.tcp.SharedFrames.Frame;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -16,25 +16,25 @@ import org.jspecify.annotations.Nullable;
  * One connection. Its frames are handled one at a time, and while one of them waits for something
  * the socket is not read. Owned by the server's thread.
  */
-public final class Client {
-  /** How much of a frame a connection may hold without a {@linkplain Turns turn}. */
+public final class TcpConnection {
+  /** How much of a frame a connection may hold without a {@linkplain LargeFrameLimiter turn}. */
   private static final int SMALL_FRAME = 4 << 10;
 
-  private final Server server;
+  private final TcpServer server;
   private final ChannelHandlerContext context;
   private final Codec.Framing framing;
-  private final Outbox outbox;
+  private final WriteQueue outbox;
   private ByteBuf input = Unpooled.EMPTY_BUFFER;
   private long frameBegan;
   private boolean waiting;
   private boolean ended;
   private boolean unflushed;
 
-  Client(Server server, ChannelHandlerContext context) {
+  TcpConnection(TcpServer server, ChannelHandlerContext context) {
     this.server = server;
     this.context = context;
     framing = server.codec.newFraming();
-    outbox = new Outbox(context.channel());
+    outbox = new WriteQueue(context.channel());
   }
 
   void received(ByteBuf bytes) {
@@ -112,7 +112,7 @@ public final class Client {
             (result, failure) -> {
               waiting = false;
               if (failure != null) {
-                end(Ending.REFUSED, reason(failure));
+                end(DisconnectReason.REFUSED, reason(failure));
               } else if (!ended) {
                 resume(() -> then.accept(result));
               }
@@ -152,7 +152,9 @@ public final class Client {
       return;
     }
     if (outbox.behind() >= server.limits.behindEach()) {
-      end(Ending.CUT_OFF, "it is " + server.limits.behindEach() / Limits.MIB + " MiB behind");
+      end(
+          DisconnectReason.CUT_OFF,
+          "it is " + server.limits.behindEach() / TcpLimits.MIB + " MiB behind");
       return;
     }
     outbox.add(frame);
@@ -177,11 +179,11 @@ public final class Client {
   }
 
   void endIfStalled(long now) {
-    Limits limits = server.limits;
+    TcpLimits limits = server.limits;
     Duration limit =
         server.turns.keepsOthersWaiting(this) ? limits.unfinishedInTurn() : limits.unfinished();
     if (isInFrame() && now - frameBegan > limit.toNanos()) {
-      end(Ending.MALFORMED, "a message is unfinished after " + limit.toSeconds() + " s");
+      end(DisconnectReason.MALFORMED, "a message is unfinished after " + limit.toSeconds() + " s");
     }
   }
 
@@ -190,22 +192,22 @@ public final class Client {
   }
 
   void failed(Throwable failure) {
-    if (failure instanceof BadInput) {
-      end(Ending.MALFORMED, reason(failure));
+    if (failure instanceof BadInputException) {
+      end(DisconnectReason.MALFORMED, reason(failure));
     } else if (failure instanceof IOException) {
       var unused = context.close();
     } else {
-      end(Ending.REFUSED, "the relay failed: " + failure);
+      end(DisconnectReason.REFUSED, "the relay failed: " + failure);
     }
   }
 
   /** Closes the connection, and says why in the log and, if its protocol can, to the client. */
-  public void end(Ending ending, String cause) {
+  public void end(DisconnectReason ending, String cause) {
     if (ended) {
       return;
     }
     server.note(ending, context.channel().remoteAddress(), cause);
-    if (ending != Ending.CUT_OFF && outbox.behind() < server.limits.behindEach()) {
+    if (ending != DisconnectReason.CUT_OFF && outbox.behind() < server.limits.behindEach()) {
       tell(cause);
       outbox.flush();
     }
@@ -217,7 +219,7 @@ public final class Client {
   /** The connection is gone, whichever side closed it. */
   void closed() {
     if (isInFrame() && server.isOpen()) {
-      end(Ending.MALFORMED, "it closed with a message unfinished");
+      end(DisconnectReason.MALFORMED, "it closed with a message unfinished");
     }
     ended = true;
     outbox.clear();

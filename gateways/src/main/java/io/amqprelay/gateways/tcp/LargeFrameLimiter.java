@@ -9,17 +9,20 @@ import java.util.Set;
  * Lets a few connections at a time read a large frame, first come first served. Without it, each of
  * thousands could hold most of one. Owned by the server's thread.
  */
-final class Turns {
+final class LargeFrameLimiter {
   private final int most;
-  private final Set<Client> holders = new HashSet<>();
-  private final Set<Client> waiting = new LinkedHashSet<>();
+  private final Set<TcpConnection> holders = new HashSet<>();
+  private final Set<TcpConnection> waiting = new LinkedHashSet<>();
 
-  Turns(int most) {
+  LargeFrameLimiter(int most) {
     this.most = most;
   }
 
-  /** Whether the client has a turn. If not, it is told to {@link Client#read} when it gets one. */
-  boolean take(Client client) {
+  /**
+   * Whether the client has a turn. If not, it is told to {@link TcpConnection#read} when it gets
+   * one.
+   */
+  boolean take(TcpConnection client) {
     if (holders.size() < most) {
       holders.add(client);
     } else if (!holders.contains(client)) {
@@ -29,18 +32,18 @@ final class Turns {
   }
 
   /** Gives up the client's turn, or its place in the line, if it has one. */
-  void release(Client client) {
+  void release(TcpConnection client) {
     waiting.remove(client);
     if (holders.remove(client) && !waiting.isEmpty()) {
-      Iterator<Client> line = waiting.iterator();
-      Client next = line.next();
+      Iterator<TcpConnection> line = waiting.iterator();
+      TcpConnection next = line.next();
       line.remove();
       holders.add(next);
       next.read(true);
     }
   }
 
-  boolean keepsOthersWaiting(Client client) {
+  boolean keepsOthersWaiting(TcpConnection client) {
     return !waiting.isEmpty() && holders.contains(client);
   }
 }

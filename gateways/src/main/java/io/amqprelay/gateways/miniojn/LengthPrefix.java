@@ -2,12 +2,12 @@ package io.amqprelay.gateways.miniojn;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.amqprelay.gateways.tcp.BadInput;
+import io.amqprelay.gateways.tcp.BadInputException;
 import java.nio.ByteBuffer;
 import java.util.Optional;
 
 /** A size in bytes, written as a fixed number of decimal digits. */
-record Length(int digits) {
+record LengthPrefix(int digits) {
   static final int MOST_DIGITS = 10;
 
   /** However many digits there are. */
@@ -17,12 +17,12 @@ record Length(int digits) {
     return (int) Math.min(MOST_BYTES, Math.round(Math.pow(10, digits)) - 1);
   }
 
-  /** The size that the bytes begin with, or {@link BadInput} that names them. */
+  /** The size that the bytes begin with, or {@link BadInputException} that names them. */
   long read(String what, byte[] bytes) {
     long size = 0;
     for (int i = 0; i < digits; i++) {
       if (i == bytes.length || bytes[i] < '0' || bytes[i] > '9') {
-        throw new BadInput(what + " does not begin with " + digits + " digits");
+        throw new BadInputException(what + " does not begin with " + digits + " digits");
       }
       size = size * 10 + bytes[i] - '0';
     }

@@ -12,21 +12,21 @@ import java.util.function.IntSupplier;
  * subscribers before anything is written, so a busy server writes many frames in one call, and an
  * idle one waits for nothing.
  */
-final class Arrivals {
+final class FanOutQueue {
   private static final int OVERHEAD = 96;
-  private static final int CROWDED_BYTES = Limits.MIB;
-  private static final int MOST_BYTES = 32 * Limits.MIB;
-  private static final int ROUND_BYTES = Limits.MIB;
+  private static final int CROWDED_BYTES = TcpLimits.MIB;
+  private static final int MOST_BYTES = 32 * TcpLimits.MIB;
+  private static final int ROUND_BYTES = TcpLimits.MIB;
   private static final int ROUND_DELIVERIES = 200_000;
 
   private record Arrival(int weight, IntSupplier delivery) {}
 
-  private final Server server;
+  private final TcpServer server;
   private final Queue<Arrival> queue = new ConcurrentLinkedQueue<>();
   private final AtomicLong bytes = new AtomicLong();
   private final AtomicBoolean scheduled = new AtomicBoolean();
 
-  Arrivals(Server server) {
+  FanOutQueue(TcpServer server) {
     this.server = server;
   }
 

@@ -1,6 +1,6 @@
 package io.amqprelay.gateways.miniojn;
 
-import io.amqprelay.gateways.tcp.BadInput;
+import io.amqprelay.gateways.tcp.BadInputException;
 import io.amqprelay.gateways.tcp.Codec;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
@@ -8,11 +8,11 @@ import io.netty.handler.codec.LengthFieldBasedFrameDecoder;
 import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
-/** Payloads that follow their {@link Length}. */
-final class Frames extends LengthFieldBasedFrameDecoder implements Codec.Framing {
-  private final Length length;
+/** Payloads that follow their {@link LengthPrefix}. */
+final class LengthPrefixFraming extends LengthFieldBasedFrameDecoder implements Codec.Framing {
+  private final LengthPrefix length;
 
-  Frames(Length length) {
+  LengthPrefixFraming(LengthPrefix length) {
     super(Integer.MAX_VALUE, 0, length.digits(), 0, length.digits());
     this.length = length;
   }
@@ -28,7 +28,8 @@ final class Frames extends LengthFieldBasedFrameDecoder implements Codec.Framing
     input.getBytes(offset, field);
     long size = length.read("a frame", field);
     if (size > length.largest()) {
-      throw new BadInput("a frame of " + size + " bytes is longer than " + length.largest());
+      throw new BadInputException(
+          "a frame of " + size + " bytes is longer than " + length.largest());
     }
     return size;
   }
