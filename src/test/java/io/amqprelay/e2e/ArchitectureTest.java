@@ -3,23 +3,26 @@ package io.amqprelay.e2e;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 
+import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
-  @Test
-  void modulesDependOneWayAndEktorpStaysInOnePackage() {
-    var product =
-        new ClassFileImporter()
-            .withImportOption(new ImportOption.DoNotIncludeTests())
-            .importPackages("io.amqprelay");
+  private static final JavaClasses PRODUCT =
+      new ClassFileImporter()
+          .withImportOption(new ImportOption.DoNotIncludeTests())
+          .importPackages("io.amqprelay");
 
+  @Test
+  void modulesDependOneWay() {
     layeredArchitecture()
         .consideringOnlyDependenciesInLayers()
         .layer("commands")
         .definedBy("io.amqprelay.commands..")
-        .optionalLayer("gateways")
+        .layer("http")
+        .definedBy("io.amqprelay.http..")
+        .layer("gateways")
         .definedBy("io.amqprelay.gateways..")
         .layer("relay")
         .definedBy("io.amqprelay.relay..")
@@ -27,18 +30,24 @@ class ArchitectureTest {
         .definedBy("io.amqprelay.config..")
         .whereLayer("commands")
         .mayNotBeAccessedByAnyLayer()
-        .whereLayer("gateways")
+        .whereLayer("http")
         .mayOnlyBeAccessedByLayers("commands")
+        .whereLayer("gateways")
+        .mayOnlyBeAccessedByLayers("commands", "http")
         .whereLayer("relay")
-        .mayOnlyBeAccessedByLayers("commands", "gateways")
+        .mayOnlyBeAccessedByLayers("commands", "http", "gateways")
         .ensureAllClassesAreContainedInArchitecture()
-        .check(product);
+        .check(PRODUCT);
+  }
+
+  @Test
+  void ektorpStaysInOnePackage() {
     noClasses()
         .that()
         .resideOutsideOfPackage("io.amqprelay.relay.couch")
         .should()
         .dependOnClassesThat()
         .resideInAPackage("org.ektorp..")
-        .check(product);
+        .check(PRODUCT);
   }
 }

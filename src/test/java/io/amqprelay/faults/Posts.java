@@ -126,7 +126,7 @@ final class Posts {
     return stored();
   }
 
-  /** Waits until the listener is well and has acked all that it was sent. */
+  /** Waits until the listener has no error and has acked all that it was sent. */
   void awaitIdle() {
     await("an idle listener")
         .atMost(TIMEOUT)

@@ -3,7 +3,7 @@ package io.amqprelay.ledger;
 import io.amqprelay.harness.Program;
 import io.amqprelay.harness.Site;
 
-/** What the ledger puts to the test: the relay, or a faulty consumer that it must catch. */
+/** What the ledger tests: the relay, or a faulty consumer that it must catch. */
 interface ConsumerUnderTest {
   /** The built jar, as {@code bin/amqp-relay} runs it. */
   ConsumerUnderTest RELAY =

@@ -20,7 +20,7 @@ import java.util.TreeMap;
 
 /**
  * Reads deliveries and acks off one of a relay's AMQP connections, and writes them into each
- * queue's history. So the ledger need not take the relay's word for what was in flight.
+ * queue's history. So the ledger does not depend on the relay to say what was in flight.
  * Thread-safe.
  */
 final class DeliveryRecorder implements TrafficObserver {

@@ -6,7 +6,7 @@ import java.time.Duration;
  * A fault as it happened. Times are those of {@link System#nanoTime}.
  *
  * @param inFlight messages that had reached the affected relay before the fault, and were still not
- *     acked once it had taken hold
+ *     acked once it was in effect
  * @param ended when the server answered again, the network carried again or the relay was started
  * @param recovered when every relay consumed again, and each queue had had a newer message acked
  */

@@ -16,7 +16,7 @@ import java.util.Objects;
 record LedgerDocument(String feed, long seq, int n, boolean intact) {
   private static final int PAGE = 10_000;
 
-  /** Reads the documents themselves, so that the account does not rest on the relay's view. */
+  /** Reads the documents themselves, so that the counts do not rest on the relay's view. */
   static Map<String, List<LedgerDocument>> byFeed(PlainCouchClient couch, String db) {
     Map<String, List<LedgerDocument>> feeds = new HashMap<>();
     String query = db + "/_all_docs?include_docs=true&limit=" + PAGE;

@@ -12,12 +12,12 @@ import java.util.stream.Stream;
  *
  * @param problems what kept the run from going as planned; each is a breach
  */
-record LedgerReport(List<Account> accounts, List<InjectedFault> faults, List<String> problems) {
+record LedgerReport(List<QueueResult> results, List<InjectedFault> faults, List<String> problems) {
   /** How soon after a fault ends the relay promises to store again. */
   static final Duration RECOVERY_LIMIT = Duration.ofSeconds(15);
 
   /** One queue in one phase. */
-  record Account(int relays, QueueType type, boolean ordered, MessageCounts counts) {}
+  record QueueResult(int relays, QueueType type, boolean ordered, MessageCounts counts) {}
 
   private record Count(String title, ToIntFunction<MessageCounts> of, boolean aboutOrder) {}
 
@@ -36,18 +36,18 @@ record LedgerReport(List<Account> accounts, List<InjectedFault> faults, List<Str
 
   LedgerReport and(LedgerReport other) {
     return new LedgerReport(
-        both(accounts, other.accounts), both(faults, other.faults), both(problems, other.problems));
+        both(results, other.results), both(faults, other.faults), both(problems, other.problems));
   }
 
   int total(ToIntFunction<MessageCounts> count) {
-    return accounts.stream().map(Account::counts).mapToInt(count).sum();
+    return results.stream().map(QueueResult::counts).mapToInt(count).sum();
   }
 
   /** Empty if every promise held. */
   List<String> breaches() {
     List<String> breaches = new ArrayList<>(problems);
-    accounts.stream()
-        .filter(account -> account.counts.breaches() > 0)
+    results.stream()
+        .filter(result -> result.counts.breaches() > 0)
         .forEach(a -> breaches.add("%s: %,d messages".formatted(title(a), a.counts.breaches())));
     faults.stream()
         .filter(fault -> fault.recovery().compareTo(RECOVERY_LIMIT) > 0)
@@ -92,14 +92,14 @@ record LedgerReport(List<Account> accounts, List<InjectedFault> faults, List<Str
 
   private MarkdownTable messageTable() {
     List<String> titles = new ArrayList<>(List.of("messages"));
-    accounts.forEach(account -> titles.add(title(account)));
+    results.forEach(result -> titles.add(title(result)));
     titles.add("all");
     MarkdownTable table = new MarkdownTable(titles.toArray(String[]::new));
     for (Count count : COUNTS) {
       List<String> row = new ArrayList<>(List.of(count.title));
-      for (Account account : accounts) {
-        boolean promised = account.ordered || !count.aboutOrder;
-        row.add(promised ? number(count.of.applyAsInt(account.counts)) : "-");
+      for (QueueResult result : results) {
+        boolean promised = result.ordered || !count.aboutOrder;
+        row.add(promised ? number(count.of.applyAsInt(result.counts)) : "-");
       }
       row.add(number(total(count.of)));
       table.add(row.toArray(String[]::new));
@@ -107,8 +107,8 @@ record LedgerReport(List<Account> accounts, List<InjectedFault> faults, List<Str
     return table;
   }
 
-  private static String title(Account account) {
-    return account.type + ", " + account.relays + (account.relays == 1 ? " relay" : " relays");
+  private static String title(QueueResult result) {
+    return result.type + ", " + result.relays + (result.relays == 1 ? " relay" : " relays");
   }
 
   private static String number(long n) {

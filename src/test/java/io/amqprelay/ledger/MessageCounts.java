@@ -1,7 +1,8 @@
 package io.amqprelay.ledger;
 
 /**
- * One queue's account. The first five counts describe the run, and each of the others is a breach.
+ * One queue's message counts. The first five counts describe the run, and each of the others is a
+ * breach.
  *
  * @param copies second copies that the publisher sent of messages with an id
  * @param redelivered deliveries that a crash or a lost connection caused

@@ -72,7 +72,7 @@ final class Phase implements AutoCloseable {
     publisher.close();
     nodes.forEach(ProxiedRelay::stop);
     progress.accept("reading CouchDB");
-    return account();
+    return report();
   }
 
   private void listenTo(QueueHistory history) {
@@ -162,19 +162,19 @@ final class Phase implements AutoCloseable {
     return faults.get(faults.size() - 1);
   }
 
-  private LedgerReport account() {
+  private LedgerReport report() {
     Map<String, List<LedgerDocument>> feeds = LedgerDocument.byFeed(site.couch(), site.messageDb());
-    List<LedgerReport.Account> accounts = new ArrayList<>();
+    List<LedgerReport.QueueResult> results = new ArrayList<>();
     for (QueueHistory queue : queues.values()) {
       boolean ordered = nodes.size() == 1 || queue.type() == QueueType.STREAM;
       List<LedgerDocument> feed = feeds.getOrDefault(queue.queue(), List.of());
       MessageCounts counts = Checker.check(queue, feed, faults, ordered);
-      accounts.add(new LedgerReport.Account(nodes.size(), queue.type(), ordered, counts));
+      results.add(new LedgerReport.QueueResult(nodes.size(), queue.type(), ordered, counts));
       feeds.remove(queue.queue());
     }
     feeds.forEach(
         (feed, stray) -> problems.add(stray.size() + " unexpected documents in feed " + feed));
-    return new LedgerReport(accounts, faults, problems);
+    return new LedgerReport(results, faults, problems);
   }
 
   private static Set<LedgerMessage> unacked(List<DeliveryRecorder> connections) {

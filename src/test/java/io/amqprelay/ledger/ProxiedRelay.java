@@ -42,7 +42,7 @@ final class ProxiedRelay implements AutoCloseable {
     return List.copyOf(connections);
   }
 
-  /** Returns once the fault has taken hold. Closing it returns once the fault is over. */
+  /** Returns once the fault is in effect. Closing it returns once the fault is over. */
   Fault inject(FaultType type) {
     return switch (type) {
       case KILL_RELAY -> {

@@ -64,7 +64,9 @@ public final class SampleGateways {
     }
   }
 
-  /** Uses corners of the handle, and publishes what it saw on the topic {@code seen}. */
+  /**
+   * Calls rarely used methods of the handle, and publishes what it saw on the topic {@code seen}.
+   */
   public static final class Corners extends First {
     @Override
     public Running start(ObjectNode options, Handle relay) throws Exception {

@@ -114,7 +114,7 @@ class EveryProtocolIT {
 
   /**
    * Both relays read one document, and a port goes to the first that asks. So the leader gets Redis
-   * and simple_pubsub, and is held still until the other has miniOJN.
+   * and simple_pubsub, and is paused until the other has miniOJN.
    */
   private Http startTwoRelays() {
     var gateways = new SiteGateways(site);
