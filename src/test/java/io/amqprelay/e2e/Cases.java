@@ -56,6 +56,7 @@ public final class Cases {
               switch (name) {
                 case "content_type" -> builder.contentType(value.asText());
                 case "content_encoding" -> builder.contentEncoding(value.asText());
+                case "delivery_mode" -> builder.deliveryMode(value.asInt());
                 case "message_id" -> builder.messageId(value.asText());
                 // The client sends a date's seconds.
                 case "timestamp" -> builder.timestamp(new Date(value.longValue() * 1000));
