@@ -28,7 +28,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
  * The stated limits at their real size, with clients that would together need more than the heap.
  */
 @Tag("slow")
-class CrowdIT {
+class ManyClientsIT {
   private static final String NAME = "simple-pubsub";
   private static final String LARGE = '"' + "x".repeat(1_000_000) + '"';
 

@@ -26,7 +26,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The probes and the metrics, on a relay that has no API keys. */
-class WatchIT {
+class ProbesAndMetricsIT {
   private static final Duration PROMISED = Duration.ofSeconds(15);
 
   @RegisterExtension final Fixture site = new Fixture();

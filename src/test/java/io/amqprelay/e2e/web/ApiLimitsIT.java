@@ -19,7 +19,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The API through an outage, and at its limits. */
 @Tag("slow")
-class StrainIT {
+class ApiLimitsIT {
   @RegisterExtension final Fixture site = new Fixture();
 
   @Test
