@@ -2,10 +2,22 @@ package io.amqprelay.e2e;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static java.util.stream.Collectors.groupingBy;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.amqprelay.harness.Checkout;
+import java.io.IOException;
+import java.nio.file.FileVisitResult;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.SimpleFileVisitor;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
@@ -49,5 +61,47 @@ class ArchitectureTest {
         .dependOnClassesThat()
         .resideInAPackage("org.ektorp..")
         .check(PRODUCT);
+  }
+
+  @Test
+  void packagesFormNoCycle() {
+    slices().matching("io.amqprelay.(**)").should().beFreeOfCycles().check(PRODUCT);
+  }
+
+  /**
+   * By source file, since the other modules' tests and the benchmark are not on this class path.
+   */
+  @Test
+  void eachTopLevelClassNameIsUsedOnce() throws IOException {
+    var byName = sourceFiles().stream().collect(groupingBy(file -> file.getFileName().toString()));
+    byName.remove("package-info.java");
+
+    assertThat(byName).containsKeys("ArchitectureTest.java", "Gateway.java", "Bench.java");
+    assertThat(byName.values().stream().filter(files -> files.size() > 1)).isEmpty();
+  }
+
+  private static List<Path> sourceFiles() throws IOException {
+    Path root = Checkout.root();
+    List<Path> sources = new ArrayList<>();
+    Files.walkFileTree(
+        root,
+        new SimpleFileVisitor<>() {
+          @Override
+          public FileVisitResult preVisitDirectory(Path folder, BasicFileAttributes attributes) {
+            String name = root.relativize(folder).getFileName().toString();
+            return name.startsWith(".") || name.equals("target")
+                ? FileVisitResult.SKIP_SUBTREE
+                : FileVisitResult.CONTINUE;
+          }
+
+          @Override
+          public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
+            if (file.toString().endsWith(".java")) {
+              sources.add(root.relativize(file));
+            }
+            return FileVisitResult.CONTINUE;
+          }
+        });
+    return sources;
   }
 }
