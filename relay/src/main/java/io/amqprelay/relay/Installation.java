@@ -1,9 +1,22 @@
 package io.amqprelay.relay;
 
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.config.Config;
+import io.amqprelay.config.ConfigException;
+import io.amqprelay.config.Json;
 import io.amqprelay.config.Settings;
 import io.amqprelay.relay.amqp.Broker;
+import io.amqprelay.relay.configdb.ConfigDocument;
 import io.amqprelay.relay.couch.CouchClient;
+import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.read.MessageReader;
+import io.amqprelay.relay.rejected.RejectedMessages;
+import io.amqprelay.relay.server.Endpoint;
+import io.amqprelay.relay.server.ServerException;
+import io.amqprelay.relay.server.TlsTrust;
 import java.util.function.Function;
 
 /**
@@ -12,4 +25,50 @@ import java.util.function.Function;
  * @param broker the broker for a config document's settings, which a URL may override
  */
 public record Installation(
-    CouchClient couch, Database configDb, Function<Settings, Broker> broker) {}
+    CouchClient couch, Database configDb, Function<Settings, Broker> broker) {
+  /** Touches no server. */
+  public static Installation of(
+      Endpoint couchDb, TlsTrust trust, String configDb, Function<Settings, Broker> broker) {
+    CouchClient couch = new CouchClient(couchDb, trust);
+    return new Installation(couch, couch.database(configDb), broker);
+  }
+
+  public MessageReader messages(Config config) {
+    return new MessageReader(couch, config);
+  }
+
+  public RejectedMessages rejected(Config config) {
+    return new RejectedMessages(couch, config);
+  }
+
+  /** The config as it is saved, or the defaults where no relay has run yet. */
+  public Config config() {
+    return config(false);
+  }
+
+  /** For reading what was stored: a mistyped name must not lead to the default databases. */
+  public Config savedConfig() {
+    return config(true);
+  }
+
+  private Config config(boolean needed) {
+    JsonNode document = null;
+    try {
+      document = configDb.read(ConfigDocument.ID);
+    } catch (CouchException e) {
+      if (!e.isMissingDatabase()) {
+        throw e;
+      } else if (needed) {
+        throw new ServerException(
+            "CouchDB has no database %s; check --config-db, or start a relay, which creates it"
+                .formatted(configDb.name()),
+            e);
+      }
+    }
+    try {
+      return Config.read(requireNonNullElse(document, Json.object()));
+    } catch (ConfigException e) {
+      throw new ConfigException("config document", String.valueOf(e.getMessage()));
+    }
+  }
+}

@@ -14,7 +14,6 @@ import io.amqprelay.harness.JsonNodes;
 import io.amqprelay.relay.couch.CouchClient;
 import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.read.Cursor;
-import io.amqprelay.relay.read.FeedFollower;
 import io.amqprelay.relay.read.FeedQuery;
 import io.amqprelay.relay.read.FeedView;
 import io.amqprelay.relay.read.Feeds;
@@ -181,7 +180,7 @@ class FeedQueryIT {
   void largeMessagesComeAFewAtATimeAndWhole() {
     var body =
         json("{pad: '%s', items: [%s{last: true}]}", "x".repeat(2 << 20), "{},".repeat(15_000));
-    var tail = FeedFollower.fromNow(db, "large");
+    var tail = feeds.follow("large");
     store("large", 3, n -> body);
 
     var query =

@@ -71,9 +71,9 @@ final class DryRun {
       return 0;
     }
     long seq = new SeqGenerator(InstantSource.system()).next();
-    ReceivedMessage receipt =
+    ReceivedMessage received =
         new ReceivedMessage(new DocumentIds().ofTime(seq), seq, spec.id(), message(spec, sample));
-    Conversion conversion = Conversion.of(receipt, spec.command());
+    Conversion conversion = Conversion.of(received, spec.command());
     if (conversion instanceof Conversion.Refused refused) {
       Output.note("the sample would be rejected: " + refused.reason());
       return 1;

@@ -2,6 +2,7 @@ package io.amqprelay.commands.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.Config;
 import io.amqprelay.config.ConfigException;
 import io.amqprelay.config.Json;
 import io.amqprelay.config.filter.Dates;
@@ -10,12 +11,10 @@ import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.concurrent.Backoff;
 import io.amqprelay.relay.concurrent.Sleeper;
 import io.amqprelay.relay.couch.CouchException;
-import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.read.Cursor;
 import io.amqprelay.relay.read.FeedFollower;
 import io.amqprelay.relay.read.FeedQuery;
 import io.amqprelay.relay.read.Feeds;
-import io.amqprelay.relay.server.ServerException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -80,24 +79,15 @@ final class FeedCommand extends Subcommand {
             .withFilter(Filter.parse(filter, "--filter"))
             .withDates(Dates.since(since, "--since").and(Dates.until(until, "--until")));
     Installation installation = servers.installation();
-    Database database =
-        installation
-            .couch()
-            .database(
-                db != null ? db : ServerOptions.savedConfig(installation).settings().messageDb());
-    try {
-      if (follow) {
-        follow(database, query);
-      } else {
-        print(new Feeds(database).page(query));
-      }
-      return 0;
-    } catch (CouchException e) {
-      throw e.isMissing()
-          ? new ServerException(
-              "CouchDB has no database " + database.name() + " with feeds; a relay creates it", e)
-          : e;
+    // With --db the config document is not needed, and may be out of the user's reach.
+    Config config = db == null ? installation.savedConfig() : Config.read(Json.object());
+    Feeds feeds = installation.messages(config).existingFeeds(db);
+    if (follow) {
+      follow(feeds, query);
+    } else {
+      print(feeds.page(query));
     }
+    return 0;
   }
 
   private void print(Feeds.Page page) {
@@ -121,10 +111,9 @@ final class FeedCommand extends Subcommand {
             .formatted(page.scanned(), page.next()));
   }
 
-  /** The tail starts before the page is read, so nothing falls between them. */
-  private void follow(Database database, FeedQuery query) {
-    FeedFollower tail = FeedFollower.fromNow(database, name);
-    Feeds feeds = new Feeds(database);
+  /** The follower starts before the page is read, so that no message is missed in between. */
+  private void follow(Feeds feeds, FeedQuery query) {
+    FeedFollower follower = feeds.follow(name);
     Feeds.Page page = feeds.page(query);
     if (page.metScanLimit()) {
       noteScanLimit(page);
@@ -134,22 +123,22 @@ final class FeedCommand extends Subcommand {
     last.forEach(this::printLine);
     Set<JsonNode> shown = last.stream().map(it -> it.path("_id")).collect(Collectors.toSet());
     Backoff backoff = new Backoff();
-    boolean interrupted = false;
+    boolean inOutage = false;
     while (true) {
       try {
-        tail.next(Duration.ofSeconds(30)).stream()
+        follower.next(Duration.ofSeconds(30)).stream()
             .filter(message -> !shown.contains(message.path("_id")))
             .filter(message -> feeds.matches(query, message))
             .forEach(this::printLine);
-        interrupted = false;
+        inOutage = false;
       } catch (CouchException e) {
         if (e.status() >= 400 && e.status() < 500) {
           throw e;
         }
-        if (!interrupted) {
+        if (!inOutage) {
           Output.note(e.getMessage() + "; waiting for it");
         }
-        interrupted = true;
+        inOutage = true;
         new Sleeper().sleep(backoff.next());
       }
     }

@@ -56,9 +56,10 @@ final class PublishCommand extends Subcommand {
             .messageId(messageId)
             .contentType(contentType)
             .build();
-    try (AmqpConnection link =
+    try (AmqpConnection connection =
         servers.namedBroker().orElseGet(this::configured).open("publish", () -> 0)) {
-      if (!link.call(it -> ConfirmedPublish.publish(it, exchange, routingKey, properties, bytes))) {
+      if (!connection.call(
+          it -> ConfirmedPublish.publish(it, exchange, routingKey, properties, bytes))) {
         throw new ServerException(
             "no queue is bound to %s for the key %s, so the message was dropped; add a listener"
                 .formatted(exchange, routingKey));
@@ -69,6 +70,6 @@ final class PublishCommand extends Subcommand {
 
   private Broker configured() {
     Installation installation = servers.installation();
-    return installation.broker().apply(ServerOptions.config(installation).settings());
+    return installation.broker().apply(installation.config().settings());
   }
 }

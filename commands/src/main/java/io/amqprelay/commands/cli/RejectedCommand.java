@@ -38,8 +38,7 @@ final class RejectedCommand extends Subcommand {
   @Override
   int run() {
     Installation installation = servers.installation();
-    RejectedMessages rejected =
-        new RejectedMessages(installation.couch(), ServerOptions.savedConfig(installation));
+    RejectedMessages rejected = installation.rejected(installation.savedConfig());
     return retry ? retry(rejected) : list(page(rejected, after));
   }
 
@@ -97,7 +96,7 @@ final class RejectedCommand extends Subcommand {
     String summary = "%d stored, %d still rejected\n".formatted(done, refused);
     output.print(Json.object().put("stored", done).put("rejected", refused), () -> summary);
     if (refused > 0) {
-      throw new ServerException("refused again (" + lastReason + "); mend that first");
+      throw new ServerException("refused again (" + lastReason + "); fix that first");
     }
     return 0;
   }

@@ -41,11 +41,11 @@ abstract class RpcCommand extends Subcommand {
       broker = installation.broker().apply(settings);
       exchange = requireNonNullElse(exchange, settings.commandExchange());
     }
-    try (AmqpConnection link = broker.open("command line", () -> Integer.MAX_VALUE)) {
+    try (AmqpConnection connection = broker.open("command line", () -> Integer.MAX_VALUE)) {
       Deadline deadline = Deadline.in(STARTING);
       while (true) {
         try {
-          return question.apply(new RpcClient(link, exchange));
+          return question.apply(new RpcClient(connection, exchange));
         } catch (RpcClient.NoRelay e) {
           if (deadline.passed()) {
             throw e;
@@ -58,7 +58,7 @@ abstract class RpcCommand extends Subcommand {
 
   private static Settings settings(Installation installation) {
     try {
-      return ServerOptions.config(installation).settings();
+      return installation.config().settings();
     } catch (CouchException | ConfigException e) {
       String message = e.getMessage() + " (--amqp with --command-exchange asks without it)";
       throw e instanceof ConfigException

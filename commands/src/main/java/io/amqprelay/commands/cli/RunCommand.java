@@ -42,7 +42,7 @@ final class RunCommand extends Subcommand {
       paramLabel = "[HOST:]PORT",
       description = {
         "Serve /healthz, /readyz and /metrics; the host defaults to loopback.",
-        "With RELAY_API_KEYS set, the API and the web page too."
+        "With RELAY_API_KEYS set, the API and the frontEnd page too."
       })
   @Nullable String http;
 
@@ -57,19 +57,20 @@ final class RunCommand extends Subcommand {
   @Override
   int run() {
     Thread.setDefaultUncaughtExceptionHandler(RunCommand::crash);
-    HttpFrontEnd web =
+    HttpFrontEnd frontEnd =
         http == null ? null : new HttpFrontEnd(Address.parse(http), ApiKeys.fromEnvironment());
-    RelayObserver observer = web == null ? RelayObserver.NONE : web.observer();
-    RelayProcess hosted =
-        RelayProcess.of(servers.installation(), observer, plugins, web != null && web.hasApi());
-    Relay relay = hosted.relay();
-    Supplier<JsonNode> status = hosted::status;
+    RelayObserver observer = frontEnd == null ? RelayObserver.NONE : frontEnd.observer();
+    RelayProcess process =
+        RelayProcess.of(
+            servers.installation(), observer, plugins, frontEnd != null && frontEnd.hasApi());
+    Relay relay = process.relay();
+    Supplier<JsonNode> status = process::status;
     CommandQueue commands = new CommandQueue(relay, new RelayMethods(relay, status));
-    if (web != null) {
-      web.serve(relay, commands, status, hosted.events());
+    if (frontEnd != null) {
+      frontEnd.serve(relay, commands, status, process.events());
     }
     // In the order in which they stop.
-    List<Runnable> stops = List.of(commands::close, hosted::close);
+    List<Runnable> stops = List.of(commands::close, process::close);
     Thread hook = new Thread(() -> stop(stops), "stop");
     Runtime.getRuntime().addShutdownHook(hook);
     try {
@@ -82,7 +83,7 @@ final class RunCommand extends Subcommand {
     }
   }
 
-  /** A relay that has lost a thread would hold messages for ever. Ended, it gives them back. */
+  /** A relay that lost a thread would hold messages unacked for ever. Exiting requeues them. */
   private static void crash(Thread thread, Throwable failure) {
     try {
       log.error("exiting, since the thread {} failed", thread.getName(), failure);

@@ -1,20 +1,10 @@
 package io.amqprelay.commands.cli;
 
-import static java.util.Objects.requireNonNullElse;
-
-import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.Config;
-import io.amqprelay.config.ConfigException;
 import io.amqprelay.config.DatabaseName;
-import io.amqprelay.config.Json;
 import io.amqprelay.config.Settings;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.amqp.Broker;
-import io.amqprelay.relay.configdb.ConfigDocument;
-import io.amqprelay.relay.couch.CouchClient;
-import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.server.Endpoint;
-import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.server.TlsTrust;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -65,9 +55,11 @@ final class ServerOptions {
     Endpoint endpoint = Endpoint.parse(url, "--couchdb", "http", 80, 443);
     Optional<Broker> named = namedBroker();
     TlsTrust trust = trust();
-    CouchClient couch = new CouchClient(endpoint.orLogin(login("COUCHDB")), trust);
-    return new Installation(
-        couch, couch.database(db), settings -> named.orElseGet(() -> broker(settings, trust)));
+    return Installation.of(
+        endpoint.orLogin(login("COUCHDB")),
+        trust,
+        db,
+        settings -> named.orElseGet(() -> broker(settings, trust)));
   }
 
   /** The broker, if it is known without the config document. */
@@ -75,37 +67,6 @@ final class ServerOptions {
     return given(amqp, "AMQP_URL")
         .map(url -> Endpoint.parse(url, "--amqp", "amqp", 5672, 5671).orLogin(login("AMQP")))
         .map(endpoint -> new Broker(endpoint, trust()));
-  }
-
-  /** The config as it is saved, or the defaults where no relay has run yet. */
-  static Config config(Installation installation) {
-    return config(installation, false);
-  }
-
-  /** For reading what was stored: a mistyped name must not lead to the default databases. */
-  static Config savedConfig(Installation installation) {
-    return config(installation, true);
-  }
-
-  private static Config config(Installation installation, boolean needed) {
-    JsonNode document = null;
-    try {
-      document = installation.configDb().read(ConfigDocument.ID);
-    } catch (CouchException e) {
-      if (!e.isMissingDatabase()) {
-        throw e;
-      } else if (needed) {
-        throw new ServerException(
-            "CouchDB has no database %s; check --config-db, or start a relay, which creates it"
-                .formatted(installation.configDb().name()),
-            e);
-      }
-    }
-    try {
-      return Config.read(requireNonNullElse(document, Json.object()));
-    } catch (ConfigException e) {
-      throw new ConfigException("config document", String.valueOf(e.getMessage()));
-    }
   }
 
   private static Broker broker(Settings settings, TlsTrust trust) {

@@ -24,7 +24,7 @@ final class StatusCommand extends RpcCommand {
       description = "Keep showing it, with rates and the time left to drain.")
   boolean watch;
 
-  private @Nullable String trouble;
+  private @Nullable String lastError;
 
   @Override
   int run() {
@@ -34,9 +34,9 @@ final class StatusCommand extends RpcCommand {
       try {
         ask(client -> follow(client, table));
       } catch (ServerException e) {
-        if (!Objects.equals(trouble, e.getMessage())) {
-          trouble = e.getMessage();
-          Output.note(trouble + "; trying again");
+        if (!Objects.equals(lastError, e.getMessage())) {
+          lastError = e.getMessage();
+          Output.note(lastError + "; trying again");
         }
         new Sleeper().sleep(Duration.ofSeconds(2));
       }
@@ -49,7 +49,7 @@ final class StatusCommand extends RpcCommand {
     while (true) {
       new Sleeper().sleep(Duration.ofMillis(600));
       showAgain(client, table);
-      trouble = null;
+      lastError = null;
     }
   }
 

@@ -30,7 +30,7 @@ final class StatusTable {
     for (JsonNode status : statuses) {
       String relay = status.path("relay").asText();
       TextTable heading =
-          new TextTable().add(relay + (status.path("lead").asBoolean() ? " (lead)" : ""));
+          new TextTable().add(relay + (status.path("lead").asBoolean() ? " (leader)" : ""));
       status.path("problems").forEach(problem -> heading.add("problem: " + problem.asText()));
       TextTable table = new TextTable().add(titles());
       for (JsonNode listener : status.path("listeners")) {

@@ -2,14 +2,23 @@ package io.amqprelay.commands.daemon;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.commands.rpc.CommandQueue;
+import io.amqprelay.config.Config;
 import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.auth.ApiKeys;
-import io.amqprelay.http.api.Api;
+import io.amqprelay.gateways.auth.Right;
+import io.amqprelay.http.api.FeedRoutes;
+import io.amqprelay.http.api.OpenApi;
+import io.amqprelay.http.api.RejectedRoutes;
 import io.amqprelay.http.events.HttpEvents;
 import io.amqprelay.http.metrics.HealthProbes;
 import io.amqprelay.http.metrics.Metrics;
+import io.amqprelay.http.page.WebPage;
+import io.amqprelay.http.server.HttpError;
 import io.amqprelay.http.server.HttpServer;
+import io.amqprelay.http.server.Reply;
+import io.amqprelay.http.server.ResponseLimiter;
 import io.amqprelay.http.server.Route;
+import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.Relay;
 import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.write.RelayObserver;
@@ -33,7 +42,7 @@ public final class HttpFrontEnd {
     this.keys = keys;
   }
 
-  /** For the relay that it will serve. */
+  /** The observer to give to the relay, which feeds the metrics. */
   public RelayObserver observer() {
     return metrics;
   }
@@ -62,14 +71,21 @@ public final class HttpFrontEnd {
     List<Route> routes = new ArrayList<>(health.routes());
     routes.add(metrics.route(health, status));
     if (hasApi()) {
-      routes.addAll(Api.routes(relay, status));
-      routes.addAll(events.routes());
+      Installation servers = relay.installation();
+      Supplier<Config> config = () -> HttpError.requireConfig(relay.config());
+      ResponseLimiter limiter = new ResponseLimiter();
+      routes.addAll(WebPage.routes());
+      routes.add(OpenApi.route());
+      routes.add(Route.get("/status", Right.READ, call -> Reply.json(200, status.get())));
+      routes.addAll(new FeedRoutes(() -> servers.messages(config.get()), limiter).routes());
+      routes.addAll(new RejectedRoutes(() -> servers.rejected(config.get())).routes());
+      routes.addAll(events.routes(limiter));
       routes.add(new RpcRoute(relay).route());
     }
     return routes;
   }
 
-  /** While a server is away, that commands are not handled goes without saying. */
+  /** The command queue's outage is listed only if no server's outage explains it. */
   private static List<String> outages(Relay relay, CommandQueue commands) {
     List<String> outages = relay.outages();
     String noCommands = commands.outage();

@@ -21,7 +21,8 @@ import org.jspecify.annotations.Nullable;
 public record RelayProcess(Relay relay, Gateways gateways, HttpEvents events) {
   public static RelayProcess of(
       Installation installation, RelayObserver observer, @Nullable Path plugins, boolean apiIsOn) {
-    Function<Config, Map<String, ObjectNode>> on = config -> HttpEvents.withOthers(config, apiIsOn);
+    Function<Config, Map<String, ObjectNode>> on =
+        config -> HttpEvents.enabledGateways(config, apiIsOn);
     Relay relay =
         new Relay(
             installation,
@@ -38,7 +39,7 @@ public record RelayProcess(Relay relay, Gateways gateways, HttpEvents events) {
     return relay.status().toJson().set("gateways", gateways.status());
   }
 
-  /** Side by side, since the relay alone may need most of the time that a stop has. */
+  /** In parallel, since the relay alone may need most of the time allowed for a stop. */
   public void close() {
     CompletableFuture<Void> closing = CompletableFuture.runAsync(gateways::close);
     relay.close();

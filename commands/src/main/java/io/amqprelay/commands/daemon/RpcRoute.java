@@ -15,7 +15,7 @@ import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.Broker;
 import java.util.List;
 
-/** Passes commands to the lead over the command exchange, so that they keep their one order. */
+/** Passes commands to the leader over the command exchange, so that they keep their one order. */
 record RpcRoute(Relay relay) {
   Route route() {
     return Route.post("/rpc", Right.ADMIN, this::answer);
@@ -24,11 +24,11 @@ record RpcRoute(Relay relay) {
   private Reply answer(HttpCall call) {
     JsonNode command = call.json();
     List<JsonNode> requests = command.isArray() ? command.valueStream().toList() : List.of(command);
-    if (requests.isEmpty() || requests.stream().anyMatch(RpcRoute::onlyTheLeadReplies)) {
+    if (requests.isEmpty() || requests.stream().anyMatch(RpcRoute::onlyTheLeaderReplies)) {
       return Reply.json(200, send(call.command()));
     }
     // Every relay answers status, and none a notification. With a list at its end, the batch gets
-    // one reply, from the lead, once it has all taken effect.
+    // one reply, from the leader, once it has all taken effect.
     ArrayNode batch = Json.array().addAll(requests);
     batch.addObject().put("id", 0).put("method", "list");
     JsonNode reply = send(Json.bytes(batch));
@@ -41,7 +41,7 @@ record RpcRoute(Relay relay) {
         : Reply.json(200, command.isArray() ? replies : replies.path(0));
   }
 
-  private static boolean onlyTheLeadReplies(JsonNode request) {
+  private static boolean onlyTheLeaderReplies(JsonNode request) {
     return request.has("id") && !request.path("method").asText().equals("status");
   }
 
@@ -52,8 +52,8 @@ record RpcRoute(Relay relay) {
     if (config == null || broker == null) {
       throw new HttpError(503, String.join("; ", relay.outages()));
     }
-    try (AmqpConnection link = broker.open("http", config.settings()::maxMessageBytes)) {
-      return new RpcClient(link, config.settings().commandExchange()).send(command, 1).get(0);
+    try (AmqpConnection connection = broker.open("http", config.settings()::maxMessageBytes)) {
+      return new RpcClient(connection, config.settings().commandExchange()).send(command, 1).get(0);
     }
   }
 }

@@ -7,7 +7,7 @@ import java.io.IOException;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** Publishes one message and learns its fate. */
+/** Publishes one message and waits for the broker's confirm. */
 public final class ConfirmedPublish {
   private static final long CONFIRM_MILLIS = 30_000;
 

@@ -25,9 +25,9 @@ public final class RpcClient {
   private static final Duration ANSWER = Duration.ofSeconds(30);
 
   /** How long to wait for a further relay's status. */
-  private static final Duration STRAGGLERS = Duration.ofMillis(400);
+  private static final Duration FURTHER_REPLY = Duration.ofMillis(400);
 
-  private final AmqpConnection link;
+  private final AmqpConnection connection;
   private final String exchange;
 
   /** No relay took the command, so it had no effect. */
@@ -37,9 +37,9 @@ public final class RpcClient {
     }
   }
 
-  /** The link stays the caller's to close. */
-  public RpcClient(AmqpConnection link, String exchange) {
-    this.link = link;
+  /** The connection stays the caller's to close. */
+  public RpcClient(AmqpConnection connection, String exchange) {
+    this.connection = connection;
     this.exchange = exchange;
   }
 
@@ -53,7 +53,7 @@ public final class RpcClient {
     return result(send(request(method, params), 1).get(0));
   }
 
-  /** The status of each relay, the lead first. */
+  /** The status of each relay, the leader first. */
   public List<JsonNode> statuses() {
     return send(request("status", Json.object()), Integer.MAX_VALUE).stream()
         .map(RpcClient::result)
@@ -84,20 +84,20 @@ public final class RpcClient {
   }
 
   /**
-   * Sends a command's bytes. Every relay answers one that asks only for {@code status}; the lead
+   * Sends a command's bytes. Every relay answers one that asks only for {@code status}; the leader
    * alone answers any other.
    *
    * @param most how many replies to wait for; at least one is returned
    */
   public List<JsonNode> send(byte[] command, int most) {
-    if (link.unlessMissing(channel -> channel.exchangeDeclarePassive(exchange)).isEmpty()) {
+    if (connection.unlessMissing(channel -> channel.exchangeDeclarePassive(exchange)).isEmpty()) {
       throw new NoRelay(exchange);
     }
-    Channel own = link.channel();
+    Channel own = connection.channel();
     try {
-      return link.call(own, channel -> exchange(channel, command, most));
+      return connection.call(own, channel -> exchange(channel, command, most));
     } finally {
-      link.close(own);
+      connection.close(own);
     }
   }
 
@@ -113,7 +113,7 @@ public final class RpcClient {
     }
     List<JsonNode> replies = new ArrayList<>();
     while (replies.size() < most) {
-      Duration wait = replies.isEmpty() ? ANSWER : STRAGGLERS;
+      Duration wait = replies.isEmpty() ? ANSWER : FURTHER_REPLY;
       byte[] reply = arrived.poll(wait.toMillis(), MILLISECONDS);
       if (reply == null) {
         break;

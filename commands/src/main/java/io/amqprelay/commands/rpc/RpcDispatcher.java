@@ -30,10 +30,10 @@ final class RpcDispatcher {
   private static final Logger log = LoggerFactory.getLogger(RpcDispatcher.class);
 
   private final JsonRpcBasicServer server;
-  private final BooleanSupplier lead;
+  private final BooleanSupplier leader;
 
-  RpcDispatcher(RpcMethods methods, BooleanSupplier lead) {
-    this.lead = lead;
+  RpcDispatcher(RpcMethods methods, BooleanSupplier leader) {
+    this.leader = leader;
     server = new JsonRpcBasicServer(Json.MAPPER, methods, RpcMethods.class);
     server.setErrorResolver((failure, method, arguments) -> resolve(failure));
     server.setShouldLogInvocationErrors(false);
@@ -52,7 +52,7 @@ final class RpcDispatcher {
     }
     List<JsonNode> requests = command.isArray() ? command.valueStream().toList() : List.of(command);
     boolean forAll = requests.stream().allMatch(it -> it.path("method").asText().equals("status"));
-    if (!forAll && !lead.getAsBoolean()) {
+    if (!forAll && !leader.getAsBoolean()) {
       return null;
     }
     ArrayNode replies = Json.array();
@@ -65,7 +65,7 @@ final class RpcDispatcher {
   }
 
   private @Nullable JsonNode refuse(RpcErrorCode code, String message) {
-    return lead.getAsBoolean() ? logged("a command", error(code, message)).putNull("id") : null;
+    return leader.getAsBoolean() ? logged("a command", error(code, message)).putNull("id") : null;
   }
 
   private Optional<JsonNode> answer(JsonNode request) {

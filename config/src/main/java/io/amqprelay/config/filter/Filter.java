@@ -127,7 +127,7 @@ public final class Filter {
   private static JsonParser bodyOf(JsonNode document) throws IOException {
     JsonNode body = document.path("body");
     if (document.path("format").asText().equals("text")) {
-      return Json.MAPPER.createParser(body.asText().getBytes(UTF_8));
+      return Json.MAPPER.createParser(body.asText());
     }
     // A body with very many values is held as JSON text.
     return body.isPojo() ? Json.MAPPER.createParser(Json.bytes(body)) : body.traverse();

@@ -6,6 +6,7 @@ import com.rabbitmq.client.AMQP.BasicProperties;
 import io.amqprelay.config.ConfigException;
 import io.amqprelay.config.Json;
 import io.amqprelay.gateways.plugin.Message;
+import io.amqprelay.relay.document.BodyText;
 import io.amqprelay.relay.document.Compression;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -51,7 +52,9 @@ final class Events {
   static Message read(String topic, BasicProperties properties, byte[] body) {
     byte[] unpacked = Compression.unpack(properties.getContentEncoding(), body);
     Message message = Message.of(topic, unpacked == null ? body : unpacked);
-    message = with(message, properties.getContentType(), Message::withContentType);
+    String type =
+        BodyText.contentType(properties.getContentType(), properties.getContentEncoding());
+    message = with(message, type, Message::withContentType);
     message = with(message, properties.getMessageId(), Message::withId);
     return with(
         message,

@@ -10,6 +10,7 @@ import io.amqprelay.gateways.tcp.Codec;
 import io.amqprelay.gateways.tcp.JsonData;
 import io.amqprelay.gateways.tcp.JsonText;
 import io.amqprelay.gateways.tcp.Request;
+import io.amqprelay.relay.document.BodyText;
 import java.io.IOException;
 import java.util.Optional;
 
@@ -31,7 +32,7 @@ record JsonCodec(LengthPrefix length) implements Codec {
 
   @Override
   public Request decode(byte[] payload) {
-    String text = JsonText.withoutByteOrderMark(JsonText.utf8("a frame", payload));
+    String text = BodyText.withoutByteOrderMark(JsonText.utf8("a frame", payload));
     return JsonText.read("a frame", text, JsonCodec::request);
   }
 

@@ -4,9 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonParser;
 import io.amqprelay.gateways.plugin.Message;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
-import java.nio.charset.Charset;
+import io.amqprelay.relay.document.BodyText;
 import java.util.Base64;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -17,8 +15,6 @@ import java.util.regex.Pattern;
  * as {@code {"base64": …}}. Whatever value {@link #toEvent} is given, {@link #of} gives it back.
  */
 public final class JsonData {
-  private static final Pattern JSON_TYPE = Pattern.compile("(?is)[^;]*[/+]json\\s*(;.*)?");
-  private static final Pattern CHARSET = Pattern.compile("(?i);\\s*charset\\s*=\\s*\"?([\\w.:-]+)");
   private static final Pattern OBJECT_OR_ARRAY = Pattern.compile("\\s*+[\\[{]");
   private static final Pattern BINARY =
       Pattern.compile("\\{\\s*+\"base64\"\\s*+:\\s*+\"([A-Za-z0-9+/=]++)\"\\s*+}");
@@ -28,10 +24,8 @@ public final class JsonData {
   /** The data as one JSON value, on one line. */
   public static String of(Message event) {
     String type = event.contentType().orElse("");
-    return text(event.data(), charset(type))
-        .map(
-            text ->
-                json(text, JSON_TYPE.matcher(type).matches()).orElseGet(() -> JsonText.quote(text)))
+    return Optional.ofNullable(BodyText.decode(event.data(), BodyText.charset(type)))
+        .map(text -> json(text, BodyText.claimsJson(type)).orElseGet(() -> JsonText.quote(text)))
         .orElseGet(
             () -> "{\"base64\":\"" + Base64.getEncoder().encodeToString(event.data()) + "\"}");
   }
@@ -68,7 +62,7 @@ public final class JsonData {
     try {
       return Optional.of(Base64.getDecoder().decode(form.group(1)))
           .filter(bytes -> Base64.getEncoder().encodeToString(bytes).equals(form.group(1)))
-          .filter(bytes -> text(bytes, UTF_8).isEmpty());
+          .filter(bytes -> BodyText.decode(bytes, UTF_8) == null);
     } catch (IllegalArgumentException notBase64) {
       return Optional.empty();
     }
@@ -76,7 +70,7 @@ public final class JsonData {
 
   /** As in a stored document, a scalar is JSON only where the content type says so. */
   private static Optional<String> json(String text, boolean declared) {
-    String bare = JsonText.withoutByteOrderMark(text);
+    String bare = BodyText.withoutByteOrderMark(text);
     if (!declared && !OBJECT_OR_ARRAY.matcher(bare).lookingAt()) {
       return Optional.empty();
     }
@@ -86,23 +80,6 @@ public final class JsonData {
           .map(json -> json.replace("\r", "").replace("\n", ""));
     } catch (BadInputException notJson) {
       return Optional.empty();
-    }
-  }
-
-  private static Optional<String> text(byte[] data, Charset charset) {
-    try {
-      return Optional.of(charset.newDecoder().decode(ByteBuffer.wrap(data)).toString());
-    } catch (CharacterCodingException notText) {
-      return Optional.empty();
-    }
-  }
-
-  private static Charset charset(String contentType) {
-    Matcher named = CHARSET.matcher(contentType);
-    try {
-      return named.find() ? Charset.forName(named.group(1)) : UTF_8;
-    } catch (IllegalArgumentException unknown) {
-      return UTF_8;
     }
   }
 }

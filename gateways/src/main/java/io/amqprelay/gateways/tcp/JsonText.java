@@ -8,9 +8,8 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import io.amqprelay.relay.document.BodyText;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
 
 /**
  * JSON handled as text and never as a tree, so that numbers keep their digits, and a megabyte of
@@ -86,14 +85,10 @@ public final class JsonText {
 
   /** Decodes UTF-8, or throws {@link BadInputException} that names it. */
   public static String utf8(String what, byte[] bytes) {
-    try {
-      return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-    } catch (CharacterCodingException e) {
+    String text = BodyText.decode(bytes, UTF_8);
+    if (text == null) {
       throw new BadInputException(what + " is not UTF-8");
     }
-  }
-
-  public static String withoutByteOrderMark(String text) {
-    return text.startsWith("\uFEFF") ? text.substring(1) : text;
+    return text;
   }
 }

@@ -6,7 +6,8 @@ import io.amqprelay.config.ConfigException;
 import io.amqprelay.config.Fields;
 import io.amqprelay.config.Json;
 import io.amqprelay.config.filter.Filter;
-import java.io.IOException;
+import io.amqprelay.gateways.plugin.Message;
+import io.amqprelay.relay.document.BodyText;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.time.Instant;
@@ -70,12 +71,9 @@ public record Webhook(URI callback, Filter filter, Secret secret) {
   }
 
   /** A body that is not JSON meets no condition. */
-  boolean wants(byte[] body, Instant received) {
-    try {
-      return filter.dates().contain(received)
-          && (!filter.readsBody() || filter.matchesBody(Json.MAPPER.createParser(body)));
-    } catch (IOException notJson) {
-      return false;
-    }
+  boolean wants(Message event, Instant received) {
+    return filter.dates().contain(received)
+        && (!filter.readsBody()
+            || BodyText.matches(filter, event.data(), event.contentType().orElse("")));
   }
 }

@@ -2,11 +2,10 @@ package io.amqprelay.gateways.webhook;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.amqprelay.config.Json;
 import io.amqprelay.config.filter.Filter;
 import io.amqprelay.gateways.plugin.Message;
+import io.amqprelay.relay.document.BodyText;
 import java.io.ByteArrayInputStream;
-import java.io.IOException;
 import java.net.URLEncoder;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublisher;
@@ -45,15 +44,11 @@ final class WebhookRequests {
     return event
         .contentType()
         .filter(type -> type.matches("[ -~]+"))
-        .orElseGet(() -> isJson(event.data()) ? "application/json" : "application/octet-stream");
-  }
-
-  private static boolean isJson(byte[] data) {
-    try {
-      return Filter.ALL.matchesBody(Json.MAPPER.createParser(data));
-    } catch (IOException e) {
-      return false;
-    }
+        .orElseGet(
+            () ->
+                BodyText.matches(Filter.ALL, event.data(), "")
+                    ? "application/json"
+                    : "application/octet-stream");
   }
 
   /** {@code ofByteArray} would hold a second copy of the body for as long as the call lasts. */

@@ -39,7 +39,7 @@ public final class WebhookSender implements Running {
 
   private CompletionStage<Outcome> attempt(Delivery delivery) {
     Webhook webhook = Webhook.fromJson(delivery.subscription().data());
-    if (!webhook.wants(delivery.message().data(), delivery.received())) {
+    if (!webhook.wants(delivery.message(), delivery.received())) {
       return completedFuture(Outcome.skipped());
     }
     if (!hosts.get().allow(webhook.callback())) {

@@ -13,26 +13,28 @@ import io.amqprelay.http.server.HttpCall;
 import io.amqprelay.http.server.Reply;
 import io.amqprelay.http.server.ResponseLimiter;
 import io.amqprelay.http.server.Route;
-import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.read.Cursor;
 import io.amqprelay.relay.read.FeedQuery;
 import io.amqprelay.relay.read.Feeds;
+import io.amqprelay.relay.read.MessageReader;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The list of feeds, a feed's pages, and its live stream. */
-final class FeedRoutes {
-  private final Databases databases;
-  private final ResponseLimiter turns = new ResponseLimiter();
-  private final LiveStreams streams = new LiveStreams();
+public final class FeedRoutes {
+  private final Supplier<MessageReader> messages;
+  private final ResponseLimiter limiter;
+  private final LiveStreams streams;
 
-  FeedRoutes(Databases databases) {
-    this.databases = databases;
+  public FeedRoutes(Supplier<MessageReader> messages, ResponseLimiter limiter) {
+    this.messages = messages;
+    this.limiter = limiter;
+    streams = new LiveStreams(limiter);
   }
 
-  List<Route> routes() {
+  public List<Route> routes() {
     return List.of(
         Route.get("/feeds", Right.READ, this::list),
         Route.get("/feeds/{feed}", Right.READ, this::page),
@@ -43,11 +45,9 @@ final class FeedRoutes {
     call.expectOnly("limit", "after", "db");
     int limit = call.number("limit", 100, 1, Feeds.PAGE_LIMIT);
     Cursor after = cursor(call, "after");
-    Feeds feeds = new Feeds(databases.of(call));
-    Feeds.Listing listing =
-        unlessUnused(() -> feeds.list(after, limit), new Feeds.Listing(List.of(), null));
+    Feeds.Listing listing = feeds(call).list(after, limit);
     ObjectNode answer = answer("feeds", listing.feeds(), listing.next());
-    return Reply.json(200, answer.putPOJO("dbs", databases.names()));
+    return Reply.json(200, answer.putPOJO("dbs", messages.get().names()));
   }
 
   private Reply page(HttpCall call) {
@@ -59,32 +59,24 @@ final class FeedRoutes {
             .withDates(
                 Dates.since(call.query("since"), "since")
                     .and(Dates.until(call.query("until"), "until")));
-    Feeds feeds = new Feeds(databases.of(call));
-    return new Reply(200, Reply.JSON, out -> turns.send(() -> Json.bytes(read(feeds, query)), out));
+    Feeds feeds = feeds(call);
+    return new Reply(
+        200, Reply.JSON, out -> limiter.send(() -> Json.bytes(read(feeds, query)), out));
   }
 
   private static JsonNode read(Feeds feeds, FeedQuery query) {
-    Feeds.Page page =
-        unlessUnused(() -> feeds.page(query), new Feeds.Page(List.of(), null, 0, false));
+    Feeds.Page page = feeds.pageOrEmpty(query);
     return answer("messages", page.messages(), page.next());
   }
 
   private Reply live(HttpCall call) {
     call.expectOnly("filter", "db", "feed");
     return streams.open(
-        databases.of(call), feed(call), filter(call), call.header(LiveStreams.RESUME_HEADER));
+        feeds(call), feed(call), filter(call), call.header(LiveStreams.RESUME_HEADER));
   }
 
-  /** An allowed database does not exist until a listener uses it. */
-  private static <T> T unlessUnused(Supplier<T> read, T nothing) {
-    try {
-      return read.get();
-    } catch (CouchException e) {
-      if (e.isMissingDatabase()) {
-        return nothing;
-      }
-      throw e;
-    }
+  private Feeds feeds(HttpCall call) {
+    return messages.get().feeds(call.query("db"));
   }
 
   private static ObjectNode answer(String name, List<?> items, @Nullable Cursor next) {

@@ -8,8 +8,6 @@ import io.amqprelay.config.filter.Filter;
 import io.amqprelay.http.server.HttpError;
 import io.amqprelay.http.server.Reply;
 import io.amqprelay.http.server.ResponseLimiter;
-import io.amqprelay.relay.couch.CouchException;
-import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.read.FeedFollower;
 import io.amqprelay.relay.read.Feeds;
 import java.io.ByteArrayOutputStream;
@@ -28,66 +26,56 @@ final class LiveStreams {
   private static final int MAX_STREAMS = 32;
 
   /** Only a write shows that a client has left, so a quiet stream repeats its position. */
-  private static final Duration QUIET = Duration.ofSeconds(3);
+  private static final Duration HEARTBEAT = Duration.ofSeconds(3);
 
-  private final Semaphore places = new Semaphore(MAX_STREAMS);
-  private final ResponseLimiter turns = new ResponseLimiter();
+  private final Semaphore permits = new Semaphore(MAX_STREAMS);
+  private final ResponseLimiter limiter;
+
+  LiveStreams(ResponseLimiter limiter) {
+    this.limiter = limiter;
+  }
 
   /** The stream starts after the event {@code lastId}, or from now. */
-  Reply open(Database db, String feed, Filter filter, @Nullable String lastId) {
-    FeedFollower tail =
-        lastId == null || lastId.isEmpty()
-            ? FeedFollower.fromNow(db, feed)
-            : resume(db, feed, lastId);
-    Feeds feeds = new Feeds(db);
+  Reply open(Feeds feeds, String feed, Filter filter, @Nullable String lastId) {
+    FeedFollower follower =
+        lastId == null || lastId.isEmpty() ? feeds.follow(feed) : feeds.resume(feed, lastId);
+    if (follower == null) {
+      throw new HttpError(400, RESUME_HEADER + ": is not the id of an event of this stream");
+    }
     return new Reply(
-        200, "text/event-stream", out -> follow(tail, each -> feeds.matches(filter, each), out));
+        200,
+        "text/event-stream",
+        out -> follow(follower, each -> feeds.matches(filter, each), out));
   }
 
-  /** Only CouchDB can judge a position, and it must do so before the status is sent. */
-  private static FeedFollower resume(Database db, String feed, String lastId) {
-    HttpError unknown =
-        new HttpError(400, RESUME_HEADER + ": is not the id of an event of this stream");
-    if (!lastId.matches("[0-9]+-[\\w-]+")) {
-      throw unknown;
-    }
-    FeedFollower tail = new FeedFollower(db, feed, lastId);
-    try {
-      tail.awaitNext(Duration.ZERO);
-    } catch (CouchException e) {
-      throw e.status() == 400 ? unknown : e;
-    }
-    return tail;
-  }
-
-  private void follow(FeedFollower tail, Predicate<JsonNode> wanted, OutputStream out)
+  private void follow(FeedFollower follower, Predicate<JsonNode> wanted, OutputStream out)
       throws IOException, InterruptedException {
-    if (!places.tryAcquire()) {
+    if (!permits.tryAcquire()) {
       throw new HttpError(503, "over " + MAX_STREAMS + " live streams at once; try again");
     }
     try {
       while (true) {
-        out.write(("id: " + tail.position() + "\n\n").getBytes(UTF_8));
+        out.write(("id: " + follower.position() + "\n\n").getBytes(UTF_8));
         out.flush();
-        if (tail.awaitNext(QUIET)) {
-          turns.send(() -> step(tail, wanted), out);
+        if (follower.awaitNext(HEARTBEAT)) {
+          limiter.send(() -> nextBatch(follower, wanted), out);
         }
       }
     } finally {
-      places.release();
+      permits.release();
     }
   }
 
   /**
-   * A position covers a whole step, so the step's events carry the one from before it: a client
-   * that is cut off among them gets them all again.
+   * A position covers a whole batch, so all its events but the last carry the position before it. A
+   * client that is cut off within the batch then gets all of it again.
    */
-  private static byte[] step(FeedFollower tail, Predicate<JsonNode> wanted) {
-    String before = tail.position();
-    List<JsonNode> messages = tail.next(Duration.ZERO).stream().filter(wanted).toList();
+  private static byte[] nextBatch(FeedFollower follower, Predicate<JsonNode> wanted) {
+    String before = follower.position();
+    List<JsonNode> messages = follower.next(Duration.ZERO).stream().filter(wanted).toList();
     ByteArrayOutputStream events = new ByteArrayOutputStream();
     for (int i = 0; i < messages.size(); i++) {
-      String id = i == messages.size() - 1 ? tail.position() : before;
+      String id = i == messages.size() - 1 ? follower.position() : before;
       events.writeBytes(("id: " + id + "\ndata: ").getBytes(UTF_8));
       events.writeBytes(Json.bytes(messages.get(i)));
       events.writeBytes("\n\n".getBytes(UTF_8));

@@ -14,25 +14,25 @@ public final class OpenApi {
 
   private OpenApi() {}
 
-  static Route route() {
+  public static Route route() {
     return Route.open("/openapi.json", call -> Reply.json(200, description()));
   }
 
   public static JsonNode description() throws IOException {
     ObjectNode whole = Json.object();
     for (String part : PARTS) {
-      Json.MAPPER.readerForUpdating(whole).readValue(Resources.read("openapi", part + ".json"));
+      Json.MAPPER.readerForUpdating(whole).readValue(Reply.resource("openapi/" + part + ".json"));
     }
     for (JsonNode path : whole.path("paths")) {
       path.valueStream()
           .filter(operation -> operation.has("responses"))
-          .forEach(operation -> addKey((ObjectNode) operation));
+          .forEach(operation -> addSecurity((ObjectNode) operation));
     }
     return whole;
   }
 
-  /** What follows from an operation's {@code x-right}, or from its having none. */
-  private static void addKey(ObjectNode operation) {
+  /** Adds the key errors to an operation with an {@code x-right}, and marks any other as open. */
+  private static void addSecurity(ObjectNode operation) {
     if (!operation.has("x-right")) {
       operation.putArray("security");
       return;

@@ -9,16 +9,11 @@ import io.amqprelay.http.server.Reply;
 import io.amqprelay.http.server.Route;
 import io.amqprelay.relay.rejected.RejectedMessages;
 import java.util.List;
+import java.util.function.Supplier;
 
 /** The messages that were set aside, and their retry. */
-final class RejectedRoutes {
-  private final Databases databases;
-
-  RejectedRoutes(Databases databases) {
-    this.databases = databases;
-  }
-
-  List<Route> routes() {
+public record RejectedRoutes(Supplier<RejectedMessages> messages) {
+  public List<Route> routes() {
     return List.of(
         Route.get("/rejected", Right.READ, this::list),
         Route.post("/rejected/{id}/retry", Right.ADMIN, call -> retry(call.path("id"))));
@@ -27,14 +22,14 @@ final class RejectedRoutes {
   private Reply list(HttpCall call) {
     call.expectOnly("limit", "after");
     int limit = call.number("limit", 50, 1, 100);
-    RejectedMessages.Page page = databases.rejected().page(call.query("after"), limit);
+    RejectedMessages.Page page = messages.get().page(call.query("after"), limit);
     return Reply.json(
         200, Json.object().putPOJO("rejected", page.documents()).put("next", page.next()));
   }
 
   /** One at a time, since each holds a whole message. */
   private synchronized Reply retry(String id) {
-    RejectedMessages rejected = databases.rejected();
+    RejectedMessages rejected = messages.get();
     JsonNode document = rejected.read(id);
     if (document == null) {
       throw new HttpError(404, "there is no rejected message " + id);

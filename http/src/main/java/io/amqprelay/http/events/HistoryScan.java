@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.relay.read.Cursor;
 import io.amqprelay.relay.read.FeedQuery;
 import io.amqprelay.relay.read.Feeds;
+import io.amqprelay.relay.read.StoredEvents;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -13,37 +14,32 @@ import org.jspecify.annotations.Nullable;
  * together, and stops at the scan limit. Owned by the call's thread.
  */
 final class HistoryScan {
-  private final EventHistory history;
+  private final StoredEvents history;
   private final FeedQuery from;
   private @Nullable Cursor next;
   private long wanted;
   private int scanned;
   private boolean ended;
 
-  HistoryScan(EventHistory history, FeedQuery from, long most) {
+  HistoryScan(StoredEvents history, FeedQuery from, long most) {
     this.history = history;
     this.from = from;
     next = from.cursor();
     wanted = most;
   }
 
-  boolean goesOn() {
+  boolean hasNext() {
     return !ended && wanted > 0 && scanned < Feeds.SCAN_LIMIT;
   }
 
   /** The next page's events, which may be none. */
-  List<JsonNode> step() {
+  List<JsonNode> nextPage() {
     int limit = (int) Math.min(wanted, Feeds.PAGE_LIMIT);
     Feeds.Page page =
-        new Feeds(history.db())
-            .page(
-                new FeedQuery(
-                    from.feed(), limit, next, from.filter(), from.dates(), from.newestFirst()));
-    List<JsonNode> events =
-        page.messages().stream()
-            .filter(history::isEvent)
-            .filter(event -> event.path("routing_key").asText().equals(from.feed()))
-            .toList();
+        history.page(
+            new FeedQuery(
+                from.feed(), limit, next, from.filter(), from.dates(), from.newestFirst()));
+    List<JsonNode> events = page.messages();
     wanted -= events.size();
     scanned += page.scanned();
     next = page.next();

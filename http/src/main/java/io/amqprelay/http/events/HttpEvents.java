@@ -17,6 +17,7 @@ import io.amqprelay.http.server.HttpError;
 import io.amqprelay.http.server.ResponseLimiter;
 import io.amqprelay.http.server.Route;
 import io.amqprelay.relay.Relay;
+import io.amqprelay.relay.read.StoredEvents;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -28,24 +29,24 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** The gateway {@code http}. Its routes outlast its runs, and use whichever is the present one. */
+/** The gateway {@code http}. Its routes stay when it restarts, and use its current handle. */
 public final class HttpEvents implements Gateway {
   private static final String NAME = "http";
-  private static final Duration PATIENCE = Duration.ofSeconds(10);
+  private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
-  private final Relay history;
+  private final Relay relay;
   private volatile CompletableFuture<Handle> running = new CompletableFuture<>();
 
   /** The relay is asked for the config and for stored events, and nothing else. */
-  public HttpEvents(Relay history) {
-    this.history = history;
+  public HttpEvents(Relay relay) {
+    this.relay = relay;
   }
 
   /**
    * The options of each gateway that is on. This one is on with the API, and wherever callbacks are
    * allowed: a relay that serves no HTTP shares the deliveries too.
    */
-  public static Map<String, ObjectNode> withOthers(Config config, boolean apiIsOn) {
+  public static Map<String, ObjectNode> enabledGateways(Config config, boolean apiIsOn) {
     Map<String, ObjectNode> on = new HashMap<>(config.events().gateways());
     if (apiIsOn || !config.events().callbackHosts().isEmpty()) {
       on.putIfAbsent(NAME, Json.object());
@@ -53,12 +54,12 @@ public final class HttpEvents implements Gateway {
     return on;
   }
 
-  public List<Route> routes() {
+  public List<Route> routes(ResponseLimiter limiter) {
     return Stream.of(
             new PublishRoutes(this).routes(),
             new SubscriptionRoutes(this).routes(),
-            new ListRoutes(this, new ResponseLimiter()).routes(),
-            new ReplayRoutes(this, new ResponseLimiter()).routes())
+            new ListRoutes(this, limiter).routes(),
+            new ReplayRoutes(this, limiter).routes())
         .flatMap(List::stream)
         .toList();
   }
@@ -69,10 +70,10 @@ public final class HttpEvents implements Gateway {
   }
 
   @Override
-  public Running start(ObjectNode options, Handle relay) {
+  public Running start(ObjectNode options, Handle handle) {
     new Fields(options, "gateways." + NAME).refuseUnknown();
     WebhookSender caller = new WebhookSender(() -> config().events().callbackHosts());
-    running.complete(relay);
+    running.complete(handle);
     return new Running() {
       @Override
       public CompletionStage<Outcome> deliver(Delivery delivery) {
@@ -87,30 +88,26 @@ public final class HttpEvents implements Gateway {
     };
   }
 
-  Handle relay() throws InterruptedException {
+  Handle handle() throws InterruptedException {
     return await(running.copy(), "the gateway " + NAME + " is not running");
   }
 
   Config config() {
-    Config config = history.config();
-    if (config == null) {
-      throw new HttpError(503, "the relay has not read its config from CouchDB yet");
-    }
-    return config;
+    return HttpError.requireConfig(relay.config());
   }
 
-  EventHistory history() {
-    return EventHistory.of(history.installation().couch(), config());
+  StoredEvents storedEvents() {
+    return relay.installation().messages(config()).events();
   }
 
   static <T> T await(CompletableFuture<T> answer) throws InterruptedException {
-    return await(answer, "no server confirmed it within " + PATIENCE.toSeconds() + " s");
+    return await(answer, "no server confirmed it within " + TIMEOUT.toSeconds() + " s");
   }
 
-  /** What has not begun by the end of the wait is withdrawn. */
+  /** On a timeout the operation is cancelled, unless it has begun. */
   private static <T> T await(CompletableFuture<T> answer, String late) throws InterruptedException {
     try {
-      return answer.get(PATIENCE.toSeconds(), SECONDS);
+      return answer.get(TIMEOUT.toSeconds(), SECONDS);
     } catch (ExecutionException e) {
       throw new HttpError(503, String.valueOf(requireNonNull(e.getCause()).getMessage()));
     } catch (TimeoutException e) {

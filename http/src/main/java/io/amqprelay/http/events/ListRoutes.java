@@ -12,11 +12,12 @@ import io.amqprelay.http.server.ResponseLimiter;
 import io.amqprelay.http.server.Route;
 import io.amqprelay.relay.read.FeedQuery;
 import io.amqprelay.relay.read.Feeds;
+import io.amqprelay.relay.read.StoredEvents;
 import java.io.ByteArrayOutputStream;
 import java.util.List;
 
 /** The routes that list an event's history, newest first. */
-record ListRoutes(HttpEvents gateway, ResponseLimiter turns) {
+record ListRoutes(HttpEvents gateway, ResponseLimiter limiter) {
   private static final int DEFAULT_LIMIT = 50;
 
   List<Route> routes() {
@@ -34,10 +35,10 @@ record ListRoutes(HttpEvents gateway, ResponseLimiter turns) {
     }
     int limit = values.number("limit", DEFAULT_LIMIT, Feeds.PAGE_LIMIT);
     long skip = (values.number("page", 1, Integer.MAX_VALUE) - 1L) * limit;
-    EventHistory history = gateway.history();
+    StoredEvents history = gateway.storedEvents();
     HistoryScan skipped = new HistoryScan(history, query, skip);
-    while (skipped.goesOn()) {
-      turns.take(skipped::step);
+    while (skipped.hasNext()) {
+      limiter.read(skipped::nextPage);
     }
     if (skipped.ended()) {
       return Reply.json(200, Json.object().<ObjectNode>set("events", Json.array()).putNull("next"));
@@ -52,33 +53,33 @@ record ListRoutes(HttpEvents gateway, ResponseLimiter turns) {
         200,
         Reply.JSON,
         out -> {
-          while (answer.walk.goesOn()) {
-            turns.send(answer::nextPart, out);
+          while (answer.scan.hasNext()) {
+            limiter.send(answer::nextPart, out);
           }
         });
   }
 
-  /** A list's JSON, a part for each step, since a page of large events would not fit the heap. */
+  /** A list's JSON, written in parts, since a whole page of large events would not fit the heap. */
   private static final class Answer {
-    private final HistoryScan walk;
+    private final HistoryScan scan;
     private String opening = "{\"events\":[";
     private String separator = "";
 
-    Answer(HistoryScan walk) {
-      this.walk = walk;
+    Answer(HistoryScan scan) {
+      this.scan = scan;
     }
 
     byte[] nextPart() {
       ByteArrayOutputStream part = new ByteArrayOutputStream();
       part.writeBytes(opening.getBytes(UTF_8));
       opening = "";
-      for (JsonNode event : walk.step()) {
+      for (JsonNode event : scan.nextPage()) {
         part.writeBytes(separator.getBytes(UTF_8));
         part.writeBytes(Json.bytes(event));
         separator = ",";
       }
-      if (!walk.goesOn()) {
-        String next = Json.MAPPER.valueToTree(walk.next()).toString();
+      if (!scan.hasNext()) {
+        String next = Json.MAPPER.valueToTree(scan.next()).toString();
         part.writeBytes(("],\"next\":" + next + "}").getBytes(UTF_8));
       }
       return part.toByteArray();

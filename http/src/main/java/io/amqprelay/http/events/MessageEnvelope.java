@@ -25,7 +25,7 @@ final class MessageEnvelope {
 
   /** A string's text, or any other value's JSON. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
-  private record Value(JsonToken kind, byte[] bytes) {
+  private record Member(JsonToken kind, byte[] bytes) {
     boolean isString() {
       return kind == JsonToken.VALUE_STRING;
     }
@@ -34,10 +34,10 @@ final class MessageEnvelope {
   private MessageEnvelope() {}
 
   static Message read(byte[] body) {
-    Map<String, Value> members = members(body);
-    Value topic = members.get("topic");
-    Value data = members.get("data");
-    Value plugin = members.get("plugin");
+    Map<String, Member> members = members(body);
+    Member topic = members.get("topic");
+    Member data = members.get("data");
+    Member plugin = members.get("plugin");
     if (topic == null || !topic.isString()) {
       throw new ConfigException("topic", "must be the event's name, as a string");
     }
@@ -59,8 +59,8 @@ final class MessageEnvelope {
             : Json.readCommand(plugin.bytes));
   }
 
-  private static Map<String, Value> members(byte[] body) {
-    Map<String, Value> members = new HashMap<>();
+  private static Map<String, Member> members(byte[] body) {
+    Map<String, Member> members = new HashMap<>();
     try (JsonParser parser = Json.MAPPER.createParser(body)) {
       if (parser.nextToken() != JsonToken.START_OBJECT || offset(parser.currentLocation()) < 0) {
         throw new ConfigException("the body must be a JSON object in UTF-8, with topic and data");
@@ -86,14 +86,14 @@ final class MessageEnvelope {
     return members;
   }
 
-  private static Value value(String name, JsonParser parser, byte[] body) throws IOException {
+  private static Member value(String name, JsonParser parser, byte[] body) throws IOException {
     JsonToken kind = parser.nextToken();
     if (kind.isScalarValue()) {
-      return new Value(kind, Fields.checkText(parser.getText(), name).getBytes(UTF_8));
+      return new Member(kind, Fields.checkText(parser.getText(), name).getBytes(UTF_8));
     }
     int start = offset(parser.currentTokenLocation());
     parser.skipChildren();
-    return new Value(kind, Arrays.copyOfRange(body, start, offset(parser.currentLocation())));
+    return new Member(kind, Arrays.copyOfRange(body, start, offset(parser.currentLocation())));
   }
 
   private static int offset(JsonLocation location) {

@@ -37,11 +37,11 @@ record PublishRoutes(HttpEvents gateway) {
     String given = call.header("Idempotency-Key");
     String id = given == null ? timeOrderedId() : given;
     Message message = HttpEvents.checked(() -> read.get().withId(id));
-    HttpEvents.await(gateway.relay().publish(message));
+    HttpEvents.await(gateway.handle().publish(message));
     return Reply.json(202, Map.of("id", id));
   }
 
-  /** A UUIDv7. The id leads the stored document's, and random ones cost CouchDB its speed. */
+  /** A UUIDv7. The document's id starts with it, and CouchDB stores random ids more slowly. */
   private static String timeOrderedId() {
     UUID random = UUID.randomUUID();
     long clock =

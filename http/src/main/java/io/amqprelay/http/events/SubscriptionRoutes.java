@@ -46,20 +46,21 @@ record SubscriptionRoutes(HttpEvents gateway) {
     if (!gateway.config().events().callbackHosts().allow(webhook.callback())) {
       throw new HttpError(403, "callback: " + webhook.unlisted());
     }
-    await(kept().subscribe(event, id, webhook.toJson()));
+    await(subscriptions().subscribe(event, id, webhook.toJson()));
     return Reply.json(201, Map.of("secret", webhook.secret().text()));
   }
 
   private Reply unsubscribe(HttpCall call) throws InterruptedException {
     String id = checked(() -> Message.checkName("server-id", call.path("server-id")));
-    return unsubscribed(await(kept().unsubscribe(event(call), id)) ? 1 : 0);
+    return unsubscribed(await(subscriptions().unsubscribe(event(call), id)) ? 1 : 0);
   }
 
   private Reply unsubscribeAll(HttpCall call) throws InterruptedException {
     String id = call.path("server-id");
     int ended = 0;
-    for (Subscription subscription : await(kept().list())) {
-      if (subscription.id().equals(id) && await(kept().unsubscribe(subscription.topic(), id))) {
+    for (Subscription subscription : await(subscriptions().list())) {
+      if (subscription.id().equals(id)
+          && await(subscriptions().unsubscribe(subscription.topic(), id))) {
         ended++;
       }
     }
@@ -72,7 +73,7 @@ record SubscriptionRoutes(HttpEvents gateway) {
 
   private Reply list() throws InterruptedException {
     List<ObjectNode> subscriptions =
-        await(kept().list()).stream()
+        await(subscriptions().list()).stream()
             .sorted(Comparator.comparing(Subscription::topic).thenComparing(Subscription::id))
             .map(SubscriptionRoutes::describe)
             .toList();
@@ -95,7 +96,7 @@ record SubscriptionRoutes(HttpEvents gateway) {
     return checked(() -> Message.checkTopic(call.path("event")));
   }
 
-  private KeptSubscribers kept() throws InterruptedException {
-    return gateway.relay().kept();
+  private KeptSubscribers subscriptions() throws InterruptedException {
+    return gateway.handle().kept();
   }
 }

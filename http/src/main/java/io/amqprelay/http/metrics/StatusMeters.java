@@ -12,8 +12,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Mirrors a status as meters, so that the two cannot disagree, and what leaves the status leaves
- * the metrics. One thread at a time may update it and read the registry.
+ * Mirrors a status as meters, so that the two cannot disagree, and a series ends when its listener
+ * or gateway does. One thread at a time may update it and read the registry.
  */
 final class StatusMeters {
   private static final List<String> LISTENER_STATES =
@@ -23,7 +23,7 @@ final class StatusMeters {
 
   private enum Kind {
     READY("ready", false, "1 while /readyz answers 200"),
-    LEAD("lead", false, "1 on the relay that answers commands"),
+    LEAD("lead", false, "1 on the leader, which answers commands"),
     STORED("messages.stored", true, "Messages that CouchDB has confirmed"),
     REPEATED("messages.repeated", true, "Messages that were stored already"),
     REJECTED("messages.rejected", true, "Messages set aside in the rejected database"),
@@ -32,17 +32,18 @@ final class StatusMeters {
     LISTENER_STATE("listener.state", false, "1 for the state that the listener is in"),
     GATEWAY_STATE("gateway.state", false, "1 for the state that the gateway is in"),
     GATEWAY_CLIENTS("gateway.clients", false, "Clients of the gateway"),
-    GATEWAY_SUBSCRIPTIONS("gateway.subscriptions", false, "Kept subscriptions, such as webhooks"),
+    GATEWAY_SUBSCRIPTIONS(
+        "gateway.subscriptions", false, "Durable subscriptions, such as webhooks"),
     GATEWAY_FAILURE("gateway.last.failure.seconds", false, "Unix time of the last failed delivery"),
     GATEWAY_EVENTS("gateway.events", true, "What the gateway has counted, by outcome");
 
     final String meter;
-    final boolean onlyGrows;
+    final boolean isCounter;
     final String help;
 
-    Kind(String meter, boolean onlyGrows, String help) {
+    Kind(String meter, boolean isCounter, String help) {
       this.meter = Metrics.PREFIX + meter;
-      this.onlyGrows = onlyGrows;
+      this.isCounter = isCounter;
       this.help = help;
     }
   }
@@ -74,7 +75,7 @@ final class StatusMeters {
     values.keySet().forEach(series -> meters.computeIfAbsent(series, this::register));
   }
 
-  /** The queue tells a listener from the one it replaced, while that one's queue is drained. */
+  /** The queue label separates a listener from the one it replaced, which may still be draining. */
   private void listener(JsonNode listener) {
     Tags tags =
         Tags.of("listener", listener.path("id").asText(), "queue", listener.path("queue").asText());
@@ -110,7 +111,7 @@ final class StatusMeters {
     values.put(new Series(kind, tags), on ? 1L : 0L);
   }
 
-  /** A number that the relay does not know has no series, since a 0 would reassure. */
+  /** An unknown number has no series, since a 0 would look healthy. */
   private void number(Kind kind, Tags tags, JsonNode value) {
     if (value.isNumber()) {
       values.put(new Series(kind, tags), value.asLong());
@@ -119,7 +120,7 @@ final class StatusMeters {
 
   private Meter register(Series series) {
     Kind kind = series.kind();
-    return kind.onlyGrows
+    return kind.isCounter
         ? FunctionCounter.builder(kind.meter, values, all -> all.getOrDefault(series, 0L))
             .description(kind.help)
             .tags(series.tags())

@@ -1,10 +1,14 @@
 package io.amqprelay.http.server;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.Json;
 import io.javalin.http.Context;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.eclipse.jetty.util.UrlEncoded;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,13 +17,25 @@ import org.jspecify.annotations.Nullable;
  */
 public final class HttpCall {
   private final Context context;
-  private final RequestBodies.Body body;
-  private final Map<String, String> query;
+  private final RequestBody body;
+  private final Map<String, String> query = new LinkedHashMap<>();
 
-  HttpCall(Context context, RequestBodies.Body body) {
+  HttpCall(Context context, RequestBody body) {
     this.context = context;
     this.body = body;
-    this.query = QueryString.parse(context.queryString());
+    String text = requireNonNullElse(context.queryString(), "");
+    try {
+      // Javalin drops a value that it cannot decode, and a dropped filter matches everything.
+      UrlEncoded.decodeUtf8To(text, 0, text.length(), this::addParameter, false, true, true);
+    } catch (IllegalArgumentException e) {
+      throw new HttpError(400, "the query is not percent-encoded; write a % as %25");
+    }
+  }
+
+  private void addParameter(String name, String value) {
+    if (query.put(name, value) != null) {
+      throw new HttpError(400, name + ": is given twice");
+    }
   }
 
   /** A segment that the route's path names, percent-decoded. */
@@ -71,7 +87,7 @@ public final class HttpCall {
   }
 
   public byte[] body() {
-    return body.bytes();
+    return body.bytes(RequestBody.MAX_BYTES);
   }
 
   /** The body, read within a command's limits of size and depth. */
@@ -81,6 +97,6 @@ public final class HttpCall {
 
   /** The body, if it is no larger than a command may be. */
   public byte[] command() {
-    return body.bytes(RequestBodies.COMMAND_BYTES);
+    return body.bytes(Json.COMMAND_BYTES);
   }
 }

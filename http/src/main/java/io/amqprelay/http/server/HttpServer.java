@@ -48,7 +48,7 @@ public final class HttpServer implements AutoCloseable {
   /**
    * Returns once requests are answered.
    *
-   * @throws IOException with a message of one line, if the address cannot be had
+   * @throws IOException with a message of one line, if the address cannot be bound
    */
   public static HttpServer start(Address address, ApiKeys keys, List<Route> routes)
       throws IOException {
@@ -62,7 +62,7 @@ public final class HttpServer implements AutoCloseable {
     return new HttpServer(javalin, new Address(address.host(), socket.socket().getLocalPort()));
   }
 
-  /** Javalin would call every failure to bind a port in use. */
+  /** Bound here, since Javalin reports every failure to bind as "port in use". */
   private static ServerSocketChannel bind(Address address) throws IOException {
     ServerSocketChannel socket = ServerSocketChannel.open();
     try {
@@ -141,7 +141,7 @@ public final class HttpServer implements AutoCloseable {
         "there is no route " + context.req().getMethod() + " " + context.path() + "; " + hint);
   }
 
-  /** With the port that was taken. */
+  /** The address with the port that was actually bound. */
   public Address address() {
     return address;
   }

@@ -13,12 +13,15 @@ import org.jspecify.annotations.Nullable;
 record KeyCheck(ApiKeys keys) {
   static final String HEADER = "X-API-Key";
 
-  void check(Route route, @Nullable String header, RequestBodies.Body body) {
+  void check(Route route, @Nullable String header, RequestBody body) {
     Right needed = route.right();
     if (needed == null) {
       return;
     }
-    String key = header == null && route.takesKeyInBody() ? keyIn(body.bytes()) : header;
+    String key =
+        header == null && route.takesKeyInBody()
+            ? keyIn(body.bytes(RequestBody.MAX_BYTES))
+            : header;
     Set<Right> rights = keys.rights(key);
     if (rights.isEmpty()) {
       throw new HttpError(
@@ -29,9 +32,7 @@ record KeyCheck(ApiKeys keys) {
     }
   }
 
-  /**
-   * Builds no tree, since the sender is still unknown, and quotes nothing, since it holds a key.
-   */
+  /** The sender is not authenticated yet, so no tree is built. No error quotes the secret body. */
   private static @Nullable String keyIn(byte[] body) {
     try (JsonParser parser = Json.MAPPER.createParser(body)) {
       parser.nextToken();

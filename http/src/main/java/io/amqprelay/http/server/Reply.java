@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.amqprelay.config.Json;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 
 /** What a route answers. */
@@ -26,6 +27,16 @@ public record Reply(int status, String contentType, Body body) {
 
   public static Reply text(int status, String contentType, String text) {
     return bytes(status, contentType, text.getBytes(UTF_8));
+  }
+
+  /** A file of this module's resources; a 404 if there is none. */
+  public static byte[] resource(String path) throws IOException {
+    try (InputStream in = Reply.class.getResourceAsStream("/io/amqprelay/http/" + path)) {
+      if (in == null) {
+        throw new HttpError(404, "there is no file " + path.substring(path.indexOf('/') + 1));
+      }
+      return in.readAllBytes();
+    }
   }
 
   static Reply error(int status, String cause) {

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.amqprelay.config.ConfigException;
 import io.amqprelay.gateways.auth.ApiKeys;
+import io.amqprelay.relay.concurrent.MemoryBudget;
+import io.amqprelay.relay.concurrent.MemoryLimiter;
 import io.amqprelay.relay.server.ServerException;
 import io.javalin.http.Context;
 import jakarta.servlet.http.HttpServletResponse;
@@ -39,11 +41,11 @@ final class RequestDispatcher {
           "no-store");
 
   private final Semaphore calls = new Semaphore(MAX_CALLS);
-  private final RequestBodies bodies = new RequestBodies();
-  private final KeyCheck guard;
+  private final MemoryLimiter bodies = new MemoryLimiter(MemoryBudget.HTTP_REQUESTS);
+  private final KeyCheck keyCheck;
 
   RequestDispatcher(ApiKeys keys) {
-    guard = new KeyCheck(keys);
+    keyCheck = new KeyCheck(keys);
   }
 
   void serve(Route route, Context context) {
@@ -61,9 +63,9 @@ final class RequestDispatcher {
   }
 
   private void answer(Route route, Context context) {
-    try (RequestBodies.Body body = bodies.of(context.req())) {
-      guard.check(route, context.header(KeyCheck.HEADER), body);
-      body.checkDeclaredSize();
+    try (RequestBody body = new RequestBody(context.req(), bodies.newAccount())) {
+      keyCheck.check(route, context.header(KeyCheck.HEADER), body);
+      RequestBody.checkSize(context.req().getContentLengthLong(), RequestBody.MAX_BYTES);
       send(context, route.handler().answer(new HttpCall(context, body)));
     } catch (Exception e) {
       refuse(context, explain(route, e));
@@ -97,7 +99,7 @@ final class RequestDispatcher {
 
   static void refuse(Context context, HttpError error) {
     if (context.res().isCommitted()) {
-      // Ending the answer in good order would pass off a part of it as the whole.
+      // Part of the response is sent. Ending it normally would make it look complete.
       ServletContextRequest.getServletContextRequest(context.req())
           .getServletChannel()
           .abort(error);

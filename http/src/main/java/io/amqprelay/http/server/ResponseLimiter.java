@@ -1,66 +1,73 @@
 package io.amqprelay.http.server;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
-
+import io.amqprelay.relay.concurrent.Deadline;
+import io.amqprelay.relay.concurrent.MemoryBudget;
+import io.amqprelay.relay.concurrent.MemoryLimiter;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.time.Duration;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
 /**
- * Bounds the memory of answers that hold documents. A few are read at a time, and the large ones
- * share some room until their clients have them, so a slow client holds up no small answer.
- * Thread-safe.
+ * Bounds the memory of all responses that hold documents; a process has one. A few are read at a
+ * time. Only large ones count against the memory limit until their clients have them, so a slow
+ * client delays no small response. Thread-safe.
  */
 public final class ResponseLimiter {
   private static final int SMALL_BYTES = 128 << 10;
-  private static final int ROOM_BYTES = 24 << 20;
-  private static final int WAIT_SECONDS = 30;
+  private static final int READERS = 3;
+  private static final String BUSY = "too many large or slow answers are under way; try again";
 
-  private final Semaphore readers = new Semaphore(3, true);
-  private final Semaphore room = new Semaphore(ROOM_BYTES, true);
+  private final Semaphore readers = new Semaphore(READERS, true);
+  private final Semaphore replays = new Semaphore(READERS - 1, true);
+  private final MemoryLimiter memory = new MemoryLimiter(MemoryBudget.HTTP_RESPONSES);
 
   /** Work that holds documents while it runs. */
-  public interface Reading {
-    void run() throws InterruptedException;
+  public interface Read<T> {
+    T run() throws InterruptedException;
   }
 
-  /** For documents that no client is sent. */
-  public void take(Reading reading) throws InterruptedException {
-    acquire(readers, 1, WAIT_SECONDS);
-    try {
-      reading.run();
-    } finally {
-      readers.release();
-    }
+  /** For documents that are not sent to the client. */
+  public <T> T read(Read<T> read) throws InterruptedException {
+    return holding(readers, read);
   }
 
-  /** Reads an answer, or the next part of one, and sends it. */
+  /** The same for a replay. It may wait for the broker, so one reader stays free for queries. */
+  public <T> T replay(Read<T> replay) throws InterruptedException {
+    return holding(replays, () -> read(replay));
+  }
+
+  /** Reads a response, or the next part of one, and sends it. */
   public void send(Supplier<byte[]> read, OutputStream out)
       throws IOException, InterruptedException {
-    byte[] answer;
-    int held;
-    acquire(readers, 1, WAIT_SECONDS);
+    MemoryLimiter.Account account = memory.newAccount();
+    byte[] response = read(() -> charge(account, read.get()));
     try {
-      answer = read.get();
-      held = answer.length <= SMALL_BYTES ? 0 : Math.min(answer.length, ROOM_BYTES);
-      if (held > 0) {
-        acquire(room, held, 2);
-      }
-    } finally {
-      readers.release();
-    }
-    try {
-      out.write(answer);
+      out.write(response);
       out.flush();
     } finally {
-      room.release(held);
+      account.release(account.held());
     }
   }
 
-  private static void acquire(Semaphore from, int amount, int seconds) throws InterruptedException {
-    if (!from.tryAcquire(amount, seconds, SECONDS)) {
-      throw new HttpError(503, "too many large or slow answers are under way; try again");
+  private static byte[] charge(MemoryLimiter.Account account, byte[] response) {
+    if (response.length > SMALL_BYTES
+        && !account.acquire(response.length, Deadline.in(Duration.ofSeconds(2)))) {
+      throw new HttpError(503, BUSY);
+    }
+    return response;
+  }
+
+  private static <T> T holding(Semaphore permits, Read<T> read) throws InterruptedException {
+    if (!permits.tryAcquire(30, TimeUnit.SECONDS)) {
+      throw new HttpError(503, BUSY);
+    }
+    try {
+      return read.run();
+    } finally {
+      permits.release();
     }
   }
 }

@@ -121,18 +121,17 @@ class HttpServerTest {
   void anOversizedBodyIsRefusedBeforeAnyOfItIsSent() throws IOException {
     var headers = "X-API-Key: root\r\nContent-Length: ";
 
-    assertThat(raw("POST /size", headers + (RequestBodies.MAX_BYTES + 1) + "\r\n").get(0))
+    assertThat(raw("POST /size", headers + (RequestBody.MAX_BYTES + 1) + "\r\n").get(0))
         .contains("413");
     assertThat(raw("POST /json", headers + (1 << 20 | 1) + "\r\n").get(0)).contains("413");
   }
 
   @Test
   void bodiesOfUnknownLengthAreTakenUpToTheLimitAndGiveTheirRoomBack() throws Exception {
-    for (int size :
-        new int[] {0, 65_536, 100_000, RequestBodies.MAX_BYTES, RequestBodies.MAX_BYTES}) {
+    for (int size : new int[] {0, 65_536, 100_000, RequestBody.MAX_BYTES, RequestBody.MAX_BYTES}) {
       assertThat(chunked(size)).isEqualTo("200 " + size);
     }
-    assertThat(chunked(RequestBodies.MAX_BYTES + 1)).startsWith("413");
+    assertThat(chunked(RequestBody.MAX_BYTES + 1)).startsWith("413");
   }
 
   @Test

@@ -5,6 +5,12 @@ package io.amqprelay.relay.concurrent;
  * however many gateways run, so the maxima add up to what a relay holds at most.
  */
 public enum MemoryBudget {
+  /** Large bodies of HTTP requests. */
+  HTTP_REQUESTS(24, 0, 24),
+
+  /** Large HTTP responses, until their clients have them. */
+  HTTP_RESPONSES(24, 0, 24),
+
   /** Messages on their way from the broker to CouchDB. */
   WRITES(32, 2, 64);
 

@@ -1,16 +1,18 @@
 package io.amqprelay.relay.couch;
 
-
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.Json;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.ektorp.CouchDbConnector;
+import org.ektorp.ViewQuery;
 import org.ektorp.http.HttpResponse;
 import org.ektorp.http.URI;
 import org.jspecify.annotations.Nullable;
@@ -25,8 +27,54 @@ public final class DatabaseQueries {
     this.connector = connector;
   }
 
+  /** A view of a design document. */
+  public record View(String design, String name) {
+    private ViewQuery query() {
+      return new ViewQuery(Json.MAPPER).designDocId(design).viewName(name);
+    }
+  }
+
+  /** The keys from {@code start} to {@code end}; {@code startId} is the first row's document. */
+  public record KeyRange(
+      JsonNode start, @Nullable String startId, JsonNode end, boolean descending) {}
+
+  /** A view's rows with their documents, until {@code row} returns false. */
+  public void rows(View view, KeyRange keys, int limit, Predicate<JsonNode> row) {
+    ViewQuery query =
+        view.query().startKey(keys.start()).startDocId(keys.startId()).endKey(keys.end());
+    send(query.descending(keys.descending()).reduce(false).includeDocs(true).limit(limit), row);
+  }
+
+  /** A view's reduced rows, one for each first item of its keys. */
+  public List<JsonNode> groups(View view, @Nullable JsonNode start, int limit) {
+    List<JsonNode> rows = new ArrayList<>();
+    send(view.query().groupLevel(1).startKey(start).limit(limit), rows::add);
+    return rows;
+  }
+
+  /** Has CouchDB bring a view's index up to date in the background. */
+  public void refresh(View view) {
+    send(view.query().reduce(false).limit(0).queryParam("update", "lazy"), row -> true);
+  }
+
+  /** Documents in the order of their ids. */
+  public List<JsonNode> documents(@Nullable String startId, int limit) {
+    List<JsonNode> found = new ArrayList<>();
+    ViewQuery query = new ViewQuery(Json.MAPPER).allDocs().startKey(startId).includeDocs(true);
+    send(query.limit(limit), row -> found.add(row.path("doc")));
+    return found;
+  }
+
   /**
-   * Asks a view, {@code _all_docs} or {@code _changes}, and hands over the rows one at a time.
+   * Not by Ektorp's streaming result, which builds each document's whole tree: see {@link
+   * QueryRowParser}.
+   */
+  private void send(ViewQuery query, Predicate<JsonNode> row) {
+    read(connector.getConnection().get(query.dbPath(connector.path()).buildQuery()), row);
+  }
+
+  /**
+   * Asks {@code _all_docs} or {@code _changes}, and hands over the rows one at a time.
    *
    * @param body posted, where there is one
    * @return the answer's other members, such as {@code last_seq}
@@ -58,6 +106,10 @@ public final class DatabaseQueries {
         body == null
             ? connector.getConnection().get(uri.toString())
             : connector.getConnection().post(uri.toString(), body.toString());
+    return read(response, row);
+  }
+
+  private ObjectNode read(HttpResponse response, Predicate<JsonNode> row) {
     try (JsonParser parser = Json.MAPPER.createParser(response.getContent())) {
       ObjectNode rest = Json.object();
       parser.nextToken();

@@ -1,7 +1,18 @@
 package io.amqprelay.relay.document;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.config.Json;
+import io.amqprelay.config.filter.Filter;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.PushbackReader;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
@@ -9,7 +20,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** What a message says of its body's text. */
+/**
+ * The one decoder of message bodies, so that listeners, queries and gateways read a body alike. A
+ * body is text in the charset that its message names, else in UTF-8. No charset is guessed.
+ */
 public final class BodyText {
   private static final Pattern CHARSET =
       Pattern.compile("(?i);\\s*charset\\s*=\\s*\"?([\\w.:+-]+)");
@@ -19,13 +33,6 @@ public final class BodyText {
 
   /** Null if the bytes are not text in that charset. */
   public static @Nullable String decode(byte[] bytes, Charset charset) {
-    if (charset.equals(UTF_8)) {
-      // Much faster than a decoder, but marks a fault with a character that text may have too.
-      String text = new String(bytes, UTF_8);
-      if (text.indexOf('\ufffd') < 0) {
-        return text;
-      }
-    }
     try {
       String text = charset.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
       // Some decoders let half of a surrogate pair through, which CouchDB refuses.
@@ -35,26 +42,64 @@ public final class BodyText {
     }
   }
 
-  /** The content type's charset. Task queues and Spring name it in the content encoding. */
-  static Charset charset(AmqpMessage message) {
-    String type = message.property("content_type");
-    Matcher named = type.indexOf(';') < 0 ? null : CHARSET.matcher(type);
-    String name =
-        named != null && named.find()
-            ? named.group(1)
-            : message.property("content_encoding").strip();
+  /** A parser that decodes as it reads, and fails on bytes that are not text in the charset. */
+  public static JsonParser parser(JsonFactory json, InputStream body, Charset charset)
+      throws IOException {
+    PushbackReader text = new PushbackReader(new InputStreamReader(body, charset.newDecoder()));
+    int first = text.read();
+    if (first >= 0 && first != '\ufeff') {
+      text.unread(first);
+    }
+    return json.createParser(text);
+  }
+
+  /** Whether the body is JSON that meets the filter's conditions. */
+  public static boolean matches(Filter filter, byte[] body, String contentType) {
     try {
-      return name.isEmpty() || Compression.isPacking(name) ? UTF_8 : Charset.forName(name);
+      return filter.matchesBody(
+          parser(Json.MAPPER.getFactory(), new ByteArrayInputStream(body), charset(contentType)));
+    } catch (IOException notJson) {
+      return false;
+    }
+  }
+
+  /** The charset that a content type names; UTF-8 if it names none that Java has. */
+  public static Charset charset(String contentType) {
+    Matcher named = CHARSET.matcher(contentType);
+    return named.find() ? charsetNamed(named.group(1)) : UTF_8;
+  }
+
+  /** The content type, with the charset added if it is the content encoding that names it. */
+  public static String contentType(@Nullable String type, @Nullable String encoding) {
+    String given = requireNonNullElse(type, "");
+    // Task queues and Spring put the charset there.
+    Charset charset = encoding == null ? UTF_8 : charsetNamed(encoding.strip());
+    return charset.equals(UTF_8) || CHARSET.matcher(given).find()
+        ? given
+        : (given.isEmpty() ? "text/plain" : given) + "; charset=" + charset.name();
+  }
+
+  /** The same, from a stored document's {@code properties}. */
+  public static String contentType(JsonNode properties) {
+    return contentType(
+        properties.path("content_type").textValue(),
+        properties.path("content_encoding").textValue());
+  }
+
+  private static Charset charsetNamed(String name) {
+    try {
+      // Looking up an unknown name is slow, and these two cases are common.
+      return name.isEmpty() || Compression.isCompression(name) ? UTF_8 : Charset.forName(name);
     } catch (IllegalArgumentException unknown) {
       return UTF_8;
     }
   }
 
-  static boolean claimsJson(AmqpMessage message) {
-    return JSON_TYPE.matcher(message.property("content_type")).matches();
+  public static boolean claimsJson(String contentType) {
+    return JSON_TYPE.matcher(contentType).matches();
   }
 
-  static String withoutMark(String text) {
+  public static String withoutByteOrderMark(String text) {
     return text.startsWith("\ufeff") ? text.substring(1) : text;
   }
 }

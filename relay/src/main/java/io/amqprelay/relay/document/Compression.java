@@ -18,21 +18,21 @@ public final class Compression {
 
   private Compression() {}
 
-  static boolean isPacking(String encoding) {
+  static boolean isCompression(String encoding) {
     return NAMES.matcher(encoding).matches();
   }
 
   /** Null if the encoding is another, or the body does not unpack whole and within the limit. */
   public static byte @Nullable [] unpack(@Nullable String encoding, byte[] body) {
-    if (encoding == null || encoding.isEmpty() || !isPacking(encoding)) {
+    if (encoding == null || encoding.isEmpty() || !isCompression(encoding)) {
       return null;
     }
     try {
-      // Measured first, so that a small body cannot make the heap hold what it will not keep.
+      // Measured first, so that a small body that unpacks past the limit takes no memory.
       int size;
       try (InputStream in = open(encoding, body)) {
         size = (int) in.skip(LIMIT + 1L);
-        if (size > LIMIT || !((Unpacking) in).usedUp(body)) {
+        if (size > LIMIT || !((Unpacking) in).readAllOf(body)) {
           return null;
         }
       }
@@ -49,9 +49,9 @@ public final class Compression {
     return encoding.strip().equalsIgnoreCase("deflate") ? new Deflate(body) : new Gzip(body);
   }
 
-  /** Java's streams end in silence at bytes that they cannot use, which would then be lost. */
+  /** Java's streams ignore bytes after the compressed data, which would then be lost. */
   private interface Unpacking {
-    boolean usedUp(byte[] body);
+    boolean readAllOf(byte[] body);
   }
 
   private static final class Deflate extends InflaterInputStream implements Unpacking {
@@ -60,7 +60,7 @@ public final class Compression {
     }
 
     @Override
-    public boolean usedUp(byte[] body) {
+    public boolean readAllOf(byte[] body) {
       return inf.finished() && inf.getBytesRead() == body.length;
     }
   }
@@ -72,7 +72,7 @@ public final class Compression {
 
     /** A gzip file ends with the size of its last member's content. */
     @Override
-    public boolean usedUp(byte[] body) {
+    public boolean readAllOf(byte[] body) {
       int size = ByteBuffer.wrap(body).order(ByteOrder.LITTLE_ENDIAN).getInt(body.length - 4);
       return size == inf.getBytesWritten();
     }

@@ -14,7 +14,7 @@ public sealed interface Conversion {
   /** To be set aside. */
   record Refused(String reason) implements Conversion {}
 
-  static Conversion of(ReceivedMessage receipt, ListenCommand command) {
-    return new DocumentConverter(receipt, command).convert();
+  static Conversion of(ReceivedMessage received, ListenCommand command) {
+    return new DocumentConverter(received, command).convert();
   }
 }

@@ -13,7 +13,9 @@ import io.amqprelay.config.filter.Filter;
 import io.amqprelay.config.template.Templates;
 import io.amqprelay.config.template.TooLarge;
 import io.amqprelay.relay.couch.NewDocument;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.charset.Charset;
 import java.util.List;
 import java.util.Map;
@@ -30,17 +32,18 @@ final class DocumentConverter {
    */
   private static final int DOCUMENT_BYTES = 8_000_000;
 
-  private final ReceivedMessage receipt;
+  private final ReceivedMessage received;
   private final AmqpMessage message;
   private final ObjectNode envelope;
   private final ListenCommand command;
   private final byte @Nullable [] unpacked;
   private final byte[] bytes;
+  private final String contentType;
 
-  DocumentConverter(ReceivedMessage receipt, ListenCommand command) {
-    this.receipt = receipt;
-    this.message = receipt.message();
-    this.envelope = receipt.envelope();
+  DocumentConverter(ReceivedMessage received, ListenCommand command) {
+    this.received = received;
+    this.message = received.message();
+    this.envelope = received.envelope();
     this.command = command;
     boolean looksInside = command.body() == ListenCommand.Body.AUTO || readsBody();
     unpacked =
@@ -48,82 +51,84 @@ final class DocumentConverter {
             ? Compression.unpack(message.property("content_encoding"), message.body())
             : null;
     bytes = requireNonNullElse(unpacked, message.body());
+    contentType = BodyText.contentType(message.properties());
   }
 
   Conversion convert() {
-    byte[] json = readsBody() ? asUtf8() : null;
+
     try {
-      return passesFilter(json) ? withFields(fillTemplates(json)) : new Conversion.Filtered();
+      return passesFilter() ? withFields(fillTemplates()) : new Conversion.Filtered();
     } catch (IOException notJson) {
       return new Conversion.Refused(
-          "the filter cannot judge a body that is not JSON" + fault(json, notJson));
+          "the filter cannot judge a body that is not JSON" + parseFailure(notJson));
     } catch (TooLarge e) {
       return new Conversion.Refused(String.valueOf(e.getMessage()));
     }
   }
 
   /** Quotes nothing, since a reason is logged and a body may be private. */
-  private String fault(byte @Nullable [] json, IOException notJson) {
+  private String parseFailure(IOException notJson) {
     if (bytes.length == 0) {
       return ": it is empty";
     }
-    if (json == null || json.length == 0) {
-      return " in " + BodyText.charset(message) + "; the content type must name any other charset";
-    }
-    return notJson instanceof JsonProcessingException e ? Json.position(e.getLocation()) : "";
+    // UTF-16 text is valid UTF-8 too, with a NUL in its first character.
+    boolean hasNul = bytes[0] == 0 || (bytes.length > 1 && bytes[1] == 0);
+    return notJson instanceof JsonProcessingException e && !hasNul
+        ? Json.position(e.getLocation())
+        : " in " + BodyText.charset(contentType) + "; the content type must name any other charset";
   }
 
   private boolean readsBody() {
     return command.filter().readsBody() || command.templates().readBody();
   }
 
-  /** Empty, and so not JSON, if the body cannot be JSON in its charset. */
-  private byte[] asUtf8() {
-    Charset charset = BodyText.charset(message);
-    boolean marked = bytes.length > 0 && bytes[0] == (byte) 0xef;
-    byte[] json =
-        charset.equals(UTF_8) && !marked
-            ? bytes
-            : BodyText.withoutMark(requireNonNullElse(BodyText.decode(bytes, charset), ""))
-                .getBytes(UTF_8);
-    return startsAsJson(json) ? json : new byte[0];
-  }
-
-  /** From any other start Jackson would guess an encoding that the message does not name. */
-  private static boolean startsAsJson(byte[] utf8) {
-    return utf8.length > 0 && utf8[0] > 0 && (utf8.length == 1 || utf8[1] != 0);
-  }
-
-  private boolean passesFilter(byte @Nullable [] json) throws IOException {
+  private boolean passesFilter() throws IOException {
     Filter filter = command.filter();
-    return filter.dates().contain(receipt.received())
-        && (json == null
-            || !filter.readsBody()
-            || filter.matchesBody(Json.MAPPER.createParser(json)));
+    InputStream body = new ByteArrayInputStream(bytes);
+    return filter.dates().contain(received.received())
+        && (!filter.readsBody()
+            || filter.matchesBody(
+                BodyText.parser(Json.MAPPER.getFactory(), body, BodyText.charset(contentType))));
   }
 
-  private Templates.Filled fillTemplates(byte @Nullable [] json) throws IOException {
-    try {
-      return command.templates().fill(envelope, json);
-    } catch (IOException notJson) {
-      String text =
-          bytes.length > StoredBody.INLINE_BYTES
-              ? null
-              : BodyText.decode(bytes, BodyText.charset(message));
-      return command
-          .templates()
-          .fill(envelope, text == null ? null : Json.bytes(TextNode.valueOf(text)));
+  /** The templates see a body that is not JSON as one string, if it is text that fits inline. */
+  private Templates.Filled fillTemplates() throws IOException {
+    Templates templates = command.templates();
+    if (!templates.readBody()) {
+      return templates.fill(envelope, null);
     }
+    Charset charset = BodyText.charset(contentType);
+    try {
+      return templates.fill(envelope, asUtf8(charset));
+    } catch (IOException notJson) {
+      String text = bytes.length > StoredBody.INLINE_BYTES ? null : BodyText.decode(bytes, charset);
+      return templates.fill(envelope, text == null ? null : Json.bytes(TextNode.valueOf(text)));
+    }
+  }
+
+  /** Empty, and so not JSON, if it cannot be JSON. UTF-8 is not copied, since it may be large. */
+  private byte[] asUtf8(Charset charset) {
+    byte[] json =
+        charset.equals(UTF_8) && bytes.length > 0 && bytes[0] != (byte) 0xef
+            ? bytes
+            : BodyText.withoutByteOrderMark(requireNonNullElse(BodyText.decode(bytes, charset), ""))
+                .getBytes(UTF_8);
+    // From any other start Jackson would guess an encoding that the message does not name.
+    return json.length > 0 && json[0] > 0 && (json.length == 1 || json[1] != 0)
+        ? json
+        : new byte[0];
   }
 
   private Conversion withFields(Templates.Filled filled) {
     StoredBody content =
         switch (command.body()) {
-          case AUTO -> StoredBody.of(message, bytes);
+          case AUTO -> StoredBody.of(contentType, bytes);
           case RAW -> StoredBody.raw(message.body());
           case NONE -> new StoredBody.Omitted();
         };
-    if (command.templates().readBody() && !(content instanceof StoredBody.Value) && !fits(filled)) {
+    if (command.templates().readBody()
+        && !(content instanceof StoredBody.JsonValue)
+        && !isStorable(filled)) {
       return new Conversion.Refused(
           "a template takes a value that CouchDB cannot store: too large a number, half of a"
               + " surrogate pair, or too many levels");
@@ -135,12 +140,12 @@ final class DocumentConverter {
     }
     return new Conversion.Ready(
         new NewDocument(
-            receipt.id(),
+            received.id(),
             json,
             content instanceof StoredBody.Attached body ? Map.of("body", body.bytes()) : Map.of()));
   }
 
-  private static boolean fits(Templates.Filled filled) {
+  private static boolean isStorable(Templates.Filled filled) {
     ArrayNode values = Json.array().add(filled.fields());
     filled.feeds().forEach(values::add);
     return JsonFidelity.of(new String(Json.bytes(values), UTF_8)) != JsonFidelity.NONE;
@@ -151,7 +156,7 @@ final class DocumentConverter {
   }
 
   private byte[] write(Templates.Filled filled, StoredBody content) {
-    ObjectNode fields = Json.object().put("_id", receipt.id()).put("v", VERSION);
+    ObjectNode fields = Json.object().put("_id", received.id()).put("v", VERSION);
     List<String> feeds = filled.feeds().isEmpty() ? List.of(message.routingKey()) : filled.feeds();
     if (feeds.size() == 1) {
       fields.put("feed", feeds.get(0));

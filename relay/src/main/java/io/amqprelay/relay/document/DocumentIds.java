@@ -8,20 +8,20 @@ import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Documents' ids. A repeat is found by its id meeting that of the stored one, so what {@link
- * #ofIdentified} and {@link #ofStreamed} give for a message must never change.
+ * Documents' ids. A repeated message is recognized by its id conflicting with the stored one, so
+ * what {@link #ofIdentified} and {@link #ofStreamed} give for a message must never change.
  */
 public final class DocumentIds {
   private static final HexFormat HEX = HexFormat.of();
   private static final int PREFIX_CHARACTERS = 16;
   private static final int HASH_BYTES = 12;
 
-  /** Keeps apart relays whose clocks read the same. */
-  private final String own = HEX.toHexDigits(new SecureRandom().nextLong(), 10);
+  /** Random, so that two relays whose clocks read the same make different ids. */
+  private final String processSuffix = HEX.toHexDigits(new SecureRandom().nextLong(), 10);
 
   /** A new id that sorts by time: CouchDB appends those several times faster than others. */
   public String ofTime(long seq) {
-    return HEX.toHexDigits(seq, 14) + own;
+    return HEX.toHexDigits(seq, 14) + processSuffix;
   }
 
   /**

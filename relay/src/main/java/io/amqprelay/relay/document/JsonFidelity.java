@@ -36,8 +36,8 @@ enum JsonFidelity {
           .build();
 
   static JsonFidelity of(String text) {
-    JsonFidelity fit = scan(text, true);
-    return fit == NONE && scan(text, false) != NONE ? CHANGED : fit;
+    JsonFidelity fidelity = scan(text, true);
+    return fidelity == NONE && scan(text, false) != NONE ? CHANGED : fidelity;
   }
 
   private static JsonFidelity scan(String text, boolean uniqueKeys) {
@@ -47,8 +47,8 @@ enum JsonFidelity {
       JsonFidelity worst = EXACT;
       do {
         JsonToken token = parser.nextToken();
-        JsonFidelity fit = token == null ? NONE : ofToken(token, parser, escapes);
-        worst = fit.compareTo(worst) > 0 ? fit : worst;
+        JsonFidelity fidelity = token == null ? NONE : ofToken(token, parser, escapes);
+        worst = fidelity.compareTo(worst) > 0 ? fidelity : worst;
       } while (worst != NONE && !parser.getParsingContext().inRoot());
       return worst != NONE && parser.nextToken() == null ? worst : NONE;
     } catch (IOException | NumberFormatException notJson) {

@@ -8,9 +8,9 @@ import java.time.format.DateTimeFormatterBuilder;
 import java.util.Locale;
 
 /**
- * A message that a listener has taken, and the place that it gets.
+ * A message that a listener has consumed, with its id and its position in its feeds.
  *
- * @param id its document's
+ * @param id the document's id
  * @param seq microseconds since 1970
  */
 public record ReceivedMessage(String id, long seq, String listener, AmqpMessage message) {

@@ -15,36 +15,36 @@ sealed interface StoredBody {
   void addTo(ObjectNode document);
 
   /** The best form for these bytes, which are the message's body or what it unpacked to. */
-  static StoredBody of(AmqpMessage message, byte[] bytes) {
+  static StoredBody of(String contentType, byte[] bytes) {
     if (bytes.length > INLINE_BYTES) {
       return new Attached(bytes);
     }
-    String text = BodyText.decode(bytes, BodyText.charset(message));
+    String text = BodyText.decode(bytes, BodyText.charset(contentType));
     if (text == null) {
       return new Binary(bytes);
     }
-    String json = BodyText.withoutMark(text).strip();
+    String json = BodyText.withoutByteOrderMark(text).strip();
     boolean container = json.startsWith("{") || json.startsWith("[");
-    return switch (container || BodyText.claimsJson(message)
-        ? JsonFidelity.of(BodyText.withoutMark(text))
+    return switch (container || BodyText.claimsJson(contentType)
+        ? JsonFidelity.of(BodyText.withoutByteOrderMark(text))
         : JsonFidelity.NONE) {
-      case EXACT -> new Value(json, null);
-      case CHANGED -> new Value(json, text);
-      case NONE -> new Plain(text);
+      case EXACT -> new JsonValue(json, null);
+      case CHANGED -> new JsonValue(json, text);
+      case NONE -> new PlainText(text);
     };
   }
 
-  /** A form from which the very bytes come back, whatever the message says of them. */
+  /** A form that gives back the exact bytes, whatever the content type says. */
   static StoredBody raw(byte[] bytes) {
     if (bytes.length > INLINE_BYTES) {
       return new Attached(bytes);
     }
     String text = BodyText.decode(bytes, UTF_8);
-    return text == null ? new Binary(bytes) : new Plain(text);
+    return text == null ? new Binary(bytes) : new PlainText(text);
   }
 
   /** JSON, which goes into the document as the text that it came as. */
-  record Value(String json, @Nullable String original) implements StoredBody {
+  record JsonValue(String json, @Nullable String original) implements StoredBody {
     @Override
     public void addTo(ObjectNode document) {
       document.put("format", "json");
@@ -55,7 +55,7 @@ sealed interface StoredBody {
     }
   }
 
-  record Plain(String text) implements StoredBody {
+  record PlainText(String text) implements StoredBody {
     @Override
     public void addTo(ObjectNode document) {
       document.put("format", "text");

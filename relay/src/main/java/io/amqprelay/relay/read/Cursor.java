@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.amqprelay.config.ConfigException;
 import java.util.Base64;
 
-/** A place in a feed. Two listeners can produce the same {@code seq}, so it has the id too. */
+/** A position in a feed. Two listeners can produce the same {@code seq}, so it has the id too. */
 public record Cursor(long seq, String id) {
   /** Reads what {@link #toString} gave. */
   public static Cursor parse(String text) {

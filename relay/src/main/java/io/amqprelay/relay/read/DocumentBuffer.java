@@ -9,7 +9,7 @@ import java.util.Map;
 
 /** The documents of one answer, and about how much memory they take. Not thread-safe. */
 final class DocumentBuffer {
-  private static final int HEAVY_BYTES = 4 << 20;
+  private static final int FULL_BYTES = 4 << 20;
   private static final long NODE_BYTES = 48;
 
   private final List<JsonNode> documents = new ArrayList<>();
@@ -21,8 +21,8 @@ final class DocumentBuffer {
   }
 
   /** Whether it should take no more, however few it has. */
-  boolean isHeavy() {
-    return weight >= HEAVY_BYTES;
+  boolean isFull() {
+    return weight >= FULL_BYTES;
   }
 
   List<JsonNode> documents() {

@@ -24,19 +24,13 @@ public final class FeedFollower {
   private final String feed;
   private String position;
 
-  /** Starts at a {@link #position} of an earlier tail. */
-  public FeedFollower(Database db, String feed, String position) {
+  FeedFollower(Database db, String feed, String position) {
     this.db = db;
     this.feed = feed;
     this.position = position;
   }
 
-  public static FeedFollower fromNow(Database db, String feed) {
-    ObjectNode end = db.queries().query("_changes", Map.of("since", "now"), null, row -> {});
-    return new FeedFollower(db, feed, end.path("last_seq").asText());
-  }
-
-  /** Opaque. A tail that starts here misses nothing that {@link #next} has not returned. */
+  /** Opaque. A follower that starts here misses nothing that {@link #next} has not returned. */
   public String position() {
     return position;
   }
@@ -54,7 +48,7 @@ public final class FeedFollower {
                 row -> {
                   reached.set(row.path("seq").asText());
                   step.add(row.path("doc"));
-                  return !step.isHeavy();
+                  return !step.isFull();
                 });
     position = end.path("last_seq").asText(reached.get());
     List<JsonNode> found = new ArrayList<>(step.documents());

@@ -1,12 +1,12 @@
 package io.amqprelay.relay.read;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.Json;
 import io.amqprelay.config.filter.Dates;
 import io.amqprelay.config.filter.Filter;
+import io.amqprelay.relay.couch.DatabaseQueries;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.HashMap;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,30 +49,28 @@ public record FeedQuery(
     return new FeedQuery(feed, limit, cursor, other, dates, newestFirst);
   }
 
-  /** They hold as well as the filter's own. */
+  /** These dates apply in addition to the filter's. */
   public FeedQuery withDates(Dates other) {
     return new FeedQuery(feed, limit, cursor, filter, other, newestFirst);
   }
 
-  Dates allDates() {
-    return dates.and(filter.dates());
-  }
-
-  /** The view's parameters for the stretch of the index to read; none if it is empty. */
-  Map<String, String> range() {
-    long least = micros(allDates().start());
+  /** The keys of the view to read; null if no message can be in them. */
+  DatabaseQueries.@Nullable KeyRange range() {
+    Dates both = dates.and(filter.dates());
+    long least = micros(both.start());
     // "received" is cut to milliseconds, and seq is not.
-    long most = micros(allDates().end().truncatedTo(ChronoUnit.MILLIS)) + 999;
-    Map<String, String> range = new HashMap<>();
+    long most = micros(both.end().truncatedTo(ChronoUnit.MILLIS)) + 999;
+    long start = newestFirst ? most : least;
+    String startId = null;
     if (cursor != null && (newestFirst ? cursor.seq() <= most : cursor.seq() >= least)) {
-      least = newestFirst ? least : cursor.seq();
-      most = newestFirst ? cursor.seq() : most;
-      range.put("startkey_docid", cursor.id());
+      start = cursor.seq();
+      startId = cursor.id();
     }
-    range.put("descending", String.valueOf(newestFirst));
-    range.put("startkey", Json.array().add(feed).add(newestFirst ? most : least).toString());
-    range.put("endkey", Json.array().add(feed).add(newestFirst ? least : most).toString());
-    return least <= most ? range : Map.of();
+    JsonNode end = Json.array().add(feed).add(newestFirst ? least : most);
+    return start < least || start > most
+        ? null
+        : new DatabaseQueries.KeyRange(
+            Json.array().add(feed).add(start), startId, end, newestFirst);
   }
 
   private static long micros(Instant time) {

@@ -1,14 +1,15 @@
 package io.amqprelay.relay.read;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.Json;
 import io.amqprelay.relay.couch.Database;
-import java.util.Map;
+import io.amqprelay.relay.couch.DatabaseQueries;
+import org.jspecify.annotations.Nullable;
 
 /** The design document that turns messages into feeds. */
 public final class FeedView {
-  static final String PATH = "_design/feeds/_view/by_feed";
-  private static final String ID = "_design/feeds";
+  static final DatabaseQueries.View BY_FEED = new DatabaseQueries.View("_design/feeds", "by_feed");
 
   private static final String MAP =
       """
@@ -20,22 +21,22 @@ public final class FeedView {
 
   private FeedView() {}
 
-  /** Writes it if it is missing. One that is there stays: a change would rebuild the index. */
+  /** Writes it if it is missing. An existing one stays, since a change would rebuild the index. */
   public static void ensure(Database db) {
-    db.update(ID, old -> old.isEmpty() ? design() : old);
+    ensure(db, BY_FEED, MAP, "_count");
+  }
+
+  static void ensure(Database db, DatabaseQueries.View view, String map, @Nullable String reduce) {
+    ObjectNode design = Json.object().put("language", "javascript");
+    ObjectNode code = design.putObject("views").putObject(view.name()).put("map", map);
+    code.put("reduce", reduce).removeIf(JsonNode::isNull);
+    // Raw collation keeps "jose" and "José" apart. CouchDB reads it only here, not at the top.
+    code.putObject("options").put("collation", "raw");
+    db.update(view.design(), old -> old.isEmpty() ? design : old);
   }
 
   /** Has CouchDB bring the index up to date in the background. */
   public static void warm(Database db) {
-    db.queries()
-        .query(PATH, Map.of("limit", "0", "reduce", "false", "update", "lazy"), null, row -> {});
-  }
-
-  private static ObjectNode design() {
-    ObjectNode design = Json.object().put("language", "javascript");
-    ObjectNode view = design.putObject("views").putObject("by_feed");
-    // Raw collation keeps "jose" and "José" apart. CouchDB reads it only here, not at the top.
-    view.put("map", MAP).put("reduce", "_count").putObject("options").put("collation", "raw");
-    return design;
+    db.queries().refresh(BY_FEED);
   }
 }

@@ -4,19 +4,27 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.Json;
 import io.amqprelay.config.filter.Filter;
+import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
-import java.io.CharConversionException;
+import io.amqprelay.relay.couch.DatabaseQueries;
+import io.amqprelay.relay.document.BodyText;
+import io.amqprelay.relay.document.MessageBody;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.ArrayList;
-import java.util.HashMap;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.Charset;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The feeds of one database. A query's memory does not grow with the database. Thread-safe. */
+/**
+ * The feeds under one database name. A query's memory does not grow with the database. Thread-safe.
+ */
 public final class Feeds {
   public static final int PAGE_LIMIT = 1_000;
 
@@ -54,14 +62,51 @@ public final class Feeds {
 
   public Page page(FeedQuery query) {
     PageScan scan = new PageScan(query, document -> matches(query, document));
-    Map<String, String> parameters = new HashMap<>(query.range());
-    if (!parameters.isEmpty()) {
-      parameters.put("reduce", "false");
-      parameters.put("include_docs", "true");
-      parameters.put("limit", String.valueOf(scan.rows()));
-      db.queries().queryWhile(FeedView.PATH, parameters, null, scan::take);
+    DatabaseQueries.KeyRange range = query.range();
+    if (range != null) {
+      db.queries().rows(FeedView.BY_FEED, range, scan.rows(), scan::take);
     }
     return scan.page();
+  }
+
+  /** Like {@link #page}, but empty where no listener has stored anything under this name yet. */
+  public Page pageOrEmpty(FeedQuery query) {
+    return orIfUnused(() -> page(query), new Page(List.of(), null, 0, false));
+  }
+
+  private static <T> T orIfUnused(Supplier<T> read, T empty) {
+    try {
+      return read.get();
+    } catch (CouchException e) {
+      if (e.isMissingDatabase()) {
+        return empty;
+      }
+      throw e;
+    }
+  }
+
+  /** Follows the messages that are stored from now on. */
+  public FeedFollower follow(String feed) {
+    ObjectNode end = db.queries().query("_changes", Map.of("since", "now"), null, row -> {});
+    return new FeedFollower(db, feed, end.path("last_seq").asText());
+  }
+
+  /** Goes on from a {@link FeedFollower#position}; null if the text is no such position. */
+  public @Nullable FeedFollower resume(String feed, String position) {
+    if (!position.matches("[0-9]+-[\\w-]+")) {
+      return null;
+    }
+    FeedFollower follower = new FeedFollower(db, feed, position);
+    try {
+      // Only CouchDB can tell whether a position is valid.
+      follower.awaitNext(Duration.ZERO);
+      return follower;
+    } catch (CouchException e) {
+      if (e.status() == 400) {
+        return null;
+      }
+      throw e;
+    }
   }
 
   /** Whether a document is within the query's dates, and passes its filter. */
@@ -69,19 +114,27 @@ public final class Feeds {
     return query.dates().cover(document) && matches(query.filter(), document);
   }
 
-  /** Like {@link Filter#matches}, and reads a body that is an attachment too. */
+  /** Like {@link Filter#matches}, and decodes a body that is stored as bytes. */
   public boolean matches(Filter filter, JsonNode document) {
-    if (!filter.readsBody() || !document.path("_attachments").has("body")) {
+    if (!filter.readsBody() || !filter.dates().cover(document)) {
       return filter.matches(document);
+    } else if (document.path("_attachments").has("body")) {
+      Charset charset = BodyText.charset(BodyText.contentType(document.path("properties")));
+      return db.attachment(
+          document.path("_id").asText(), "body", body -> matches(filter, body, charset));
     }
-    return filter.dates().cover(document)
-        && db.attachment(document.path("_id").asText(), "body", body -> matches(filter, body));
+    boolean parsed = document.path("format").asText().equals("json") && !document.has("original");
+    MessageBody body = parsed ? null : MessageBody.inline(document);
+    return body == null
+        ? filter.matches(document)
+        : BodyText.matches(filter, body.bytes(), body.contentType());
   }
 
-  private static boolean matches(Filter filter, InputStream body) throws IOException {
+  private static boolean matches(Filter filter, InputStream body, Charset charset)
+      throws IOException {
     try {
-      return filter.matchesBody(ATTACHMENTS.createParser(body));
-    } catch (JsonProcessingException | CharConversionException notJson) {
+      return filter.matchesBody(BodyText.parser(ATTACHMENTS, body, charset));
+    } catch (JsonProcessingException | CharacterCodingException notJson) {
       return false;
     }
   }
@@ -89,24 +142,16 @@ public final class Feeds {
   /** Lists up to {@code limit} feeds, at most {@link #PAGE_LIMIT}, after an earlier listing's. */
   public Listing list(@Nullable Cursor after, int limit) {
     int most = Math.max(1, Math.min(limit, PAGE_LIMIT));
-    Map<String, String> parameters = new HashMap<>();
-    parameters.put("group_level", "1");
-    parameters.put("limit", String.valueOf(most + 1));
-    if (after != null) {
-      // An object sorts after every seq.
-      parameters.put("startkey", Json.array().add(after.id()).add(Json.object()).toString());
-    }
-    List<Count> feeds = new ArrayList<>();
-    db.queries()
-        .query(
-            FeedView.PATH,
-            parameters,
-            null,
-            row ->
-                feeds.add(new Count(row.path("key").path(0).asText(), row.path("value").asLong())));
+    // An object sorts after every seq.
+    JsonNode start = after == null ? null : Json.array().add(after.id()).add(Json.object());
+    List<Count> feeds =
+        orIfUnused(
+                () -> db.queries().groups(FeedView.BY_FEED, start, most + 1), List.<JsonNode>of())
+            .stream()
+            .map(row -> new Count(row.path("key").path(0).asText(), row.path("value").asLong()))
+            .toList();
     return feeds.size() > most
-        ? new Listing(
-            List.copyOf(feeds.subList(0, most)), new Cursor(0, feeds.get(most - 1).feed()))
-        : new Listing(List.copyOf(feeds), null);
+        ? new Listing(feeds.subList(0, most), new Cursor(0, feeds.get(most - 1).feed()))
+        : new Listing(feeds, null);
   }
 }

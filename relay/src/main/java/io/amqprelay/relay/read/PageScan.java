@@ -13,7 +13,7 @@ final class PageScan {
   private final Predicate<JsonNode> wanted;
   private final DocumentBuffer found = new DocumentBuffer();
   private @Nullable Cursor last;
-  private boolean goesOn;
+  private boolean hasMore;
   private int scanned;
   private long bytes;
 
@@ -24,30 +24,30 @@ final class PageScan {
 
   /** How many rows it may need: one more shows that the feed goes on, and one is the cursor's. */
   int rows() {
-    return mostScanned() + 2;
+    return scanLimit() + 2;
   }
 
-  private int mostScanned() {
+  private int scanLimit() {
     return query.filter().readsBody() ? Feeds.SCAN_LIMIT : query.limit();
   }
 
   /** Returns whether to read on. */
   boolean take(JsonNode row) {
-    Cursor place = new Cursor(row.path("key").path(1).asLong(), row.path("id").asText());
-    if (place.equals(query.cursor())) {
+    Cursor position = new Cursor(row.path("key").path(1).asLong(), row.path("id").asText());
+    if (position.equals(query.cursor())) {
       return true;
     }
-    goesOn =
-        scanned == mostScanned()
+    hasMore =
+        scanned == scanLimit()
             || found.documents().size() == query.limit()
-            || found.isHeavy()
+            || found.isFull()
             || bytes >= SCAN_BYTES;
-    if (goesOn) {
-      // To stop early costs the connection, which is not worth it for the last row or two.
-      return scanned == mostScanned();
+    if (hasMore) {
+      // Stopping early closes the connection, so the last row or two are read and ignored.
+      return scanned == scanLimit();
     }
     JsonNode document = row.path("doc");
-    last = place;
+    last = position;
     scanned++;
     bytes += DocumentBuffer.weigh(document);
     if (query.filter().readsBody()) {
@@ -60,10 +60,10 @@ final class PageScan {
   }
 
   Feeds.Page page() {
-    boolean cutShort = goesOn && found.documents().size() < query.limit() && !found.isHeavy();
+    boolean cutShort = hasMore && found.documents().size() < query.limit() && !found.isFull();
     return new Feeds.Page(
         List.copyOf(found.documents()),
-        goesOn ? last : null,
+        hasMore ? last : null,
         scanned,
         cutShort && query.filter().readsBody());
   }

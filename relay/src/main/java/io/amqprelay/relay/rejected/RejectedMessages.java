@@ -1,7 +1,6 @@
 package io.amqprelay.relay.rejected;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.TextNode;
 import io.amqprelay.config.Config;
 import io.amqprelay.config.ListenCommand;
 import io.amqprelay.relay.couch.CouchClient;
@@ -12,9 +11,7 @@ import io.amqprelay.relay.couch.Row;
 import io.amqprelay.relay.document.Conversion;
 import io.amqprelay.relay.server.ServerException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -38,15 +35,9 @@ public final class RejectedMessages {
   }
 
   public Page page(@Nullable String after, int limit) {
-    Map<String, String> query = new HashMap<>();
-    query.put("include_docs", "true");
-    query.put("limit", String.valueOf(limit + 1));
-    if (after != null) {
-      query.put("startkey", TextNode.valueOf(after + "\0").toString());
-    }
     List<JsonNode> found = new ArrayList<>();
     try {
-      db.queries().query("_all_docs", query, null, row -> found.add(row.path("doc")));
+      found.addAll(db.queries().documents(after == null ? null : after + "\0", limit + 1));
     } catch (CouchException e) {
       if (!e.isMissingDatabase()) {
         throw e;

@@ -79,7 +79,7 @@ class ConversionTest {
       case "base64" -> assertThat(body.binaryValue()).isEqualTo(expected);
       case "text" -> assertThat(body.textValue()).isEqualTo(text);
       default -> {
-        assertThat(body).isEqualTo(EXACTLY.readTree(BodyText.withoutMark(text)));
+        assertThat(body).isEqualTo(EXACTLY.readTree(BodyText.withoutByteOrderMark(text)));
         assertThat(stored.path("original").asText(text)).isEqualTo(text);
       }
     }

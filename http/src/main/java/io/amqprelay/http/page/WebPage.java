@@ -1,4 +1,4 @@
-package io.amqprelay.http.api;
+package io.amqprelay.http.page;
 
 import io.amqprelay.http.server.HttpError;
 import io.amqprelay.http.server.Reply;
@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 
 /** The web page's files. They hold no data, so they need no key. */
-final class WebPage {
+public final class WebPage {
   private static final Map<String, String> TYPES =
       Map.of(
           "html", "text/html;charset=utf-8",
@@ -18,7 +18,7 @@ final class WebPage {
 
   private WebPage() {}
 
-  static List<Route> routes() {
+  public static List<Route> routes() {
     return List.of(
         Route.open("/", call -> file("index.html")),
         Route.open("/page/{file}", call -> file(call.path("file"))));
@@ -29,6 +29,6 @@ final class WebPage {
     if (type == null || !name.matches("[a-z-]+\\.[a-z]+")) {
       throw new HttpError(404, "there is no file " + name);
     }
-    return Reply.bytes(200, type, Resources.read("page", name));
+    return Reply.bytes(200, type, Reply.resource("page/" + name));
   }
 }
