@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2154
-# The servers as plain processes, installed from conda-forge. Sourced by bin/servers, which sets $state
-# and $oldest_compose.
+# The servers as plain processes, installed from conda-forge. Sourced by bin/servers, which sets $state,
+# $cluster and $oldest_compose.
 # RABBITMQ_EXTRA_CONF and COUCHDB_EXTRA_INI hold further lines for their configuration files.
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/amqp-relay
@@ -39,32 +39,65 @@ launch() {
 
 start() {
   mkdir -p "$state/$1"
-  "start_$1" "$state/$1"
+  "start_${1%[123]}" "$state/$1" "$1"
+}
+
+erlang_name() {
+  case $1 in
+    rabbitmq*) echo "rabbit${1#rabbitmq}@localhost" ;;
+    couchdb*) echo "$1@127.0.0.1" ;;
+  esac
+}
+
+# Erlang nodes find each other through one epmd, and trust each other by one cookie.
+prepare_distribution() {
+  local dir=$1
+  install "$rabbitmq_home"
+  mkdir -p "$state/epmd"
+  if ! running epmd; then
+    free_port >"$state/epmd/port"
+    ln -sf "$rabbitmq_home/bin/epmd" "$state/epmd/epmd"
+    launch epmd "$state/epmd/epmd" -address 127.0.0.1 -port "$(<"$state/epmd/port")"
+    await epmd
+  fi
+  [[ -f $state/epmd/cookie ]] || (umask 077; od -An -N16 -tx1 /dev/urandom | tr -d ' \n' >"$state/epmd/cookie")
+  cp -pf "$state/epmd/cookie" "$dir/.erlang.cookie"
+  ERL_EPMD_PORT=$(<"$state/epmd/port")
+  export ERL_EPMD_PORT ERL_EPMD_ADDRESS=127.0.0.1
 }
 
 start_couchdb() {
   install "$couchdb_home"
-  local dir=$1 couchdb=$couchdb_home/lib/couchdb
-  # A single node needs no Erlang distribution, so it opens no port for it.
-  { cat "$couchdb/etc/vm.args"; echo; echo "-start_epmd false -dist_listen false $no_busy_wait"; } >"$dir/vm.args"
+  local dir=$1 node=$2 couchdb=$couchdb_home/lib/couchdb topology
+  {
+    sed "s/^-name .*/-name $(erlang_name "$node")/" "$couchdb/etc/vm.args"
+    echo
+    echo "-start_epmd false $no_busy_wait"
+    # A single node needs no Erlang distribution, so it opens no port for it.
+    $cluster || echo "-dist_listen false"
+  } >"$dir/vm.args"
+  if $cluster; then
+    prepare_distribution "$dir"
+    topology=$(<"$root/docker/couchdb-cluster.ini")
+  else
+    topology=$'[couchdb]\nsingle_node = true\n[admins]\nadmin = secret'
+  fi
   cat >"$dir/servers.ini" <<END
+$topology
 [couchdb]
-single_node = true
 ; The snappy in this build returns wrong bytes for text that repeats, such as "abcabcabc...".
 file_compression = none
 database_dir = $dir/data
 view_index_dir = $dir/data
 [chttpd]
 bind_address = 127.0.0.1
-port = $COUCHDB_PORT
-[admins]
-admin = secret
+port = $(port_of "$node")
 [log]
 level = warning
 ${COUCHDB_EXTRA_INI:-}
 END
   touch "$dir/local.ini"
-  COUCHDB_ARGS_FILE=$dir/vm.args ERL_CRASH_DUMP_SECONDS=0 launch couchdb "$couchdb/bin/couchdb" \
+  COUCHDB_ARGS_FILE=$dir/vm.args ERL_CRASH_DUMP_SECONDS=0 launch "$node" "$couchdb/bin/couchdb" \
     -couch_ini "$couchdb/etc/default.ini" "$dir/servers.ini" "$dir/local.ini"
 }
 
@@ -76,48 +109,65 @@ start_redis() {
 }
 
 start_rabbitmq() {
-  install "$rabbitmq_home"
-  local dir=$1
-  crash epmd
-  mkdir -p "$state/epmd"
-  free_port >"$state/epmd/port"
-  ln -sf "$rabbitmq_home/bin/epmd" "$state/epmd/epmd"
-  launch epmd "$state/epmd/epmd" -address 127.0.0.1 -port "$(<"$state/epmd/port")"
+  local dir=$1 node=$2 peer
+  prepare_distribution "$dir"
   echo '[].' >"$dir/enabled_plugins"
-  cat >"$dir/rabbitmq.conf" <<END
-listeners.tcp.default = 127.0.0.1:$AMQP_PORT
-${RABBITMQ_EXTRA_CONF:-}
-END
+  {
+    echo "listeners.tcp.default = 127.0.0.1:$(port_of "$node")"
+    if $cluster; then
+      echo "cluster_formation.peer_discovery_backend = classic_config"
+      echo "cluster_formation.discovery_retry_interval = 250"
+      echo "cluster_formation.discovery_retry_limit = 240"
+      for peer in 1 2 3; do echo "cluster_formation.classic_config.nodes.$peer = $(erlang_name rabbitmq$peer)"; done
+    fi
+    echo "${RABBITMQ_EXTRA_CONF:-}"
+  } >"$dir/rabbitmq.conf"
   (
-    rabbitmq_environment
+    rabbitmq_environment "$node"
     RABBITMQ_DIST_PORT=$(free_port)
     export RABBITMQ_DIST_PORT RABBITMQ_CONFIG_FILE=$dir/rabbitmq.conf RABBITMQ_LOGS=- RABBITMQ_LOG_BASE=$dir
     export RABBITMQ_MNESIA_BASE=$dir/data-$RABBITMQ_VERSION RABBITMQ_ENABLED_PLUGINS_FILE=$dir/enabled_plugins
     export RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS="$no_busy_wait $on_loopback"
     # With input "allowed" the script becomes the broker instead of forking it, so the id is the broker's.
-    RABBITMQ_ALLOW_INPUT=true launch rabbitmq "$rabbitmq_home/lib/rabbitmq/sbin/rabbitmq-server" -noinput
+    RABBITMQ_ALLOW_INPUT=true launch "$node" "$rabbitmq_home/lib/rabbitmq/sbin/rabbitmq-server" -noinput
   )
 }
 
 rabbitmq_environment() {
   ERL_EPMD_PORT=$(<"$state/epmd/port")
+  RABBITMQ_NODENAME=$(erlang_name "$1")
   export ERL_EPMD_PORT ERL_EPMD_ADDRESS=127.0.0.1 ERL_CRASH_DUMP_SECONDS=0 LC_ALL=C.UTF-8
-  export PATH=$rabbitmq_home/bin:$PATH HOME=$state/rabbitmq RABBITMQ_NODENAME=rabbit@localhost
+  export PATH=$rabbitmq_home/bin:$PATH HOME=$state/$1 RABBITMQ_NODENAME
 }
 
-rabbitmqctl() {
-  running rabbitmq || fail "rabbitmq is not running; start it with bin/servers up"
-  rabbitmq_environment
-  RABBITMQ_CTL_ERL_ARGS="$no_busy_wait $on_loopback" exec "$rabbitmq_home/lib/rabbitmq/sbin/rabbitmqctl" "$@"
+# rabbitmq_tool NODE TOOL ARG...
+rabbitmq_tool() (
+  rabbitmq_environment "$1"
+  RABBITMQ_CTL_ERL_ARGS="$no_busy_wait $on_loopback" exec "$rabbitmq_home/lib/rabbitmq/sbin/$2" "${@:3}"
+)
+
+# A stream's replica listens on every interface for a moment, and no setting binds it to loopback.
+# Its leader finds it by the host's name, which is therefore localhost in the namespace.
+isolate() {
+  local unshare=(unshare --net --uts) setup='ip link set lo up && hostname localhost'
+  ((EUID == 0)) || unshare+=(--map-current-user --keep-caps)
+  if ! "${unshare[@]}" sh -c "$setup" 2>/dev/null; then
+    say "bin/servers: unshare or ip cannot make a network namespace here, so streams' replicas will listen on every interface"
+    exec "$@"
+  fi
+  install "$rabbitmq_home"
+  install "$couchdb_home"
+  # Containers would publish their ports outside the namespace.
+  SERVERS_BY=native exec "${unshare[@]}" sh -c "$setup"' && exec "$@"' sh "$@"
 }
 
 ready() {
   case $1 in
-    rabbitmq) listening "$AMQP_PORT" ;;
-    redis) listening "$REDIS_PORT" ;;
-    # /_up answers a moment before the system databases exist.
-    couchdb) curl --silent --fail --noproxy '*' --max-time 5 --output /dev/null --user admin:secret \
-      "http://127.0.0.1:$COUCHDB_PORT/_users" ;;
+    epmd) listening "$(<"$state/epmd/port")" ;;
+    # /_up answers a moment before a single server's system databases exist.
+    couchdb) couchdb_request "$1" GET _users --fail --output /dev/null ;;
+    couchdb?) couchdb_request "$1" GET _up --fail --output /dev/null ;;
+    *) listening "$(port_of "$1")" ;;
   esac
 }
 
@@ -141,14 +191,18 @@ running() {
 signal() {
   local deadline=$((SECONDS + 30))
   ! running "$2" || kill "-$1" "$(<"$state/$2/pid")"
+  # A paused process would not act on the signal. One that was killed may be gone already.
+  [[ $1 == KILL ]] || ! running "$2" || resume "$2" 2>/dev/null || true
   while running "$2"; do
     ((SECONDS < deadline)) || kill -KILL "$(<"$state/$2/pid")"
     sleep 0.1
   done
   rm -f "$state/$2/pid"
-  [[ $2 != rabbitmq ]] || signal KILL epmd
+  [[ $2 == epmd || -n $(first_running rabbitmq; ! $cluster || first_running couchdb) ]] || signal KILL epmd
 }
 
 halt() { signal TERM "$1"; }
 crash() { signal KILL "$1"; }
+pause() { kill -STOP "$(<"$state/$1/pid")"; }
+resume() { kill -CONT "$(<"$state/$1/pid")"; }
 wipe() { crash "$1"; rm -rf "${state:?}/$1"; }
