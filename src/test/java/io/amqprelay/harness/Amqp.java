@@ -12,12 +12,15 @@ import com.rabbitmq.client.ShutdownSignalException;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.function.IntFunction;
+import java.util.function.Supplier;
 
 /** A plain AMQP client. It connects on first use, and anew after the connection was lost. */
 public final class Amqp implements AutoCloseable {
   public static final BasicProperties PERSISTENT = MessageProperties.MINIMAL_PERSISTENT_BASIC;
 
   private final ConnectionFactory factory = new ConnectionFactory();
+  private final Supplier<String> url;
+  private String connectedTo;
   private Connection connection;
 
   public interface ChannelCall<T> {
@@ -37,13 +40,24 @@ public final class Amqp implements AutoCloseable {
   }
 
   public Amqp(String url) {
-    Unchecked.run(() -> factory.setUri(url));
+    this(() -> url);
+  }
+
+  /** A client that moves to another node whenever the URL changes. */
+  Amqp(Supplier<String> url) {
+    this.url = url;
     factory.setAutomaticRecoveryEnabled(false);
     factory.setMaxInboundMessageBodySize(Integer.MAX_VALUE);
   }
 
   public synchronized Connection connection() {
+    String wanted = url.get();
+    if (connection != null && !wanted.equals(connectedTo)) {
+      connection.abort(100);
+    }
     if (connection == null || !connection.isOpen()) {
+      Unchecked.run(() -> factory.setUri(wanted));
+      connectedTo = wanted;
       connection = Unchecked.get(factory::newConnection);
     }
     return connection;

@@ -14,8 +14,10 @@ final class ClassArchive {
 
   private ClassArchive() {}
 
-  static List<String> flags() {
-    return made ? List.of("-XX:SharedArchiveFile=" + FILE) : List.of();
+  static List<String> flags(Path jar) {
+    return made && jar.equals(Checkout.jar())
+        ? List.of("-XX:SharedArchiveFile=" + FILE)
+        : List.of();
   }
 
   /** Runs one relay through a message, and has its JVM write the archive as it exits. */
@@ -25,6 +27,9 @@ final class ClassArchive {
     }
     try (Site site = new Site(servers)) {
       var recording = site.cli().withJvmFlags("-XX:ArchiveClassesAtExit=" + FILE);
+      if (servers instanceof Cluster cluster) {
+        recording = cluster.through(recording, 1);
+      }
       var relay = site.startRelay(recording, "--http", "0");
       site.amqp().publish(site.listen("posts"), "user.alice", "{}");
       site.awaitStored(1);

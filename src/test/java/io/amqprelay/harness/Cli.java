@@ -73,8 +73,7 @@ public record Cli(Path program, List<String> jvmFlags, Map<String, String> env) 
     if (program.toString().endsWith(".jar")) {
       command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
       command.addAll(jvmFlags);
-      command.addAll(ClassArchive.flags());
-
+      command.addAll(ClassArchive.flags(program));
       command.add("-jar");
     } else {
       environment.putIfAbsent("JAVA_OPTS", String.join(" ", jvmFlags));

@@ -10,7 +10,8 @@ import org.junit.jupiter.api.extension.LifecycleMethodExecutionExceptionHandler;
 
 /**
  * A {@link Site} for JUnit, which prints its relays' logs when a test fails. Register it with
- * {@code @RegisterExtension}: in an instance field for one test, in a static field for a class.
+ * {@code @RegisterExtension}: in an instance field for one test, in a static field for a class. On
+ * a {@link Cluster}, it ends every fault after each test.
  */
 public final class Fixture extends Site
     implements BeforeAllCallback,
@@ -61,6 +62,9 @@ public final class Fixture extends Site
     }
     if (!forWholeClass) {
       close();
+    }
+    if (servers() instanceof Cluster cluster) {
+      cluster.restore();
     }
   }
 

@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /**
  * CouchDB over plain HTTP. Safe for several threads. A {@code path} is sent as it is and has no
@@ -23,14 +24,15 @@ import java.util.function.Consumer;
 public final class PlainCouchClient {
   private final HttpClient http =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
-  private final String base;
-  private final String authorization;
+  private final Supplier<String> url;
 
   public PlainCouchClient(String url) {
-    var uri = URI.create(url);
-    base = uri.getScheme() + "://" + uri.getHost() + ":" + uri.getPort() + "/";
-    authorization =
-        "Basic " + Base64.getEncoder().encodeToString(uri.getUserInfo().getBytes(UTF_8));
+    this(() -> url);
+  }
+
+  /** A client that asks for the URL before each request. */
+  PlainCouchClient(Supplier<String> url) {
+    this.url = url;
   }
 
   public static String escape(String segment) {
@@ -39,6 +41,10 @@ public final class PlainCouchClient {
 
   /** The answer, whatever its status. */
   public HttpResponse<byte[]> send(String method, String path, byte[] body) {
+    var uri = URI.create(url.get());
+    var base = uri.getScheme() + "://" + uri.getHost() + ":" + uri.getPort() + "/";
+    var authorization =
+        "Basic " + Base64.getEncoder().encodeToString(uri.getUserInfo().getBytes(UTF_8));
     var request =
         HttpRequest.newBuilder(URI.create(base + path))
             .method(method, BodyPublishers.ofByteArray(body))

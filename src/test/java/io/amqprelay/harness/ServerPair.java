@@ -9,7 +9,7 @@ import org.testcontainers.DockerClientFactory;
  * native processes. Closing removes them with their data, as does the end of the JVM.
  */
 public abstract sealed class ServerPair implements AutoCloseable
-    permits ContainerServers, NativeServers {
+    permits Cluster, ContainerServers, NativeServers {
   /** The system property that picks the broker's version. */
   private static final String VERSION_PROPERTY = "rabbitmq.version";
 
@@ -76,6 +76,16 @@ public abstract sealed class ServerPair implements AutoCloseable
   /** CouchDB's URL through another port, such as a proxy's. */
   public String couchUrl(int port) {
     return "http://admin:secret@127.0.0.1:" + port;
+  }
+
+  /** A client of the broker. On a cluster it leaves a node that has a fault. */
+  public Amqp newAmqpClient() {
+    return new Amqp(amqpUrl());
+  }
+
+  /** A client of CouchDB. On a cluster it leaves a node that has a fault. */
+  public PlainCouchClient newCouchClient() {
+    return new PlainCouchClient(couchUrl());
   }
 
   /** Sends SIGKILL and waits until the server is gone. */

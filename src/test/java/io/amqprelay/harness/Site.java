@@ -35,8 +35,8 @@ public class Site implements AutoCloseable {
   public Site(ServerPair servers, String prefix) {
     this.prefix = prefix;
     this.servers = servers;
-    couch = new PlainCouchClient(servers.couchUrl());
-    amqp = new Amqp(servers.amqpUrl());
+    couch = servers.newCouchClient();
+    amqp = servers.newAmqpClient();
     couch.createDb(configDb());
     couch.put(
         configDb() + "/config",
