@@ -8,13 +8,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the config document says.
  *
  * @param draining the relay's own queues that no listener has any more, to be emptied and deleted
- * @param mistakes what is wrong with each item of {@code listen} that was left out of {@code
- *     listen}
+ * @param mistakes the error of each invalid spec in the document; those specs are left out
  */
 public record Config(
     Settings settings,
@@ -66,6 +66,47 @@ public record Config(
 
   public Optional<Placement> listener(String id) {
     return listen.stream().filter(placement -> placement.id().equals(id)).findFirst();
+  }
+
+  /** The queue that a spec would use. A listener keeps the name that the broker chose for it. */
+  public Placement place(ListenSpec spec) {
+    return new Placement(
+        spec,
+        listener(spec.id())
+            .filter(old -> old.spec().queue().brokerNamed() && spec.queue().brokerNamed())
+            .map(Placement::queue)
+            .orElse(spec.queueName()));
+  }
+
+  /**
+   * Refuses a spec that contradicts an existing queue of the relay's own, where the broker would
+   * not notice that. It holds for {@code add} and for an edit of the document alike.
+   *
+   * @param declared the listener as it was last declared, if it was
+   */
+  public void validate(Placement next, @Nullable Placement declared) {
+    QueueSpec queue = next.spec().queue();
+    if (queue.owned() && declared != null && declared.queue().equals(next.queue())) {
+      QueueSpec was = declared.spec().queue();
+      if (queue.takenAsItIs()
+          ? was.stream()
+          : queue.brokerNamed() && !was.declaresTheSameAs(queue)) {
+        throw new ConfigException(
+            "queue",
+            "contradicts the listener's queue %s; repeat its settings, or name another queue"
+                .formatted(next.queue()));
+      }
+    }
+    if (queue.owned()
+        && queue.takenAsItIs()
+        && draining.stream()
+            .anyMatch(old -> old.queue().equals(next.queue()) && old.spec().queue().stream())) {
+      throw new ConfigException(
+          "queue",
+          next.queue()
+              + " is a stream that is still being drained; repeat its settings, or leave the"
+              + " listener out until the stream is gone");
+    }
   }
 
   /** The bindings that the listeners on a queue need. */

@@ -76,7 +76,9 @@ public final class ConfigEdit {
     dropIfEmpty("draining");
   }
 
-  /** Finds a spec with a mistake too, if it has an id, so that a command can mend or remove it. */
+  /**
+   * Finds a spec with a mistake too, if it has an id, so that a command can replace or remove it.
+   */
   private int indexOf(String id) {
     ArrayNode listen = list("listen");
     for (int i = 0; i < listen.size(); i++) {

@@ -7,8 +7,8 @@ import java.util.Locale;
 import java.util.Map;
 
 /**
- * The true-or-false settings that a declaration spelled out. Those left out are kept apart from
- * their defaults, because what is given by name alone is used as it is.
+ * The true-or-false settings that a declaration spelled out. A setting that was left out differs
+ * from one given with its default value: a queue or exchange with none given is used as it is.
  */
 public record Flags(Map<Flag, Boolean> given) {
   public static final Flags NONE = new Flags(Map.of());

@@ -10,7 +10,6 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -20,13 +19,10 @@ import org.jspecify.annotations.Nullable;
  * @param name null if the relay names the queue, empty if the broker does
  */
 public record QueueSpec(@Nullable String name, Flags flags, Arguments arguments) {
-  /** Starts the names of the queues that the relay keeps for itself. */
+  /** The prefix of the relay's internal queues, which no listener may use. */
   public static final String INTERNAL_PREFIX = "amqp-relay:";
 
   static final QueueSpec OWN = new QueueSpec(null, Flags.NONE, Arguments.NONE);
-
-  /** Large and positive: RabbitMQ 3 does not read -1 as "no limit". */
-  private static final int OWN_DELIVERY_LIMIT = 1_000_000_000;
 
   private static final List<Map.Entry<String, String>> LOSSY_ARGUMENTS =
       List.of(
@@ -67,7 +63,7 @@ public record QueueSpec(@Nullable String name, Flags flags, Arguments arguments)
     return flags.is(PASSIVE) || (!flags.describeAnything() && arguments.isEmpty());
   }
 
-  /** Whether a queue that was declared by this one will do for another spec. */
+  /** Whether both specs declare a queue with the same flags and arguments. */
   public boolean declaresTheSameAs(QueueSpec other) {
     return arguments.equals(other.arguments)
         && Stream.of(DURABLE, EXCLUSIVE, AUTO_DELETE)
@@ -75,22 +71,12 @@ public record QueueSpec(@Nullable String name, Flags flags, Arguments arguments)
   }
 
   public boolean stream() {
-    return hasType("stream");
+    return "stream".equals(arguments.table().get("x-queue-type"));
   }
 
-  private boolean hasType(String type) {
-    return type.equals(arguments.table().get("x-queue-type"));
-  }
-
-  /**
-   * What to declare it with. A user's queue gets nothing added: their own declaration would fail.
-   */
-  public Map<String, @Nullable Object> declaredArguments() {
-    Map<String, @Nullable Object> table = new TreeMap<>(arguments.table());
-    if (owned() && hasType("quorum")) {
-      table.putIfAbsent("x-delivery-limit", OWN_DELIVERY_LIMIT);
-    }
-    return table;
+  /** Whether its flags allow a quorum queue or a stream; if not, it is always a classic queue. */
+  public boolean mayBeReplicated() {
+    return flags.is(DURABLE) && !flags.is(EXCLUSIVE) && !flags.is(AUTO_DELETE) && !brokerNamed();
   }
 
   /** The ways in which these settings let the broker drop messages. */

@@ -12,6 +12,7 @@ import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.concurrent.Sleeper;
 import io.amqprelay.relay.configdb.ConfigDocument;
 import io.amqprelay.relay.couch.CouchException;
+import io.amqprelay.relay.reconcile.AddedListener;
 import io.amqprelay.relay.reconcile.ListenerCommands;
 import io.amqprelay.relay.reconcile.ListenerReconciler;
 import io.amqprelay.relay.server.ServerException;
@@ -25,10 +26,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -42,9 +41,6 @@ public final class Relay implements AutoCloseable {
   /** A read is also how an idle relay notices that CouchDB has gone. */
   private static final Duration BETWEEN_READS = Duration.ofMillis(500);
 
-  /** How long {@link #status} waits for the queues' lengths before it gives the last known. */
-  private static final Duration SAMPLING = Duration.ofSeconds(1);
-
   private static final Duration RECONNECTING = Duration.ofSeconds(5);
   private static final Duration STOP_LAST_WRITE = Duration.ofSeconds(4);
   private static final Duration STOP_LAST_ANSWER = Duration.ofMillis(7500);
@@ -54,12 +50,10 @@ public final class Relay implements AutoCloseable {
   private final ConfigDocument config;
   private final DatabaseWriters store;
   private final ListenerReconciler listeners;
-  private final ListenerCommands changes;
+  private final ListenerCommands commands;
   private final Supervisor supervisor;
   private final List<Runnable> watchers = new CopyOnWriteArrayList<>();
   private final Sleeper nextRead = new Sleeper();
-  private final ExecutorService sampler = DaemonThreads.pool("backlog");
-  private Future<?> sampling = CompletableFuture.completedFuture(null);
   private volatile boolean closed;
 
   /**
@@ -72,21 +66,23 @@ public final class Relay implements AutoCloseable {
       Function<Config, List<ListenSpec>> builtIn,
       RelayObserver observer) {
     this.installation = installation;
-    Sleeper tend = new Sleeper();
-    List<Runnable> toTell = watchers;
-    Runnable tell = () -> toTell.forEach(Runnable::run);
-    watchers.add(tend::wake);
-    ConfigDocument document = new ConfigDocument(installation.configDb(), tell);
+    AtomicReference<Runnable> wakeSupervisor = new AtomicReference<>(() -> {});
+    Runnable reconcileSoon = () -> wakeSupervisor.get().run();
+    List<Runnable> toNotify = watchers;
+    Runnable notifyWatchers = () -> toNotify.forEach(Runnable::run);
+    watchers.add(reconcileSoon);
+    ConfigDocument document = new ConfigDocument(installation.configDb(), notifyWatchers);
     config = document;
     store =
         new DatabaseWriters(
             installation.couch(),
             () -> document.current().settings().messageDb(),
             observer,
-            tend::wake);
-    listeners = new ListenerReconciler(store, config, builtIn, tend::wake);
-    changes = new ListenerCommands(listeners, config, store);
-    supervisor = new Supervisor(installation, config, store, listeners, observer, tend, tell);
+            reconcileSoon);
+    listeners = new ListenerReconciler(store, config, builtIn, reconcileSoon);
+    commands = new ListenerCommands(listeners, config, store);
+    supervisor = new Supervisor(installation, config, store, listeners, observer, notifyWatchers);
+    wakeSupervisor.set(supervisor::wake);
   }
 
   /**
@@ -137,12 +133,15 @@ public final class Relay implements AutoCloseable {
     return supervisor.booted();
   }
 
-  public boolean isLead() {
-    return supervisor.isLead();
+  public boolean isLeader() {
+    return supervisor.isLeader();
   }
 
-  /** Like {@link #isLead}, but first waits for a reconnect, and takes the lead if it is free. */
-  public boolean claimLead() {
+  /**
+   * Like {@link #isLeader}, but first waits for a reconnect, and becomes the leader if there is
+   * none.
+   */
+  public boolean claimLeadership() {
     try {
       return session().contend();
     } catch (ServerException e) {
@@ -150,19 +149,19 @@ public final class Relay implements AutoCloseable {
     }
   }
 
-  /** Runs the action, which must not block, whenever the config or {@link #isLead} changes. */
+  /** Runs the action, which must not block, whenever the config or {@link #isLeader} commands. */
   public void onChange(Runnable action) {
     watchers.add(action);
   }
 
-  /** See {@link ListenerCommands#add}. Only for the lead. */
-  public Placement add(ListenSpec spec) {
-    return changes.add(session(), spec);
+  /** See {@link ListenerCommands#add}. Only for the leader. */
+  public AddedListener add(ListenSpec spec) {
+    return commands.add(session(), spec);
   }
 
-  /** See {@link ListenerCommands#remove}. Only for the lead. */
+  /** See {@link ListenerCommands#remove}. Only for the leader. */
   public boolean remove(String listener) {
-    return changes.remove(session(), listener);
+    return commands.remove(session(), listener);
   }
 
   /** The saved listeners, with any edit that was made a moment ago. */
@@ -174,9 +173,9 @@ public final class Relay implements AutoCloseable {
     }
   }
 
-  /** Makes the broker have a spec's exchanges, queue and bindings. It must name its queue. */
+  /** Declares a built-in listener's exchanges, queue and bindings. */
   public void declare(ListenSpec spec) {
-    new Declaration(session(), new Placement(spec, spec.queueName())).run();
+    new Declaration(session(), new Placement(spec, spec.queueName()), true).run();
   }
 
   private BrokerSession session() {
@@ -207,8 +206,7 @@ public final class Relay implements AutoCloseable {
 
   /** Takes a second at most, whatever the servers do. */
   public RelayStatus status() {
-    Future<?> depths = sample();
-    Deadline.in(SAMPLING).await(depths::isDone);
+    Optional.ofNullable(supervisor.session()).ifPresent(listeners::sampleDepths);
     List<String> problems = new ArrayList<>(outages());
     Optional.ofNullable(config.mistake()).ifPresent(it -> problems.add("config document: " + it));
     listeners.problem().ifPresent(problems::add);
@@ -216,15 +214,7 @@ public final class Relay implements AutoCloseable {
       store.rejectedProblem().ifPresent(problems::add);
     }
     String outage = installation.couch().answering() ? supervisor.outage() : config.outage();
-    return new RelayStatus(id, isLead(), List.copyOf(problems), listeners.statuses(outage));
-  }
-
-  private synchronized Future<?> sample() {
-    BrokerSession session = supervisor.session();
-    if (session != null && sampling.isDone()) {
-      sampling = sampler.submit(() -> listeners.sampleDepths(session));
-    }
-    return sampling;
+    return new RelayStatus(id, isLeader(), List.copyOf(problems), listeners.statuses(outage));
   }
 
   /** Stops consuming, and stores and acks what it holds. What CouchDB does not take goes back. */
@@ -238,15 +228,15 @@ public final class Relay implements AutoCloseable {
     // A write that is cut off may be stored all the same, and its messages would then repeat.
     store.halt(lastAnswer);
     listeners.ackAllDone();
-    Thread saving = DaemonThreads.start("offsets", this::savePlaces);
+    Thread saving = DaemonThreads.start("offsets", this::saveProgress);
     Deadline.in(Duration.ofMillis(Math.max(300, lastAnswer.millisLeft() / 2)))
         .await(() -> !saving.isAlive());
     Optional.ofNullable(supervisor.session()).ifPresent(BrokerSession::close);
   }
 
-  private void savePlaces() {
+  private void saveProgress() {
     try {
-      listeners.savePlaces();
+      listeners.saveProgress();
     } catch (ServerException e) {
       log.debug("the next start finds again what is not saved", e);
     }

@@ -12,9 +12,9 @@ import java.util.List;
  * @param problems what is wrong beyond a single listener
  */
 public record RelayStatus(
-    String relay, boolean lead, List<String> problems, List<ListenerStatus> listeners) {
+    String relay, boolean leader, List<String> problems, List<ListenerStatus> listeners) {
   public ObjectNode toJson() {
-    ObjectNode json = Json.object().put("relay", relay).put("lead", lead);
+    ObjectNode json = Json.object().put("relay", relay).put("lead", leader);
     problems.forEach(json.putArray("problems")::add);
     ArrayNode items = json.putArray("listeners");
     listeners.forEach(listener -> items.add(listener.toJson()));

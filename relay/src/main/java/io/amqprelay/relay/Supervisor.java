@@ -2,12 +2,11 @@ package io.amqprelay.relay;
 
 import io.amqprelay.config.Settings;
 import io.amqprelay.relay.amqp.Broker;
-import io.amqprelay.relay.concurrent.Backoff;
 import io.amqprelay.relay.concurrent.Deadline;
-import io.amqprelay.relay.concurrent.Sleeper;
 import io.amqprelay.relay.configdb.ConfigDocument;
 import io.amqprelay.relay.reconcile.ListenerReconciler;
 import io.amqprelay.relay.server.ErrorState;
+import io.amqprelay.relay.server.ReconnectLoop;
 import io.amqprelay.relay.session.BrokerSession;
 import io.amqprelay.relay.write.DatabaseWriter;
 import io.amqprelay.relay.write.DatabaseWriters;
@@ -15,7 +14,7 @@ import io.amqprelay.relay.write.RelayObserver;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps a session with the broker, and has the listeners tended. {@link #run} owns its state. */
+/** Keeps a session with the broker, and reconciles the listeners. {@link #run} owns its state. */
 final class Supervisor implements Runnable {
   private static final Duration TICK = Duration.ofMillis(250);
 
@@ -24,67 +23,67 @@ final class Supervisor implements Runnable {
 
   private final Installation installation;
   private final ConfigDocument config;
-  private final DatabaseWriters store;
+  private final DatabaseWriters writers;
   private final ListenerReconciler listeners;
   private final RelayObserver observer;
-  private final Sleeper alarm;
-  private final Runnable leadChanged;
-  private final ErrorState trouble = new ErrorState("listeners");
-  private boolean wasLead;
+  private final Runnable leaderChanged;
+  private final ErrorState errors = new ErrorState("listeners");
+  private final ReconnectLoop loop = new ReconnectLoop(this::onFailure, errors::clear);
+  private boolean wasLeader;
   private volatile @Nullable BrokerSession session;
   private volatile boolean booted;
-  private volatile boolean stopped;
 
   Supervisor(
       Installation installation,
       ConfigDocument config,
-      DatabaseWriters store,
+      DatabaseWriters writers,
       ListenerReconciler listeners,
       RelayObserver observer,
-      Sleeper alarm,
-      Runnable leadChanged) {
+      Runnable leaderChanged) {
     this.installation = installation;
     this.config = config;
-    this.store = store;
+    this.writers = writers;
     this.listeners = listeners;
     this.observer = observer;
-    this.alarm = alarm;
-    this.leadChanged = leadChanged;
+    this.leaderChanged = leaderChanged;
   }
 
   @Override
   public void run() {
-    Backoff backoff = new Backoff();
-    while (!stopped) {
-      try {
-        round();
-        trouble.clear();
-        backoff.reset();
-        alarm.sleep(TICK);
-      } catch (RuntimeException e) {
-        if (!stopped) {
-          trouble.report(e);
-          noteLead();
-          listeners.follow(config.current(), false);
-          new Sleeper().sleep(backoff.next());
-        }
-      }
-    }
+    loop.run(this::round);
+  }
+
+  /** Starts the next round early. Never blocks. */
+  void wake() {
+    loop.wake();
+  }
+
+  private void onFailure(RuntimeException failure) {
+    errors.report(failure);
+    noteLeaderChange();
+    listeners.applyConfig(false);
   }
 
   private void round() {
     Settings settings = config.current().settings();
-    DatabaseWriter writer = store.writerFor(settings.messageDb());
+    DatabaseWriter writer = writers.writerFor(settings.messageDb());
     BrokerSession open = connect(installation.broker().apply(settings));
+    // Reopens that connection if it was lost, so that a failure is reported once and not by each
+    // listener.
+    open.declarations();
     open.contend();
-    noteLead();
+    noteLeaderChange();
     if (!booted) {
       Deadline.in(FIRST_WRITE).await(() -> writer.ready() || writer.problem() != null);
     }
-    listeners.tend(open);
-    booted = true;
-    listeners.save(open);
-    store.keepWarm();
+    listeners.reconcile(open);
+    if (!booted) {
+      listeners.awaitSteps();
+      booted = true;
+    }
+    writers.keepWarm();
+    loop.succeeded();
+    loop.sleep(TICK);
   }
 
   private BrokerSession connect(Broker broker) {
@@ -106,7 +105,7 @@ final class Supervisor implements Runnable {
     }
     BrokerSession opened =
         new BrokerSession(broker, installation.configDb().name(), this::largestBody);
-    opened.main().onClose(alarm::wake);
+    opened.main().onClose(loop::wake);
     session = opened;
     if (booted) {
       observer.reconnected();
@@ -118,16 +117,16 @@ final class Supervisor implements Runnable {
     return BrokerSession.largestBody(config.current().settings());
   }
 
-  private void noteLead() {
-    if (isLead() != wasLead) {
-      wasLead = !wasLead;
-      leadChanged.run();
+  private void noteLeaderChange() {
+    if (isLeader() != wasLeader) {
+      wasLeader = !wasLeader;
+      leaderChanged.run();
     }
   }
 
-  boolean isLead() {
+  boolean isLeader() {
     BrokerSession open = session;
-    return open != null && open.isLead();
+    return open != null && open.isLeader();
   }
 
   /** Null while there is none that is open. */
@@ -136,17 +135,16 @@ final class Supervisor implements Runnable {
     return last != null && last.main().isOpen() ? last : null;
   }
 
-  /** Whether every listener has had its first chance. */
+  /** Whether every listener has been tried once. */
   boolean booted() {
     return booted;
   }
 
   @Nullable String outage() {
-    return trouble.cause();
+    return errors.cause();
   }
 
   void stop() {
-    stopped = true;
-    alarm.wake();
+    loop.close();
   }
 }

@@ -102,7 +102,7 @@ final class StatusTable {
       cells.add(String.valueOf(Math.round((handled(listener) - handled(earlier)) / seconds)));
       cells.add(timeLeft(backlog, (earlier.path("backlog").asLong() - backlog) / seconds));
     }
-    cells.add(listener.path("error").asText(""));
+    cells.add(listener.path("error").asText(listener.at("/warnings/0").asText("")));
     return cells.toArray(String[]::new);
   }
 

@@ -50,7 +50,7 @@ public final class CommandQueue implements AutoCloseable {
 
   public CommandQueue(Relay relay, RpcMethods methods) {
     this.relay = relay;
-    dispatcher = new RpcDispatcher(methods, relay::claimLead);
+    dispatcher = new RpcDispatcher(methods, relay::claimLeadership);
   }
 
   public void start() {

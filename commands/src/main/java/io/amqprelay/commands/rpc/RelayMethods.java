@@ -6,8 +6,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.Fields;
 import io.amqprelay.config.Json;
 import io.amqprelay.config.ListenSpec;
-import io.amqprelay.config.Placement;
 import io.amqprelay.relay.Relay;
+import io.amqprelay.relay.reconcile.AddedListener;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,10 +27,10 @@ public final class RelayMethods implements RpcMethods {
 
   @Override
   public JsonNode add(JsonNode params) {
-    Placement added = relay.add(ListenSpec.read(params, ""));
+    AddedListener added = relay.add(ListenSpec.read(params, ""));
     log.info("add: listener {} consumes from {}", added.id(), added.queue());
     ObjectNode result = Json.object().put("id", added.id()).put("queue", added.queue());
-    for (String warning : added.spec().queue().warnings()) {
+    for (String warning : added.warnings()) {
       log.warn("listener {}: {}", added.id(), warning);
       result.withArrayProperty("warnings").add(warning);
     }

@@ -76,7 +76,7 @@ public final class Gateways implements AutoCloseable {
               new Slot.Wanted(
                   gateway.getValue(),
                   bus,
-                  gateway(gateway.getKey()).leadOnly() && !relay.isLead()));
+                  gateway(gateway.getKey()).leadOnly() && !relay.isLeader()));
     }
   }
 

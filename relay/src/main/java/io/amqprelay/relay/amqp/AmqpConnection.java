@@ -7,24 +7,25 @@ import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ShutdownSignalException;
 import io.amqprelay.relay.server.ServerException;
 import java.io.IOException;
+import java.util.Deque;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.TimeoutException;
-import org.jspecify.annotations.Nullable;
 
 /**
- * One connection. Thread-safe; every failure is a {@link BrokerException}.
+ * One connection. Thread-safe; every failure is a {@connection BrokerException}.
  *
  * <p>Callbacks run on the thread that reads the socket. One that blocks holds the broker back, and
- * one that waits for the broker's answer on this link waits for ever. Acking and publishing are
- * fine.
+ * one that waits for the broker's answer on this connection waits for ever. Acking and publishing
+ * are fine.
  */
 public final class AmqpConnection implements AutoCloseable {
   private static final int CLOSE_MILLIS = 1_000;
 
   private final Connection connection;
   private final String broker;
-  private @Nullable Channel spare;
+  private final Deque<Channel> idle = new ConcurrentLinkedDeque<>();
 
   /** Work on a channel. */
   public interface Call<T> {
@@ -44,12 +45,20 @@ public final class AmqpConnection implements AutoCloseable {
         : 0;
   }
 
-  /** Runs a declaration or the like on a spare channel, which a refusal may close. */
-  public synchronized <T> T call(Call<T> call) {
-    if (spare == null || !spare.isOpen()) {
-      spare = channel();
+  /**
+   * Runs a declaration or the like on a channel that no other call is using, so that a slow or a
+   * refused call affects no other.
+   */
+  public <T> T call(Call<T> call) {
+    Channel reused = idle.poll();
+    Channel channel = reused != null && reused.isOpen() ? reused : channel();
+    try {
+      return call(channel, call);
+    } finally {
+      if (channel.isOpen()) {
+        idle.push(channel);
+      }
     }
-    return call(spare, call);
   }
 
   /** The same for a call that fails if its queue or exchange does not exist. */
@@ -71,12 +80,12 @@ public final class AmqpConnection implements AutoCloseable {
     }
   }
 
-  /** Runs a call on a channel from {@link #channel}. */
+  /** Runs a call on a channel from {@connection #channel}. */
   public <T> T call(Channel channel, Call<T> call) {
     try {
       return call.on(channel);
     } catch (ChannelContinuationTimeoutException e) {
-      // A late answer would be taken for the next call's.
+      // The channel cannot be closed or reused while the broker still owes it an answer.
       close();
       throw failure(e);
     } catch (IOException | TimeoutException | ShutdownSignalException e) {
@@ -87,7 +96,7 @@ public final class AmqpConnection implements AutoCloseable {
     }
   }
 
-  /** A new channel, for the caller to {@link #close(Channel)}. */
+  /** A new channel, for the caller to {@connection #close(Channel)}. */
   public Channel channel() {
     try {
       return connection
@@ -114,7 +123,7 @@ public final class AmqpConnection implements AutoCloseable {
     }
   }
 
-  /** Runs the action once the link is closed, for whatever reason. */
+  /** Runs the action once the connection is closed, for whatever reason. */
   public void onClose(Runnable action) {
     connection.addShutdownListener(reason -> action.run());
   }

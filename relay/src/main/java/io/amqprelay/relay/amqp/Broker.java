@@ -13,6 +13,7 @@ import io.amqprelay.relay.concurrent.DaemonThreads;
 import io.amqprelay.relay.server.Endpoint;
 import io.amqprelay.relay.server.TlsTrust;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.concurrent.TimeoutException;
 import java.util.function.IntSupplier;
 import org.slf4j.Logger;
@@ -26,16 +27,20 @@ public record Broker(Endpoint endpoint, TlsTrust trust) {
   private static final int HEARTBEAT_SECONDS = 5;
 
   private static final int CONNECT_MILLIS = 5_000;
-  private static final int CALL_MILLIS = 60_000;
+  private static final Duration CALL_TIMEOUT = Duration.ofMinutes(1);
 
   /**
    * Connects.
    *
    * @param purpose shown as the connection's name in the broker
-   * @param largestBody in bytes; a larger body is passed over, see {@link
-   *     AmqpConnection#skippedBytes}
+   * @param largestBody in bytes; a larger body is skipped, see {@link AmqpConnection#skippedBytes}
    */
   public AmqpConnection open(String purpose, IntSupplier largestBody) {
+    return open(purpose, largestBody, CALL_TIMEOUT);
+  }
+
+  /** The same, with the time after which an unanswered call closes the connection. */
+  public AmqpConnection open(String purpose, IntSupplier largestBody, Duration callTimeout) {
     ConnectionFactory factory =
         new ConnectionFactory() {
           @Override
@@ -46,6 +51,7 @@ public record Broker(Endpoint endpoint, TlsTrust trust) {
           }
         };
     configure(factory);
+    factory.setChannelRpcTimeout((int) callTimeout.toMillis());
     try {
       Address[] address = {new Address(endpoint.host(), endpoint.port())};
       return new AmqpConnection(
@@ -73,7 +79,6 @@ public record Broker(Endpoint endpoint, TlsTrust trust) {
     factory.setAutomaticRecoveryEnabled(false);
     factory.setRequestedHeartbeat(HEARTBEAT_SECONDS);
     factory.setConnectionTimeout(CONNECT_MILLIS);
-    factory.setChannelRpcTimeout(CALL_MILLIS);
     factory.setMaxInboundMessageBodySize(Integer.MAX_VALUE);
     factory.setThreadFactory(work -> DaemonThreads.create("amqp", work));
     factory.setExceptionHandler(

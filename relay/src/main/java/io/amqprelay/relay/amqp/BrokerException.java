@@ -2,6 +2,7 @@ package io.amqprelay.relay.amqp;
 
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.AuthenticationFailureException;
+import com.rabbitmq.client.ChannelContinuationTimeoutException;
 import com.rabbitmq.client.ShutdownSignalException;
 import io.amqprelay.relay.server.ServerException;
 
@@ -41,6 +42,11 @@ public final class BrokerException extends ServerException {
   /** AMQP's reply code; 0 if the broker gave none. */
   public int code() {
     return code;
+  }
+
+  /** Whether the connection failed, as opposed to one call being refused or left unanswered. */
+  public boolean isConnectionFailure() {
+    return code == 0 && !(getCause() instanceof ChannelContinuationTimeoutException);
   }
 
   /** Whether the queue or exchange does not exist. One whose node is down gets a 404 as well. */

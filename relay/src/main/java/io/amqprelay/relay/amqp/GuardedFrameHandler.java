@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * connection's reading thread uses its state.
  */
 final class GuardedFrameHandler implements FrameHandler {
-  /** A header that no publisher can know, which stands in for a body that was passed over. */
+  /** The header that holds the size of a skipped body. It is random, so that none can forge it. */
   static final String SKIPPED = "skipped " + ThreadLocalRandom.current().nextLong();
 
   /** The one header of a message whose own table could not be parsed; it holds that table. */
@@ -68,7 +68,7 @@ final class GuardedFrameHandler implements FrameHandler {
     if (size > largestBody.getAsInt()) {
       skipping.add(header.getChannel());
       Map<String, Object> marker = Map.of(SKIPPED, size);
-      // The address stays, so that a command that is too large can be answered.
+      // reply_to and correlation_id stay, so that a command that is too large can be answered.
       BasicProperties given = properties(readable(header, bytes));
       return given.builder().headers(marker).build().toFrame(header.getChannel(), 0);
     }
@@ -91,7 +91,9 @@ final class GuardedFrameHandler implements FrameHandler {
     return (BasicProperties) AMQImpl.readContentHeaderFrom(header.getInputStream());
   }
 
-  /** A table is its length and its bytes, as a byte array is: a name and a type make it one. */
+  /**
+   * Nests the header table, as a byte array, in a new table. Both are encoded as length and bytes.
+   */
   @SuppressWarnings("ByteBufferBackingArray") // The header wraps a whole array.
   private static byte[] wrapTable(ByteBuffer header) {
     int table = FLAGS_AT + Short.BYTES;

@@ -18,6 +18,11 @@ public final class DaemonThreads {
     return Executors.newCachedThreadPool(work -> create(name, work));
   }
 
+  /** A pool of a fixed size, where further tasks wait. */
+  public static ExecutorService pool(String name, int threads) {
+    return Executors.newFixedThreadPool(threads, work -> create(name, work));
+  }
+
   public static Thread create(String name, Runnable work) {
     Thread thread = new Thread(work, name);
     thread.setDaemon(true);

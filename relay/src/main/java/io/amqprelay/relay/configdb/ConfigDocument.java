@@ -28,7 +28,7 @@ public final class ConfigDocument {
   private final ErrorState unreachable;
   private final ErrorState mistaken = new ErrorState("config document");
 
-  /** Counts this relay's writes, so that a read that one has overtaken is not applied. */
+  /** Counts this relay's writes. A read that began before the last one is stale, and is ignored. */
   private final AtomicLong writes = new AtomicLong();
 
   private ObjectNode lastGood = ConfigEdit.defaultDocument();
@@ -110,7 +110,7 @@ public final class ConfigDocument {
       readIfGood(edit.document());
       return edit.document();
     } catch (ConfigException e) {
-      throw new ServerException("mend the config document first: " + e.getMessage(), e);
+      throw new ServerException("correct the config document first: " + e.getMessage(), e);
     }
   }
 
@@ -161,8 +161,8 @@ public final class ConfigDocument {
   }
 
   /**
-   * A relay starts in spite of bad specs, but an edit may not add one: it may be a typo in one that
-   * runs.
+   * Invalid specs are tolerated at the start. An edit that adds one is refused: it may be a typo in
+   * a running listener, which would otherwise stop.
    */
   private Config readIfGood(JsonNode document) {
     Config config = Config.read(document);

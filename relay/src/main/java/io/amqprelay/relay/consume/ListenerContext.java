@@ -6,7 +6,7 @@ import io.amqprelay.relay.write.DatabaseWriters;
 /**
  * What all of a relay's listeners share.
  *
- * @param changed asks for the listeners to be tended soon; it never blocks
+ * @param changed asks for the listeners to be reconciled soon; it never blocks
  */
 public record ListenerContext(
     DatabaseWriters store, ConfigDocument config, IdAssigner stamps, Runnable changed) {}

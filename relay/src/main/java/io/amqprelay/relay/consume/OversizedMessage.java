@@ -30,9 +30,9 @@ public final class OversizedMessage {
   }
 
   /**
-   * Each look at the message spends one of a quorum queue's deliveries, so it takes a reason: a
-   * higher limit, or a shorter queue. But the queue is also shorter while the message is on its way
-   * back, or with another relay.
+   * Whether to consume again. Each attempt spends one of a quorum queue's deliveries, so it needs a
+   * higher limit, or a shorter queue as a sign that the message was removed. The queue is also
+   * shorter while the message is being requeued or another relay holds it, hence the delays.
    */
   public boolean mayHavePassed(Settings settings, int depth, int consumers) {
     deepest = Math.max(deepest, depth);

@@ -16,9 +16,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A listener's intakes, one after another, and its place if the queue is a stream. The next opens
- * only when the last has nothing left in the store, so an outage spends no delivery limit. The
- * thread that tends the listeners owns it; others may ask questions, and {@link #seal}.
+ * A listener's consumers, one after another, and its offset if the queue is a stream. The next
+ * opens only when the last has no write pending, so an outage spends no delivery limit. The task
+ * that runs for its queue owns it; other threads may read its state, and {@link #stopConsuming}.
  */
 public final class QueueReader {
   private static final Logger log = LoggerFactory.getLogger(QueueReader.class);
@@ -27,45 +27,47 @@ public final class QueueReader {
   private static final Duration BETWEEN_SAVES = Duration.ofSeconds(1);
 
   private final String queue;
-  private final Supplier<ListenerTarget> route;
-  private final OutcomeCounts tally;
-  private final ListenerContext around;
-  private final OffsetStore bookmark;
+  private final Supplier<ListenerTarget> target;
+  private final OutcomeCounts counts;
+  private final ListenerContext context;
+  private final OffsetStore offsets;
   private @Nullable BrokerSession probedIn;
   private boolean queueIsNew;
   private Deadline steady = Deadline.now();
   private Deadline nextSave = Deadline.now();
   private volatile boolean stream;
-  private volatile @Nullable QueueConsumer intake;
+  private volatile @Nullable QueueConsumer consumer;
 
   public QueueReader(
       Placement placement,
-      Supplier<ListenerTarget> route,
-      OutcomeCounts tally,
-      ListenerContext around) {
+      Supplier<ListenerTarget> target,
+      OutcomeCounts counts,
+      ListenerContext context) {
     this.queue = placement.queue();
-    this.route = route;
-    this.tally = tally;
-    this.around = around;
-    bookmark = new OffsetStore(around.config().db(), placement.id(), queue);
+    this.target = target;
+    this.counts = counts;
+    this.context = context;
+    offsets = new OffsetStore(context.config().db(), placement.id(), queue);
     stream = placement.spec().queue().stream();
   }
 
   public void queueIsNew() {
     queueIsNew = true;
+    probedIn = null;
   }
 
   /** Every consumer of a stream gets every message, and an exclusive queue has one owner. */
-  public boolean needsTheLead(BrokerSession session) {
-    return route.get().spec().queue().flags().is(Flags.Flag.EXCLUSIVE) || findKind(session);
+  public boolean needsLeader(BrokerSession session) {
+    return target.get().spec().queue().flags().is(Flags.Flag.EXCLUSIVE) || detectStream(session);
   }
 
-  private boolean findKind(BrokerSession session) {
-    QueueSpec spec = route.get().spec().queue();
-    if (spec.owned() || !spec.takenAsItIs() || spec.flags().is(Flags.Flag.EXCLUSIVE)) {
+  /** Asks the broker once a session: the virtual host's default may have made it a stream. */
+  public boolean detectStream(BrokerSession session) {
+    QueueSpec spec = target.get().spec().queue();
+    if (!spec.takenAsItIs() && (spec.stream() || !spec.mayBeReplicated())) {
       stream = spec.stream();
-    } else if (!session.equals(probedIn)) {
-      stream = OffsetStore.isStream(session.side(), queue);
+    } else if (!session.equals(probedIn) && !spec.flags().is(Flags.Flag.EXCLUSIVE)) {
+      stream = OffsetStore.isStream(session.declarations(), queue);
       probedIn = session;
     }
     return stream;
@@ -74,61 +76,62 @@ public final class QueueReader {
   /** Asks {@code wanted} at the last moment, since a stop does not wait for this thread. */
   public void open(BrokerSession session, BooleanSupplier wanted) {
     StreamStart start =
-        findKind(session)
-            ? bookmark.resume(session.side(), queueIsNew)
+        detectStream(session)
+            ? offsets.resume(session.declarations(), queueIsNew)
             : new StreamStart.NoStream();
     queueIsNew = false;
-    QueueConsumer opened = new QueueConsumer(session.main(), route, tally, around, start);
-    intake = opened;
+    QueueConsumer opened = new QueueConsumer(session.main(), target, counts, context, start);
+    consumer = opened;
     steady = Deadline.in(STEADY);
     try {
       if (!wanted.getAsBoolean()) {
-        seal();
+        stopConsuming();
       } else {
         opened.start(queue);
       }
     } catch (RuntimeException e) {
-      seal();
+      stopConsuming();
       probedIn = null;
       throw e;
     }
   }
 
-  public void seal() {
-    QueueConsumer current = intake;
+  /** Takes no more deliveries. Those that it holds are still stored and acked. */
+  public void stopConsuming() {
+    QueueConsumer current = consumer;
     if (current != null) {
       current.seal(new StopReason.Planned());
     }
   }
 
-  /** Closes an intake that has ended and settled, and returns why it ended; else null. */
+  /** Closes a consumer that has ended and settled, and returns why it ended; else null. */
   public @Nullable StopReason finishEnded() {
-    QueueConsumer current = intake;
+    QueueConsumer current = consumer;
     StopReason ending = current == null ? null : current.ending();
     if (current == null || ending == null || !current.acks().allSettled()) {
       return null;
     }
     current.close();
-    savePlace();
-    intake = null;
+    saveOffset();
+    consumer = null;
     if (ending instanceof StopReason.Broken) {
       probedIn = null;
     }
     return ending;
   }
 
-  public void savePlaceIfDue() {
+  public void saveOffsetIfDue() {
     if (stream && nextSave.passed()) {
       nextSave = Deadline.in(BETWEEN_SAVES);
-      savePlace();
+      saveOffset();
     }
   }
 
-  public void savePlace() {
-    QueueConsumer current = intake;
+  public void saveOffset() {
+    QueueConsumer current = consumer;
     try {
-      if (current != null && around.config().outage() == null) {
-        bookmark.save(current.acks().reached());
+      if (current != null && context.config().outage() == null) {
+        offsets.save(current.acks().reached());
       }
     } catch (CouchException e) {
       log.debug("an offset is not saved; what is read again will be found stored", e);
@@ -137,14 +140,14 @@ public final class QueueReader {
 
   /** Acks what is done, for a connection that is about to close. */
   public void ackAllDone() {
-    QueueConsumer current = intake;
+    QueueConsumer current = consumer;
     if (current != null) {
       current.acks().ackAllDone();
     }
   }
 
   public boolean streamIsRead(BrokerSession session) {
-    return bookmark.atEnd(session.side());
+    return offsets.atEnd(session.declarations());
   }
 
   public boolean isStream() {
@@ -152,11 +155,11 @@ public final class QueueReader {
   }
 
   public boolean isOpen() {
-    return intake != null;
+    return consumer != null;
   }
 
   public boolean isConsuming() {
-    QueueConsumer current = intake;
+    QueueConsumer current = consumer;
     return current != null && current.ending() == null;
   }
 
@@ -165,12 +168,12 @@ public final class QueueReader {
   }
 
   public boolean isSettled() {
-    QueueConsumer current = intake;
+    QueueConsumer current = consumer;
     return current == null || current.acks().allSettled();
   }
 
   public int held() {
-    QueueConsumer current = intake;
+    QueueConsumer current = consumer;
     return current == null ? 0 : current.held();
   }
 }

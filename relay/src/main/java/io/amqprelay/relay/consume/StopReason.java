@@ -1,6 +1,6 @@
 package io.amqprelay.relay.consume;
 
-/** Why an intake takes no more deliveries. */
+/** Why a consumer takes no more deliveries. */
 public sealed interface StopReason {
   /** The relay wanted it so, and there is nothing to report. */
   record Planned() implements StopReason {}

@@ -16,57 +16,75 @@ import io.amqprelay.relay.consume.StopReason;
 import io.amqprelay.relay.server.ErrorState;
 import io.amqprelay.relay.session.BrokerSession;
 import io.amqprelay.relay.topology.Declaration;
+import io.amqprelay.relay.topology.TopologyCleaner;
 import io.amqprelay.relay.write.DeliveryOutcome;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One listener on one queue, through any number of sessions. The thread that tends the listeners
- * owns it; {@link #status}, {@link #sampleDepth} and {@link #retire} are for any thread.
+ * One listener on one queue, through any number of sessions. Only the task that {@link QueueTasks}
+ * runs for its queue calls the methods that reach a server. Any thread may use the volatile state.
  */
 final class Listener {
   private static final Logger log = LoggerFactory.getLogger(Listener.class);
 
+  /** After this long, {@link #status} says that a step is still waiting. */
+  private static final Duration SLOW_STEP = Duration.ofSeconds(8);
+
+  /** How long {@code status} waits for the queue's length before it gives the last known. */
+  private static final Duration SAMPLE_TIMEOUT = Duration.ofSeconds(1);
+
   private final String queue;
-  private final ListenerContext around;
-  private final OutcomeCounts tally = new OutcomeCounts();
-  private final ErrorState trouble;
+  private final ListenerContext context;
+  private final TopologyCleaner cleaner;
+  private final OutcomeCounts counts = new OutcomeCounts();
+  private final ErrorState errors;
   private final QueueReader reader;
   private final Backoff backoff = new Backoff(Duration.ofMillis(200), Duration.ofSeconds(5));
   private Deadline nextAttempt = Deadline.now();
-  private @Nullable BrokerSession declaredIn;
   private @Nullable OversizedMessage oversize;
-  private volatile ListenerTarget route;
+  private @Nullable QueueDrain drain;
+  private CompletableFuture<?> sample = CompletableFuture.completedFuture(null);
+  private Deadline sampleDue = Deadline.now();
+  private volatile @Nullable Goal attempted;
+  private volatile @Nullable Goal declared;
+  private volatile @Nullable Deadline stepDue;
+  private volatile List<String> warnings = List.of();
+  private volatile ListenerTarget target;
   private volatile ListenerRole role;
   private volatile boolean standby;
   private volatile int depth;
 
-  Listener(String queue, ListenerTarget route, ListenerRole role, ListenerContext around) {
-    this.queue = queue;
-    this.route = route;
-    this.role = role;
-    this.around = around;
-    trouble = new ErrorState("listener " + route.spec().id());
-    reader = new QueueReader(placement(route), this::route, tally, around);
-  }
+  /** What one step works towards. The config may change while the step runs. */
+  private record Goal(BrokerSession session, Placement placement, ListenerRole role) {}
 
-  private Placement placement(ListenerTarget of) {
-    return new Placement(of.spec(), queue);
+  Listener(String queue, ListenerTarget target, ListenerContext context, TopologyCleaner cleaner) {
+    this.queue = queue;
+    this.target = target;
+    this.context = context;
+    this.cleaner = cleaner;
+    role = ListenerRole.RETIRED;
+    errors = new ErrorState("listener " + target.spec().id());
+    reader =
+        new QueueReader(new Placement(target.spec(), queue), () -> this.target, counts, context);
   }
 
   Placement placement() {
-    return placement(route);
+    return new Placement(target.spec(), queue);
   }
 
-  private ListenerTarget route() {
-    return route;
+  private Goal goal(BrokerSession session) {
+    return new Goal(session, placement(), role);
   }
 
   boolean isExclusive() {
-    return route.spec().queue().flags().is(Flags.Flag.EXCLUSIVE);
+    return target.spec().queue().flags().is(Flags.Flag.EXCLUSIVE);
   }
 
   ListenerRole role() {
@@ -79,91 +97,131 @@ final class Listener {
 
   /** The consumer stays, so no message is repeated or overtaken. */
   void assign(ListenerTarget next, ListenerRole nextRole) {
-    if (!next.spec().equals(route.spec()) || nextRole != role) {
-      declaredIn = null;
-      tryAgain();
-    }
-    route = next;
+    target = next;
     role = nextRole;
-  }
-
-  void tryAgain() {
-    nextAttempt = Deadline.now();
-    oversize = null;
   }
 
   void retire() {
     role = ListenerRole.RETIRED;
-    reader.seal();
-  }
-
-  void declared(BrokerSession session, Declaration declaration) {
-    declaredIn = session;
-    if (declaration.madeQueue()) {
-      reader.queueIsNew();
-    }
+    reader.stopConsuming();
   }
 
   void declareAgain() {
-    declaredIn = null;
+    declared = null;
   }
 
-  boolean isDeclared(BrokerSession session) {
-    return session.equals(declaredIn);
+  /** The saved spec that the broker has now; null if that is not certain. */
+  @Nullable Placement inPlace(BrokerSession session) {
+    Goal goal = goal(session);
+    return goal.role() == ListenerRole.SAVED && goal.equals(declared) ? goal.placement() : null;
   }
 
-  /**
-   * Does a step of the listener's work. Its failure is reported, and holds up no other listener.
-   */
-  void attempt(BrokerSession session, Runnable step) {
-    if (nextAttempt.passed()) {
-      try {
-        step.run();
-      } catch (RuntimeException e) {
-        if (session.isLost(e)) {
-          throw e;
-        }
-        trouble.report(e);
-        declaredIn = null;
-        nextAttempt = Deadline.in(backoff.next());
+  /** Whether it has had a step since its spec or the session last changed. */
+  boolean hasAttempted(BrokerSession session) {
+    return goal(session).equals(attempted);
+  }
+
+  /** Moves towards its spec, or drains its queue. A failure is reported, and retried later. */
+  void step(BrokerSession session) {
+    Goal goal = goal(session);
+    Goal last = attempted;
+    if (last == null || !last.placement().equals(goal.placement()) || last.role() != goal.role()) {
+      reset();
+    }
+    stepDue = Deadline.in(SLOW_STEP);
+    try {
+      finishEnded();
+      reader.saveOffsetIfDue();
+      if (goal.role() == ListenerRole.RETIRED || !nextAttempt.passed()) {
+        return;
       }
+      if (goal.role() == ListenerRole.DRAINING) {
+        declared = null;
+        drain = drain != null ? drain : new QueueDrain(this, context.config());
+        drain.step(session);
+      } else {
+        declare(goal);
+        consume(session);
+      }
+    } catch (RuntimeException e) {
+      if (session.isLost(e)) {
+        log.debug("a connection is lost, which the supervisor reports", e);
+      } else {
+        errors.report(e);
+        retryLater();
+      }
+    } finally {
+      stepDue = null;
+      attempted = goal;
     }
   }
 
-  /** Closes a consumer that has ended, once nothing of it is in the store any more. */
-  void finishEnded() {
+  /** Consumes from the queue that {@code add} has just declared. A failure is thrown. */
+  void start(BrokerSession session, Declaration declaration) {
+    finishEnded();
+    reset();
+    onDeclared(goal(session), declaration);
+    consume(session);
+  }
+
+  private void reset() {
+    nextAttempt = Deadline.now();
+    oversize = null;
+    drain = null;
+  }
+
+  private void retryLater() {
+    declared = null;
+    nextAttempt = Deadline.in(backoff.next());
+  }
+
+  /** Closes a consumer that has ended, once none of its writes is pending. */
+  private void finishEnded() {
     StopReason ending = reader.finishEnded();
     if (ending instanceof StopReason.Oversized large) {
       oversize = new OversizedMessage(large.bytes());
     } else if (ending instanceof StopReason.Broken broken) {
-      log.warn("listener {}: starting again, since {}", route.spec().id(), broken.cause());
-      declaredIn = null;
-      nextAttempt = Deadline.in(backoff.next());
+      log.warn("listener {}: starting again, since {}", target.spec().id(), broken.cause());
+      retryLater();
     }
   }
 
-  void declare(BrokerSession session) {
-    if (!isDeclared(session) && (session.isLead() || role == ListenerRole.BUILT_IN)) {
-      Declaration declaration = new Declaration(session, placement());
-      boolean renamed;
-      try {
-        declaration.run();
-        renamed = !declaration.placement().queue().equals(queue);
-        if (renamed) {
-          // The listener on the new name is another one, which the next round starts.
-          around.config().edit(edit -> edit.rememberName(declaration.placement()));
-        }
-      } catch (RuntimeException e) {
-        // Nobody knows the name of a new queue. One that was there keeps its bindings.
-        if (declaration.madeQueue() && route.spec().queue().brokerNamed()) {
-          declaration.undo(List.of());
-        }
-        throw e;
-      }
-      if (renamed) {
+  private void declare(Goal goal) {
+    boolean builtIn = goal.role() == ListenerRole.BUILT_IN;
+    if (goal.equals(declared) || !(builtIn || goal.session().isLeader())) {
+      return;
+    }
+    Placement wanted = goal.placement();
+    if (!builtIn) {
+      context.config().current().validate(wanted, cleaner.lastDeclared(wanted.id()));
+    }
+    Declaration declaration = new Declaration(goal.session(), wanted, builtIn);
+    try {
+      declaration.run();
+      if (!declaration.placement().equals(wanted)) {
+        // The broker chose a new name. The next round starts another listener on that queue.
+        context.config().edit(edit -> edit.rememberName(declaration.placement()));
         retire();
+        return;
       }
-      declared(session, declaration);
+    } catch (RuntimeException e) {
+      // The name of a new queue is not saved, so nobody would ever read it.
+      if (declaration.madeQueue() && wanted.spec().queue().brokerNamed()) {
+        declaration.undo(List.of());
+      }
+      throw e;
+    }
+    onDeclared(goal, declaration);
+  }
+
+  private void onDeclared(Goal goal, Declaration declaration) {
+    declared = goal;
+    if (declaration.madeQueue()) {
+      reader.queueIsNew();
+    }
+    if (!warnings.equals(declaration.warnings())) {
+      warnings = declaration.warnings();
+      warnings.forEach(warning -> log.warn("listener {}: {}", target.spec().id(), warning));
     }
   }
 
@@ -172,13 +230,13 @@ final class Listener {
     if (role == ListenerRole.RETIRED || isBlocked(session)) {
       return;
     }
-    standby = !session.isLead() && (queue.isEmpty() || reader.needsTheLead(session));
+    standby = !session.isLeader() && (queue.isEmpty() || reader.needsLeader(session));
     if (standby) {
-      reader.seal();
-    } else if (!reader.isOpen() && route.writer().ready()) {
+      reader.stopConsuming();
+    } else if (!reader.isOpen() && target.writer().ready()) {
       reader.open(session, () -> role != ListenerRole.RETIRED);
     }
-    trouble.clear();
+    errors.clear();
     if (reader.isSteady()) {
       backoff.reset();
     }
@@ -188,7 +246,7 @@ final class Listener {
     if (oversize == null) {
       return false;
     }
-    Settings settings = around.config().current().settings();
+    Settings settings = context.config().current().settings();
     AMQP.Queue.DeclareOk state = reader.isStream() ? null : inspect(session);
     if (state == null
         ? oversize.isAllowed(settings)
@@ -196,33 +254,48 @@ final class Listener {
       oversize = null;
       return false;
     }
-    trouble.report(oversize.explain(settings));
+    errors.report(oversize.explain(settings));
     return true;
   }
 
   private AMQP.Queue.DeclareOk inspect(BrokerSession session) {
     return session
-        .linkFor(route.spec().queue())
+        .connectionFor(target.spec().queue())
         .call(channel -> channel.queueDeclarePassive(queue));
   }
 
-  /** A stream keeps what was read, and an exclusive queue answers only behind the deliveries. */
-  void sampleDepth(BrokerSession session) {
-    boolean countable = !reader.isStream() && !isExclusive();
+  /** Starts to refresh the queue's length, and returns whether the wait for that is over. */
+  synchronized BooleanSupplier sampleDepth(BrokerSession session, Executor threads) {
+    if (sample.isDone()) {
+      sample = CompletableFuture.runAsync(() -> readDepth(session), threads);
+      sampleDue = Deadline.in(SAMPLE_TIMEOUT);
+    }
+    CompletableFuture<?> running = sample;
+    Deadline due = sampleDue;
+    return () -> running.isDone() || due.passed();
+  }
+
+  /**
+   * A stream's length includes what was read. An exclusive queue can be asked only on the
+   * consumers' connection, where the answer waits behind the deliveries.
+   */
+  private void readDepth(BrokerSession session) {
+    boolean countable = !reader.isStream() && !isExclusive() && !queue.isEmpty();
     try {
-      depth = countable && !queue.isEmpty() ? inspect(session).getMessageCount() : 0;
+      depth = countable ? inspect(session).getMessageCount() : 0;
     } catch (BrokerException e) {
-      if (session.isLost(e)) {
-        throw e;
-      }
-      depth = 0;
+      depth = session.isLost(e) ? depth : 0;
     }
   }
 
   /** The outage is what keeps the whole relay from consuming, if anything does. */
   ListenerStatus status(@Nullable String outage) {
-    String failure = trouble.cause();
-    String obstacle = route.writer().problem() != null ? route.writer().problem() : outage;
+    String failure = errors.cause();
+    String obstacle = target.writer().problem() != null ? target.writer().problem() : outage;
+    Deadline due = stepDue;
+    if (obstacle == null && due != null && due.passed() && !reader.isConsuming()) {
+      obstacle = "a server has not answered yet about the queue " + queue;
+    }
     ListenerStatus.State state;
     if (failure != null) {
       state = ListenerStatus.State.FAILED;
@@ -235,14 +308,15 @@ final class Listener {
       state = flows ? ListenerStatus.State.RUNNING : ListenerStatus.State.WAITING;
     }
     return new ListenerStatus(
-        route.spec().id(),
+        target.spec().id(),
         queue,
         state,
-        tally.of(DeliveryOutcome.STORED),
-        tally.of(DeliveryOutcome.REPEATED),
-        tally.of(DeliveryOutcome.REJECTED),
-        tally.of(DeliveryOutcome.FILTERED),
+        counts.of(DeliveryOutcome.STORED),
+        counts.of(DeliveryOutcome.REPEATED),
+        counts.of(DeliveryOutcome.REJECTED),
+        counts.of(DeliveryOutcome.FILTERED),
         (long) depth + reader.held(),
-        failure != null ? failure : obstacle);
+        failure != null ? failure : obstacle,
+        warnings);
   }
 }

@@ -4,45 +4,58 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.amqprelay.config.BindingSpec;
 import io.amqprelay.config.Config;
-import io.amqprelay.config.ConfigException;
 import io.amqprelay.config.ListenSpec;
 import io.amqprelay.config.Placement;
+import io.amqprelay.relay.concurrent.DaemonThreads;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.configdb.ConfigDocument;
 import io.amqprelay.relay.consume.IdAssigner;
 import io.amqprelay.relay.consume.ListenerContext;
 import io.amqprelay.relay.consume.ListenerTarget;
 import io.amqprelay.relay.server.ErrorState;
+import io.amqprelay.relay.server.RebindSchedule;
 import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.session.BrokerSession;
 import io.amqprelay.relay.topology.Declaration;
 import io.amqprelay.relay.topology.TopologyCleaner;
 import io.amqprelay.relay.write.DatabaseWriters;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Makes what runs match what the config document says. Booting, reconnecting and applying a change
- * are all {@link #tend}. The thread that holds its monitor owns the listeners; {@link #statuses}
- * and {@link #stop} do not wait for it.
+ * are all {@link #reconcile}. Thread-safe: its monitor guards the set of listeners and is never
+ * held during a call to a server. Those calls run in {@link QueueTasks}.
  */
 public final class ListenerReconciler {
-  private final ListenerContext around;
+  /** How many listeners one round declares again. */
+  private static final int REBIND_BATCH = 4;
+
+  private final ListenerContext context;
   private final Function<Config, List<ListenSpec>> builtIn;
-  private final TopologyCleaner leftovers;
-  private final Renewal renewal = new Renewal();
-  private final ErrorState clearingUp = new ErrorState("clearing up after changed listeners");
+  private final TopologyCleaner cleaner;
+  private final QueueTasks tasks = new QueueTasks();
+  private final Executor samplers = DaemonThreads.pool("backlog", 8);
+  private final RebindSchedule<Listener> rebinding = new RebindSchedule<>(REBIND_BATCH);
+  private final ErrorState cleanupErrors = new ErrorState("clearing up after changed listeners");
   private final Map<Key, Listener> running = new LinkedHashMap<>();
-  private final Map<Listener, QueueDrain> drains = new HashMap<>();
+
+  /** The listeners that {@code add} has started and not saved yet. */
+  private final Set<Key> adding = new HashSet<>();
+
   private volatile List<Listener> snapshot = List.of();
   private volatile boolean stopping;
 
@@ -56,79 +69,112 @@ public final class ListenerReconciler {
    * Starts nothing yet.
    *
    * @param builtIn listeners to run beside the saved ones, unless one of those has the same id
-   * @param changed asks for a call of {@link #tend} soon; it must not block
+   * @param changed asks for a call of {@link #reconcile} soon; it must not block
    */
   public ListenerReconciler(
-      DatabaseWriters store,
+      DatabaseWriters writers,
       ConfigDocument config,
       Function<Config, List<ListenSpec>> builtIn,
       Runnable changed) {
     this.builtIn = builtIn;
-    around = new ListenerContext(store, config, new IdAssigner(), changed);
-    leftovers = new TopologyCleaner(config);
+    context = new ListenerContext(writers, config, new IdAssigner(), changed);
+    cleaner = new TopologyCleaner(config);
   }
 
-  /** One round. It throws only if the session is lost. */
-  public synchronized void tend(BrokerSession session) {
-    Config config = around.config().current();
-    follow(config, session.isLead());
-    renewal.step(snapshot);
-    for (Listener listener : snapshot) {
-      listener.finishEnded();
-      if (listener.role() == ListenerRole.DRAINING) {
-        QueueDrain drain =
-            drains.computeIfAbsent(listener, it -> new QueueDrain(it, around.config()));
-        listener.attempt(session, () -> drain.step(session));
-      } else if (listener.role() != ListenerRole.RETIRED) {
-        listener.attempt(
-            session,
-            () -> {
-              listener.declare(session);
-              listener.consume(session);
-            });
+  /** Starts a step for each queue that is not busy, and waits for none. One thread calls it. */
+  public void reconcile(BrokerSession session) {
+    boolean loaded = tryCleanup(session, () -> cleaner.load(session));
+    applyConfig(session.isLeader());
+    for (Listener listener : rebinding.due(snapshot)) {
+      // The answer about an exclusive queue waits behind the deliveries, and might time out.
+      if (!listener.isExclusive() || snapshot.stream().allMatch(it -> it.reader().held() == 0)) {
+        listener.declareAgain();
       }
     }
-    if (session.isLead()) {
-      clearUp(session, () -> sweep(session, config));
+    Map<String, List<Runnable>> work = new LinkedHashMap<>();
+    for (Listener listener : snapshot) {
+      work.computeIfAbsent(QueueTasks.key(listener.placement()), key -> new ArrayList<>())
+          .add(() -> listener.step(session));
+    }
+    // An edit may replace a listener by one with another id, which must be bound first.
+    boolean removalsDue = snapshot.stream().allMatch(listener -> listener.hasAttempted(session));
+    List<TopologyCleaner.Change> changes = changes(session, it -> it.now() != null || removalsDue);
+    for (TopologyCleaner.Change change : changes) {
+      work.computeIfAbsent(QueueTasks.key(change.old()), key -> new ArrayList<>())
+          .add(() -> cleanUp(session, change));
+    }
+    work.forEach((key, steps) -> tasks.offer(key, () -> steps.forEach(Runnable::run)));
+    if (loaded && tryCleanup(session, cleaner::saveIfDue) && changes.isEmpty()) {
+      cleanupErrors.clear();
     }
   }
 
-  /** Writes down what changes too often to be written each time. */
-  public synchronized void save(BrokerSession session) {
-    snapshot.forEach(listener -> listener.reader().savePlaceIfDue());
-    if (session.isLead()) {
-      clearUp(session, leftovers::saveIfDue);
+  /**
+   * The same for one id, on this thread, so that a command has taken effect by its reply. What is
+   * still busy at the deadline is left to the next rounds.
+   */
+  void reconcileNow(BrokerSession session, String id, Deadline deadline) {
+    tryCleanup(session, () -> cleaner.load(session));
+    applyConfig(session.isLeader());
+    for (Listener listener : snapshot) {
+      if (listener.placement().id().equals(id)) {
+        tasks.run(QueueTasks.key(listener.placement()), deadline, () -> listener.step(session));
+      }
+    }
+    for (TopologyCleaner.Change change : changes(session, it -> it.old().id().equals(id))) {
+      tasks.run(QueueTasks.key(change.old()), deadline, () -> cleanUp(session, change));
     }
   }
 
-  private void clearUp(BrokerSession session, Runnable step) {
-    if (stopping || around.config().outage() != null) {
-      return;
+  /** Waits for the steps that are under way, but not for those that are stuck. */
+  public void awaitSteps() {
+    tasks.awaitAll(Duration.ofSeconds(3));
+  }
+
+  QueueTasks tasks() {
+    return tasks;
+  }
+
+  TopologyCleaner cleaner() {
+    return cleaner;
+  }
+
+  private synchronized List<TopologyCleaner.Change> changes(
+      BrokerSession session, Predicate<TopologyCleaner.Change> due) {
+    List<Placement> inPlace =
+        snapshot.stream()
+            .filter(listener -> !adding.contains(new Key(listener.placement())))
+            .map(listener -> listener.inPlace(session))
+            .filter(Objects::nonNull)
+            .toList();
+    return cleaner.changes(session, context.config().current(), inPlace).stream()
+        .filter(due)
+        .toList();
+  }
+
+  private void cleanUp(BrokerSession session, TopologyCleaner.Change change) {
+    tryCleanup(session, () -> cleaner.cleanUp(session, change, bindingsOf(change.old().queue())));
+  }
+
+  /** Only the leader cleans up, and only while it can read the config. Returns whether it did. */
+  private boolean tryCleanup(BrokerSession session, Runnable step) {
+    if (stopping || !session.isLeader() || context.config().outage() != null) {
+      return false;
     }
     try {
       step.run();
-      clearingUp.clear();
-    } catch (ServerException | ConfigException e) {
-      if (session.isLost(e)) {
-        throw e;
+      return true;
+    } catch (RuntimeException e) {
+      if (!session.isLost(e)) {
+        cleanupErrors.report(e);
       }
-      clearingUp.report(e);
+      return false;
     }
   }
 
-  private void sweep(BrokerSession session, Config config) {
-    List<Placement> inPlace =
-        snapshot.stream()
-            .filter(
-                listener -> listener.role() == ListenerRole.SAVED && listener.isDeclared(session))
-            .map(Listener::placement)
-            .toList();
-    leftovers.sweep(session, config, inPlace, queue -> bindingsOf(queue, config));
-  }
-
   /** The bindings that the listeners on a queue need, built-in ones too. */
-  List<BindingSpec> bindingsOf(String queue, Config config) {
-    List<BindingSpec> needed = new ArrayList<>(config.bindingsOf(queue));
+  List<BindingSpec> bindingsOf(String queue) {
+    List<BindingSpec> needed = new ArrayList<>(context.config().current().bindingsOf(queue));
     snapshot.stream()
         .filter(it -> it.role() == ListenerRole.BUILT_IN && it.placement().queue().equals(queue))
         .forEach(it -> needed.addAll(it.placement().spec().bindings()));
@@ -136,68 +182,101 @@ public final class ListenerReconciler {
   }
 
   /** Has a listener for each that the config calls for, and retires the others. */
-  public synchronized void follow(Config config, boolean lead) {
+  public synchronized void applyConfig(boolean leader) {
+    Config config = context.config().current();
     Set<Listener> wanted = new HashSet<>();
     if (!stopping) {
-      config
-          .listen()
-          .forEach(placement -> wanted.add(place(placement, ListenerRole.SAVED, config)));
+      adding.forEach(key -> wanted.add(running.get(key)));
+      config.listen().forEach(placement -> wanted.add(assign(placement, ListenerRole.SAVED)));
       for (ListenSpec spec : builtIn.apply(config)) {
         if (config.listener(spec.id()).isEmpty()) {
-          wanted.add(place(new Placement(spec, spec.queueName()), ListenerRole.BUILT_IN, config));
+          wanted.add(assign(new Placement(spec, spec.queueName()), ListenerRole.BUILT_IN));
         }
       }
       Set<String> inUse = new HashSet<>();
       wanted.forEach(listener -> inUse.add(listener.placement().queue()));
-      for (Placement left : config.draining()) {
-        if (lead && !inUse.contains(left.queue())) {
-          wanted.add(place(left, ListenerRole.DRAINING, config));
+      for (Placement old : config.draining()) {
+        if (leader && !inUse.contains(old.queue())) {
+          wanted.add(assign(old, ListenerRole.DRAINING));
         }
       }
     }
     running.values().stream().filter(it -> !wanted.contains(it)).forEach(Listener::retire);
-    running.values().removeIf(it -> !wanted.contains(it) && !it.reader().isOpen());
-    drains.keySet().removeIf(listener -> listener.role() != ListenerRole.DRAINING);
+    running.values().removeIf(it -> !wanted.contains(it) && isFinished(it));
     snapshot = List.copyOf(running.values());
-    if (stopping) {
-      snapshot.forEach(Listener::retire);
-    }
   }
 
-  private Listener place(Placement placement, ListenerRole role, Config config) {
-    String db = requireNonNullElse(placement.spec().command().db(), config.settings().messageDb());
-    ListenerTarget route = new ListenerTarget(placement.spec(), around.store().writerFor(db));
+  /** A step that is under way may still open a channel. */
+  private boolean isFinished(Listener listener) {
+    return !tasks.isBusy(QueueTasks.key(listener.placement())) && !listener.reader().isOpen();
+  }
+
+  private Listener assign(Placement placement, ListenerRole role) {
+    String messageDb = context.config().current().settings().messageDb();
+    String db = requireNonNullElse(placement.spec().command().db(), messageDb);
+    ListenerTarget target = new ListenerTarget(placement.spec(), context.store().writerFor(db));
     Listener listener =
         running.computeIfAbsent(
-            new Key(placement), key -> new Listener(key.queue(), route, role, around));
-    listener.assign(route, role);
+            new Key(placement), key -> new Listener(key.queue(), target, context, cleaner));
+    if (!adding.contains(new Key(placement))) {
+      listener.assign(target, role);
+    }
     return listener;
   }
 
   /**
-   * Starts a listener that is not saved yet, and returns once it consumes. One that does already
-   * keeps its old spec for now. Unless the spec is then saved, the next round takes this back.
+   * Starts a listener, and saves it once it consumes. One that consumes already keeps its old spec
+   * until the new one is saved. Call it in the task of the listener's queue.
    */
-  synchronized void start(BrokerSession session, Declaration declaration, Deadline deadline) {
-    Listener old = running.get(new Key(declaration.placement()));
-    if (old != null && old.reader().isConsuming()) {
-      return;
+  void startAndSave(BrokerSession session, Declaration declaration, Deadline deadline) {
+    Placement placement = declaration.placement();
+    Key key = new Key(placement);
+    try {
+      Listener old;
+      synchronized (this) {
+        old = running.get(key);
+      }
+      if (old == null || !old.reader().isConsuming()) {
+        if (old != null && !deadline.await(old.reader()::isSettled)) {
+          throw new ServerException("the listener's last messages are not stored yet; try again");
+        }
+        beginAdding(placement).start(session, declaration);
+      }
+      context.config().edit(edit -> edit.put(placement));
+    } finally {
+      synchronized (this) {
+        adding.remove(key);
+        applyConfig(session.isLeader());
+      }
     }
-    if (old != null && !deadline.await(old.reader()::isSettled)) {
-      throw new ServerException("the listener's last messages are not stored yet; try again");
-    }
-    Listener listener =
-        place(declaration.placement(), ListenerRole.SAVED, around.config().current());
-    snapshot = List.copyOf(running.values());
-    listener.finishEnded();
-    listener.declared(session, declaration);
-    listener.tryAgain();
-    listener.consume(session);
   }
 
-  /** Asks the broker for each queue's length, which {@link #statuses} then gives. */
+  /** Closes the consumer of a listener that was not saved, so that its queue counts as unused. */
+  void closeRetired(BrokerSession session, Placement placement) {
+    snapshot.stream()
+        .filter(it -> it.role() == ListenerRole.RETIRED && it.placement().equals(placement))
+        .forEach(it -> it.step(session));
+  }
+
+  private synchronized Listener beginAdding(Placement placement) {
+    if (stopping) {
+      throw new ServerException("the relay is stopping");
+    }
+    Listener listener = assign(placement, ListenerRole.SAVED);
+    adding.add(new Key(placement));
+    snapshot = List.copyOf(running.values());
+    return listener;
+  }
+
+  /** Refreshes the queues' lengths for {@link #statuses}. Takes a second at most. */
   public void sampleDepths(BrokerSession session) {
-    snapshot.stream().filter(ListenerReconciler::isShown).forEach(it -> it.sampleDepth(session));
+    List<BooleanSupplier> samples =
+        snapshot.stream()
+            .filter(ListenerReconciler::isShown)
+            .map(listener -> listener.sampleDepth(session, samplers))
+            .toList();
+    Deadline.in(Duration.ofSeconds(1))
+        .await(() -> samples.stream().allMatch(BooleanSupplier::getAsBoolean));
   }
 
   private static boolean isShown(Listener listener) {
@@ -214,32 +293,34 @@ public final class ListenerReconciler {
   }
 
   public Optional<String> problem() {
-    return Optional.ofNullable(clearingUp.cause());
+    return Optional.ofNullable(cleanupErrors.cause());
   }
 
   /** Takes no more deliveries, and waits until those that are held are stored. */
   public void finish(Deadline deadline) {
-    snapshot.forEach(listener -> listener.reader().seal());
+    snapshot.forEach(listener -> listener.reader().stopConsuming());
     deadline.await(() -> snapshot.stream().allMatch(listener -> listener.reader().isSettled()));
   }
 
   /** Like {@link #finish}, and for good. */
   public void stop(Deadline deadline) {
-    stopping = true;
-    snapshot.forEach(Listener::retire);
+    synchronized (this) {
+      stopping = true;
+      snapshot.forEach(Listener::retire);
+    }
     finish(deadline);
   }
 
-  /** Before the session closes. */
+  /** Acks every stored message. Call it before the session closes. */
   public void ackAllDone() {
     snapshot.forEach(listener -> listener.reader().ackAllDone());
   }
 
-  /** After the last ack, so that the next start reads nothing again. */
-  public synchronized void savePlaces() {
-    snapshot.forEach(listener -> listener.reader().savePlace());
-    if (around.config().outage() == null) {
-      leftovers.save();
+  /** Saves the offsets and what is declared. Call it after the last ack. */
+  public void saveProgress() {
+    snapshot.forEach(listener -> listener.reader().saveOffset());
+    if (context.config().outage() == null) {
+      cleaner.save();
     }
   }
 }

@@ -2,9 +2,9 @@ package io.amqprelay.relay.reconcile;
 
 /** Why a listener runs. */
 enum ListenerRole {
-  /** It is in the config document. The lead declares it. */
+  /** It is in the config document. The leader declares it. */
   SAVED,
-  /** This relay's options call for it. The lead may have others, so any relay declares it. */
+  /** This relay's options call for it. The leader may have others, so any relay declares it. */
   BUILT_IN,
   /** Its queue is the relay's own and was left behind, to be emptied and deleted. */
   DRAINING,

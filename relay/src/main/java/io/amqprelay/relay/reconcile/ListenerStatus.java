@@ -2,6 +2,7 @@ package io.amqprelay.relay.reconcile;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.Json;
+import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -19,30 +20,34 @@ public record ListenerStatus(
     long rejected,
     long filtered,
     long backlog,
-    @Nullable String error) {
+    @Nullable String error,
+    List<String> warnings) {
 
   /** Their names in lower case are public. */
   public enum State {
     RUNNING,
-    /** For a server. */
+    /** A server is down or has not answered yet. */
     WAITING,
     /** Something is wrong with this listener alone. */
     FAILED,
     DRAINING,
-    /** Only the lead reads its queue. */
+    /** Only the leader reads its queue. */
     STANDBY
   }
 
   public ObjectNode toJson() {
-    return Json.object()
-        .put("id", id)
-        .put("queue", queue)
-        .put("state", state.name().toLowerCase(Locale.ROOT))
-        .put("stored", stored)
-        .put("repeated", repeated)
-        .put("rejected", rejected)
-        .put("filtered", filtered)
-        .put("backlog", backlog)
-        .put("error", error);
+    ObjectNode json =
+        Json.object()
+            .put("id", id)
+            .put("queue", queue)
+            .put("state", state.name().toLowerCase(Locale.ROOT))
+            .put("stored", stored)
+            .put("repeated", repeated)
+            .put("rejected", rejected)
+            .put("filtered", filtered)
+            .put("backlog", backlog)
+            .put("error", error);
+    warnings.forEach(warning -> json.withArrayProperty("warnings").add(warning));
+    return json;
   }
 }

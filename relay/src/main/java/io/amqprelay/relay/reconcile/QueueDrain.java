@@ -15,12 +15,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Unbinds, empties and deletes a queue that the relay owns. Only the lead does. Not thread-safe.
+ * Unbinds, empties and deletes a queue that the relay owns. Only the leader does. Not thread-safe.
  */
 final class QueueDrain {
   private static final Logger log = LoggerFactory.getLogger(QueueDrain.class);
 
-  /** For what was routed just before the unbinding, and for other relays to let go. */
+  /** Lets messages that were routed before the unbinding arrive, and other relays stop. */
   private static final Duration GRACE = Duration.ofSeconds(1);
 
   private final Listener listener;
@@ -34,29 +34,29 @@ final class QueueDrain {
   }
 
   void step(BrokerSession session) {
-    Placement left = listener.placement();
-    AmqpConnection link = session.linkFor(left.spec().queue());
+    Placement placement = listener.placement();
+    AmqpConnection connection = session.connectionFor(placement.spec().queue());
     Optional<AMQP.Queue.DeclareOk> state =
-        link.unlessMissing(channel -> channel.queueDeclarePassive(left.queue()));
+        connection.unlessMissing(channel -> channel.queueDeclarePassive(placement.queue()));
     if (state.isPresent() && !unbound) {
-      Declaration.unbind(session, left, left.spec().bindings());
+      Declaration.unbind(session, placement, placement.spec().bindings());
       unbound = true;
     }
     if (state.isEmpty()) {
-      forget(left);
+      forget(placement);
     } else if (!isEmpty(session, state.get())) {
       deletable = null;
       listener.consume(session);
     } else if (listener.reader().isOpen() || state.get().getConsumerCount() > 0) {
-      // The broker counts unacked messages nowhere. They show once no consumer is left.
+      // The message count leaves out unacked messages. They are requeued once no consumer is left.
       deletable = null;
-      listener.reader().seal();
+      listener.reader().stopConsuming();
     } else if (deletable == null) {
       deletable = Deadline.in(GRACE);
     } else if (deletable.passed()) {
-      link.call(channel -> channel.queueDelete(left.queue()));
-      log.info("listener {}: drained and deleted the queue {}", left.id(), left.queue());
-      forget(left);
+      connection.call(channel -> channel.queueDelete(placement.queue()));
+      log.info("listener {}: drained and deleted the queue {}", placement.id(), placement.queue());
+      forget(placement);
     }
   }
 
@@ -65,15 +65,15 @@ final class QueueDrain {
     if (!reader.isSettled()) {
       return false;
     }
-    if (!reader.isStream()) {
+    if (!reader.detectStream(session)) {
       return state.getMessageCount() == 0;
     }
-    reader.savePlace();
+    reader.saveOffset();
     return reader.streamIsRead(session);
   }
 
-  private void forget(Placement left) {
-    config.edit(edit -> edit.forgetDrain(left.queue()));
+  private void forget(Placement placement) {
+    config.edit(edit -> edit.forgetDrain(placement.queue()));
     listener.retire();
   }
 }

@@ -6,6 +6,7 @@ import io.amqprelay.config.Settings;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.Broker;
 import io.amqprelay.relay.amqp.BrokerException;
+import java.time.Duration;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -14,21 +15,27 @@ import org.jspecify.annotations.Nullable;
  * drops it, with every channel and delivery tag, and opens another. Thread-safe.
  */
 public final class BrokerSession implements AutoCloseable {
+  /**
+   * A cluster takes about 110 s to refuse the declaration of a classic queue whose node is down.
+   * Waiting for that gives its listener the cause; a timeout would close the shared connection.
+   */
+  private static final Duration DECLARE_TIMEOUT = Duration.ofMinutes(3);
+
   private final Broker broker;
   private final AmqpConnection main;
   private final LeaderLock lock;
-  private @Nullable AmqpConnection side;
+  private @Nullable AmqpConnection declarations;
 
   /**
    * Connects.
    *
-   * @param installation names the lead's lock
-   * @param largestBody see {@link Broker#open}
+   * @param installation names the leader's lock
+   * @param largestBody see {@connection Broker#open}
    */
   public BrokerSession(Broker broker, String installation, IntSupplier largestBody) {
     this.broker = broker;
     main = broker.open("listeners", largestBody);
-    lock = new LeaderLock(installation, main, this::side);
+    lock = new LeaderLock(installation, main, this::declarations);
   }
 
   /** The largest body that a listener takes. */
@@ -51,39 +58,40 @@ public final class BrokerSession implements AutoCloseable {
   }
 
   /** For declarations and questions, which must be answered while the deliveries are held back. */
-  public synchronized AmqpConnection side() {
+  public synchronized AmqpConnection declarations() {
     main.checkOpen();
-    if (side == null || !side.isOpen()) {
-      side = broker.open("declarations", BrokerSession::heapLimit);
+    if (declarations == null || !declarations.isOpen()) {
+      declarations = broker.open("declarations", BrokerSession::heapLimit, DECLARE_TIMEOUT);
     }
-    return side;
+    return declarations;
   }
 
-  /** The link that may use this queue. */
-  public AmqpConnection linkFor(QueueSpec queue) {
-    return queue.flags().is(Flags.Flag.EXCLUSIVE) ? main : side();
+  /** The connection that may use this queue. */
+  public AmqpConnection connectionFor(QueueSpec queue) {
+    return queue.flags().is(Flags.Flag.EXCLUSIVE) ? main : declarations();
   }
 
-  public boolean isLead() {
+  public boolean isLeader() {
     return lock.held();
   }
 
-  /** Becomes the lead if there is none, and returns whether this relay leads. */
+  /** Becomes the leader if there is none, and returns whether this relay is the leader. */
   public boolean contend() {
     return lock.contend();
   }
 
   /** Whether a failure is that of a connection, and says nothing about one listener. */
   public boolean isLost(RuntimeException failure) {
-    return !main.isOpen() || (failure instanceof BrokerException broken && broken.code() == 0);
+    return !main.isOpen()
+        || (failure instanceof BrokerException broken && broken.isConnectionFailure());
   }
 
   @Override
   public void close() {
     main.close();
     synchronized (this) {
-      if (side != null) {
-        side.close();
+      if (declarations != null) {
+        declarations.close();
       }
     }
   }

@@ -11,23 +11,23 @@ import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The exclusive queue whose owner is the lead. Thread-safe. */
+/** The exclusive queue whose owner is the leader. Thread-safe. */
 final class LeaderLock {
   private static final Logger log = LoggerFactory.getLogger(LeaderLock.class);
 
-  /** In case the beacon outlives its queue. */
-  private static final Duration DISTRUST = Duration.ofSeconds(30);
+  /** A follower tries this often anyway, in case the marker exchange outlives the queue. */
+  private static final Duration RETRY_INTERVAL = Duration.ofSeconds(30);
 
   private final String name;
   private final AmqpConnection main;
-  private final Supplier<AmqpConnection> side;
-  private Deadline nextAttempt = Deadline.in(DISTRUST);
+  private final Supplier<AmqpConnection> declarations;
+  private Deadline nextAttempt = Deadline.in(RETRY_INTERVAL);
   private volatile boolean held;
 
-  LeaderLock(String installation, AmqpConnection main, Supplier<AmqpConnection> side) {
+  LeaderLock(String installation, AmqpConnection main, Supplier<AmqpConnection> declarations) {
     this.name = QueueSpec.INTERNAL_PREFIX + "lead:" + installation;
     this.main = main;
-    this.side = side;
+    this.declarations = declarations;
   }
 
   boolean held() {
@@ -35,19 +35,22 @@ final class LeaderLock {
   }
 
   /**
-   * Each refused attempt is an error in the broker's log. So followers watch a beacon instead: an
+   * Each refused attempt is an error in the broker's log. So followers watch a marker instead: an
    * exchange of the same name that is bound to the queue, and deletes itself with it.
    */
   synchronized boolean contend() {
-    if (!held && (nextAttempt.passed() || !beaconShines())) {
-      nextAttempt = Deadline.in(DISTRUST);
+    if (!held && (nextAttempt.passed() || !markerExists())) {
+      nextAttempt = Deadline.in(RETRY_INTERVAL);
       take();
     }
     return held();
   }
 
-  private boolean beaconShines() {
-    return side.get().unlessMissing(channel -> channel.exchangeDeclarePassive(name)).isPresent();
+  private boolean markerExists() {
+    return declarations
+        .get()
+        .unlessMissing(channel -> channel.exchangeDeclarePassive(name))
+        .isPresent();
   }
 
   private void take() {
@@ -68,6 +71,6 @@ final class LeaderLock {
           channel.queueBind(name, name, "");
           return channel.basicConsume(name, true, (tag, delivery) -> {}, tag -> held = false);
         });
-    log.info("this relay is the lead");
+    log.info("this relay is the leader");
   }
 }

@@ -21,15 +21,12 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * How far a listener has stored a stream: a document in the config database. It belongs to the
- * thread that tends the listeners.
- */
+/** How far a listener has stored a stream: a document in the config database. Thread-safe. */
 public final class OffsetStore {
   private static final Logger log = LoggerFactory.getLogger(OffsetStore.class);
 
-  /** A stream never says that it has no such message; it only stays silent. */
-  private static final Duration SILENCE = Duration.ofSeconds(3);
+  /** A stream sends nothing for an offset past its end, so only a timeout shows the end. */
+  private static final Duration END_TIMEOUT = Duration.ofSeconds(3);
 
   private final Database db;
   private final String listener;
@@ -49,10 +46,10 @@ public final class OffsetStore {
   }
 
   /** Whether a queue is a stream. No declaration tells, but only a stream takes an offset. */
-  public static boolean isStream(AmqpConnection link, String queue) {
-    Channel probe = link.channel();
+  public static boolean isStream(AmqpConnection connection, String queue) {
+    Channel probe = connection.channel();
     try {
-      link.call(probe, channel -> consume(channel, queue, "next", new CompletableFuture<>()));
+      connection.call(probe, channel -> consume(channel, queue, "next", new CompletableFuture<>()));
       return true;
     } catch (BrokerException e) {
       if (e.code() != AMQP.PRECONDITION_FAILED) {
@@ -60,45 +57,46 @@ public final class OffsetStore {
       }
       return false;
     } finally {
-      link.close(probe);
+      connection.close(probe);
     }
   }
 
   /**
-   * Finds where to go on. The broker clamps an offset that it does not have, so the bookmark is
+   * Finds where to go on. The broker clamps an offset that it does not have, so the saved offset is
    * checked against the stream.
    *
-   * @param anew whether the stream is known to have been made since the bookmark was saved
+   * @param anew whether the stream is known to have been made since the offset was saved
    */
-  public StreamStart resume(AmqpConnection link, boolean anew) {
+  public synchronized StreamStart resume(AmqpConnection connection, boolean anew) {
     load();
-    StreamPosition mark = saved;
-    if (mark == null) {
+    StreamPosition last = saved;
+    if (last == null) {
       return at(0);
     }
     if (anew) {
       return startOver();
     }
-    StreamPosition first = peek(link, 0, Duration.ofSeconds(1));
+    StreamPosition first = peek(connection, 0, Duration.ofSeconds(1));
     if (first == null) {
       return new StreamStart.Unchecked();
     }
-    if (first.offset() > mark.offset() + 1) {
+    if (first.offset() > last.offset() + 1) {
       log.warn(
           "listener {}: a gap in {}: retention removed offsets {} to {} before they were stored",
           listener,
           queue,
-          mark.offset() + 1,
+          last.offset() + 1,
           first.offset() - 1);
     }
-    return first.offset() > mark.offset() || isThere(mark, peek(link, mark.offset(), SILENCE))
-        ? at(mark.offset() + 1)
+    return first.offset() > last.offset()
+            || isThere(last, peek(connection, last.offset(), END_TIMEOUT))
+        ? at(last.offset() + 1)
         : startOver();
   }
 
-  /** A later one is found if retention has taken it just now. */
-  private static boolean isThere(StreamPosition mark, @Nullable StreamPosition found) {
-    return found != null && (found.equals(mark) || found.offset() > mark.offset());
+  /** A later offset counts too: retention may have just removed the saved message. */
+  private static boolean isThere(StreamPosition last, @Nullable StreamPosition found) {
+    return found != null && (found.equals(last) || found.offset() > last.offset());
   }
 
   private StreamStart startOver() {
@@ -112,14 +110,14 @@ public final class OffsetStore {
     return new StreamStart.At(key + Long.toHexString(epoch) + "-", offset);
   }
 
-  /** Whether the stream has nothing after the bookmark. */
-  public boolean atEnd(AmqpConnection link) {
+  /** Whether the stream has nothing after the saved offset. */
+  public synchronized boolean atEnd(AmqpConnection connection) {
     load();
-    return peek(link, saved == null ? 0 : saved.offset() + 1, SILENCE) == null;
+    return peek(connection, saved == null ? 0 : saved.offset() + 1, END_TIMEOUT) == null;
   }
 
   /** Call it only once CouchDB holds every message up to there. */
-  public void save(@Nullable StreamPosition reached) {
+  public synchronized void save(@Nullable StreamPosition reached) {
     if (reached != null && !reached.equals(saved)) {
       write(epoch, reached);
     }
@@ -149,19 +147,19 @@ public final class OffsetStore {
     return "offset:" + key;
   }
 
-  private @Nullable StreamPosition peek(AmqpConnection link, long offset, Duration patience) {
-    Channel probe = link.channel();
+  private @Nullable StreamPosition peek(AmqpConnection connection, long offset, Duration timeout) {
+    Channel probe = connection.channel();
     try {
       CompletableFuture<StreamPosition> first = new CompletableFuture<>();
-      link.call(probe, channel -> consume(channel, queue, offset, first));
-      if (Deadline.in(patience).await(first::isDone)) {
+      connection.call(probe, channel -> consume(channel, queue, offset, first));
+      if (Deadline.in(timeout).await(first::isDone)) {
         return first.join();
       }
-      // Silence counts only from a channel that still answers.
-      link.call(probe, channel -> channel.queueDeclarePassive(queue));
+      // No delivery means no message only if the channel still answers.
+      connection.call(probe, channel -> channel.queueDeclarePassive(queue));
       return first.isDone() ? first.join() : null;
     } finally {
-      link.close(probe);
+      connection.close(probe);
     }
   }
 

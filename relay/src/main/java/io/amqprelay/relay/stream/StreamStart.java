@@ -7,7 +7,7 @@ public sealed interface StreamStart {
   /** The arguments of {@code basic.consume}. */
   Map<String, Object> arguments();
 
-  /** An ordinary queue has only its head. */
+  /** The queue is no stream, so there is no offset. */
   record NoStream() implements StreamStart {
     @Override
     public Map<String, Object> arguments() {
@@ -23,7 +23,7 @@ public sealed interface StreamStart {
     }
   }
 
-  /** The stream gave nothing to check the bookmark against. Wait for a message, and look again. */
+  /** The stream is empty, so the saved offset is checked only once a message arrives. */
   record Unchecked() implements StreamStart {
     @Override
     public Map<String, Object> arguments() {

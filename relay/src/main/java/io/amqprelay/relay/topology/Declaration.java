@@ -12,8 +12,11 @@ import io.amqprelay.relay.amqp.BrokerException;
 import io.amqprelay.relay.session.BrokerSession;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -25,10 +28,14 @@ public final class Declaration {
   private final ListenSpec spec;
   private final List<String> newExchanges = new ArrayList<>();
   private final List<BindingSpec> bound = new ArrayList<>();
+  private final boolean own;
+  private List<String> warnings = List.of();
   private String queue;
   private boolean newQueue;
 
-  public Declaration(BrokerSession session, Placement wanted) {
+  /** A built-in listener's queue is the relay's own, even where its spec names it. */
+  public Declaration(BrokerSession session, Placement wanted, boolean builtIn) {
+    own = builtIn || wanted.spec().queue().owned();
     this.session = session;
     spec = wanted.spec();
     queue = wanted.queue();
@@ -44,6 +51,11 @@ public final class Declaration {
     return newQueue;
   }
 
+  /** The ways in which the existing queue may drop messages, beyond what the spec says. */
+  public List<String> warnings() {
+    return warnings;
+  }
+
   public void run() {
     spec.exchanges().forEach(this::declare);
     // Checked before anything is bound: on a user's queue a binding cannot safely be undone.
@@ -51,18 +63,19 @@ public final class Declaration {
         .map(BindingSpec::exchange)
         .distinct()
         .filter(name -> spec.exchanges().stream().noneMatch(own -> own.name().equals(name)))
-        .forEach(name -> session.side().call(channel -> channel.exchangeDeclarePassive(name)));
+        .forEach(
+            name -> session.declarations().call(channel -> channel.exchangeDeclarePassive(name)));
     declare(spec.queue());
     spec.bindings().forEach(this::bind);
   }
 
   private void declare(ExchangeSpec exchange) {
-    AmqpConnection link = session.side();
+    AmqpConnection connection = session.declarations();
     Flags flags = exchange.flags();
     boolean exists =
-        exists(link, flags, channel -> channel.exchangeDeclarePassive(exchange.name()));
+        exists(connection, flags, channel -> channel.exchangeDeclarePassive(exchange.name()));
     if (!exists || !exchange.takenAsItIs()) {
-      link.call(
+      connection.call(
           channel ->
               channel.exchangeDeclare(
                   exchange.name(),
@@ -78,39 +91,53 @@ public final class Declaration {
   }
 
   private void declare(QueueSpec wanted) {
-    AmqpConnection link = session.linkFor(wanted);
+    AmqpConnection connection = session.connectionFor(wanted);
     Flags flags = wanted.flags();
     boolean exists =
-        !queue.isEmpty() && exists(link, flags, channel -> channel.queueDeclarePassive(queue));
-    // The broker refuses a declaration under a name that it chose itself.
-    if (exists && (wanted.takenAsItIs() || wanted.brokerNamed())) {
-      return;
+        !queue.isEmpty()
+            && exists(connection, flags, channel -> channel.queueDeclarePassive(queue));
+    if (own && wanted.mayBeReplicated()) {
+      try {
+        warnings = OwnQueue.declare(connection, queue, wanted.arguments().table());
+      } catch (BrokerException e) {
+        if (!exists || !wanted.takenAsItIs() || e.code() != AMQP.PRECONDITION_FAILED) {
+          throw e;
+        }
+      }
+    } else if (!exists || !(wanted.takenAsItIs() || wanted.brokerNamed())) {
+      // The broker refuses a second declaration under a name that it chose, and names only classic
+      // queues. A user's queue gets no argument added: their own declaration would then fail.
+      Map<String, @Nullable Object> arguments = new HashMap<>(wanted.arguments().table());
+      if (wanted.brokerNamed()) {
+        arguments.putIfAbsent("x-queue-type", "classic");
+      }
+      queue =
+          connection
+              .call(
+                  channel ->
+                      channel.queueDeclare(
+                          wanted.brokerNamed() ? "" : queue,
+                          flags.is(Flags.Flag.DURABLE),
+                          flags.is(Flags.Flag.EXCLUSIVE),
+                          flags.is(Flags.Flag.AUTO_DELETE),
+                          arguments))
+              .getQueue();
     }
-    queue =
-        link.call(
-                channel ->
-                    channel.queueDeclare(
-                        wanted.brokerNamed() ? "" : queue,
-                        flags.is(Flags.Flag.DURABLE),
-                        flags.is(Flags.Flag.EXCLUSIVE),
-                        flags.is(Flags.Flag.AUTO_DELETE),
-                        wanted.declaredArguments()))
-            .getQueue();
     newQueue = !exists;
   }
 
   /** What the spec calls passive must exist. */
   private static boolean exists(
-      AmqpConnection link, Flags flags, AmqpConnection.Call<Object> probe) {
+      AmqpConnection connection, Flags flags, AmqpConnection.Call<Object> probe) {
     return (flags.is(Flags.Flag.PASSIVE)
-            ? Optional.of(link.call(probe))
-            : link.unlessMissing(probe))
+            ? Optional.of(connection.call(probe))
+            : connection.unlessMissing(probe))
         .isPresent();
   }
 
   private void bind(BindingSpec binding) {
     session
-        .linkFor(spec.queue())
+        .connectionFor(spec.queue())
         .call(
             channel ->
                 channel.queueBind(
@@ -123,7 +150,7 @@ public final class Declaration {
       BrokerSession session, Placement from, Collection<BindingSpec> bindings) {
     for (BindingSpec binding : bindings) {
       session
-          .linkFor(from.spec().queue())
+          .connectionFor(from.spec().queue())
           .unlessMissing(
               channel ->
                   channel.queueUnbind(
@@ -135,7 +162,7 @@ public final class Declaration {
   }
 
   /**
-   * Takes back what {@link #run} made, as far as that can lose nothing.
+   * Takes back what {@connection #run} made, as far as that can lose nothing.
    *
    * @param needed the queue's bindings that saved listeners have
    */
@@ -144,20 +171,20 @@ public final class Declaration {
       if (newQueue || spec.queue().owned()) {
         unbind(session, placement(), bound.stream().filter(it -> !needed.contains(it)).toList());
       }
-      AmqpConnection link = session.linkFor(spec.queue());
-      if (newQueue && needed.isEmpty() && isUnused(link)) {
-        link.call(channel -> channel.queueDelete(queue));
+      AmqpConnection connection = session.connectionFor(spec.queue());
+      if (newQueue && needed.isEmpty() && isUnused(connection)) {
+        connection.call(channel -> channel.queueDelete(queue));
       }
       for (String exchange : newExchanges) {
-        session.side().call(channel -> channel.exchangeDelete(exchange, true));
+        session.declarations().call(channel -> channel.exchangeDelete(exchange, true));
       }
     } catch (BrokerException e) {
       log.debug("listener {}: a failed declaration leaves something behind", spec.id(), e);
     }
   }
 
-  private boolean isUnused(AmqpConnection link) {
-    AMQP.Queue.DeclareOk state = link.call(channel -> channel.queueDeclarePassive(queue));
+  private boolean isUnused(AmqpConnection connection) {
+    AMQP.Queue.DeclareOk state = connection.call(channel -> channel.queueDeclarePassive(queue));
     return state.getMessageCount() == 0 && state.getConsumerCount() == 0;
   }
 }

@@ -12,106 +12,129 @@ import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.configdb.ConfigDocument;
 import io.amqprelay.relay.session.BrokerSession;
 import java.time.Duration;
-import java.util.LinkedHashMap;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
-import java.util.function.Function;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Clears up after listeners that have changed or gone, by a command or by an edit, even one made
- * while no relay ran. For that, the document {@code declared} in the config database records the
- * listeners as the lead last declared them. The thread that tends the listeners owns it.
+ * Removes the bindings and queues of listeners that have changed or gone, by a command or by an
+ * edit, even one made while no relay ran. For that, the document {@code declared} in the config
+ * database records the listeners as the leader last declared them. Thread-safe.
  */
 public final class TopologyCleaner {
   private static final String ID = "declared";
   private static final Duration BETWEEN_SAVES = Duration.ofSeconds(1);
 
   private final ConfigDocument config;
-  private final Map<String, Placement> declared = new LinkedHashMap<>();
-  private @Nullable BrokerSession loadedIn;
-  private boolean unsaved;
-  private Deadline nextSave = Deadline.now();
+  private final AtomicBoolean unsaved = new AtomicBoolean();
+  private volatile Map<String, Placement> declared = new ConcurrentSkipListMap<>();
+  private volatile @Nullable BrokerSession loadedIn;
+  private volatile Deadline nextSave = Deadline.now();
+
+  /** A listener as it was declared, and what replaces it: null if it was removed. */
+  public record Change(Placement old, @Nullable Placement now) {}
 
   public TopologyCleaner(ConfigDocument config) {
     this.config = config;
   }
 
-  /** Takes the saved listeners that the broker now has as their specs say. */
-  public void sweep(
-      BrokerSession session,
-      Config wanted,
-      List<Placement> inPlace,
-      Function<String, List<BindingSpec>> neededByQueue) {
-    load(session);
+  public @Nullable Placement lastDeclared(String listener) {
+    return declared.get(listener);
+  }
+
+  /**
+   * Records the new listeners, and returns what needs a {@link #cleanUp}. Calls no server.
+   *
+   * @param inPlace the saved listeners that the broker now has as their specs say
+   */
+  public List<Change> changes(BrokerSession session, Config wanted, List<Placement> inPlace) {
+    List<Change> changes = new ArrayList<>();
+    if (!session.equals(loadedIn)) {
+      return changes;
+    }
     for (Placement now : inPlace) {
-      Placement old = declared.get(now.id());
-      if (!now.equals(old)) {
-        if (old != null) {
-          leave(session, wanted, old, neededByQueue.apply(old.queue()), true);
-        }
-        declared.put(now.id(), now);
-        unsaved = true;
+      Placement old = declared.putIfAbsent(now.id(), now);
+      if (old == null) {
+        unsaved.set(true);
+      } else if (!old.equals(now)) {
+        changes.add(new Change(old, now));
       }
     }
     // A spec with a mistake is missing from the config too, and must not lose its queue.
     if (wanted.mistakes().isEmpty()) {
       Set<String> ids = wanted.listen().stream().map(Placement::id).collect(Collectors.toSet());
-      for (Placement old : List.copyOf(declared.values())) {
-        if (!ids.contains(old.id())) {
-          leave(session, wanted, old, neededByQueue.apply(old.queue()), false);
-          declared.remove(old.id());
-          unsaved = true;
-        }
-      }
+      declared.values().stream()
+          .filter(old -> !ids.contains(old.id()))
+          .forEach(old -> changes.add(new Change(old, null)));
     }
+    return changes;
   }
 
-  private void leave(
-      BrokerSession session,
-      Config wanted,
-      Placement old,
-      List<BindingSpec> needed,
-      boolean overwritten) {
+  /**
+   * Unbinds what only the old spec had, and has its queue drained if the relay owns it. Does
+   * nothing if the listener has changed again. Nothing else may use the old queue meanwhile.
+   *
+   * @param needed the bindings that listeners still have on the old queue
+   */
+  public void cleanUp(BrokerSession session, Change change, Collection<BindingSpec> needed) {
+    Config wanted = config.current();
+    Placement old = change.old();
+    Placement now = wanted.listener(old.id()).orElse(null);
+    if (!old.equals(declared.get(old.id())) || !Objects.equals(now, change.now())) {
+      return;
+    }
     boolean abandoned = old.spec().queue().owned() && wanted.listenersOn(old.queue()).isEmpty();
-    if (overwritten || abandoned) {
+    if (now != null || abandoned) {
       Declaration.unbind(
           session, old, old.spec().bindings().stream().filter(it -> !needed.contains(it)).toList());
     }
     if (abandoned && wanted.draining().stream().noneMatch(it -> it.queue().equals(old.queue()))) {
       config.edit(edit -> edit.drain(old));
     }
+    declared.compute(old.id(), (id, before) -> now);
+    unsaved.set(true);
   }
 
-  private void load(BrokerSession session) {
+  /** Reads the record once a session, since another relay may have been the leader before. */
+  public synchronized void load(BrokerSession session) {
     if (!session.equals(loadedIn)) {
       JsonNode document = requireNonNullElse(config.db().read(ID), Json.object());
-      declared.clear();
+      Map<String, Placement> read = new ConcurrentSkipListMap<>();
       for (JsonNode item : document.path("listeners")) {
         Placement placement = Placement.read(item, ID);
-        declared.put(placement.id(), placement);
+        read.put(placement.id(), placement);
       }
+      declared = read;
+      unsaved.set(false);
       loadedIn = session;
-      unsaved = false;
     }
   }
 
-  /** Apart from {@link #sweep}, so that a run of commands shares one write. */
+  /** Saves once a second at most, so that a run of commands shares one write. */
   public void saveIfDue() {
-    if (unsaved && nextSave.passed()) {
+    if (unsaved.get() && nextSave.passed()) {
       save();
       nextSave = Deadline.in(BETWEEN_SAVES);
     }
   }
 
   public void save() {
-    if (unsaved) {
+    if (unsaved.getAndSet(false)) {
       ArrayNode listeners = Json.array();
       declared.values().forEach(placement -> listeners.add(placement.toJson()));
-      config.db().update(ID, old -> old.set("listeners", listeners));
-      unsaved = false;
+      try {
+        config.db().update(ID, old -> old.set("listeners", listeners));
+      } catch (RuntimeException e) {
+        unsaved.set(true);
+        throw e;
+      }
     }
   }
 }
