@@ -1,4 +1,7 @@
-/** Other protocols, in and out. They use the relay, and the relay knows nothing of them. */
+/**
+ * Other protocols, in and out. They use the relay, which knows nothing of them. This package has
+ * what its subpackages share, and uses none of them but {@code plugin}.
+ */
 @NullMarked
 package io.amqprelay.gateways;
 

@@ -4,8 +4,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.Config;
 import io.amqprelay.gateways.auth.ApiKeys;
-import io.amqprelay.gateways.host.Gateways;
-import io.amqprelay.gateways.host.Plugins;
+import io.amqprelay.gateways.lifecycle.GatewayReconciler;
+import io.amqprelay.gateways.lifecycle.Plugins;
 import io.amqprelay.http.events.HttpEvents;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.Relay;
@@ -18,7 +18,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A relay with its gateways, and the listener that stores their events while any is on. */
-public record RelayProcess(Relay relay, Gateways gateways, HttpEvents events) {
+public record RelayProcess(Relay relay, GatewayReconciler gateways, HttpEvents events) {
   public static RelayProcess of(
       Installation installation, RelayObserver observer, @Nullable Path plugins, boolean apiIsOn) {
     Function<Config, Map<String, ObjectNode>> on =
@@ -29,8 +29,8 @@ public record RelayProcess(Relay relay, Gateways gateways, HttpEvents events) {
             config -> on.apply(config).isEmpty() ? List.of() : List.of(config.events().listener()),
             observer);
     HttpEvents events = new HttpEvents(relay);
-    Gateways gateways =
-        new Gateways(relay, Plugins.load(plugins, events), ApiKeys.fromEnvironment(), on);
+    GatewayReconciler gateways =
+        new GatewayReconciler(relay, Plugins.load(plugins, events), ApiKeys.fromEnvironment(), on);
     relay.onChange(gateways::update);
     return new RelayProcess(relay, gateways, events);
   }

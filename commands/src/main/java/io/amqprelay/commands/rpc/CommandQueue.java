@@ -12,11 +12,10 @@ import io.amqprelay.config.Json;
 import io.amqprelay.relay.Relay;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.Broker;
-import io.amqprelay.relay.concurrent.Backoff;
 import io.amqprelay.relay.concurrent.DaemonThreads;
-import io.amqprelay.relay.concurrent.Deadline;
-import io.amqprelay.relay.concurrent.Sleeper;
 import io.amqprelay.relay.server.ErrorState;
+import io.amqprelay.relay.server.RebindSchedule;
+import io.amqprelay.relay.server.ReconnectLoop;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
@@ -36,17 +35,12 @@ public final class CommandQueue implements AutoCloseable {
   private static final int PREFETCH = 8;
   private static final int CHECK_MILLIS = 250;
 
-  /** Nothing tells a queue that its exchange was deleted, so the binding is renewed. */
-  private static final Duration REBIND = Duration.ofSeconds(5);
-
   private final Relay relay;
   private final RpcDispatcher dispatcher;
-  private final ErrorState trouble = new ErrorState("commands");
-  private final Backoff backoff = new Backoff();
-  private final Sleeper pause = new Sleeper();
+  private final ErrorState error = new ErrorState("commands");
+  private final ReconnectLoop loop = new ReconnectLoop(error);
   private boolean announced;
   private volatile boolean listening;
-  private volatile boolean closed;
 
   public CommandQueue(Relay relay, RpcMethods methods) {
     this.relay = relay;
@@ -59,7 +53,7 @@ public final class CommandQueue implements AutoCloseable {
 
   /** Why commands are not handled; null while they are. */
   public @Nullable String outage() {
-    return listening ? null : requireNonNullElse(trouble.cause(), "commands are not taken yet");
+    return listening ? null : requireNonNullElse(error.cause(), "commands are not taken yet");
   }
 
   /** What to listen to, by the config document as it is now. */
@@ -72,66 +66,63 @@ public final class CommandQueue implements AutoCloseable {
   }
 
   private void run() {
-    while (!closed && !relay.booted()) {
-      pause.sleep(Duration.ofMillis(10));
+    while (!loop.isClosed() && !relay.booted()) {
+      loop.sleep(Duration.ofMillis(10));
     }
-    while (!closed) {
-      Source source = source();
-      try (AmqpConnection link = source.broker().open("commands", () -> Json.COMMAND_BYTES)) {
-        serve(link, source);
-      } catch (RuntimeException e) {
-        listening = false;
-        trouble.report(e);
-        pause.sleep(backoff.next());
-      }
+    loop.run(this::connect);
+  }
+
+  private void connect() {
+    Source source = source();
+    try (AmqpConnection connection = source.broker().open("commands", () -> Json.COMMAND_BYTES)) {
+      serve(connection, source);
+    } catch (RuntimeException e) {
+      listening = false;
+      throw e;
     }
   }
 
-  private void serve(AmqpConnection link, Source source) {
+  private void serve(AmqpConnection connection, Source source) {
     BlockingQueue<Delivery> commands = new LinkedBlockingQueue<>();
     AtomicBoolean cancelled = new AtomicBoolean();
-    Channel channel = link.channel();
-    String queue = link.call(channel, it -> it.queueDeclare().getQueue());
-    link.call(
+    Channel channel = connection.channel();
+    String queue = connection.call(channel, it -> it.queueDeclare().getQueue());
+    connection.call(
         channel,
         it -> {
           it.basicQos(PREFETCH);
           return it.basicConsume(
               queue, (tag, command) -> commands.add(command), tag -> cancelled.set(true));
         });
-    Deadline rebind = Deadline.now();
-    while (!closed && !cancelled.get() && source.equals(source())) {
+    bind(connection, queue, source.exchange());
+    RebindSchedule<String> rebinds = new RebindSchedule<>(1);
+    while (!loop.isClosed() && !cancelled.get() && source.equals(source())) {
       if (!channel.isOpen()) {
-        throw link.failure(channel.getCloseReason());
+        throw connection.failure(channel.getCloseReason());
       }
-      if (rebind.passed()) {
-        bind(link, queue, source.exchange());
-        rebind = Deadline.in(REBIND);
-      }
-      Delivery command = link.call(channel, it -> commands.poll(CHECK_MILLIS, MILLISECONDS));
-      if (command != null && !closed) {
-        answer(link, channel, command);
+      rebinds.due(List.of(queue)).forEach(due -> bind(connection, due, source.exchange()));
+      Delivery command = connection.call(channel, it -> commands.poll(CHECK_MILLIS, MILLISECONDS));
+      if (command != null && !loop.isClosed()) {
+        answer(connection, channel, command);
       }
     }
   }
 
-  private void bind(AmqpConnection link, String queue, String exchange) {
-    link.ensureExchange(exchange, "fanout");
-    // One that existed may be of another type: a topic exchange needs the first, a direct the
-    // second.
+  private void bind(AmqpConnection connection, String queue, String exchange) {
+    connection.ensureExchange(exchange, "fanout");
+    // An existing exchange may have another type: topic needs the key "#", direct the empty one.
     for (String key : List.of("#", "")) {
-      link.call(channel -> channel.queueBind(queue, exchange, key));
+      connection.call(channel -> channel.queueBind(queue, exchange, key));
     }
     listening = true;
-    trouble.clear();
-    backoff.reset();
+    loop.succeeded();
     if (!announced) {
       announced = true;
       log.info("{} is ready for commands on the exchange {}", relay.id(), exchange);
     }
   }
 
-  private void answer(AmqpConnection link, Channel channel, Delivery command) {
+  private void answer(AmqpConnection connection, Channel channel, Delivery command) {
     BasicProperties sent = command.getProperties();
     JsonNode reply =
         AmqpConnection.skippedBytes(sent) > 0
@@ -142,7 +133,7 @@ public final class CommandQueue implements AutoCloseable {
             .contentType("application/json")
             .correlationId(sent.getCorrelationId())
             .build();
-    link.call(
+    connection.call(
         channel,
         it -> {
           if (reply != null && sent.getReplyTo() != null) {
@@ -155,8 +146,7 @@ public final class CommandQueue implements AutoCloseable {
 
   @Override
   public void close() {
-    closed = true;
+    loop.close();
     listening = false;
-    pause.wake();
   }
 }

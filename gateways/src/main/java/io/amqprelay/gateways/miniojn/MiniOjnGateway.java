@@ -28,11 +28,11 @@ public final class MiniOjnGateway implements Gateway {
     Codec codec = codec(fields);
     Optional<NameRegistration> registration = NameRegistration.read(fields, listen, relay.report());
     fields.refuseUnknown();
-    Running hub = PubSubHandler.start(name(), listen, codec, relay);
+    Running server = PubSubHandler.start(name(), listen, codec, relay);
     registration.ifPresent(NameRegistration::start);
     return () -> {
       registration.ifPresent(NameRegistration::stop);
-      hub.close();
+      server.close();
     };
   }
 

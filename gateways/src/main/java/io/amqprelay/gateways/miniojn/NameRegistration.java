@@ -6,8 +6,11 @@ import io.amqprelay.config.Json;
 import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.gateways.plugin.Report;
+import io.amqprelay.relay.concurrent.DaemonThreads;
+import io.amqprelay.relay.server.ReconnectLoop;
 import java.io.EOFException;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
@@ -20,20 +23,20 @@ import java.util.Optional;
  */
 final class NameRegistration {
   private static final int TIMEOUT_MILLIS = 5_000;
-  private static final long FIRST_PAUSE_MILLIS = 200;
-  private static final long LONGEST_PAUSE_MILLIS = 5_000;
 
   private final String name;
   private final Address nameServer;
   private final Address listen;
-  private final Report report;
-  private final Thread thread = new Thread(this::persist, "miniojn-registration");
+  private final ReconnectLoop loop;
+  private final Thread thread;
 
   private NameRegistration(String name, Address nameServer, Address listen, Report report) {
     this.name = name;
     this.nameServer = nameServer;
     this.listen = listen;
-    this.report = report;
+    String failed = "cannot register with the name server " + nameServer + ": ";
+    loop = new ReconnectLoop(e -> report.waiting(failed + e.getMessage()), report::running);
+    thread = DaemonThreads.create("miniojn-registration", () -> loop.run(this::register));
   }
 
   /** The registration that the options ask for, if they do. */
@@ -54,37 +57,17 @@ final class NameRegistration {
   }
 
   void start() {
-    thread.setDaemon(true);
+
     thread.start();
   }
 
   void stop() {
+    loop.close();
     thread.interrupt();
   }
 
-  private void persist() {
-    for (long pause = FIRST_PAUSE_MILLIS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS)) {
-      try {
-        register();
-        report.running();
-        return;
-      } catch (IOException e) {
-        if (thread.isInterrupted()) {
-          return;
-        }
-        report.waiting(
-            "cannot register with the name server " + nameServer + ": " + e.getMessage());
-      }
-      try {
-        Thread.sleep(pause);
-      } catch (InterruptedException stopped) {
-        return;
-      }
-    }
-  }
-
   /** {@code name_set} has no reply, so the answer to a {@code name_get} behind it is the proof. */
-  private void register() throws IOException {
+  private void register() {
     // A channel's socket, since an interrupt ends its calls.
     try (SocketChannel channel = SocketChannel.open();
         Socket socket = channel.socket()) {
@@ -101,6 +84,10 @@ final class NameRegistration {
       if (socket.getInputStream().read() < 0) {
         throw new EOFException("it closed the connection");
       }
+      loop.succeeded();
+      loop.close();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e.getMessage(), e);
     }
   }
 

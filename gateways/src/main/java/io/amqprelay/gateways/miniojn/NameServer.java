@@ -30,7 +30,7 @@ record NameServer(Settings settings) implements RequestHandler {
     if (request instanceof Request.Publish publish) {
       switch (publish.message().topic()) {
         case SET -> register(client, data(publish.message()));
-        case GET -> answer(client, name(data(publish.message())));
+        case GET -> lookUp(client, name(data(publish.message())));
         default -> {}
       }
     }
@@ -43,7 +43,7 @@ record NameServer(Settings settings) implements RequestHandler {
     client.await(settings.set(name(server.get("name")), server));
   }
 
-  private void answer(TcpConnection client, String name) {
+  private void lookUp(TcpConnection client, String name) {
     JsonNode unknown = Json.object().put("name", name).putNull("ip").putNull("port");
     client.await(
         settings.get(name),

@@ -22,6 +22,6 @@ public final class NamesGateway implements Gateway {
     Address listen = Address.read(fields, "listen", NameServer.PORT);
     fields.refuseUnknown();
     return TcpServer.start(
-        name(), listen, NameServer.CODEC, relay.report(), new NameServer(relay.settings()));
+        name(), listen, NameServer.CODEC, relay, server -> new NameServer(relay.settings()));
   }
 }

@@ -2,7 +2,7 @@ package io.amqprelay.gateways.plugin;
 
 import java.time.Instant;
 
-/** One attempt to hand a message to a kept subscriber. */
+/** One attempt to hand a message to a durable subscriber. */
 public interface Delivery {
   Message message();
 

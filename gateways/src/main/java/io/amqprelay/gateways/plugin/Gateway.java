@@ -10,11 +10,11 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 public interface Gateway {
   /**
    * Its key under {@code gateways} in the config document: lower-case letters, digits and hyphens.
-   * Its settings and kept subscribers are filed under this name.
+   * Its settings and durable subscribers are filed under this name.
    */
   String name();
 
-  /** Whether it runs on the lead relay alone, and moves when another relay takes the lead. */
+  /** Whether it runs on the leader alone, and moves when another relay becomes the leader. */
   default boolean leadOnly() {
     return false;
   }

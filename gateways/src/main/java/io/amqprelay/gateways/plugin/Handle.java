@@ -20,8 +20,8 @@ import org.jspecify.annotations.Nullable;
  * <p><b>Connected subscribers</b>, those of this interface, live in this relay's memory. They get
  * each message at most once, in the broker's order, whichever relay or protocol it entered by, this
  * gateway included. They stay subscribed through a broker outage, and miss what is published
- * elsewhere before this relay has reconnected. A gateway whose thread is 32 MiB behind misses
- * messages too, and is reported. For more than that, see {@link #kept}.
+ * elsewhere before this relay has reconnected. A gateway whose thread is too far behind misses
+ * messages too, and is reported. For durable subscriptions, see {@link #kept}.
  */
 public interface Handle {
   /**
@@ -29,10 +29,10 @@ public interface Handle {
    * other's confirms.
    *
    * <p>The future completes once the broker has confirmed that a queue holds the event. It fails if
-   * it has over {@link Message#DATA_BYTES}, if the broker refuses it, or if this gateway already
-   * has 64 MiB unconfirmed (see {@link #room}). While the broker is away it waits, without a limit;
-   * an event whose confirm was lost with the connection is sent again, and may arrive twice. To
-   * stop waiting, cancel this very future or call {@code orTimeout} on it: an event that has not
+   * it has over {@link Message#DATA_BYTES}, if the broker refuses it, or if the memory for
+   * unconfirmed events is used up (see {@link #room}). While the broker is away it waits, without a
+   * limit; an event whose confirm was lost with the connection is sent again, and may arrive twice.
+   * To stop waiting, cancel this very future or call {@code orTimeout} on it: an event that has not
    * been sent yet is withdrawn.
    */
   CompletableFuture<Void> publish(Message message);

@@ -6,10 +6,10 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * A gateway's subscribers that outlive the relay. Each is a document in the config database and a
- * durable queue, which fills while no relay runs. All relays that run the gateway share its
- * deliveries, through {@link Running#deliver}: at least once, in no promised order. One subscriber
- * never holds up another.
+ * A gateway's durable subscriptions, which outlive the relay. Each is a document in the config
+ * database and a durable queue, which fills while no relay runs. All relays that run the gateway
+ * share its deliveries, through {@link Running#deliver}: at least once, in no promised order. One
+ * subscriber never holds up another.
  *
  * <p>The rules of {@link Handle} on threads and topics hold here. The futures fail, rather than
  * wait, when a server is away.

@@ -16,7 +16,9 @@ public interface Report {
    */
   void count(String name, long amount);
 
-  /** Something is wrong that the gateway mends by itself, such as a link that is down. */
+  /**
+   * Something is wrong that the gateway recovers from by itself, such as a connection that is down.
+   */
   void waiting(String reason);
 
   /** Ends {@link #waiting}. */

@@ -3,7 +3,7 @@ package io.amqprelay.gateways.plugin;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 
-/** A gateway that has started. One without kept subscribers can be a lambda that closes it. */
+/** A gateway that has started. One without durable subscribers can be a lambda that closes it. */
 @FunctionalInterface
 public interface Running {
   /**
@@ -13,7 +13,7 @@ public interface Running {
   void close() throws Exception;
 
   /**
-   * Tries to hand a message to one of its {@linkplain KeptSubscribers kept subscribers}. It is
+   * Tries to hand a message to one of its {@linkplain KeptSubscribers durable subscribers}. It is
    * called on the gateway's thread and must not block. Several deliveries to one subscriber may be
    * under way at once.
    *
@@ -22,6 +22,6 @@ public interface Running {
    */
   default CompletionStage<Outcome> deliver(Delivery delivery) {
     return CompletableFuture.completedFuture(
-        Outcome.retry("the gateway does not deliver to kept subscribers"));
+        Outcome.retry("the gateway does not deliver to durable subscribers"));
   }
 }

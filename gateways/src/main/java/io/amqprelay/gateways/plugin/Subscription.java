@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.time.Instant;
 import java.util.Optional;
 
-/** A kept subscriber's subscription to one topic. */
+/** A durable subscriber's subscription to one topic. */
 public interface Subscription {
   String topic();
 

@@ -6,7 +6,7 @@ import io.amqprelay.config.Fields;
 import java.util.Arrays;
 import java.util.List;
 
-/** Which names come in from Redis, and which go out to it. No name does both. */
+/** Which channels come in from Redis, and which go out to it. No name does both. */
 record ChannelPatterns(List<Glob> in, List<Glob> out) {
   static ChannelPatterns read(Fields options) {
     return new ChannelPatterns(

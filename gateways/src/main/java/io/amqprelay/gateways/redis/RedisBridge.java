@@ -1,14 +1,20 @@
 package io.amqprelay.gateways.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.amqprelay.gateways.plugin.Handle;
+import io.amqprelay.gateways.AmqpEvents;
+import io.amqprelay.gateways.BuiltInHandle;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.gateways.plugin.Report;
 import io.amqprelay.gateways.plugin.Running;
+import io.amqprelay.relay.concurrent.DaemonThreads;
+import io.amqprelay.relay.concurrent.MemoryBudget;
+import io.amqprelay.relay.concurrent.MemoryLimiter.Account;
+import io.amqprelay.relay.server.ReconnectLoop;
 import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -16,89 +22,79 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Carries messages both ways over the present {@link RedisConnections}. Its thread makes a new link
- * whenever there is none; messages pass on Lettuce's threads and the gateway's.
+ * Carries messages both ways over the current {@link RedisConnections}. Its own thread reconnects;
+ * messages pass on Lettuce's threads and the gateway's.
  */
 final class RedisBridge implements Running {
-  private static final Logger LOG = LoggerFactory.getLogger(RedisBridge.class);
-  private static final long FIRST_PAUSE_MILLIS = 100;
-  private static final long LONGEST_PAUSE_MILLIS = 5_000;
-  private static final int UNANSWERED_BYTES = 32 << 20;
-  private static final int COMMAND_OVERHEAD = 512;
+  private static final Logger log = LoggerFactory.getLogger(RedisBridge.class);
+  private static final int FIRST_ATTEMPT_SECONDS = 5;
 
-  private final RedisEndpoint target;
-  private final ChannelPatterns routes;
-  private final Handle relay;
-  private final Thread thread = new Thread(this::keepLinked, "redis-link");
-  private final AtomicLong unanswered = new AtomicLong();
+  private final RedisEndpoint endpoint;
+  private final ChannelPatterns patterns;
+  private final BuiltInHandle relay;
+  private final Account unanswered;
+  private final ReconnectLoop loop;
+  private final Thread thread = DaemonThreads.create("redis", this::run);
   private final AtomicLong nextWarning = new AtomicLong(System.nanoTime());
-  private final CompletableFuture<Boolean> attempted = new CompletableFuture<>();
-  private volatile @Nullable RedisConnections link;
-  private boolean reported;
+  private final CompletableFuture<Void> attempted = new CompletableFuture<>();
+  private volatile @Nullable RedisConnections connections;
 
-  private RedisBridge(RedisEndpoint target, ChannelPatterns routes, Handle relay) {
-    this.target = target;
-    this.routes = routes;
+  RedisBridge(RedisEndpoint endpoint, ChannelPatterns patterns, BuiltInHandle relay) {
+    this.endpoint = endpoint;
+    this.patterns = patterns;
     this.relay = relay;
+    unanswered = relay.newAccount(MemoryBudget.LIVE_DELIVERIES);
+    loop = new ReconnectLoop(this::disconnected, () -> report(Report::running));
   }
 
-  static Running start(RedisEndpoint target, ChannelPatterns routes, Handle relay) {
-    var bridge = new RedisBridge(target, routes, relay);
-    bridge.thread.setDaemon(true);
-    bridge.thread.start();
-    bridge.awaitFirstAttempt();
-    return bridge;
-  }
-
-  /** The gateway is starting meanwhile: {@code running} is to mean that there is a link. */
-  private void awaitFirstAttempt() {
-    if (!attempted.completeOnTimeout(false, LONGEST_PAUSE_MILLIS, MILLISECONDS).join()) {
-      synchronized (this) {
-        if (!reported) {
-          relay.report().waiting("connecting to Redis at " + target);
-        }
+  /** Waits for the first attempt, so that the state {@code running} means connected. */
+  Running start() {
+    thread.start();
+    attempted.copy().completeOnTimeout(null, FIRST_ATTEMPT_SECONDS, SECONDS).join();
+    synchronized (this) {
+      if (!attempted.isDone()) {
+        relay.report().waiting("connecting to Redis at " + endpoint);
       }
     }
+    return this;
   }
 
   private synchronized void report(Consumer<Report> state) {
     state.accept(relay.report());
-    reported = true;
-    attempted.complete(true);
+    attempted.complete(null);
   }
 
-  private void keepLinked() {
-    try (var dialer = new RedisConnector(target)) {
-      if (!routes.out().isEmpty()) {
-        // Redis's patterns are not the broker's, so the choice is made here.
-        relay.subscribeToAll("out", this::sendOut).get();
+  private void disconnected(RuntimeException failure) {
+    connections = null;
+    report(state -> state.waiting("no link to Redis at " + endpoint + ": " + cause(failure)));
+  }
+
+  private void run() {
+    try (var connector = new RedisConnector(endpoint)) {
+      if (!patterns.out().isEmpty()) {
+        // The broker cannot match Redis's patterns, so all events are filtered here.
+        relay.subscribeToAll("out", this::publishToRedis).get();
       }
-      long pause = FIRST_PAUSE_MILLIS;
-      while (true) {
-        try (var fresh = new RedisConnections(dialer, routes, relay, this::takeIn)) {
-          link = fresh;
-          pause = FIRST_PAUSE_MILLIS;
-          LOG.info("gateway redis is linked to {}", target);
-          report(Report::running);
-          fresh.watch();
-        } catch (RuntimeException e) {
-          link = null;
-          if (thread.isInterrupted()) {
-            throw new InterruptedException();
-          }
-          report(state -> state.waiting("no link to Redis at " + target + ": " + cause(e)));
-        }
-        Thread.sleep(pause);
-        pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS);
+      loop.run(() -> serve(connector));
+    } catch (InterruptedException | ExecutionException | RuntimeException e) {
+      if (!loop.isClosed()) {
+        report(state -> state.failed(cause(e)));
       }
-    } catch (InterruptedException closed) {
-      LOG.debug("gateway redis is closed");
-    } catch (Exception e) {
-      report(state -> state.failed(cause(e)));
     }
   }
 
-  private void takeIn(byte[] channel, byte[] data) {
+  private void serve(RedisConnector connector) {
+    try (var opened = new RedisConnections(connector, patterns, relay, this::publishToBroker)) {
+      connections = opened;
+      log.info("gateway redis is connected to {}", endpoint);
+      loop.succeeded();
+      opened.awaitFailure();
+    } catch (InterruptedException closed) {
+      log.debug("gateway redis is closed");
+    }
+  }
+
+  private void publishToBroker(byte[] channel, byte[] data) {
     String topic = new String(channel, UTF_8);
     try {
       if (!Arrays.equals(topic.getBytes(UTF_8), channel)) {
@@ -107,53 +103,51 @@ final class RedisBridge implements Running {
       if (data.length > Message.DATA_BYTES) {
         throw new IllegalArgumentException("it has over " + (Message.DATA_BYTES >> 20) + " MiB");
       }
-      var unused =
-          relay
-              .publish(Message.of(topic, data))
-              .whenComplete(
-                  (confirmed, failure) -> {
-                    if (failure != null) {
-                      miss("unpublished", "a message from Redis: " + cause(failure));
-                    }
-                  });
+      var unused = relay.publishReceived(Message.of(topic, data)).exceptionally(this::unpublished);
     } catch (IllegalArgumentException e) {
-      miss("skipped", "a message from Redis: " + e.getMessage());
+      countMissed("skipped", "a message from Redis: " + e.getMessage());
     }
   }
 
-  private void sendOut(Message event) {
+  @SuppressWarnings("NullAway") // A future of Void holds null.
+  private Void unpublished(Throwable failure) {
+    countMissed("unpublished", "a message from Redis: " + cause(failure));
+    return null;
+  }
+
+  private void publishToRedis(Message event) {
     byte[] channel = event.topic().getBytes(UTF_8);
-    if (!routes.goesOut(channel)) {
+    if (!patterns.goesOut(channel)) {
       return;
     }
-    RedisConnections present = link;
-    if (present == null || unanswered.get() >= UNANSWERED_BYTES) {
-      miss("dropped", "an event for Redis: " + (present == null ? "no link" : "Redis is behind"));
+    RedisConnections current = connections;
+    long heapBytes = AmqpEvents.heapBytes(event.data(), null);
+    if (current == null || !unanswered.tryAcquireAtLeastOne(heapBytes)) {
+      countMissed(
+          "dropped", "an event for Redis: " + (current == null ? "no link" : "Redis is behind"));
       return;
     }
-    int weight = event.data().length + COMMAND_OVERHEAD;
-    unanswered.addAndGet(weight);
     var unused =
-        present
+        current
             .publish(channel, event.data())
             .whenComplete(
                 (receivers, failure) -> {
-                  unanswered.addAndGet(-weight);
+                  unanswered.release(heapBytes);
                   if (failure == null) {
                     relay.report().count("sent", 1);
                   } else {
-                    miss("dropped", "an event for Redis: " + cause(failure));
+                    countMissed("dropped", "an event for Redis: " + cause(failure));
                   }
                 });
   }
 
-  /** Counts each, and logs one a second. */
-  private void miss(String counter, String what) {
+  /** Counts every missed message, and logs at most one a second. */
+  private void countMissed(String counter, String what) {
     relay.report().count(counter, 1);
     long now = System.nanoTime();
     long due = nextWarning.get();
     if (now - due >= 0 && nextWarning.compareAndSet(due, now + 1_000_000_000)) {
-      LOG.warn("gateway redis misses {}", what);
+      log.warn("gateway redis misses {}", what);
     }
   }
 
@@ -170,6 +164,7 @@ final class RedisBridge implements Running {
 
   @Override
   public void close() throws InterruptedException {
+    loop.close();
     thread.interrupt();
     thread.join();
   }

@@ -26,33 +26,35 @@ final class RedisConnections implements AutoCloseable {
 
   private final List<StatefulRedisConnection<byte[], byte[]>> connections = new ArrayList<>();
   private final BlockingQueue<String> firstFailure = new ArrayBlockingQueue<>(1);
-  private final RedisReadLimiter intake;
+  private final RedisReadLimiter readLimiter;
   private final StatefulRedisConnection<byte[], byte[]> publisher;
   private final StatefulRedisPubSubConnection<byte[], byte[]> subscriber;
 
   /** Connects and subscribes, or throws. The receiver gets each message's channel and data. */
   RedisConnections(
-      RedisConnector dialer,
-      ChannelPatterns routes,
+      RedisConnector connector,
+      ChannelPatterns patterns,
       Handle relay,
       BiConsumer<byte[], byte[]> receiver) {
-    intake = new RedisReadLimiter(relay, firstFailure::offer);
+    readLimiter = new RedisReadLimiter(relay, firstFailure::offer);
     try {
-      publisher = watched(dialer.forPublishing());
-      subscriber = watched(dialer.forSubscribing(intake));
+      publisher = watched(connector.forPublishing());
+      subscriber = watched(connector.forSubscribing(readLimiter));
       subscriber.addListener(
           new RedisPubSubAdapter<>() {
             @Override
             public void message(byte[] pattern, byte[] channel, byte[] data) {
-              intake.finished();
-              if (!routes.isRepeat(pattern, channel)) {
+              readLimiter.finished();
+              if (!patterns.isRepeat(pattern, channel)) {
                 receiver.accept(channel, data);
               }
             }
           });
       publisher.sync().ping();
-      if (!routes.in().isEmpty()) {
-        subscriber.sync().psubscribe(routes.in().stream().map(Glob::bytes).toArray(byte[][]::new));
+      if (!patterns.in().isEmpty()) {
+        subscriber
+            .sync()
+            .psubscribe(patterns.in().stream().map(Glob::bytes).toArray(byte[][]::new));
       }
     } catch (RuntimeException e) {
       close();
@@ -76,17 +78,19 @@ final class RedisConnections implements AutoCloseable {
     return publisher.async().publish(channel, data);
   }
 
-  /** Waits for as long as the link works, and throws {@link RedisException} with the cause. */
-  void watch() throws InterruptedException {
+  /**
+   * Waits for as long as both connections work, and throws {@link RedisException} with the cause.
+   */
+  void awaitFailure() throws InterruptedException {
     CompletableFuture<?> pong = CompletableFuture.completedFuture(null);
     String failure;
     while ((failure = firstFailure.poll(PING_SECONDS, SECONDS)) == null) {
       publisher.sync().ping();
       // This answer queues behind the messages, so any byte counts as a sign of life.
       if (pong.isDone()) {
-        pong = subscriber.async().ping().toCompletableFuture().thenRun(intake::finished);
-      } else if (intake.isSilent()) {
-        firstFailure.offer("it has been silent for " + RedisEndpoint.PATIENCE.toSeconds() + " s");
+        pong = subscriber.async().ping().toCompletableFuture().thenRun(readLimiter::finished);
+      } else if (readLimiter.isSilent()) {
+        firstFailure.offer("it has been silent for " + RedisEndpoint.TIMEOUT.toSeconds() + " s");
       }
     }
     throw new RedisException(failure);

@@ -18,13 +18,13 @@ import io.netty.resolver.DefaultAddressResolverGroup;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Lettuce, set up to make connections that do not mend themselves. One thread uses it. */
+/** Lettuce, set up to make connections that do not reconnect by themselves. One thread uses it. */
 final class RedisConnector implements AutoCloseable {
   private final ClientResources resources;
   private final RedisClient client;
-  private volatile @Nullable Channel newest;
+  private volatile @Nullable Channel newestChannel;
 
-  RedisConnector(RedisEndpoint target) {
+  RedisConnector(RedisEndpoint endpoint) {
     resources =
         ClientResources.builder()
             .ioThreadPoolSize(2)
@@ -34,18 +34,18 @@ final class RedisConnector implements AutoCloseable {
                 new NettyCustomizer() {
                   @Override
                   public void afterChannelInitialized(Channel channel) {
-                    newest = channel;
+                    newestChannel = channel;
                   }
                 })
             .build();
-    client = RedisClient.create(resources, target.uri());
+    client = RedisClient.create(resources, endpoint.uri());
     client.setOptions(
         ClientOptions.builder()
             // Its own reconnecting covers neither the first connection nor a silent one.
             .autoReconnect(false)
             .maintNotificationsConfig(MaintNotificationsConfig.disabled())
             .timeoutOptions(TimeoutOptions.create())
-            .socketOptions(SocketOptions.builder().connectTimeout(RedisEndpoint.PATIENCE).build())
+            .socketOptions(SocketOptions.builder().connectTimeout(RedisEndpoint.TIMEOUT).build())
             .decodeBufferPolicy(DecodeBufferPolicies.alwaysSome())
             .build());
   }
@@ -54,17 +54,17 @@ final class RedisConnector implements AutoCloseable {
     return client.connect(ByteArrayCodec.INSTANCE);
   }
 
-  /** A connection whose bytes pass through the intake before Lettuce sees them. */
-  StatefulRedisPubSubConnection<byte[], byte[]> forSubscribing(RedisReadLimiter intake) {
+  /** A connection whose bytes pass through the limiter before Lettuce sees them. */
+  StatefulRedisPubSubConnection<byte[], byte[]> forSubscribing(RedisReadLimiter readLimiter) {
     var connection = client.connectPubSub(ByteArrayCodec.INSTANCE);
-    Objects.requireNonNull(newest).pipeline().addFirst(intake);
+    Objects.requireNonNull(newestChannel).pipeline().addFirst(readLimiter);
     return connection;
   }
 
-  /** Closes its connections too. */
+  /** Closes its connections too, even on a thread that is interrupted. */
   @Override
   public void close() {
-    client.shutdown(0, 2, SECONDS);
+    client.shutdownAsync(0, 2, SECONDS).completeOnTimeout(null, 2, SECONDS).join();
     resources.shutdown(0, 2, SECONDS).awaitUninterruptibly(2, SECONDS);
   }
 }

@@ -2,18 +2,19 @@ package io.amqprelay.gateways.redis;
 
 import io.amqprelay.config.Fields;
 import io.lettuce.core.RedisURI;
+import java.net.URL;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** A Redis server and the login for it. Its text is the host and port alone. */
+/** A Redis server and the login for it. {@code toString} gives only the host and port. */
 record RedisEndpoint(RedisURI uri) {
   static final String PASSWORD_VARIABLE = "REDIS_PASSWORD";
 
   /** How long Redis may take to accept a connection or to answer. */
-  static final Duration PATIENCE = Duration.ofSeconds(10);
+  static final Duration TIMEOUT = Duration.ofSeconds(10);
 
   /** A database number is allowed and means nothing: channels belong to the whole server. */
   private static final Pattern URL =
@@ -33,7 +34,7 @@ record RedisEndpoint(RedisURI uri) {
     RedisURI.Builder uri =
         RedisURI.Builder.redis(parts.group(2) != null ? parts.group(2) : parts.group(3), port)
             .withSsl(parts.group(1) != null)
-            .withTimeout(PATIENCE);
+            .withTimeout(TIMEOUT);
     String user = options.text("user");
     if (password != null && !password.isEmpty()) {
       uri =

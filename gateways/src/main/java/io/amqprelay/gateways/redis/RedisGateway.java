@@ -2,6 +2,7 @@ package io.amqprelay.gateways.redis;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.Fields;
+import io.amqprelay.gateways.BuiltInHandle;
 import io.amqprelay.gateways.plugin.Gateway;
 import io.amqprelay.gateways.plugin.Handle;
 import io.amqprelay.gateways.plugin.Running;
@@ -22,10 +23,10 @@ public final class RedisGateway implements Gateway {
   @Override
   public Running start(ObjectNode options, Handle relay) {
     var fields = new Fields(options, "gateways." + name());
-    RedisEndpoint target =
+    RedisEndpoint endpoint =
         RedisEndpoint.read(fields, System.getenv(RedisEndpoint.PASSWORD_VARIABLE));
-    ChannelPatterns routes = ChannelPatterns.read(fields);
+    ChannelPatterns patterns = ChannelPatterns.read(fields);
     fields.refuseUnknown();
-    return RedisBridge.start(target, routes, relay);
+    return new RedisBridge(endpoint, patterns, (BuiltInHandle) relay).start();
   }
 }

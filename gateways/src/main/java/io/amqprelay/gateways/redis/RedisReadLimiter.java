@@ -17,24 +17,24 @@ final class RedisReadLimiter extends ChannelInboundHandlerAdapter {
   private static final int ENVELOPE_BYTES = 128 << 10;
 
   private final Handle relay;
-  private final Consumer<String> broken;
+  private final Consumer<String> onFailure;
   private long unfinished;
-  private volatile long heard = System.nanoTime();
-  private volatile boolean heldBack;
+  private volatile long lastReadNanos = System.nanoTime();
+  private volatile boolean paused;
 
-  RedisReadLimiter(Handle relay, Consumer<String> broken) {
+  RedisReadLimiter(Handle relay, Consumer<String> onFailure) {
     this.relay = relay;
-    this.broken = broken;
+    this.onFailure = onFailure;
   }
 
   @Override
   public void channelRead(ChannelHandlerContext context, Object bytes) {
-    heard = System.nanoTime();
+    lastReadNanos = System.nanoTime();
     unfinished += ((ByteBuf) bytes).readableBytes();
     if (unfinished > Message.DATA_BYTES + ENVELOPE_BYTES) {
       ((ByteBuf) bytes).release();
       relay.report().count("skipped", 1);
-      broken.accept("it sent a message of over " + (Message.DATA_BYTES >> 20) + " MiB");
+      onFailure.accept("it sent a message of over " + (Message.DATA_BYTES >> 20) + " MiB");
       var unused = context.close();
       return;
     }
@@ -48,8 +48,8 @@ final class RedisReadLimiter extends ChannelInboundHandlerAdapter {
   }
 
   private void read(ChannelHandlerContext context, boolean on) {
-    heard = System.nanoTime();
-    heldBack = !on;
+    lastReadNanos = System.nanoTime();
+    paused = !on;
     context.channel().config().setAutoRead(on);
   }
 
@@ -59,6 +59,6 @@ final class RedisReadLimiter extends ChannelInboundHandlerAdapter {
   }
 
   boolean isSilent() {
-    return !heldBack && System.nanoTime() - heard > RedisEndpoint.PATIENCE.toNanos();
+    return !paused && System.nanoTime() - lastReadNanos > RedisEndpoint.TIMEOUT.toNanos();
   }
 }

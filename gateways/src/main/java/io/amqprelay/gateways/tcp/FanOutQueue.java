@@ -1,10 +1,10 @@
 package io.amqprelay.gateways.tcp;
 
+import io.amqprelay.relay.concurrent.MemoryLimiter.Account;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntSupplier;
 
 /**
@@ -14,20 +14,21 @@ import java.util.function.IntSupplier;
  */
 final class FanOutQueue {
   private static final int OVERHEAD = 96;
-  private static final int CROWDED_BYTES = TcpLimits.MIB;
-  private static final int MOST_BYTES = 32 * TcpLimits.MIB;
+  private static final int BACKED_UP_BYTES = TcpLimits.MIB;
+
   private static final int ROUND_BYTES = TcpLimits.MIB;
   private static final int ROUND_DELIVERIES = 200_000;
 
-  private record Arrival(int weight, IntSupplier delivery) {}
+  private record Task(int heapBytes, IntSupplier delivery) {}
 
   private final TcpServer server;
-  private final Queue<Arrival> queue = new ConcurrentLinkedQueue<>();
-  private final AtomicLong bytes = new AtomicLong();
+  private final Queue<Task> queue = new ConcurrentLinkedQueue<>();
+  private final Account memory;
   private final AtomicBoolean scheduled = new AtomicBoolean();
 
-  FanOutQueue(TcpServer server) {
+  FanOutQueue(TcpServer server, Account memory) {
     this.server = server;
+    this.memory = memory;
   }
 
   /**
@@ -36,33 +37,32 @@ final class FanOutQueue {
    * @param delivery runs on the server's thread, and says to how many it delivered
    */
   boolean offer(int size, IntSupplier delivery) {
-    if (bytes.get() >= MOST_BYTES) {
+    if (!memory.tryAcquireAtLeastOne(size + OVERHEAD)) {
       return false;
     }
-    add(new Arrival(size + OVERHEAD, delivery));
+    add(new Task(size + OVERHEAD, delivery));
     return true;
   }
 
-  boolean isCrowded() {
-    return bytes.get() >= CROWDED_BYTES;
+  boolean isBackedUp() {
+    return memory.held() >= BACKED_UP_BYTES;
   }
 
   /** Completes when all that has arrived so far is delivered. */
   CompletableFuture<Void> delivered() {
     var reached = new CompletableFuture<Void>();
-    add(
-        new Arrival(
-            0,
-            () -> {
-              reached.complete(null);
-              return 0;
-            }));
+    IntSupplier marker =
+        () -> {
+          reached.complete(null);
+          return 0;
+        };
+    add(new Task(0, marker));
     return reached;
   }
 
-  private void add(Arrival arrival) {
-    bytes.addAndGet(arrival.weight);
-    queue.add(arrival);
+  private void add(Task task) {
+
+    queue.add(task);
     schedule();
   }
 
@@ -73,14 +73,16 @@ final class FanOutQueue {
   }
 
   private void round() {
-    int weight = 0;
+    int heapBytes = 0;
     int deliveries = 0;
-    for (Arrival next;
-        weight < ROUND_BYTES && deliveries < ROUND_DELIVERIES && (next = queue.poll()) != null; ) {
-      weight += next.weight;
+    for (Task next;
+        heapBytes < ROUND_BYTES
+            && deliveries < ROUND_DELIVERIES
+            && (next = queue.poll()) != null; ) {
+      heapBytes += next.heapBytes;
       deliveries += next.delivery.getAsInt();
     }
-    bytes.addAndGet(-weight);
+    memory.release(heapBytes);
     server.flush();
     scheduled.set(false);
     if (!queue.isEmpty()) {

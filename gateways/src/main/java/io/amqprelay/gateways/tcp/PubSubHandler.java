@@ -1,10 +1,13 @@
 package io.amqprelay.gateways.tcp;
 
 import io.amqprelay.gateways.Address;
+import io.amqprelay.gateways.BuiltInHandle;
+import io.amqprelay.gateways.GatewayErrors;
 import io.amqprelay.gateways.plugin.Handle;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.gateways.plugin.Running;
 import io.amqprelay.gateways.tcp.SharedFrames.Frame;
+import io.amqprelay.relay.concurrent.MemoryBudget;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
@@ -13,37 +16,31 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Publish and subscribe for a server's clients. Every message goes by the broker, also between two
- * clients of one server, so all subscribers on all relays see the same thing. Owned by the server's
- * thread, but for {@link #arrived}.
+ * Publish and subscribe for a server's clients. Every message goes through the broker, also between
+ * two clients of one server, so all subscribers on all relays see the same thing. Owned by the
+ * server's thread, but for {@link #arrived}.
  */
 public final class PubSubHandler implements RequestHandler {
   private final TcpServer server;
-  private final Handle relay;
+  private final BuiltInHandle relay;
   private final TopicSubscriptions topics;
-  private final FanOutQueue arrivals;
+  private final FanOutQueue fanOut;
   private final Map<TcpConnection, CompletableFuture<?>> lastPublished = new HashMap<>();
 
   /** Owned by the gateway's thread. */
   private boolean dropping;
 
-  private PubSubHandler(TcpServer server, Handle relay) {
+  private PubSubHandler(TcpServer server, BuiltInHandle relay) {
     this.server = server;
     this.relay = relay;
-    topics = new TopicSubscriptions(relay, server.limits, this::arrived);
-    arrivals = new FanOutQueue(server);
+    topics = new TopicSubscriptions(relay, this::arrived);
+    fanOut = new FanOutQueue(server, relay.newAccount(MemoryBudget.LIVE_DELIVERIES));
   }
 
   public static Running start(String name, Address address, Codec codec, Handle relay)
       throws IOException {
-    return start(name, address, codec, relay, TcpLimits.STATED);
-  }
-
-  static Running start(String name, Address address, Codec codec, Handle relay, TcpLimits limits)
-      throws IOException {
-    return new TcpServer(
-            name, codec, limits, relay.report(), server -> new PubSubHandler(server, relay))
-        .listen(address);
+    return TcpServer.start(
+        name, address, codec, relay, server -> new PubSubHandler(server, (BuiltInHandle) relay));
   }
 
   @Override
@@ -52,33 +49,37 @@ public final class PubSubHandler implements RequestHandler {
       publish(client, publish.message());
     } else if (request instanceof Request.Subscribe subscribe) {
       client.await(
-          ownMessages(client), seen -> client.await(topics.subscribe(client, subscribe.topic())));
+          ownMessagesDelivered(client),
+          seen -> client.await(topics.subscribe(client, subscribe.topic())));
     } else if (request instanceof Request.Unsubscribe unsubscribe) {
-      client.await(ownMessages(client), seen -> topics.unsubscribe(client, unsubscribe.topic()));
+      client.await(
+          ownMessagesDelivered(client), seen -> topics.unsubscribe(client, unsubscribe.topic()));
     } else if (request instanceof Request.Refused refused) {
-      client.tell(refused.cause());
+      client.sendError(refused.cause());
     }
   }
 
   private void publish(TcpConnection client, Message message) {
     lastPublished.put(
         client,
-        relay.publish(message).exceptionallyAsync(failure -> lost(client, failure), server));
+        relay
+            .publishReceived(message)
+            .exceptionallyAsync(failure -> unpublished(client, failure), server));
     client.await(
         relay.room(),
         room -> {
-          if (arrivals.isCrowded()) {
-            client.await(arrivals.delivered());
+          if (fanOut.isBackedUp()) {
+            client.await(fanOut.delivered());
           }
         });
   }
 
   @SuppressWarnings("NullAway") // A future of Void holds null.
-  private Void lost(TcpConnection client, Throwable failure) {
-    String cause = "a message was not published: " + TcpConnection.reason(failure);
+  private Void unpublished(TcpConnection client, Throwable failure) {
+    String cause = "a message was not published: " + GatewayErrors.reason(failure);
     relay.report().count("unpublished", 1);
     server.warn(cause);
-    client.tell(cause);
+    client.sendError(cause);
     server.flush();
     return null;
   }
@@ -87,11 +88,11 @@ public final class PubSubHandler implements RequestHandler {
    * Gives what a client has published the time to come back, so that a change of its subscriptions
    * does not overtake it.
    */
-  private CompletableFuture<Void> ownMessages(TcpConnection client) {
+  private CompletableFuture<Void> ownMessagesDelivered(TcpConnection client) {
     CompletableFuture<?> last = lastPublished.remove(client);
     return last == null
         ? CompletableFuture.completedFuture(null)
-        : last.thenCompose(confirmed -> arrivals.delivered());
+        : last.thenCompose(confirmed -> fanOut.delivered());
   }
 
   /** Encodes an event once for all its subscribers, on the gateway's thread. */
@@ -103,8 +104,8 @@ public final class PubSubHandler implements RequestHandler {
     }
     String topic = event.topic();
     byte[] frame = encoded.get();
-    if (arrivals.offer(frame.length, () -> deliver(topic, frame))) {
-      dropping = dropping && arrivals.isCrowded();
+    if (fanOut.offer(frame.length, () -> deliver(topic, frame))) {
+      dropping = dropping && fanOut.isBackedUp();
       return;
     }
     relay.report().count("dropped", 1);
@@ -116,7 +117,7 @@ public final class PubSubHandler implements RequestHandler {
 
   private int deliver(String topic, byte[] bytes) {
     Set<TcpConnection> subscribers = topics.subscribers(topic);
-    Frame frame = server.backlog.share(bytes);
+    Frame frame = server.frames.share(bytes);
     for (TcpConnection client : subscribers) {
       client.send(frame);
     }
@@ -126,7 +127,7 @@ public final class PubSubHandler implements RequestHandler {
   }
 
   @Override
-  public void left(TcpConnection client) {
+  public void disconnected(TcpConnection client) {
     topics.unsubscribeAll(client);
     lastPublished.remove(client);
   }

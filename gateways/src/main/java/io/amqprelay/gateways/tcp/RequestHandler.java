@@ -5,5 +5,5 @@ public interface RequestHandler {
   /** May throw {@link BadInputException}, which ends that connection. */
   void handle(TcpConnection client, Request request);
 
-  default void left(TcpConnection client) {}
+  default void disconnected(TcpConnection client) {}
 }

@@ -1,26 +1,36 @@
 package io.amqprelay.gateways.tcp;
 
+import io.amqprelay.relay.concurrent.MemoryLimiter.Account;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 
 /**
- * The frames that wait in a server's outboxes. Each is held once, off the heap, however many
+ * The frames that wait in a server's write queues. Each is held once, off the heap, however many
  * connections wait for it. Owned by the server's thread.
  */
 final class SharedFrames {
   private static final int FRAME_OVERHEAD = 128;
   private static final int REFERENCE = 8;
 
-  private long bytes;
+  private final Account memory;
 
-  /** The memory that they take, with the references to them. */
-  long bytes() {
-    return bytes;
+  /** Not yet in the account, whose lock is too costly to take for each reference. */
+  private long uncounted;
+
+  SharedFrames(Account memory) {
+    this.memory = memory;
+  }
+
+  /** Brings the account up to date, and says whether the frames take more than it allows. */
+  boolean isOverLimit() {
+    memory.add(uncounted);
+    uncounted = 0;
+    return !memory.hasRoom();
   }
 
   /** A frame that the caller holds, and must release. */
   Frame share(byte[] content) {
-    bytes += content.length + FRAME_OVERHEAD;
+    uncounted += content.length + FRAME_OVERHEAD;
     return new Frame(ByteBufAllocator.DEFAULT.ioBuffer(content.length).writeBytes(content)).hold();
   }
 
@@ -36,14 +46,14 @@ final class SharedFrames {
 
     Frame hold() {
       holders++;
-      bytes += REFERENCE;
+      uncounted += REFERENCE;
       return this;
     }
 
     void release() {
-      bytes -= REFERENCE;
+      uncounted -= REFERENCE;
       if (--holders == 0) {
-        bytes -= size + FRAME_OVERHEAD;
+        uncounted -= size + FRAME_OVERHEAD;
         content.release();
       }
     }

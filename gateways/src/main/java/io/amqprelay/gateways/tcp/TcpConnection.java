@@ -1,5 +1,6 @@
 package io.amqprelay.gateways.tcp;
 
+import io.amqprelay.gateways.GatewayErrors;
 import io.amqprelay.gateways.tcp.SharedFrames.Frame;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
@@ -8,7 +9,6 @@ import io.netty.channel.ChannelHandlerContext;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -17,13 +17,13 @@ import org.jspecify.annotations.Nullable;
  * the socket is not read. Owned by the server's thread.
  */
 public final class TcpConnection {
-  /** How much of a frame a connection may hold without a {@linkplain LargeFrameLimiter turn}. */
+  /** How much of a frame a connection may hold without a {@linkplain LargeFrameLimiter permit}. */
   private static final int SMALL_FRAME = 4 << 10;
 
   private final TcpServer server;
   private final ChannelHandlerContext context;
   private final Codec.Framing framing;
-  private final WriteQueue outbox;
+  private final WriteQueue writeQueue;
   private ByteBuf input = Unpooled.EMPTY_BUFFER;
   private long frameBegan;
   private boolean waiting;
@@ -34,7 +34,7 @@ public final class TcpConnection {
     this.server = server;
     this.context = context;
     framing = server.codec.newFraming();
-    outbox = new WriteQueue(context.channel());
+    writeQueue = new WriteQueue(context.channel());
   }
 
   void received(ByteBuf bytes) {
@@ -46,13 +46,13 @@ public final class TcpConnection {
       frameBegan = System.nanoTime();
     }
     input.writeBytes(bytes);
-    proceed();
+    handleFrames();
   }
 
-  private void proceed() {
+  private void handleFrames() {
     try {
       for (byte[] payload; !waiting && !ended && (payload = nextPayload()) != null; ) {
-        server.service.handle(this, server.codec.decode(payload));
+        server.handler.handle(this, server.codec.decode(payload));
       }
     } catch (Exception e) {
       failed(e);
@@ -61,9 +61,9 @@ public final class TcpConnection {
       return;
     }
     if (input.readerIndex() > 0) {
-      keepOnlyTheRest();
+      compactInput();
     }
-    boolean mayRead = input.readableBytes() <= SMALL_FRAME || server.turns.take(this);
+    boolean mayRead = input.readableBytes() <= SMALL_FRAME || server.largeFrames.tryAcquire(this);
     if (mayRead != context.channel().config().isAutoRead()) {
       read(mayRead);
     }
@@ -81,13 +81,13 @@ public final class TcpConnection {
     }
   }
 
-  /** A buffer that grew for a large frame must go before the turn does. */
-  private void keepOnlyTheRest() {
+  /** Frees a buffer that grew for a large frame, and only then gives up the permit for it. */
+  private void compactInput() {
     ByteBuf rest = input.isReadable() ? input.copy() : Unpooled.EMPTY_BUFFER;
     input.release();
     input = rest;
     frameBegan = System.nanoTime();
-    server.turns.release(this);
+    server.largeFrames.release(this);
   }
 
   /** Time in which the socket is not read does not count against an unfinished frame. */
@@ -112,7 +112,7 @@ public final class TcpConnection {
             (result, failure) -> {
               waiting = false;
               if (failure != null) {
-                end(DisconnectReason.REFUSED, reason(failure));
+                end(DisconnectReason.REFUSED, GatewayErrors.reason(failure));
               } else if (!ended) {
                 resume(() -> then.accept(result));
               }
@@ -130,18 +130,13 @@ public final class TcpConnection {
     } catch (RuntimeException e) {
       failed(e);
     }
-    proceed();
+    handleFrames();
     server.flush();
-  }
-
-  static String reason(Throwable failure) {
-    Throwable cause = failure instanceof CompletionException ? failure.getCause() : null;
-    return String.valueOf((cause == null ? failure : cause).getMessage());
   }
 
   /** Queues a whole frame for this client alone. */
   public void send(byte[] bytes) {
-    Frame frame = server.backlog.share(bytes);
+    Frame frame = server.frames.share(bytes);
     send(frame);
     frame.release();
   }
@@ -151,13 +146,13 @@ public final class TcpConnection {
     if (ended) {
       return;
     }
-    if (outbox.behind() >= server.limits.behindEach()) {
+    if (writeQueue.unwrittenBytes() >= TcpLimits.UNWRITTEN_BYTES_PER_CONNECTION) {
       end(
           DisconnectReason.CUT_OFF,
-          "it is " + server.limits.behindEach() / TcpLimits.MIB + " MiB behind");
+          "it is " + TcpLimits.UNWRITTEN_BYTES_PER_CONNECTION / TcpLimits.MIB + " MiB behind");
       return;
     }
-    outbox.add(frame);
+    writeQueue.add(frame);
     if (!unflushed) {
       unflushed = true;
       server.flushLater(this);
@@ -165,23 +160,25 @@ public final class TcpConnection {
   }
 
   /** Tells the client of an error, if its protocol can. */
-  void tell(String cause) {
+  void sendError(String cause) {
     server.codec.error(cause).ifPresent(this::send);
   }
 
   void flush() {
     unflushed = false;
-    outbox.flush();
+    writeQueue.flush();
   }
 
-  long behind() {
-    return ended ? 0 : outbox.behind();
+  long unwrittenBytes() {
+    return ended ? 0 : writeQueue.unwrittenBytes();
   }
 
   void endIfStalled(long now) {
-    TcpLimits limits = server.limits;
+
     Duration limit =
-        server.turns.keepsOthersWaiting(this) ? limits.unfinishedInTurn() : limits.unfinished();
+        server.largeFrames.isContended(this)
+            ? TcpLimits.CONTENDED_FRAME_TIMEOUT
+            : TcpLimits.FRAME_TIMEOUT;
     if (isInFrame() && now - frameBegan > limit.toNanos()) {
       end(DisconnectReason.MALFORMED, "a message is unfinished after " + limit.toSeconds() + " s");
     }
@@ -193,7 +190,7 @@ public final class TcpConnection {
 
   void failed(Throwable failure) {
     if (failure instanceof BadInputException) {
-      end(DisconnectReason.MALFORMED, reason(failure));
+      end(DisconnectReason.MALFORMED, GatewayErrors.reason(failure));
     } else if (failure instanceof IOException) {
       var unused = context.close();
     } else {
@@ -202,17 +199,18 @@ public final class TcpConnection {
   }
 
   /** Closes the connection, and says why in the log and, if its protocol can, to the client. */
-  public void end(DisconnectReason ending, String cause) {
+  public void end(DisconnectReason reason, String cause) {
     if (ended) {
       return;
     }
-    server.note(ending, context.channel().remoteAddress(), cause);
-    if (ending != DisconnectReason.CUT_OFF && outbox.behind() < server.limits.behindEach()) {
-      tell(cause);
-      outbox.flush();
+    server.recordDisconnect(reason, context.channel().remoteAddress(), cause);
+    if (reason != DisconnectReason.CUT_OFF
+        && writeQueue.unwrittenBytes() < TcpLimits.UNWRITTEN_BYTES_PER_CONNECTION) {
+      sendError(cause);
+      writeQueue.flush();
     }
     ended = true;
-    outbox.clear();
+    writeQueue.clear();
     var unused = context.close();
   }
 
@@ -222,9 +220,9 @@ public final class TcpConnection {
       end(DisconnectReason.MALFORMED, "it closed with a message unfinished");
     }
     ended = true;
-    outbox.clear();
+    writeQueue.clear();
     input.release();
     input = Unpooled.EMPTY_BUFFER;
-    server.turns.release(this);
+    server.largeFrames.release(this);
   }
 }

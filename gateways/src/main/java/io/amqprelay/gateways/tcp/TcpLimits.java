@@ -2,39 +2,21 @@ package io.amqprelay.gateways.tcp;
 
 import java.time.Duration;
 
-/**
- * What one gateway's clients may take.
- *
- * @param subscriptionsEach of one connection
- * @param subscriptions of all connections together
- * @param topics different ones, each of which costs a binding on the broker
- * @param behindEach bytes that wait to be written to one connection
- * @param behind the same for all together, a shared frame counted once
- * @param largeFrames bytes for the large frames that are being read
- * @param unfinished how long a frame may take to arrive
- * @param unfinishedInTurn the same for a large frame, while others wait for their turn
- */
-record TcpLimits(
-    int connections,
-    int subscriptionsEach,
-    int subscriptions,
-    int topics,
-    int behindEach,
-    int behind,
-    int largeFrames,
-    Duration unfinished,
-    Duration unfinishedInTurn) {
+/** What one TCP gateway's clients may take, beside the bytes that {@code MemoryBudget} limits. */
+final class TcpLimits {
   static final int MIB = 1 << 20;
+  static final int CONNECTIONS = 4_096;
+  static final int SUBSCRIPTIONS_PER_CONNECTION = 1_000;
+  static final int SUBSCRIPTIONS = 100_000;
 
-  static final TcpLimits STATED =
-      new TcpLimits(
-          4_096,
-          1_000,
-          100_000,
-          10_000,
-          8 * MIB,
-          32 * MIB,
-          16 * MIB,
-          Duration.ofSeconds(30),
-          Duration.ofSeconds(5));
+  /** Each topic with subscribers costs a binding on the broker. */
+  static final int TOPICS = 10_000;
+
+  static final int UNWRITTEN_BYTES_PER_CONNECTION = 8 * MIB;
+  static final Duration FRAME_TIMEOUT = Duration.ofSeconds(30);
+
+  /** For a large frame, while other connections wait to read theirs. */
+  static final Duration CONTENDED_FRAME_TIMEOUT = Duration.ofSeconds(5);
+
+  private TcpLimits() {}
 }

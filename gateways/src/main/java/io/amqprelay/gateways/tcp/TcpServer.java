@@ -5,8 +5,11 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.amqprelay.gateways.Address;
+import io.amqprelay.gateways.BuiltInHandle;
+import io.amqprelay.gateways.plugin.Handle;
 import io.amqprelay.gateways.plugin.Report;
 import io.amqprelay.gateways.plugin.Running;
+import io.amqprelay.relay.concurrent.MemoryBudget;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
@@ -41,14 +44,14 @@ import org.slf4j.LoggerFactory;
  * state, and is this executor.
  */
 public final class TcpServer implements Running, Executor {
-  private static final Logger LOG = LoggerFactory.getLogger(TcpServer.class);
+  private static final Logger log = LoggerFactory.getLogger(TcpServer.class);
   private static final int READ_BYTES = 8 << 10;
 
   final Codec codec;
-  final TcpLimits limits;
-  final LargeFrameLimiter turns;
-  final RequestHandler service;
-  final SharedFrames backlog = new SharedFrames();
+
+  final LargeFrameLimiter largeFrames;
+  final RequestHandler handler;
+  final SharedFrames frames;
 
   private final String name;
   private final Report report;
@@ -56,30 +59,30 @@ public final class TcpServer implements Running, Executor {
   private final Map<Channel, TcpConnection> clients = new HashMap<>();
   private final Queue<TcpConnection> unflushed = new ArrayDeque<>();
 
-  TcpServer(
-      String name,
-      Codec codec,
-      TcpLimits limits,
-      Report report,
-      Function<TcpServer, RequestHandler> service) {
+  private TcpServer(
+      String name, Codec codec, BuiltInHandle relay, Function<TcpServer, RequestHandler> handler) {
     this.name = name;
     this.codec = codec;
-    this.limits = limits;
-    this.report = report;
-    turns = new LargeFrameLimiter(Math.max(1, limits.largeFrames() / codec.largest()));
+    report = relay.report();
+    frames = new SharedFrames(relay.newAccount(MemoryBudget.TCP_OUTPUT));
+    largeFrames = new LargeFrameLimiter(relay.newAccount(MemoryBudget.TCP_INPUT), codec.largest());
     thread =
         new MultiThreadIoEventLoopGroup(
             1, new DefaultThreadFactory(name, true), NioIoHandler.newFactory());
-    this.service = service.apply(this);
+    this.handler = handler.apply(this);
   }
 
   public static Running start(
-      String name, Address address, Codec codec, Report report, RequestHandler service)
+      String name,
+      Address address,
+      Codec codec,
+      Handle relay,
+      Function<TcpServer, RequestHandler> handler)
       throws IOException {
-    return new TcpServer(name, codec, TcpLimits.STATED, report, server -> service).listen(address);
+    return new TcpServer(name, codec, (BuiltInHandle) relay, handler).listen(address);
   }
 
-  TcpServer listen(Address address) throws IOException {
+  private TcpServer listen(Address address) throws IOException {
     InetSocketAddress resolved = address.resolve();
     ChannelFuture bound =
         new ServerBootstrap()
@@ -91,7 +94,7 @@ public final class TcpServer implements Running, Executor {
                 new ChannelInitializer<Channel>() {
                   @Override
                   protected void initChannel(Channel channel) {
-                    channel.pipeline().addLast(new Events());
+                    channel.pipeline().addLast(new ChannelEvents());
                   }
                 })
             .bind(resolved)
@@ -102,18 +105,18 @@ public final class TcpServer implements Running, Executor {
       throw new IOException("cannot listen on " + address + ": " + cause, bound.cause());
     }
     var unused = thread.scheduleWithFixedDelay(this::endStalled, 500, 500, MILLISECONDS);
-    LOG.info("gateway {} listens on {}", name, address);
+    log.info("gateway {} listens on {}", name, address);
     return this;
   }
 
-  /** Runs a task once the sockets have had their turn. A closed server drops it. */
+  /** Runs a task after pending socket I/O. A closed server drops it. */
   @Override
   public void execute(Runnable task) {
     try {
       // Netty would run a chain of plain tasks for a second before it looked at a socket.
       var unused = thread.schedule(() -> guarded(task), 0, SECONDS);
     } catch (RejectedExecutionException closed) {
-      LOG.debug("gateway {} is closed", name, closed);
+      log.debug("gateway {} is closed", name, closed);
     }
   }
 
@@ -121,7 +124,7 @@ public final class TcpServer implements Running, Executor {
     try {
       task.run();
     } catch (RuntimeException | OutOfMemoryError e) {
-      LOG.debug("gateway {} failed", name, e);
+      log.debug("gateway {} failed", name, e);
       report.failed(e.toString());
     }
   }
@@ -130,35 +133,40 @@ public final class TcpServer implements Running, Executor {
     unflushed.add(client);
   }
 
-  /** Writes what was sent since the last flush, and then holds what is left to the limit. */
+  /**
+   * Writes what was sent since the last flush, then disconnects the slowest clients while too much
+   * is unwritten.
+   */
   void flush() {
     for (TcpConnection client; (client = unflushed.poll()) != null; ) {
       client.flush();
     }
-    while (backlog.bytes() > limits.behind() && !clients.isEmpty()) {
-      TcpConnection last = Collections.max(clients.values(), comparingLong(TcpConnection::behind));
-      if (last.behind() == 0) {
+    while (frames.isOverLimit() && !clients.isEmpty()) {
+      TcpConnection last =
+          Collections.max(clients.values(), comparingLong(TcpConnection::unwrittenBytes));
+      if (last.unwrittenBytes() == 0) {
         return;
       }
       last.end(
           DisconnectReason.CUT_OFF,
-          "it is the furthest behind, and %d MiB wait for slow clients"
-              .formatted(limits.behind() / TcpLimits.MIB));
+          "it is the furthest behind, and too much waits for slow clients");
     }
   }
 
   private void endStalled() {
     long now = System.nanoTime();
     List.copyOf(clients.values()).forEach(client -> client.endIfStalled(now));
+    // An idle server too must return the memory of frames that were written since.
+    flush();
   }
 
-  void note(DisconnectReason ending, SocketAddress client, String cause) {
-    report.count(ending.counter(), 1);
-    LOG.warn("gateway {} disconnects {}: {}", name, client, cause);
+  void recordDisconnect(DisconnectReason reason, SocketAddress client, String cause) {
+    report.count(reason.counter(), 1);
+    log.warn("gateway {} disconnects {}: {}", name, client, cause);
   }
 
   void warn(String problem) {
-    LOG.warn("gateway {}: {}", name, problem);
+    log.warn("gateway {}: {}", name, problem);
   }
 
   boolean isOpen() {
@@ -171,13 +179,14 @@ public final class TcpServer implements Running, Executor {
   }
 
   /** Passes one channel's events to its client. */
-  private final class Events extends SimpleChannelInboundHandler<ByteBuf> {
+  private final class ChannelEvents extends SimpleChannelInboundHandler<ByteBuf> {
     @Override
     public void channelActive(ChannelHandlerContext context) {
       var client = new TcpConnection(TcpServer.this, context);
-      if (clients.size() >= limits.connections()) {
+      if (clients.size() >= TcpLimits.CONNECTIONS) {
         client.end(
-            DisconnectReason.REFUSED, "there are " + limits.connections() + " connections already");
+            DisconnectReason.REFUSED,
+            "there are " + TcpLimits.CONNECTIONS + " connections already");
         flush();
         return;
       }
@@ -209,7 +218,7 @@ public final class TcpServer implements Running, Executor {
       TcpConnection client = clients.remove(context.channel());
       if (client != null) {
         client.closed();
-        service.left(client);
+        handler.disconnected(client);
         report.clients(-1);
       }
     }

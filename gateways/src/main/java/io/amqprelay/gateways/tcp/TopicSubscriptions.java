@@ -18,18 +18,18 @@ import java.util.function.Consumer;
 final class TopicSubscriptions {
   private static final String SUBSCRIBER = "clients";
 
-  private record Topic(String name, CompletableFuture<Void> inForce, Set<TcpConnection> clients) {}
+  private record Topic(String name, CompletableFuture<Void> bound, Set<TcpConnection> clients) {}
 
   private final Handle relay;
-  private final TcpLimits limits;
+
   private final Consumer<Message> receiver;
   private final Map<String, Topic> byName = new HashMap<>();
   private final Map<TcpConnection, Set<String>> byClient = new HashMap<>();
   private int subscriptions;
 
-  TopicSubscriptions(Handle relay, TcpLimits limits, Consumer<Message> receiver) {
+  TopicSubscriptions(Handle relay, Consumer<Message> receiver) {
     this.relay = relay;
-    this.limits = limits;
+
     this.receiver = receiver;
   }
 
@@ -44,20 +44,21 @@ final class TopicSubscriptions {
     if (own.contains(name)) {
       return CompletableFuture.completedFuture(null);
     }
-    if (own.size() >= limits.subscriptionsEach()) {
-      return refusal("a connection may have " + limits.subscriptionsEach() + " subscriptions");
+    if (own.size() >= TcpLimits.SUBSCRIPTIONS_PER_CONNECTION) {
+      return refusal(
+          "a connection may have " + TcpLimits.SUBSCRIPTIONS_PER_CONNECTION + " subscriptions");
     }
-    if (subscriptions >= limits.subscriptions()) {
-      return refusal("the gateway has " + limits.subscriptions() + " subscriptions already");
+    if (subscriptions >= TcpLimits.SUBSCRIPTIONS) {
+      return refusal("the gateway has " + TcpLimits.SUBSCRIPTIONS + " subscriptions already");
     }
-    if (byName.size() >= limits.topics() && !byName.containsKey(name)) {
-      return refusal("the gateway has subscribers to " + limits.topics() + " topics already");
+    if (byName.size() >= TcpLimits.TOPICS && !byName.containsKey(name)) {
+      return refusal("the gateway has subscribers to " + TcpLimits.TOPICS + " topics already");
     }
     Topic topic = byName.computeIfAbsent(name, this::open);
     topic.clients.add(client);
     own.add(topic.name);
     subscriptions++;
-    return topic.inForce;
+    return topic.bound;
   }
 
   private Topic open(String name) {

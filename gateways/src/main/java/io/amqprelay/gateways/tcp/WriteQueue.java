@@ -18,19 +18,19 @@ final class WriteQueue {
   private ArrayDeque<Frame> queue = new ArrayDeque<>();
   private boolean grown;
   private boolean writing;
-  private long behind;
+  private long unwrittenBytes;
 
   WriteQueue(Channel channel) {
     this.channel = channel;
   }
 
-  long behind() {
-    return behind;
+  long unwrittenBytes() {
+    return unwrittenBytes;
   }
 
   void add(Frame frame) {
     queue.add(frame.hold());
-    behind += frame.size;
+    unwrittenBytes += frame.size;
     grown |= queue.size() > SHORT_QUEUE;
   }
 
@@ -52,7 +52,7 @@ final class WriteQueue {
   }
 
   private ByteBuf batch() {
-    ByteBuf batch = channel.alloc().ioBuffer((int) Math.min(behind, BATCH_BYTES));
+    ByteBuf batch = channel.alloc().ioBuffer((int) Math.min(unwrittenBytes, BATCH_BYTES));
     while (!queue.isEmpty() && queue.element().size <= batch.writableBytes()) {
       Frame frame = queue.remove();
       batch.writeBytes(frame.content, 0, frame.size);
@@ -83,7 +83,7 @@ final class WriteQueue {
   }
 
   private void release(Frame frame) {
-    behind -= frame.size;
+    unwrittenBytes -= frame.size;
     frame.release();
   }
 }

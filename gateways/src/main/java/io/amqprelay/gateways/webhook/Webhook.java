@@ -13,7 +13,7 @@ import java.net.URISyntaxException;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
-/** What a subscriber asked for, and its secret: the data of its kept subscription. */
+/** What a subscriber asked for, and its secret: the data of its durable subscription. */
 public record Webhook(URI callback, Filter filter, Secret secret) {
   private static final int URL_LENGTH = 2048;
 
@@ -27,8 +27,8 @@ public record Webhook(URI callback, Filter filter, Secret secret) {
         callback(fields.text("callback")), Filter.read(fields.value("filter"), "filter"), secret);
   }
 
-  public static Webhook fromJson(JsonNode kept) {
-    return read(new Fields(kept, "data"), new Secret(kept.path("secret").asText()));
+  public static Webhook fromJson(JsonNode data) {
+    return read(new Fields(data, "data"), new Secret(data.path("secret").asText()));
   }
 
   private static URI callback(@Nullable String text) {

@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
 
 /** The signed POST that a callback gets. */
 final class WebhookRequests {
-  /** What a header cannot carry, and the percent sign that stands for it. */
+  /** Characters that a header cannot carry, and the percent sign, which starts an escape. */
   private static final Pattern ESCAPED = Pattern.compile("[^!-$&-~]+");
 
   private WebhookRequests() {}

@@ -14,11 +14,11 @@ import java.util.concurrent.TimeoutException;
 
 /** What a callback's answer, or the lack of one, means for the delivery. */
 final class WebhookResponses {
-  static final Duration PATIENCE = Duration.ofSeconds(10);
+  static final Duration TIMEOUT = Duration.ofSeconds(10);
 
   private WebhookResponses() {}
 
-  static Outcome to(int status, HttpHeaders headers, Instant now) {
+  static Outcome outcomeOf(int status, HttpHeaders headers, Instant now) {
     if (status / 100 == 2) {
       return Outcome.delivered();
     }
@@ -39,18 +39,18 @@ final class WebhookResponses {
     }
   }
 
-  static Outcome toFailure(Throwable failure) {
+  static Outcome outcomeOfFailure(Throwable failure) {
     Throwable cause = failure.getCause();
     if (cause != null
         && (failure instanceof CompletionException || failure instanceof ConnectException)) {
       if (cause instanceof UnresolvedAddressException) {
         return Outcome.retry("the callback's host name is not known");
       } else if (failure instanceof CompletionException || cause instanceof ConnectException) {
-        return toFailure(cause);
+        return outcomeOfFailure(cause);
       }
     }
     if (failure instanceof TimeoutException) {
-      return Outcome.retry("the callback did not answer within " + PATIENCE.toSeconds() + " s");
+      return Outcome.retry("the callback did not answer within " + TIMEOUT.toSeconds() + " s");
     } else if (failure instanceof ConnectException) {
       return Outcome.retry("cannot connect to the callback");
     }

@@ -19,7 +19,10 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Makes the calls. No thread waits for a callback, so a silent one costs only its connections. */
+/**
+ * Posts events to callbacks. No thread waits for a callback, so a silent one costs only its
+ * connections.
+ */
 public final class WebhookSender implements Running {
   /** For filtering and signing, which take a while on a large body. */
   private final ExecutorService workers = Executors.newFixedThreadPool(2);
@@ -48,7 +51,10 @@ public final class WebhookSender implements Running {
     return call(WebhookRequests.of(webhook, delivery.message(), delivery.id(), Instant.now()));
   }
 
-  /** The status decides. A request's own timeout would not end an answer whose body never does. */
+  /**
+   * The outcome depends on the status alone. The timeout is set on the future, since a request's
+   * own does not cover a response body that never ends.
+   */
   private CompletionStage<Outcome> call(HttpRequest request) {
     AtomicReference<@Nullable Outcome> answered = new AtomicReference<>();
     CompletableFuture<?> exchange =
@@ -57,17 +63,18 @@ public final class WebhookSender implements Running {
                 request,
                 answer -> {
                   answered.set(
-                      WebhookResponses.to(answer.statusCode(), answer.headers(), Instant.now()));
+                      WebhookResponses.outcomeOf(
+                          answer.statusCode(), answer.headers(), Instant.now()));
                   return BodySubscribers.discarding();
                 });
     return exchange
         .copy()
-        .orTimeout(WebhookResponses.PATIENCE.toMillis(), MILLISECONDS)
+        .orTimeout(WebhookResponses.TIMEOUT.toMillis(), MILLISECONDS)
         .handle(
             (response, failure) -> {
               exchange.cancel(true);
               Outcome outcome = answered.get();
-              return outcome != null ? outcome : WebhookResponses.toFailure(failure);
+              return outcome != null ? outcome : WebhookResponses.outcomeOfFailure(failure);
             });
   }
 

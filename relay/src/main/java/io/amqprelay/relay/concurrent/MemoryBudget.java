@@ -11,6 +11,21 @@ public enum MemoryBudget {
   /** Large HTTP responses, until their clients have them. */
   HTTP_RESPONSES(24, 0, 24),
 
+  /** Events that gateways have published and the broker has not confirmed. */
+  GATEWAY_PUBLISHES(16, 4, 20),
+
+  /** Events on their way from the broker to gateways' connected subscribers. */
+  LIVE_DELIVERIES(16, 4, 24),
+
+  /** Large events being delivered to durable subscriptions, which get their reserve and no more. */
+  DURABLE_DELIVERIES(0, 2, 20),
+
+  /** Off the heap: large frames that the TCP gateways are reading. */
+  TCP_INPUT(16, 1, 32),
+
+  /** Off the heap: frames that wait to be written to the TCP gateways' clients. */
+  TCP_OUTPUT(32, 12, 64),
+
   /** Messages on their way from the broker to CouchDB. */
   WRITES(32, 2, 64);
 
@@ -22,6 +37,10 @@ public enum MemoryBudget {
     this.shared = shared;
     this.reserve = reserve;
     this.max = max;
+  }
+
+  public boolean isOnHeap() {
+    return this != TCP_INPUT && this != TCP_OUTPUT;
   }
 
   /** What the accounts may take, first come first served. */

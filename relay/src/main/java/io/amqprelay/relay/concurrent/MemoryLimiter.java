@@ -25,12 +25,26 @@ public final class MemoryLimiter {
   /** What one holder has taken: a database's writer, a subscriber, a request. */
   public final class Account {
     private long held;
+    private boolean closed;
 
     private Account() {}
 
     /** Takes the bytes if there is room now. */
     public boolean tryAcquire(long bytes) {
       return acquire(bytes, Deadline.now());
+    }
+
+    /**
+     * Like {@link #tryAcquire}, but an account that holds nothing needs no room, so that another's
+     * large item never shuts it out. Each account may so pass the bound by one item: use it only
+     * where accounts are few.
+     */
+    public boolean tryAcquireAtLeastOne(long bytes) {
+      synchronized (MemoryLimiter.this) {
+        boolean granted = held == 0 || hasRoom();
+        add(granted ? bytes : 0);
+        return granted;
+      }
     }
 
     /** Waits for room until the deadline, and returns whether the bytes were taken. */
@@ -50,13 +64,22 @@ public final class MemoryLimiter {
     public void add(long bytes) {
       synchronized (MemoryLimiter.this) {
         held += bytes;
-        used += bytes;
+        used += closed ? 0 : bytes;
       }
     }
 
     public void release(long bytes) {
       synchronized (MemoryLimiter.this) {
         add(-bytes);
+        MemoryLimiter.this.notifyAll();
+      }
+    }
+
+    /** Gives everything back, for a holder that may never release it. Later calls cost no room. */
+    public void close() {
+      synchronized (MemoryLimiter.this) {
+        used -= closed ? 0 : held;
+        closed = true;
         MemoryLimiter.this.notifyAll();
       }
     }

@@ -37,8 +37,19 @@ public final class ReconnectLoop implements AutoCloseable {
       } catch (RuntimeException e) {
         if (!closed) {
           onFailure.accept(e);
-          retryDelay.sleep(backoff.next());
+          backOff();
         }
+      }
+    }
+  }
+
+  private void backOff() {
+    try {
+      retryDelay.sleep(backoff.next());
+    } catch (IllegalStateException interrupted) {
+      // The owner may follow its close with an interrupt, to end an attempt that blocks.
+      if (!closed) {
+        throw interrupted;
       }
     }
   }

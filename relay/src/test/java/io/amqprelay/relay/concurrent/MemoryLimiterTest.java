@@ -35,6 +35,26 @@ class MemoryLimiterTest {
   }
 
   @Test
+  void anEmptyAccountCanGetOneItemPastTheMaximum() {
+    stuck.add(WRITES.maxBytes());
+    Account other = limiter.newAccount();
+    assertThat(other.tryAcquireAtLeastOne(5)).isTrue();
+    assertThat(other.tryAcquireAtLeastOne(5)).isFalse();
+    assertThat(other.held()).isEqualTo(5);
+  }
+
+  @Test
+  void closingGivesEverythingBackOnce() {
+    stuck.add(WRITES.maxBytes());
+    stuck.close();
+    stuck.close();
+    stuck.release(WRITES.maxBytes());
+    Account other = limiter.newAccount();
+    assertThat(other.tryAcquire(WRITES.sharedBytes())).isTrue();
+    assertThat(other.tryAcquire(1)).isFalse();
+  }
+
+  @Test
   void aWaitEndsWithARelease() throws Exception {
     stuck.add(WRITES.sharedBytes());
     var granted = new FutureTask<>(() -> stuck.acquire(1, Deadline.in(Duration.ofDays(1))));

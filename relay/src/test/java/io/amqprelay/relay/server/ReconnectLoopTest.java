@@ -38,6 +38,23 @@ class ReconnectLoopTest {
   }
 
   @Test
+  void anInterruptAfterTheCloseEndsItQuietly() {
+    ReconnectLoop[] self = new ReconnectLoop[1];
+    self[0] =
+        new ReconnectLoop(
+            failure -> {
+              self[0].close();
+              Thread.currentThread().interrupt();
+            },
+            () -> {});
+    self[0].run(
+        () -> {
+          throw new ServerException("down");
+        });
+    assertThat(Thread.interrupted()).isTrue();
+  }
+
+  @Test
   void aWakeOrACloseEndsASleep() {
     loop.run(
         () -> {

@@ -1,0 +1,20 @@
+package io.amqprelay.gateways;
+
+import io.amqprelay.gateways.plugin.Handle;
+import io.amqprelay.gateways.plugin.Message;
+import io.amqprelay.relay.concurrent.MemoryBudget;
+import io.amqprelay.relay.concurrent.MemoryLimiter.Account;
+import java.util.concurrent.CompletableFuture;
+
+/** What the built-in gateways get beyond the plugin interface. Every {@link Handle} is one. */
+public interface BuiltInHandle extends Handle {
+  /** An account in the process's limiter for the budget. It is closed with the gateway. */
+  Account newAccount(MemoryBudget budget);
+
+  /**
+   * Like {@link #publish}, but never refused for lack of memory, since the sender could not be
+   * asked to repeat it. The caller must read no more from that sender until {@link #room}
+   * completes.
+   */
+  CompletableFuture<Void> publishReceived(Message message);
+}

@@ -1,0 +1,196 @@
+package io.amqprelay.gateways.durable;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.rabbitmq.client.AMQP.BasicProperties;
+import io.amqprelay.gateways.AmqpEvents;
+import io.amqprelay.gateways.GatewayContext;
+import io.amqprelay.gateways.GatewayErrors;
+import io.amqprelay.gateways.plugin.KeptSubscribers;
+import io.amqprelay.gateways.plugin.Message;
+import io.amqprelay.gateways.plugin.Subscription;
+import io.amqprelay.gateways.publish.EventPublisher;
+import io.amqprelay.relay.Relay;
+import io.amqprelay.relay.amqp.AmqpConnection;
+import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.rejected.RejectedMessages;
+import io.amqprelay.relay.rejected.Rejection;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Creates and ends one gateway's durable subscriptions. Thread-safe. */
+public final class DurableSubscriptions implements KeptSubscribers {
+  private static final Logger log = LoggerFactory.getLogger(DurableSubscriptions.class);
+  private static final Duration RECORD_FAILURE_EVERY = Duration.ofMinutes(1);
+  private static final long REPLAY_BATCH_BYTES = 1 << 20;
+
+  private final GatewayContext gateway;
+  private final SubscriptionRegistry registry;
+  private final Database db;
+  private final BlockingCalls calls;
+  private final EventPublisher publisher;
+  private final Set<String> beingRecorded = ConcurrentHashMap.newKeySet();
+
+  public DurableSubscriptions(
+      GatewayContext gateway,
+      SubscriptionRegistry registry,
+      BlockingCalls calls,
+      EventPublisher publisher) {
+    this.gateway = gateway;
+    this.registry = registry;
+    this.db = gateway.configDb();
+    this.calls = calls;
+    this.publisher = publisher;
+  }
+
+  @Override
+  public CompletableFuture<Void> subscribe(String topic, String id, JsonNode data) {
+    String documentId = documentId(topic, id);
+    JsonNode copy = data.deepCopy();
+    return calls.run(
+        () -> {
+          // Connecting comes first, so that nothing is saved while the broker is away.
+          try (AmqpConnection connection = connect()) {
+            SubscriptionDocument saved =
+                SubscriptionDocument.read(
+                    db.update(documentId, old -> SubscriptionDocument.write(old, topic, id, copy)));
+            registry.put(saved);
+            SubscriptionQueues.declare(connection, gateway.exchange(), saved);
+          }
+        });
+  }
+
+  @Override
+  public CompletableFuture<Boolean> unsubscribe(String topic, String id) {
+    String documentId = documentId(topic, id);
+    return calls.call(() -> end(documentId));
+  }
+
+  @Override
+  public CompletableFuture<Integer> unsubscribeAll(String topic) {
+    Message.checkTopic(topic);
+    return calls.call(
+        () -> {
+          int ended = 0;
+          for (SubscriptionDocument subscription : saved()) {
+            ended += subscription.topic().equals(topic) && end(subscription.documentId()) ? 1 : 0;
+          }
+          return ended;
+        });
+  }
+
+  /** Deletes the queue first, since a queue without a document would fill unnoticed. */
+  private boolean end(String documentId) {
+    List<SubscriptionDocument> ending = new ArrayList<>();
+    try (AmqpConnection connection = connect()) {
+      boolean existed =
+          GatewayDocuments.delete(
+              db,
+              documentId,
+              document -> {
+                ending.add(SubscriptionDocument.read(document));
+                SubscriptionQueues.delete(connection, SubscriptionDocument.read(document).token());
+              });
+      ending.forEach(registry::end);
+      return existed;
+    }
+  }
+
+  @Override
+  public CompletableFuture<List<Subscription>> list() {
+    return calls.call(() -> List.copyOf(saved()));
+  }
+
+  private List<SubscriptionDocument> saved() {
+    String prefix = SubscriptionDocument.prefix(gateway.name());
+    return GatewayDocuments.withPrefix(db, prefix).stream()
+        .map(SubscriptionDocument::read)
+        .toList();
+  }
+
+  @Override
+  public CompletableFuture<Void> replay(Message message, Instant received) {
+    return AmqpEvents.sendIfFits(
+        message, () -> registry.loaded().thenCompose(loaded -> sendToEach(message, received)));
+  }
+
+  /** Sends in batches, since the publisher's memory limit counts the body once for each copy. */
+  private CompletableFuture<Void> sendToEach(Message message, Instant received) {
+    long heapBytes = AmqpEvents.heapBytes(message.data(), message.plugin().orElse(null));
+    List<CompletableFuture<Void>> batch = new ArrayList<>();
+    CompletableFuture<Void> previous = CompletableFuture.completedFuture(null);
+    for (SubscriptionDocument subscription : registry.of(gateway.name())) {
+      if (subscription.topic().equals(message.topic())) {
+        RetryState first = RetryState.first(UUID.randomUUID().toString(), received, Instant.now());
+        BasicProperties properties = first.addTo(AmqpEvents.properties(message).build());
+        String key = SubscriptionQueues.key(0, subscription.token());
+        if (batch.size() * heapBytes >= REPLAY_BATCH_BYTES) {
+          previous = CompletableFuture.allOf(batch.toArray(CompletableFuture[]::new));
+          batch.clear();
+        }
+        batch.add(
+            previous.thenCompose(
+                sent ->
+                    publisher.send(SubscriptionQueues.DUE, key, properties, message.data(), true)));
+      }
+    }
+    return CompletableFuture.allOf(batch.toArray(CompletableFuture[]::new));
+  }
+
+  /** Logs and saves a failure, unless one was saved within the last minute. */
+  void recordFailure(SubscriptionDocument subscription, String reason, Instant now) {
+    Instant recent = now.minus(RECORD_FAILURE_EVERY);
+    if (subscription.lastFailure().filter(last -> last.at().isAfter(recent)).isPresent()
+        || !beingRecorded.add(subscription.token())) {
+      return;
+    }
+    var unused =
+        calls
+            .run(
+                () -> {
+                  ObjectNode document = db.read(subscription.documentId());
+                  if (document != null
+                      && SubscriptionDocument.revision(document) == subscription.revision()) {
+                    db.write(SubscriptionDocument.withFailure(document, now, reason));
+                    registry.put(SubscriptionDocument.read(document));
+                    log.warn("{}: {}: {}", gateway.label(), describe(subscription), reason);
+                  }
+                })
+            .whenComplete((done, failure) -> beingRecorded.remove(subscription.token()));
+  }
+
+  /** Completes once the rejected database has the message. */
+  CompletableFuture<Void> reject(PendingDelivery delivery, String reason) {
+    String cause = describe(delivery.subscription()) + ": " + reason;
+    Rejection rejection = Rejection.undelivered(delivery.toReceivedMessage(gateway), cause);
+    Relay relay = gateway.relay();
+    return calls.run(
+        () ->
+            new RejectedMessages(relay.installation().couch(), requireNonNull(relay.config()))
+                .add(rejection));
+  }
+
+  private static String describe(Subscription subscription) {
+    return GatewayErrors.oneLine(
+        "not delivered to " + subscription.id() + " for " + subscription.topic());
+  }
+
+  private String documentId(String topic, String id) {
+    return SubscriptionDocument.documentId(
+        gateway.name(), Message.checkTopic(topic), Message.checkName("a subscriber's id", id));
+  }
+
+  private AmqpConnection connect() {
+    return gateway.broker().open(gateway.label() + " subscribing", () -> AmqpEvents.MAX_BYTES);
+  }
+}

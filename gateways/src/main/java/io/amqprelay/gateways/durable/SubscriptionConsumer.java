@@ -1,0 +1,200 @@
+package io.amqprelay.gateways.durable;
+
+import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.Delivery;
+import com.rabbitmq.client.Envelope;
+import com.rabbitmq.client.ShutdownSignalException;
+import io.amqprelay.gateways.GatewayContext;
+import io.amqprelay.gateways.GatewayErrors;
+import io.amqprelay.gateways.ReconnectingConnection;
+import io.amqprelay.relay.amqp.AmqpConnection;
+import io.amqprelay.relay.concurrent.Deadline;
+import io.amqprelay.relay.concurrent.MemoryBudget;
+import io.amqprelay.relay.concurrent.MemoryLimiter.Account;
+import io.amqprelay.relay.server.ErrorState;
+import io.amqprelay.relay.server.RebindSchedule;
+import io.amqprelay.relay.server.ServerException;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Consumes the queues of one gateway's durable subscriptions. Each has a channel and a prefetch of
+ * its own, so one that is silent holds up no other.
+ */
+public final class SubscriptionConsumer implements AutoCloseable {
+  private static final int PREFETCH = 16;
+
+  private final GatewayContext gateway;
+  private final SubscriptionRegistry registry;
+  private final DeliveryDispatcher dispatcher;
+  private final ReconnectingConnection broker;
+  private final Runnable wake;
+  private final ErrorState deliveryError;
+  private volatile boolean closed;
+
+  /**
+   * By token. Entries outlast a connection, so that an ended subscription's queue is still deleted.
+   */
+  private final Map<String, ConsumerChannel> consumers = new ConcurrentHashMap<>();
+
+  private final RebindSchedule<String> rebinds = new RebindSchedule<>(100);
+
+  public SubscriptionConsumer(SubscriptionRegistry registry, DeliveryDispatcher dispatcher) {
+    this.gateway = dispatcher.gateway();
+    this.registry = registry;
+    this.dispatcher = dispatcher;
+    deliveryError = new ErrorState(gateway.label() + " deliveries");
+    broker = new ReconnectingConnection(gateway.broker(), gateway.label() + " deliveries");
+    wake = broker::wake;
+    registry.watch(wake);
+    broker.start(
+        () -> !consumers.isEmpty() || !registry.of(gateway.name()).isEmpty(),
+        connection -> () -> reconcile(connection));
+  }
+
+  private void reconcile(AmqpConnection connection) {
+    for (ConsumerChannel consumer : List.copyOf(consumers.values())) {
+      String token = consumer.subscription.token();
+      if (registry.hasEnded(token)) {
+        connection.close(consumer.channel);
+        // This relay may have declared it again before it heard of the end.
+        SubscriptionQueues.delete(connection, token);
+        consumers.remove(token);
+      }
+    }
+    List<SubscriptionDocument> unserved =
+        registry.of(gateway.name()).stream()
+            .filter(subscription -> !isServed(subscription))
+            .toList();
+    if (!unserved.isEmpty()) {
+      SubscriptionQueues.declareDelayQueues(connection);
+    }
+    for (SubscriptionDocument subscription : unserved) {
+      try {
+        consume(connection, subscription);
+        deliveryError.clear();
+      } catch (ServerException e) {
+        connection.checkOpen();
+        deliveryError.report(e);
+      }
+    }
+    rebind(connection);
+  }
+
+  private void rebind(AmqpConnection connection) {
+    for (String token : rebinds.due(consumers.keySet())) {
+      ConsumerChannel consumer = consumers.get(token);
+      if (consumer != null && !consumer.broken) {
+        try {
+          SubscriptionQueues.declare(connection, gateway.exchange(), consumer.subscription);
+        } catch (ServerException e) {
+          // The next reconcile tries it again, and reports the cause.
+          consumer.broken = true;
+        }
+      }
+    }
+  }
+
+  private boolean isServed(SubscriptionDocument subscription) {
+    ConsumerChannel consumer = consumers.get(subscription.token());
+    return consumer != null
+        && consumer.channel.isOpen()
+        && !(consumer.broken && consumer.retryAfter.passed());
+  }
+
+  private void consume(AmqpConnection connection, SubscriptionDocument subscription) {
+    ConsumerChannel old = consumers.get(subscription.token());
+    if (old != null) {
+      connection.close(old.channel);
+    }
+    Account memory = old == null ? gateway.newAccount(MemoryBudget.DURABLE_DELIVERIES) : old.memory;
+    ConsumerChannel consumer = new ConsumerChannel(subscription, connection.channel(), memory);
+    consumers.put(subscription.token(), consumer);
+    try {
+      SubscriptionQueues.declare(connection, gateway.exchange(), subscription);
+      connection.call(consumer.channel, consumer::start);
+    } catch (ServerException e) {
+      consumer.broken = true;
+      throw e;
+    }
+  }
+
+  private final class ConsumerChannel {
+    final SubscriptionDocument subscription;
+    final Channel channel;
+    final Account memory;
+
+    /** Keeps a fault that recurs at once from making a busy loop. */
+    final Deadline retryAfter = Deadline.in(Duration.ofSeconds(2));
+
+    /** The channel is to be closed, which gives back what it holds, and opened anew. */
+    volatile boolean broken;
+
+    ConsumerChannel(SubscriptionDocument subscription, Channel channel, Account memory) {
+      this.memory = memory;
+      this.subscription = subscription;
+      this.channel = channel;
+    }
+
+    String start(Channel on) throws IOException {
+      on.basicQos(PREFETCH);
+      return on.basicConsume(
+          SubscriptionQueues.of(subscription.token()), false, this::handle, tag -> broken = true);
+    }
+
+    private void handle(String consumerTag, Delivery received) {
+      Envelope envelope = received.getEnvelope();
+      if (closed) {
+        return;
+      }
+      try {
+        SubscriptionDocument latest = registry.latest(subscription);
+        PendingDelivery delivery =
+            latest == null
+                ? null
+                : PendingDelivery.of(
+                    latest, envelope, received.getProperties(), received.getBody());
+        if (delivery == null) {
+          settled(envelope, null);
+        } else {
+          var unused =
+              dispatcher.dispatch(delivery, memory).whenComplete((done, e) -> settled(envelope, e));
+        }
+      } catch (RuntimeException e) {
+        settled(envelope, e);
+      }
+    }
+
+    private void settled(Envelope envelope, @Nullable Throwable failure) {
+      if (failure != null && closed) {
+        return;
+      } else if (failure != null) {
+        broken = true;
+        deliveryError.report(GatewayErrors.reason(failure));
+        return;
+      }
+      try {
+        channel.basicAck(envelope.getDeliveryTag(), false);
+      } catch (IOException | ShutdownSignalException channelClosed) {
+        broken = true;
+      }
+    }
+  }
+
+  public @Nullable String error() {
+    String cause = broker.error();
+    return cause == null ? deliveryError.cause() : cause;
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    registry.unwatch(wake);
+    broker.close();
+    consumers.values().forEach(consumer -> consumer.memory.close());
+  }
+}

@@ -1,0 +1,146 @@
+package io.amqprelay.gateways.durable;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.Json;
+import io.amqprelay.gateways.plugin.Subscription;
+import io.amqprelay.relay.concurrent.DaemonThreads;
+import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.server.ErrorState;
+import io.amqprelay.relay.server.ReconnectLoop;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArraySet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Every durable subscription. A thread of its own follows the config database's changes feed.
+ * Thread-safe.
+ */
+public final class SubscriptionRegistry implements AutoCloseable {
+  private static final int FAILURES_IN_STATUS = 10;
+
+  private final Database db;
+  private final ReconnectLoop loop = new ReconnectLoop(new ErrorState("durable subscriptions"));
+  private final Set<Runnable> watchers = new CopyOnWriteArraySet<>();
+  private final Map<String, SubscriptionDocument> subscriptions = new ConcurrentHashMap<>();
+
+  /** The tokens of ended subscriptions, since a change that was under way can follow the end. */
+  private final Set<String> ended = ConcurrentHashMap.newKeySet();
+
+  private final CompletableFuture<Void> loaded = new CompletableFuture<>();
+  private String since = "0";
+
+  public SubscriptionRegistry(Database db) {
+    this.db = db;
+    DaemonThreads.start("durable-subscriptions", () -> loop.run(this::readChanges));
+  }
+
+  private void readChanges() {
+    ObjectNode selector = Json.object();
+    selector.withObject("/selector/_id").put("$regex", "^" + SubscriptionDocument.PREFIX);
+    Map<String, String> query =
+        Map.of(
+            "feed", loaded.isDone() ? "longpoll" : "normal",
+            "timeout", "30000",
+            "since", since,
+            "include_docs", "true",
+            "filter", "_selector");
+    JsonNode answer = db.queries().query("_changes", query, selector, this::changed);
+    since = answer.path("last_seq").asText(since);
+    loaded.complete(null);
+    loop.succeeded();
+  }
+
+  private synchronized void changed(JsonNode row) {
+    SubscriptionDocument known = subscriptions.get(row.path("id").asText());
+    JsonNode document = row.path("doc");
+    if (!row.path("deleted").asBoolean()) {
+      put(SubscriptionDocument.read(document));
+    } else if (known != null && known.revision() < SubscriptionDocument.revision(document)) {
+      end(known);
+    }
+  }
+
+  /** Adds or replaces a subscription, unless a later revision is known. */
+  synchronized void put(SubscriptionDocument subscription) {
+    SubscriptionDocument known = subscriptions.get(subscription.documentId());
+    if (hasEnded(subscription.token())
+        || (known != null && known.revision() >= subscription.revision())) {
+      return;
+    }
+    if (known != null && !known.token().equals(subscription.token())) {
+      ended.add(known.token());
+    }
+    subscriptions.put(subscription.documentId(), subscription);
+    watchers.forEach(Runnable::run);
+  }
+
+  synchronized void end(SubscriptionDocument subscription) {
+    ended.add(subscription.token());
+    subscriptions.computeIfPresent(
+        subscription.documentId(), (id, known) -> hasEnded(known.token()) ? null : known);
+    watchers.forEach(Runnable::run);
+  }
+
+  boolean hasEnded(String token) {
+    return ended.contains(token);
+  }
+
+  /** Completes once the existing subscriptions have been read. */
+  CompletableFuture<Void> loaded() {
+    return loaded.copy();
+  }
+
+  List<SubscriptionDocument> of(String gateway) {
+    String prefix = SubscriptionDocument.prefix(gateway);
+    return subscriptions.values().stream().filter(s -> s.documentId().startsWith(prefix)).toList();
+  }
+
+  /** Adds a gateway's number of subscriptions and its latest failures, once they are known. */
+  public void addStatus(String gateway, ObjectNode status) {
+    if (!loaded.isDone()) {
+      return;
+    }
+    List<SubscriptionDocument> all = of(gateway);
+    ArrayNode failures = status.put("subscriptions", all.size()).putArray("failures");
+    List<SubscriptionDocument> failing =
+        all.stream()
+            .filter(each -> each.lastFailure().isPresent())
+            .sorted(
+                Comparator.comparing(
+                    each -> each.lastFailure().orElseThrow().at(), Comparator.reverseOrder()))
+            .limit(FAILURES_IN_STATUS)
+            .toList();
+    for (SubscriptionDocument each : failing) {
+      Subscription.Failure failure = each.lastFailure().orElseThrow();
+      ObjectNode json =
+          failures.addObject().put("topic", each.topic()).put("subscriber", each.id());
+      json.put("at", failure.at().toString()).put("reason", failure.reason());
+    }
+  }
+
+  /** The same subscription with its present data; null if it has ended. */
+  @Nullable SubscriptionDocument latest(SubscriptionDocument subscription) {
+    return hasEnded(subscription.token()) ? null : subscriptions.get(subscription.documentId());
+  }
+
+  /** A watcher is run on each change, and must not block. */
+  void watch(Runnable watcher) {
+    watchers.add(watcher);
+  }
+
+  void unwatch(Runnable watcher) {
+    watchers.remove(watcher);
+  }
+
+  @Override
+  public void close() {
+    loop.close();
+  }
+}
