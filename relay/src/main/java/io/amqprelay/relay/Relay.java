@@ -197,7 +197,7 @@ public final class Relay implements AutoCloseable {
         Stream.of(
                 config.outage(),
                 supervisor.outage(),
-                loaded == null ? null : store.writerFor(loaded.settings().messageDb()).problem())
+                loaded == null ? null : store.sinkFor(loaded.settings().messageDb()).problem())
             .filter(Objects::nonNull)
             .distinct()
             .toList();

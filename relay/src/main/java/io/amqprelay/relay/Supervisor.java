@@ -8,7 +8,7 @@ import io.amqprelay.relay.reconcile.ListenerReconciler;
 import io.amqprelay.relay.server.ErrorState;
 import io.amqprelay.relay.server.ReconnectLoop;
 import io.amqprelay.relay.session.BrokerSession;
-import io.amqprelay.relay.write.DatabaseWriter;
+import io.amqprelay.relay.write.MessageSink;
 import io.amqprelay.relay.write.DatabaseWriters;
 import io.amqprelay.relay.write.RelayObserver;
 import java.time.Duration;
@@ -66,7 +66,7 @@ final class Supervisor implements Runnable {
 
   private void round() {
     Settings settings = config.current().settings();
-    DatabaseWriter writer = writers.writerFor(settings.messageDb());
+    MessageSink writer = writers.sinkFor(settings.messageDb());
     BrokerSession open = connect(installation.broker().apply(settings));
     // Reopens that connection if it was lost, so that a failure is reported once and not by each
     // listener.

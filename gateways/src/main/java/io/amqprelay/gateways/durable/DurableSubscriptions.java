@@ -16,7 +16,7 @@ import io.amqprelay.relay.Relay;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.rejected.RejectedMessages;
-import io.amqprelay.relay.rejected.Rejection;
+import io.amqprelay.relay.write.Rejection;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

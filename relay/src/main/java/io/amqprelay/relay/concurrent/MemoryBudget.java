@@ -27,7 +27,10 @@ public enum MemoryBudget {
   TCP_OUTPUT(32, 12, 64),
 
   /** Messages on their way from the broker to CouchDB. */
-  WRITES(32, 2, 64);
+  WRITES(32, 2, 56),
+
+  /** Messages on their way to the rejected database. */
+  REJECTED_WRITES(4, 1, 24);
 
   private final int shared;
   private final int reserve;

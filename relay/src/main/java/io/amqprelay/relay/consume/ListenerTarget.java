@@ -1,7 +1,7 @@
 package io.amqprelay.relay.consume;
 
 import io.amqprelay.config.ListenSpec;
-import io.amqprelay.relay.write.DatabaseWriter;
+import io.amqprelay.relay.write.MessageSink;
 
 /** Where a listener's messages go now, and in what form. */
-public record ListenerTarget(ListenSpec spec, DatabaseWriter writer) {}
+public record ListenerTarget(ListenSpec spec, MessageSink writer) {}

@@ -99,45 +99,54 @@ final class QueueConsumer extends DefaultConsumer {
     }
     ListenerTarget to = route.get();
     ReceivedMessage receipt = around.stamps().receipt(to.spec(), message, idInStream);
-    UnackedDeliveries.Ticket ticket = acks.expect(tag, position);
-    boolean taken = false;
+    AckHandle handle = new ChannelAckHandle(acks.expect(tag, position));
     try {
-      taken =
-          to.writer().offer(receipt, to.spec().command(), new Hold(ticket), () -> ending() == null);
-    } finally {
-      if (!taken) {
-        ticket.settle(DeliveryOutcome.DROPPED);
-      }
-    }
-    if (!taken) {
-      seal(new StopReason.Planned());
+      to.writer().accept(receipt, to.spec().command(), handle);
+    } catch (RuntimeException e) {
+      seal(new StopReason.Broken("unexpected " + e));
+      handle.giveBack();
+      throw e;
     }
   }
 
-  private final class Hold implements AckHandle {
-    private final UnackedDeliveries.Ticket ticket;
+  private final class ChannelAckHandle implements AckHandle {
+    private final UnackedDeliveries.Entry entry;
 
-    Hold(UnackedDeliveries.Ticket ticket) {
-      this.ticket = ticket;
+    ChannelAckHandle(UnackedDeliveries.Entry entry) {
+      this.entry = entry;
     }
 
     @Override
-    public boolean abandoned() {
-      return !getChannel().isOpen();
+    public boolean canBeAcked() {
+      return getChannel().isOpen();
     }
 
     @Override
-    public void settle(DeliveryOutcome outcome) {
+    public void complete(DeliveryOutcome outcome) {
       tally.count(outcome);
-      ticket.settle(outcome);
-      if (ending() != null && acks.allSettled()) {
-        around.changed().run();
-      }
+      entry.complete();
+      notifyIfFinished();
     }
 
     @Override
-    public void acknowledge() {
+    public void giveBack() {
+      if (canBeAcked()) {
+        seal(new StopReason.Planned());
+      }
+      passedOver.incrementAndGet();
+      entry.giveBack();
+      notifyIfFinished();
+    }
+
+    @Override
+    public void sendAcks() {
       acks.ackPrefix();
+    }
+  }
+
+  private void notifyIfFinished() {
+    if (ending() != null && acks.allSettled()) {
+      around.changed().run();
     }
   }
 

@@ -1,7 +1,6 @@
 package io.amqprelay.relay.consume;
 
 import io.amqprelay.relay.stream.StreamPosition;
-import io.amqprelay.relay.write.DeliveryOutcome;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -12,64 +11,72 @@ import org.jspecify.annotations.Nullable;
  * Thread-safe.
  */
 final class UnackedDeliveries {
-  private final Wire wire;
-  private final Deque<Ticket> open = new ArrayDeque<>();
+  private final AckSender sender;
+  private final Deque<Entry> open = new ArrayDeque<>();
   private final AtomicInteger unsettled = new AtomicInteger();
 
-  /** From then on, an ack of the prefix would cover deliveries that are not done. */
+  /**
+   * Set once single acks were sent. An ack of the prefix would then cover the gaps between them.
+   */
   private boolean closed;
 
   private volatile @Nullable StreamPosition reached;
 
   /** Sends {@code basic.ack}, if the channel is still there. */
-  interface Wire {
-    void ack(long tag, boolean andEarlier);
+  interface AckSender {
+    void ack(long tag, boolean multiple);
   }
 
   /** One delivery. */
-  final class Ticket {
+  final class Entry {
     private final long tag;
     private final @Nullable StreamPosition position;
     private volatile boolean done;
 
-    private Ticket(long tag, @Nullable StreamPosition position) {
+    private Entry(long tag, @Nullable StreamPosition position) {
       this.tag = tag;
       this.position = position;
     }
 
-    void settle(DeliveryOutcome outcome) {
-      done = outcome != DeliveryOutcome.DROPPED;
+    /** Lets it be acked. */
+    void complete() {
+      done = true;
+      unsettled.decrementAndGet();
+    }
+
+    /** Leaves it unacked, so no later delivery joins the acked prefix. */
+    void giveBack() {
       unsettled.decrementAndGet();
     }
   }
 
-  UnackedDeliveries(Wire wire) {
-    this.wire = wire;
+  UnackedDeliveries(AckSender sender) {
+    this.sender = sender;
   }
 
   /** Tags must come in the order of delivery, with none left out. */
-  synchronized Ticket expect(long tag, @Nullable StreamPosition position) {
-    Ticket ticket = new Ticket(tag, position);
+  synchronized Entry expect(long tag, @Nullable StreamPosition position) {
+    Entry entry = new Entry(tag, position);
     unsettled.incrementAndGet();
-    open.add(ticket);
-    return ticket;
+    open.add(entry);
+    return entry;
   }
 
   synchronized void ackPrefix() {
-    Ticket last = null;
+    Entry last = null;
     while (!closed && !open.isEmpty() && open.element().done) {
       last = open.remove();
     }
     if (last != null) {
       reached = last.position;
-      wire.ack(last.tag, true);
+      sender.ack(last.tag, true);
     }
   }
 
   /** Before the channel closes, so that what is stored behind a gap is not delivered again. */
   synchronized void ackAllDone() {
     ackPrefix();
-    open.stream().filter(ticket -> ticket.done).forEach(ticket -> wire.ack(ticket.tag, false));
+    open.stream().filter(entry -> entry.done).forEach(entry -> sender.ack(entry.tag, false));
     open.clear();
     closed = true;
   }

@@ -11,13 +11,16 @@ import org.ektorp.CouchDbInstance;
 import org.ektorp.impl.ObjectMapperFactory;
 import org.ektorp.impl.StdCouchDbInstance;
 
-/** A CouchDB server. It connects on first use. Thread-safe. */
+/**
+ * A CouchDB server. It connects on first use. Queries have connections of their own, so a slow one
+ * never disturbs a write or counts as an outage. Thread-safe.
+ */
 public final class CouchClient implements AutoCloseable {
   /** For one small document. Short, because it is how a silent server is noticed. */
-  private static final Duration QUICK = Duration.ofSeconds(8);
+  private static final Duration DOCUMENT_TIMEOUT = Duration.ofSeconds(8);
 
-  /** For bulk writes, and for queries that may wait for an index. */
-  private static final Duration PATIENT = Duration.ofMinutes(2);
+  /** A query may have to wait for its index. */
+  private static final Duration QUERY_TIMEOUT = Duration.ofMinutes(2);
 
   private static final ObjectMapperFactory SHARED_MAPPER =
       new ObjectMapperFactory() {
@@ -32,29 +35,35 @@ public final class CouchClient implements AutoCloseable {
         }
       };
 
-  private final CouchHttpClient wire;
-  private final CouchDbInstance quick;
-  private final CouchDbInstance patient;
+  private final CouchHttpClient writes;
+  private final CouchHttpClient reads;
+  private final CouchDbInstance documents;
+  private final CouchDbInstance queries;
 
   public CouchClient(Endpoint endpoint, TlsTrust trust) {
-    wire = new CouchHttpClient(endpoint, trust);
-    quick = new StdCouchDbInstance(wire.client(QUICK), SHARED_MAPPER);
-    patient = new StdCouchDbInstance(wire.client(PATIENT), SHARED_MAPPER);
+    LoginThrottle logins = new LoginThrottle();
+    writes = new CouchHttpClient(endpoint, trust, logins);
+    reads = new CouchHttpClient(endpoint, trust, logins);
+    documents = new StdCouchDbInstance(writes.forEktorp(DOCUMENT_TIMEOUT), SHARED_MAPPER);
+    queries = new StdCouchDbInstance(reads.forEktorp(QUERY_TIMEOUT), SHARED_MAPPER);
   }
 
   /** A handle on a database, which need not exist. */
   public Database database(String name) {
-    return new Database(wire, quick, patient, DatabaseName.check(name, "database"));
+    DatabaseName.check(name, "database");
+    return new Database(
+        name, writes, documents, new DatabaseQueries(reads, queries.createConnector(name, false)));
   }
 
-  /** Whether the last request to end got any answer. */
+  /** Whether the last request to end, other than a query, got any answer. */
   public boolean answering() {
-    return wire.answering();
+    return writes.answering();
   }
 
   /** Ends the requests that are under way, too. */
   @Override
   public void close() {
-    wire.close();
+    writes.close();
+    reads.close();
   }
 }

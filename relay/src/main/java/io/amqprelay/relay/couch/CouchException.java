@@ -1,6 +1,8 @@
 package io.amqprelay.relay.couch;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.relay.server.ServerException;
+import java.net.SocketTimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** CouchDB did not confirm a request. */
@@ -9,7 +11,7 @@ public final class CouchException extends ServerException {
   private final String reason;
 
   /** The status is 0 where no usable answer came. */
-  CouchException(int status, String reason, String message, @Nullable Throwable cause) {
+  public CouchException(int status, String reason, String message, @Nullable Throwable cause) {
     super(message, cause);
     this.status = status;
     this.reason = reason;
@@ -40,9 +42,21 @@ public final class CouchException extends ServerException {
     return status == 401 || status == 403;
   }
 
-  /** Whether one document could have caused it: CouchDB then fails the whole request. */
-  public boolean mayBeTheDocuments() {
-    return status == 400 || status == 413 || status == 500;
+  public boolean isTimeout() {
+    return getCause() instanceof SocketTimeoutException;
+  }
+
+  /** Whether a request was too large as a whole, and not for one document or attachment in it. */
+  public boolean isRequestTooLarge() {
+    return status == 413 && !reason.matches("(?s)(document|attachment)_too_large.*");
+  }
+
+  /** The error and reason of a failed request's body, or of a failed row. */
+  public static String reasonIn(JsonNode failure) {
+    JsonNode reason = failure.path("reason");
+    return failure.path("error").asText()
+        + ": "
+        + (reason.isContainerNode() ? reason.toString() : reason.asText());
   }
 
   boolean isBadLogin() {

@@ -1,21 +1,5 @@
 package io.amqprelay.relay.couch;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.Json;
-import io.amqprelay.relay.server.Endpoint;
-import io.amqprelay.relay.server.ServerException;
-import io.amqprelay.relay.server.TlsTrust;
-import java.io.IOException;
-import java.net.SocketTimeoutException;
-import java.net.URI;
-import java.time.Duration;
-import java.util.Base64;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import org.apache.http.HttpHost;
 import org.apache.http.HttpResponse;
 import org.apache.http.client.config.RequestConfig;
@@ -30,10 +14,33 @@ import org.apache.http.impl.client.HttpClients;
 import org.apache.http.impl.conn.PoolingHttpClientConnectionManager;
 import org.apache.http.util.EntityUtils;
 import org.ektorp.http.StdHttpClient;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.config.Json;
+import io.amqprelay.relay.concurrent.DaemonThreads;
+import io.amqprelay.relay.server.Endpoint;
+import io.amqprelay.relay.server.ServerException;
+import io.amqprelay.relay.server.TlsTrust;
+import java.io.IOException;
+import java.net.SocketTimeoutException;
+import java.net.URI;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.http.HttpEntity;
+import org.apache.http.HttpResponse;
+import org.apache.http.client.methods.HttpPost;
+import org.ektorp.DbAccessException;
 
 /**
- * The HTTP under Ektorp, whose own client drops a path prefix, sends passwords as ASCII, caches,
- * and hides an error's status. Thread-safe.
+ * A pool of connections to CouchDB, and whether they get answers. It replaces Ektorp's own client,
+ * which drops a path prefix, sends passwords as ASCII, caches, and hides an error's status.
+ * Thread-safe.
  */
 final class CouchHttpClient {
   private static final int CONNECT_MILLIS = 5_000;
@@ -42,15 +49,17 @@ final class CouchHttpClient {
 
   private final Endpoint endpoint;
   private final HttpHost host;
+  private final LoginThrottle logins;
   private final PoolingHttpClientConnectionManager pool;
   private final CloseableHttpClient http;
-  private final LoginThrottle gate = new LoginThrottle();
-  private final Set<HttpUriRequest> underWay = ConcurrentHashMap.newKeySet();
-  private final Set<HttpUriRequest> suspects = ConcurrentHashMap.newKeySet();
+  private final ScheduledThreadPoolExecutor timeouts =
+      new ScheduledThreadPoolExecutor(1, work -> DaemonThreads.create("couchdb timeouts", work));
+  private final AtomicLong largestUpload = new AtomicLong();
   private volatile boolean answering = true;
 
-  CouchHttpClient(Endpoint endpoint, TlsTrust trust) {
+  CouchHttpClient(Endpoint endpoint, TlsTrust trust, LoginThrottle logins) {
     this.endpoint = endpoint;
+    this.logins = logins;
     host = new HttpHost(endpoint.host(), endpoint.port(), endpoint.tls() ? "https" : "http");
     ConnectionSocketFactory sockets =
         endpoint.tls()
@@ -64,55 +73,70 @@ final class CouchHttpClient {
     pool.setMaxTotal(CONNECTIONS);
     pool.setDefaultMaxPerRoute(CONNECTIONS);
     http = HttpClients.createMinimal(pool);
+    timeouts.setRemoveOnCancelPolicy(true);
   }
 
   /** A client for Ektorp that gives up after so much silence, and throws on an error status. */
-  StdHttpClient client(Duration patience) {
-    RequestConfig config =
-        RequestConfig.custom()
-            .setConnectTimeout(CONNECT_MILLIS)
-            .setConnectionRequestTimeout(CONNECT_MILLIS)
-            .setSocketTimeout((int) patience.toMillis())
-            .setNormalizeUri(false)
-            .build();
+  StdHttpClient forEktorp(Duration timeout) {
     return new StdHttpClient(http) {
       @Override
       protected org.ektorp.http.HttpResponse executeRequest(
           HttpUriRequest request, boolean uncached) {
-        return createHttpResponse(send((HttpRequestBase) request, config), request);
+        return createHttpResponse(send((HttpRequestBase) request, timeout), request);
       }
     };
   }
 
+  /** Posts a body that may be large. The timeout covers the upload too. */
+  HttpResponse upload(String path, HttpEntity body, Duration timeout) {
+    HttpPost request = new HttpPost(path);
+    request.setEntity(body);
+    long bytes = body.getContentLength();
+    // CouchDB resets an upload that is too large before its 413 can be read. So it is asked first
+    // about a body larger than any that it has taken.
+    if (bytes > largestUpload.get()) {
+      request.setHeader("Expect", "100-continue");
+    }
+    // A socket's timeout does not end a write that the server has stopped reading.
+    ScheduledFuture<?> abort = timeouts.schedule(request::abort, timeout.toMillis(), MILLISECONDS);
+    try {
+      HttpResponse response = send(request, timeout);
+      largestUpload.accumulateAndGet(bytes, Math::max);
+      return response;
+    } catch (CouchException e) {
+      largestUpload.set(0);
+      // After an early refusal the server may still expect the body on this connection.
+      request.abort();
+      throw e;
+    } finally {
+      abort.cancel(false);
+    }
+  }
+
+  /** Whether the last request to end got any answer. */
   boolean answering() {
     return answering;
   }
 
-  private HttpResponse send(HttpRequestBase request, RequestConfig config) {
-    gate.pass();
-    address(request);
-    request.setConfig(config);
-    underWay.add(request);
+  private HttpResponse send(HttpRequestBase request, Duration timeout) {
+    logins.checkAllowed();
+    prepare(request, timeout);
     try {
       HttpResponse response = http.execute(host, request);
-      underWay.remove(request);
-      suspects.remove(request);
-      answered();
+      answering = true;
       int status = response.getStatusLine().getStatusCode();
       // Ektorp asks by HEAD whether a database exists, and expects to see the 404.
       if (status >= 300 && !(status == 404 && request.getMethod().equals("HEAD"))) {
         throw refusal(status, response);
       }
-      gate.accepted();
+      logins.accepted();
       return response;
     } catch (IOException e) {
-      underWay.remove(request);
-      suspects.remove(request);
-      throw failure(e);
+      throw failure(request.isAborted() ? new SocketTimeoutException("no answer in time") : e);
     }
   }
 
-  private void address(HttpRequestBase request) {
+  private void prepare(HttpRequestBase request, Duration timeout) {
     // Ektorp encodes a space as a plus, which means a space only in a query.
     request.setURI(URI.create(endpoint.path() + request.getURI().toString().replace("+", "%20")));
     request.setHeader("Accept", "application/json");
@@ -121,21 +145,37 @@ final class CouchHttpClient {
       byte[] pair = (login.user() + ":" + login.password()).getBytes(UTF_8);
       request.setHeader("Authorization", "Basic " + Base64.getEncoder().encodeToString(pair));
     }
+    request.setConfig(
+        RequestConfig.custom()
+            .setConnectTimeout(CONNECT_MILLIS)
+            .setConnectionRequestTimeout(CONNECT_MILLIS)
+            .setSocketTimeout((int) timeout.toMillis())
+            .setNormalizeUri(false)
+            .build());
   }
 
-  /** After a silence, requests from before it may be waiting on connections that are dead. */
-  private void answered() {
-    answering = true;
-    suspects.forEach(HttpUriRequest::abort);
-    suspects.clear();
+  /** A request and the reading of its answer. */
+  interface Exchange<T> {
+    T run() throws IOException;
   }
 
+  /** Turns the several exceptions that Ektorp has for a broken answer into a CouchException. */
+  <T> T call(Exchange<T> exchange) {
+    try {
+      return exchange.run();
+    } catch (CouchException e) {
+      throw e;
+    } catch (IOException | DbAccessException e) {
+      throw failure(e);
+    } catch (RuntimeException e) {
+      throw e.getCause() instanceof IOException cause ? failure(cause) : e;
+    }
+  }
+
+  /** When one connection has failed, the idle ones are likely dead too. */
   CouchException failure(Exception cause) {
     if (cause instanceof JsonProcessingException) {
       return new CouchException(0, "", this + " answered with no JSON; check the URL", cause);
-    }
-    if (cause instanceof SocketTimeoutException) {
-      suspects.addAll(underWay);
     }
     answering = false;
     pool.closeIdleConnections(0, MILLISECONDS);
@@ -147,8 +187,8 @@ final class CouchHttpClient {
     if (response.getEntity() != null) {
       try {
         JsonNode body = Json.MAPPER.readTree(EntityUtils.toByteArray(response.getEntity()));
-        reason = body.has("error") ? Row.reason(body) : reason;
-      } catch (JsonProcessingException fromAGateway) {
+        reason = body.has("error") ? CouchException.reasonIn(body) : reason;
+      } catch (JsonProcessingException fromAProxy) {
         reason = reason + " (not from CouchDB itself)";
       }
     }
@@ -157,9 +197,9 @@ final class CouchHttpClient {
     CouchException refusal =
         new CouchException(status, reason, this + " answered " + status + " " + reason + fix, null);
     if (refusal.isBadLogin()) {
-      gate.refused(refusal);
+      logins.refused(refusal);
     } else if (status < 500) {
-      gate.accepted();
+      logins.accepted();
     }
     return refusal;
   }

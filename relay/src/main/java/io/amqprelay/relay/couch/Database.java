@@ -2,38 +2,34 @@ package io.amqprelay.relay.couch;
 
 import static java.util.Objects.requireNonNullElse;
 
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.Json;
-import java.io.IOException;
-import java.io.InputStream;
-import java.util.ArrayList;
+import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.function.UnaryOperator;
+import org.apache.http.HttpResponse;
 import org.ektorp.CouchDbConnector;
 import org.ektorp.CouchDbInstance;
-import org.ektorp.DbAccessException;
-import org.ektorp.http.HttpResponse;
-import org.ektorp.http.URI;
 import org.jspecify.annotations.Nullable;
 
 /** One database. Each method makes its request once, and throws {@link CouchException}. */
 public final class Database {
-  private final CouchHttpClient wire;
-  private final CouchDbInstance server;
-  private final CouchDbConnector quick;
-  private final CouchDbConnector patient;
   private final String name;
+  private final CouchHttpClient http;
+  private final CouchDbInstance server;
+  private final CouchDbConnector connector;
+  private final DatabaseQueries queries;
 
-  Database(CouchHttpClient wire, CouchDbInstance quick, CouchDbInstance patient, String name) {
-    this.wire = wire;
-    this.server = quick;
-    this.quick = quick.createConnector(name, false);
-    this.patient = patient.createConnector(name, false);
+  /** A status below 300, and the rows that came with it. Only a 201 confirms them. */
+  public record BulkResponse(int status, List<JsonNode> rows) {}
+
+  Database(String name, CouchHttpClient http, CouchDbInstance server, DatabaseQueries queries) {
     this.name = name;
+    this.http = http;
+    this.server = server;
+    this.connector = server.createConnector(name, false);
+    this.queries = queries;
   }
 
   public String name() {
@@ -43,7 +39,7 @@ public final class Database {
   /** Creates it if it is missing. One that exists needs no admin's rights. */
   public void create() {
     try {
-      call(() -> server.createDatabaseIfNotExists(name));
+      http.call(() -> server.createDatabaseIfNotExists(name));
     } catch (CouchException e) {
       if (e.status() != 412) {
         throw new CouchException(
@@ -55,7 +51,7 @@ public final class Database {
   /** Null if there is no such document; a missing database is an error. */
   public @Nullable ObjectNode read(String id) {
     try {
-      return call(() -> quick.get(ObjectNode.class, id));
+      return http.call(() -> connector.get(ObjectNode.class, id));
     } catch (CouchException e) {
       if (e.isMissing() && !e.isMissingDatabase()) {
         return null;
@@ -66,9 +62,9 @@ public final class Database {
 
   /** Writes the document under its {@code _id} and {@code _rev}, and sets the new revision. */
   public void write(ObjectNode document) {
-    call(
+    http.call(
         () -> {
-          quick.update(document);
+          connector.update(document);
           return document;
         });
   }
@@ -107,78 +103,21 @@ public final class Database {
 
   /** Deletes the revision that was read. */
   public void delete(JsonNode document) {
-    call(() -> quick.delete(document.path("_id").asText(), document.path("_rev").asText()));
+    http.call(
+        () -> connector.delete(document.path("_id").asText(), document.path("_rev").asText()));
   }
 
-  public byte[] attachment(String id, String attachment) {
-    return attachment(id, attachment, InputStream::readAllBytes);
-  }
-
-  /** Reads an attachment without holding all of it. */
-  public <T> T attachment(String id, String attachment, Reading<T> reading) {
-    return call(
-        () -> {
-          try (InputStream content = patient.getAttachment(id, attachment)) {
-            return reading.from(content);
-          }
-        });
-  }
-
-  /** Makes something of a stream. */
-  public interface Reading<T> {
-    T from(InputStream content) throws IOException;
-  }
-
-  /** Writes new documents, and returns a row for each, in order. Only a 201 counts as an answer. */
-  public List<Row> writeAll(List<NewDocument> documents) {
-    return call(
-        () -> {
-          HttpResponse response =
-              patient
-                  .getConnection()
-                  .post(uri("_bulk_docs", Map.of()), new BulkDocsEntity(documents));
-          List<Row> rows = new ArrayList<>();
-          try (JsonParser parser = Json.MAPPER.createParser(response.getContent())) {
-            if (response.getCode() == 201 && parser.nextToken() == JsonToken.START_ARRAY) {
-              while (parser.nextToken() == JsonToken.START_OBJECT) {
-                rows.add(Row.read(parser.readValueAsTree()));
-              }
-            }
-          }
-          if (rows.size() != documents.size()) {
-            int status = response.getCode();
-            String fault = status == 202 ? "the write quorum was missed" : "not a row for each";
-            throw new CouchException(
-                status, fault, wire + " answered " + status + ": " + fault, null);
-          }
-          return rows;
-        });
+  /** Sends new documents to {@code _bulk_docs}. */
+  public BulkResponse writeAll(List<NewDocument> documents, Duration timeout) {
+    HttpResponse response =
+        http.upload(connector.path() + "_bulk_docs", new BulkDocsEntity(documents), timeout);
+    JsonNode rows = http.call(() -> Json.MAPPER.readTree(response.getEntity().getContent()));
+    return new BulkResponse(
+        response.getStatusLine().getStatusCode(),
+        rows.isArray() ? rows.valueStream().toList() : List.of());
   }
 
   public DatabaseQueries queries() {
-    return new DatabaseQueries(wire, patient);
-  }
-
-  private String uri(String path, Map<String, String> parameters) {
-    URI uri = URI.of(patient.path() + path);
-    uri.params(parameters);
-    return uri.toString();
-  }
-
-  private interface Request<T> {
-    T send() throws IOException;
-  }
-
-  /** Ektorp wraps what goes wrong while it reads an answer in exceptions of several kinds. */
-  private <T> T call(Request<T> request) {
-    try {
-      return request.send();
-    } catch (CouchException e) {
-      throw e;
-    } catch (IOException | DbAccessException e) {
-      throw wire.failure(e);
-    } catch (RuntimeException e) {
-      throw e.getCause() instanceof IOException cause ? wire.failure(cause) : e;
-    }
+    return queries;
   }
 }

@@ -8,6 +8,7 @@ import io.amqprelay.config.Json;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.io.InputStream;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -130,11 +131,29 @@ public final class DatabaseQueries {
       // An answer that fails after its status was sent says so at its end.
       if (rest.has("error")) {
         throw new CouchException(
-            500, Row.reason(rest), http + " failed: " + Row.reason(rest), null);
+            500,
+            CouchException.reasonIn(rest),
+            http + " failed: " + CouchException.reasonIn(rest),
+            null);
       }
       return rest;
     } catch (IOException e) {
       throw http.failure(e);
     }
+  }
+
+  /** Makes something of a stream. */
+  public interface StreamReader<T> {
+    T read(InputStream content) throws IOException;
+  }
+
+  /** Reads an attachment without holding all of it. */
+  public <T> T attachment(String id, String name, StreamReader<T> reader) {
+    return http.call(
+        () -> {
+          try (InputStream content = connector.getAttachment(id, name)) {
+            return reader.read(content);
+          }
+        });
   }
 }

@@ -12,22 +12,22 @@ final class LoginThrottle {
   private static final int[] WAIT_SECONDS = {10, 20, 60, 220, 90};
 
   private @Nullable CouchException refusal;
-  private Deadline opens = Deadline.now();
+  private Deadline nextAttempt = Deadline.now();
   private int waits;
 
   /** Throws the last refusal, unless it is time to try again. */
-  synchronized void pass() {
+  synchronized void checkAllowed() {
     if (refusal != null) {
-      if (!opens.passed()) {
+      if (!nextAttempt.passed()) {
         throw refusal;
       }
-      shut();
+      delayNextAttempt();
     }
   }
 
   synchronized void refused(CouchException badLogin) {
     if (refusal == null) {
-      shut();
+      delayNextAttempt();
     }
     refusal = badLogin;
   }
@@ -37,8 +37,8 @@ final class LoginThrottle {
     waits = 0;
   }
 
-  private void shut() {
-    opens = Deadline.in(Duration.ofSeconds(WAIT_SECONDS[waits]));
+  private void delayNextAttempt() {
+    nextAttempt = Deadline.in(Duration.ofSeconds(WAIT_SECONDS[waits]));
     waits = Math.min(waits + 1, WAIT_SECONDS.length - 1);
   }
 }

@@ -16,11 +16,11 @@ public record NewDocument(String id, byte[] json, Map<String, byte[]> attachment
     return new NewDocument(json.path("_id").asText(), Json.bytes(json), attachments);
   }
 
-  /** The bytes that it holds in memory. */
-  public long size() {
+  /** About how many bytes it takes in a request, where attachments are base64. */
+  public long encodedSize() {
     long size = json.length;
     for (byte[] attachment : attachments.values()) {
-      size += attachment.length;
+      size += attachment.length * 4L / 3;
     }
     return size;
   }

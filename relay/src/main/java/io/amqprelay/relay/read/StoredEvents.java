@@ -71,7 +71,7 @@ public final class StoredEvents {
     if (attachment.isMissingNode() || attachment.path("length").asLong() > maxBytes) {
       return MessageBody.inline(event);
     }
-    byte[] bytes = db.attachment(event.path("_id").asText(), "body");
+    byte[] bytes = db.queries().attachment(event.path("_id").asText(), "body");
     return new MessageBody(BodyText.contentType(event.path("properties")), bytes);
   }
 }

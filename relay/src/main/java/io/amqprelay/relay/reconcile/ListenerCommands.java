@@ -12,7 +12,7 @@ import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.session.BrokerSession;
 import io.amqprelay.relay.topology.Declaration;
-import io.amqprelay.relay.write.DatabaseWriter;
+import io.amqprelay.relay.write.MessageSink;
 import io.amqprelay.relay.write.DatabaseWriters;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -42,8 +42,8 @@ public final class ListenerCommands {
    */
   public AddedListener add(BrokerSession session, ListenSpec spec) {
     Config before = config.refresh();
-    DatabaseWriter writer =
-        writers.writerFor(before.settings().database(spec.command().db(), "command.db"));
+    MessageSink writer =
+        writers.sinkFor(before.settings().database(spec.command().db(), "command.db"));
     if (!writer.awaitReady(Deadline.in(TIMEOUT))) {
       throw new ServerException(requireNonNullElse(writer.problem(), "CouchDB does not answer"));
     }

@@ -6,10 +6,10 @@ import io.amqprelay.config.ListenCommand;
 import io.amqprelay.relay.couch.CouchClient;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
-import io.amqprelay.relay.couch.NewDocument;
-import io.amqprelay.relay.couch.Row;
 import io.amqprelay.relay.document.Conversion;
 import io.amqprelay.relay.server.ServerException;
+import io.amqprelay.relay.write.Rejection;
+import io.amqprelay.relay.write.SingleWrite;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -68,9 +68,9 @@ public final class RejectedMessages {
   /** Sets a message aside, and returns once CouchDB holds it. */
   public void add(Rejection rejection) {
     db.create();
-    Row row = db.writeAll(List.of(rejection.document())).get(0);
-    if (!row.held()) {
-      throw new ServerException("CouchDB did not write to " + db.name() + ": " + row.reason());
+    String refusal = SingleWrite.to(db, rejection.document());
+    if (refusal != null) {
+      throw new ServerException("CouchDB did not write to " + db.name() + ": " + refusal);
     }
   }
 
@@ -86,31 +86,19 @@ public final class RejectedMessages {
       return "the event is stored already; replay it to deliver it again";
     }
     Optional<ListenCommand> command =
-        config.listener(rejection.receipt().listener()).map(found -> found.spec().command());
-    Conversion conversion = Conversion.of(rejection.receipt(), command.orElse(ListenCommand.NONE));
+        config.listener(rejection.received().listener()).map(found -> found.spec().command());
+    Conversion conversion = Conversion.of(rejection.received(), command.orElse(ListenCommand.NONE));
     String refusal = null;
     if (conversion instanceof Conversion.Refused refused) {
       refusal = refused.reason();
     } else if (conversion instanceof Conversion.Ready ready) {
       String target =
           command.map(now -> config.settings().database(now.db(), "db")).orElse(rejection.db());
-      refusal = store(ready.document(), couch.database(target));
+      refusal = SingleWrite.to(couch.database(target), ready.document());
     }
     if (refusal == null) {
       db.delete(document);
     }
     return refusal;
-  }
-
-  private static @Nullable String store(NewDocument document, Database target) {
-    try {
-      Row row = target.writeAll(List.of(document)).get(0);
-      return row.held() ? null : row.reason();
-    } catch (CouchException e) {
-      if (e.mayBeTheDocuments()) {
-        return e.reason();
-      }
-      throw e;
-    }
   }
 }

@@ -1,13 +1,19 @@
 package io.amqprelay.relay.write;
 
-/** The hold on a delivery while it is being stored. Any thread may call it. */
+/**
+ * One unacked delivery. It ends by one call of either {@link #complete} or {@link #giveBack}. Any
+ * thread may call it.
+ */
 public interface AckHandle {
-  /** Whether the delivery can no longer be acked. */
-  boolean abandoned();
+  /** Whether the delivery's channel is open, so that it can still be acked. */
+  boolean canBeAcked();
 
-  /** Called once. */
-  void settle(DeliveryOutcome outcome);
+  /** Lets the next {@link #sendAcks} ack the delivery. */
+  void complete(DeliveryOutcome outcome);
 
-  /** Acks what is settled. Called after a whole batch is, so that one ack covers it. */
-  void acknowledge();
+  /** Leaves the delivery unacked and stops its consumer, so the broker will deliver it again. */
+  void giveBack();
+
+  /** Acks the channel's completed deliveries. Called after a batch, so one ack covers all of it. */
+  void sendAcks();
 }

@@ -1,150 +1,126 @@
 package io.amqprelay.relay.write;
 
-import io.amqprelay.config.Json;
-import io.amqprelay.relay.couch.CouchException;
-import io.amqprelay.relay.couch.Database;
-import io.amqprelay.relay.couch.NewDocument;
-import io.amqprelay.relay.couch.Row;
 import io.amqprelay.relay.server.ServerException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
-/** Writes a batch, checks each row, and acks what CouchDB has confirmed. Thread-safe. */
+/**
+ * Keeps the relay's promise: {@link #writeClassifyAck} acks a delivery only once CouchDB holds its
+ * document. Thread-safe.
+ */
 final class BatchWriter {
-  /** A local document is no message, and one that is deleted leaves nothing behind. */
-  private static final NewDocument CANARY =
-      NewDocument.of(Json.object().put("_id", "_local/amqp-relay").put("_deleted", true), Map.of());
+  /** After so many failures, while other documents are stored, a document is refused. */
+  private static final int MAX_FAILURES = 3;
 
-  /** How often a document must fail with no stated fault, while others are stored. */
-  private static final int STRIKES = 3;
+  /** If more documents than this fail and none is stored, the fault is the server's. */
+  private static final int MAX_BAD_DOCUMENTS = 8;
 
-  /** So few failing documents may all be bad; more, with none stored, are the server's fault. */
-  private static final int FEW = 8;
+  private final Destination destination;
+  private final PendingWrites pending;
+  private final @Nullable RefusalHandler refusals;
+  private final AtomicLong storedCount = new AtomicLong();
 
-  private final Database db;
-  private final PendingWrites waiting;
-  private final Refusals refusals;
-  private final RelayObserver observer;
-  private final AtomicLong written = new AtomicLong();
-
-  /** Where a document goes that CouchDB will not take. */
-  interface Refusals {
-    /** Returns false if there is no such place, so that it has to be tried again. */
-    boolean setAside(PendingWrite entry, String reason);
+  /** Takes over the deliveries of a message that the database will not store. */
+  interface RefusalHandler {
+    void setAside(Rejection rejection, List<HeldDelivery> deliveries);
   }
 
-  BatchWriter(Database db, PendingWrites waiting, Refusals refusals, RelayObserver observer) {
-    this.db = db;
-    this.waiting = waiting;
+  /**
+   * Writes to a message database, or to the rejected database if {@code refusals} is null. What
+   * that one refuses has nowhere else to go, so it stays pending.
+   */
+  BatchWriter(Destination destination, PendingWrites pending, @Nullable RefusalHandler refusals) {
+    this.destination = destination;
+    this.pending = pending;
     this.refusals = refusals;
-    this.observer = observer;
   }
 
-  /** Throws unless every entry is finished. */
+  /** Throws unless each write of the batch is finished. The caller puts the others back. */
   void write(List<PendingWrite> batch) {
-    List<String> doubts = new ArrayList<>();
-    write(batch, doubts);
-    if (!doubts.isEmpty()) {
-      throw new ServerException("CouchDB failed on a document: " + doubts.get(0));
+    List<String> errors = new ArrayList<>();
+    writeInParts(batch, errors);
+    if (!errors.isEmpty()) {
+      throw documentFailure(errors);
     }
   }
 
-  private void write(List<PendingWrite> batch, List<String> doubts) {
-    List<Row> rows;
-    try {
-      rows = send(batch);
-    } catch (CouchException failure) {
-      findCulprits(batch, failure, doubts);
-      return;
-    }
-    List<AckHandle> settled = new ArrayList<>(batch.size());
-    try {
-      for (int i = 0; i < batch.size(); i++) {
-        PendingWrite entry = batch.get(i);
-        Row row = rows.get(i);
-        switch (row.verdict()) {
-          case WRITTEN -> settle(entry, DeliveryOutcome.STORED, settled);
-          case CONFLICT ->
-              settle(
-                  entry, entry.unsure ? DeliveryOutcome.STORED : DeliveryOutcome.REPEATED, settled);
-          case REFUSED -> refuse(entry, row.reason(), doubts);
-          case UNCONFIRMED -> strike(entry, row.reason(), doubts);
-        }
-      }
-    } finally {
-      settled.forEach(AckHandle::acknowledge);
-    }
-  }
-
-  private void settle(PendingWrite entry, DeliveryOutcome outcome, List<AckHandle> settled) {
-    written.incrementAndGet();
-    List<AckHandle> claims = waiting.finish(entry);
-    for (int i = 0; i < claims.size(); i++) {
-      claims.get(i).settle(i == 0 ? outcome : DeliveryOutcome.REPEATED);
-    }
-    settled.addAll(claims);
-  }
-
-  private List<Row> send(List<PendingWrite> batch) {
-    long start = System.nanoTime();
-    List<Row> rows = db.writeAll(batch.stream().map(entry -> entry.document).toList());
-    observer.wrote(batch.size(), Duration.ofNanos(System.nanoTime() - start));
-    return rows;
-  }
-
-  /** Throws unless CouchDB takes a bulk write that has no message in it. */
-  void prove() {
-    db.writeAll(List.of(CANARY));
-  }
-
-  /** One document can fail its whole batch, so the batch is halved until it stands alone. */
-  private void findCulprits(List<PendingWrite> batch, CouchException failure, List<String> doubts) {
-    batch.forEach(this::noteFailure);
-    if (!failure.mayBeTheDocuments()) {
-      throw failure;
-    }
-    prove();
-    if (batch.size() > 1) {
-      write(batch.subList(0, batch.size() / 2), doubts);
-      write(batch.subList(batch.size() / 2, batch.size()), doubts);
-    } else if (failure.status() < 500) {
-      refuse(batch.get(0), failure.reason(), doubts);
-    } else {
-      strike(batch.get(0), failure.status() + " " + failure.reason(), doubts);
-      if (doubts.size() > FEW) {
-        throw failure;
+  private RowOutcome writeClassifyAck(List<PendingWrite> batch, List<String> errors) {
+    BulkAnswer answer = destination.write(batch.stream().map(it -> it.document).toList());
+    List<RowOutcome> outcomes =
+        RowClassifier.classify(batch.stream().map(it -> it.document.id()).toList(), answer);
+    List<HeldDelivery> toAck = new ArrayList<>();
+    for (int i = 0; i < batch.size(); i++) {
+      PendingWrite write = batch.get(i);
+      RowOutcome outcome = outcomes.get(i);
+      switch (outcome.kind()) {
+        case WRITTEN, EXISTS -> toAck.addAll(complete(write, outcome));
+        case REFUSED -> setAside(write, outcome.reason(), errors);
+        case FAILED -> countFailure(write, outcome.reason(), errors);
+        case SPLIT, UNCONFIRMED -> write.noteUnconfirmed(storedCount.get());
       }
     }
+    toAck.forEach(delivery -> delivery.handle().sendAcks());
+    return outcomes.get(0);
   }
 
-  private void noteFailure(PendingWrite entry) {
-    entry.unsure = true;
-    if (entry.writtenBeforeFailure < 0) {
-      entry.writtenBeforeFailure = written.get();
+  /** One document can fail its whole request, so that is halved until the document stands alone. */
+  private void writeInParts(List<PendingWrite> batch, List<String> errors) {
+    RowOutcome first = writeClassifyAck(batch, errors);
+    if (first.kind() == RowOutcome.Kind.UNCONFIRMED) {
+      throw new ServerException(first.reason());
+    }
+    if (first.kind() == RowOutcome.Kind.SPLIT) {
+      writeInParts(batch.subList(0, batch.size() / 2), errors);
+      if (errors.size() > MAX_BAD_DOCUMENTS) {
+        throw documentFailure(errors);
+      }
+      writeInParts(batch.subList(batch.size() / 2, batch.size()), errors);
     }
   }
 
-  /** Where there is nothing else to store, the canary has to stand for the others. */
-  private void strike(PendingWrite entry, String reason, List<String> doubts) {
-    noteFailure(entry);
-    entry.strikes++;
-    boolean othersAreStored = written.get() > entry.writtenBeforeFailure;
+  private List<HeldDelivery> complete(PendingWrite write, RowOutcome outcome) {
+    storedCount.incrementAndGet();
+    // After an unconfirmed attempt, the document that exists is taken to be from that attempt.
+    boolean isNew = outcome.kind() == RowOutcome.Kind.WRITTEN || write.wasUnconfirmed();
+    List<HeldDelivery> deliveries = pending.finish(write);
+    for (HeldDelivery delivery : deliveries) {
+      DeliveryOutcome stored = isNew ? DeliveryOutcome.STORED : DeliveryOutcome.REPEATED;
+      delivery.complete(refusals == null ? DeliveryOutcome.REJECTED : stored);
+      isNew = false;
+    }
+    return deliveries;
+  }
+
+  /**
+   * An unknown error may be the server's and not the document's. So a document is refused only when
+   * it keeps failing while others are stored, or fails twice as often when there are few others.
+   */
+  private void countFailure(PendingWrite write, String reason, List<String> errors) {
+    write.noteUnconfirmed(storedCount.get());
+    write.failures++;
+    boolean othersAreStored = storedCount.get() > write.storedCountAtFirstFailure;
     if (othersAreStored
-        ? entry.strikes >= STRIKES
-        : entry.strikes >= 2 * STRIKES && waiting.unfinished() <= FEW) {
-      refuse(entry, reason, doubts);
+        ? write.failures >= MAX_FAILURES
+        : write.failures >= 2 * MAX_FAILURES && pending.size() <= MAX_BAD_DOCUMENTS) {
+      setAside(write, reason, errors);
     } else {
-      doubts.add(reason);
+      errors.add(reason);
     }
   }
 
-  private void refuse(PendingWrite entry, String reason, List<String> doubts) {
-    if (!refusals.setAside(entry, reason)) {
-      entry.refusals++;
-      doubts.add(reason);
+  private void setAside(PendingWrite write, String reason, List<String> errors) {
+    if (refusals != null) {
+      refusals.setAside(
+          new Rejection(write.received, destination.name(), reason), pending.finish(write));
+    } else {
+      write.refusals++;
+      errors.add(reason);
     }
+  }
+
+  private static ServerException documentFailure(List<String> errors) {
+    return new ServerException("CouchDB failed on a document: " + errors.get(0));
   }
 }

@@ -2,153 +2,94 @@ package io.amqprelay.relay.write;
 
 import io.amqprelay.relay.concurrent.DaemonThreads;
 import io.amqprelay.relay.concurrent.Deadline;
+import io.amqprelay.relay.concurrent.MemoryBudget;
+import io.amqprelay.relay.concurrent.MemoryLimiter;
 import io.amqprelay.relay.couch.CouchClient;
-import io.amqprelay.relay.couch.NewDocument;
-import io.amqprelay.relay.rejected.Rejection;
+import io.amqprelay.relay.couch.Database;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import org.jspecify.annotations.Nullable;
 
-/** A relay's lanes, and what they share. Thread-safe. */
+/** Builds a writer for each database that the relay writes to, and stops them. Thread-safe. */
 public final class DatabaseWriters {
-  private static final Logger log = LoggerFactory.getLogger(DatabaseWriters.class);
+  /** The thread that reads the broker's socket waits this long. After 30 s the broker hangs up. */
+  private static final Duration MAX_WAIT_FOR_MEMORY = Duration.ofSeconds(10);
 
   private final CouchClient couch;
-  private final Supplier<String> messageDb;
   private final RelayObserver observer;
-  private final Runnable changed;
-  private final Budget budget = new Budget();
-  private final ExecutorService threads = DaemonThreads.pool("store");
-  private final Map<String, DatabaseWriter> lanes = new ConcurrentHashMap<>();
-  private final Map<String, DatabaseWriter> asides = new ConcurrentHashMap<>();
-  private volatile Deadline nextRejectionLog = Deadline.now();
-  private volatile boolean halted;
+  private final Runnable onReady;
+  private final MemoryLimiter messageMemory = new MemoryLimiter(MemoryBudget.WRITES);
+  private final ExecutorService executor = DaemonThreads.pool("write");
+  private final Map<String, MessageSink> sinks = new ConcurrentHashMap<>();
+  private final Map<DatabaseWriter, FeedViewWarmer> warmers = new ConcurrentHashMap<>();
+  private final List<DatabaseWriter> writers = new ArrayList<>();
+  private final RejectionSink rejections;
+  private boolean stopped;
 
   /**
    * Starts nothing yet.
    *
-   * @param messageDb names the rejected database, which all lanes share
-   * @param changed run when a lane has become ready
+   * @param messageDb names the rejected database, which all message databases share
+   * @param onReady run when a database has begun to take writes; it must not block
    */
   public DatabaseWriters(
-      CouchClient couch, Supplier<String> messageDb, RelayObserver observer, Runnable changed) {
+      CouchClient couch, Supplier<String> messageDb, RelayObserver observer, Runnable onReady) {
     this.couch = couch;
-    this.messageDb = messageDb;
     this.observer = observer;
-    this.changed = changed;
+    this.onReady = onReady;
+    MemoryLimiter rejectedMemory = new MemoryLimiter(MemoryBudget.REJECTED_WRITES);
+    rejections =
+        new RejectionSink(
+            () -> Rejection.databaseFor(messageDb.get()),
+            db -> start(new CouchDestination(couch.database(db), () -> {}, observer), null),
+            () -> new MemoryAccount(rejectedMemory, MAX_WAIT_FOR_MEMORY));
   }
 
-  /** The lane into a database, which is created with its view in the background. */
-  public DatabaseWriter writerFor(String db) {
-    DatabaseWriter lane =
-        lanes.computeIfAbsent(
-            db,
-            name ->
-                new DatabaseWriter(
-                    new DatabaseSetup(couch.database(name), true),
-                    this,
-                    (entry, reason) -> {
-                      setAside(
-                          new Rejection(entry.receipt, name, reason),
-                          writerFor(name).finish(entry));
-                      return true;
-                    }));
-    lane.wake();
-    return lane;
+  /** The way into a message database, which is created with its view in the background. */
+  public MessageSink sinkFor(String db) {
+    return sinks.computeIfAbsent(db, this::newSink);
   }
 
-  /** The claims are settled only once the rejected database holds the message. */
-  void setAside(Rejection rejection, List<AckHandle> claims) {
-    String db = Rejection.databaseFor(messageDb.get());
-    DatabaseWriter aside =
-        asides.computeIfAbsent(
-            db,
-            name ->
-                new DatabaseWriter(
-                    new DatabaseSetup(couch.database(name), false),
-                    this,
-                    (entry, reason) -> false));
-    if (nextRejectionLog.passed()) {
-      nextRejectionLog = Deadline.in(Duration.ofMinutes(1));
-      log.warn(
-          "listener {}: setting a message aside in {} ({}); \"amqp-relay rejected\" lists them all",
-          rejection.receipt().listener(),
-          db,
-          rejection.reason());
-    }
-    NewDocument document = rejection.document();
-    claims.forEach(claim -> aside.add(rejection.receipt(), document, new Rejecting(claim)));
+  private MessageSink newSink(String name) {
+    Database db = couch.database(name);
+    FeedViewWarmer warmer = new FeedViewWarmer(db, observer);
+    DatabaseWriter writer = start(new CouchDestination(db, warmer::createView, warmer), rejections);
+    warmers.put(writer, warmer);
+    MemoryAccount memory = new MemoryAccount(messageMemory, MAX_WAIT_FOR_MEMORY);
+    return new MessageSink(name, writer, memory, rejections, couch::answering);
   }
 
-  private record Rejecting(AckHandle claim) implements AckHandle {
-    @Override
-    public boolean abandoned() {
-      return claim.abandoned();
-    }
-
-    @Override
-    public void settle(DeliveryOutcome outcome) {
-      claim.settle(outcome == DeliveryOutcome.DROPPED ? outcome : DeliveryOutcome.REJECTED);
-    }
-
-    @Override
-    public void acknowledge() {
-      claim.acknowledge();
-    }
+  private synchronized DatabaseWriter start(
+      Destination destination, BatchWriter.@Nullable RefusalHandler refusals) {
+    DatabaseWriter writer = new DatabaseWriter(destination, refusals, executor, observer, onReady);
+    writers.add(writer);
+    return stopped ? writer : writer.start();
   }
 
   /** What keeps messages from being set aside. */
   public Optional<String> rejectedProblem() {
-    String db = Rejection.databaseFor(messageDb.get());
-    return Optional.ofNullable(asides.get(db))
-        .map(DatabaseWriter::problem)
-        .map(problem -> "database " + db + ": " + problem);
+    return Optional.ofNullable(rejections.problem());
   }
 
-  /** To be called a few times a second. */
+  /** Has CouchDB index what was written. To be called a few times a second. */
   public void keepWarm() {
-    lanes.values().forEach(lane -> lane.target().keepWarm(lane.idle(), threads));
+    warmers.forEach((writer, warmer) -> warmer.warmIfDue(writer.isIdle(), executor));
   }
 
   /** Starts no further write, and waits for those under way. */
   public void halt(Deadline deadline) {
-    halted = true;
-    all().forEach(DatabaseWriter::halt);
-    deadline.await(() -> all().allMatch(DatabaseWriter::idle));
-  }
-
-  private Stream<DatabaseWriter> all() {
-    return Stream.concat(lanes.values().stream(), asides.values().stream());
-  }
-
-  boolean halted() {
-    return halted;
-  }
-
-  boolean answering() {
-    return couch.answering();
-  }
-
-  Budget budget() {
-    return budget;
-  }
-
-  RelayObserver observer() {
-    return observer;
-  }
-
-  void execute(Runnable work) {
-    threads.execute(work);
-  }
-
-  void changed() {
-    changed.run();
+    List<DatabaseWriter> all;
+    synchronized (this) {
+      stopped = true;
+      all = List.copyOf(writers);
+    }
+    all.forEach(DatabaseWriter::stop);
+    deadline.await(() -> all.stream().allMatch(DatabaseWriter::isIdle));
   }
 }

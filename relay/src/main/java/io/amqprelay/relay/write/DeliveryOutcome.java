@@ -1,13 +1,12 @@
 package io.amqprelay.relay.write;
 
-/** How a message's way through the relay ended. All but the last let it leave its queue. */
+/** Why a delivery may be acked. A delivery that has none of these outcomes stays in its queue. */
 public enum DeliveryOutcome {
   STORED,
   /** CouchDB held it already. */
   REPEATED,
   /** The rejected database holds it. */
   REJECTED,
-  FILTERED,
-  /** Its channel closed first, so the broker delivers it again. */
-  DROPPED
+  /** The listener's filter does not want it. */
+  FILTERED
 }

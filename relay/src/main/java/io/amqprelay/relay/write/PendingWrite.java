@@ -6,41 +6,51 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * A document on its way to CouchDB, and the deliveries that wait for it. Its lane's lock guards the
- * claims; the rest belongs to the writer that has taken it.
+ * A document on its way to CouchDB, and the deliveries that wait for it. {@link PendingWrites}
+ * guards the deliveries; the rest belongs to the thread that has taken it into a batch.
  */
 final class PendingWrite {
-  final ReceivedMessage receipt;
+  final ReceivedMessage received;
   final NewDocument document;
 
-  /** The first brought the document. The others are repeats that came before it was written. */
-  final List<AckHandle> claims = new ArrayList<>(1);
+  /** The first brought the document. The others are copies that came before it was written. */
+  final List<HeldDelivery> deliveries = new ArrayList<>(1);
 
-  /** Whether a write of it went unconfirmed, so that a conflict may be that very write. */
-  boolean unsure;
+  /** How often CouchDB failed on this document with an unknown error. */
+  int failures;
 
-  /** How often it has failed by itself, for no stated fault of its own. */
-  int strikes;
-
-  /** How often it was refused and could not be set aside. */
+  /** How often the rejected database refused it. */
   int refusals;
 
-  /** How many documents the lane had written when this one first failed; else -1. */
-  long writtenBeforeFailure = -1;
+  /** How many documents its writer had stored when this one first went unconfirmed; else -1. */
+  long storedCountAtFirstFailure = -1;
 
   boolean finished;
 
-  PendingWrite(ReceivedMessage receipt, NewDocument document) {
-    this.receipt = receipt;
+  PendingWrite(ReceivedMessage received, NewDocument document) {
+    this.received = received;
     this.document = document;
   }
 
-  int setbacks() {
-    return strikes + refusals;
+  void noteUnconfirmed(long storedCount) {
+    if (!wasUnconfirmed()) {
+      storedCountAtFirstFailure = storedCount;
+    }
   }
 
-  /** One with strikes stays: only writing it shows whether CouchDB takes messages again. */
-  boolean unwanted() {
-    return strikes == 0 && claims.stream().allMatch(AckHandle::abandoned);
+  boolean wasUnconfirmed() {
+    return storedCountAtFirstFailure >= 0;
+  }
+
+  int errors() {
+    return failures + refusals;
+  }
+
+  /**
+   * Whether to drop it, since the broker delivers its messages again anyway. One that has failed is
+   * written all the same: a probe would succeed, and so report a recovery that has not happened.
+   */
+  boolean isAbandoned() {
+    return failures == 0 && deliveries.stream().noneMatch(it -> it.handle().canBeAcked());
   }
 }

@@ -9,66 +9,72 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
-/** A lane's entries that are not finished, and the order in which they go. Thread-safe. */
+/** The unfinished writes to one database, in the order in which they are sent. Thread-safe. */
 final class PendingWrites {
   private static final int BATCH_DOCUMENTS = 1_000;
-  private static final int BATCH_BYTES = 8 << 20;
 
   private final Deque<PendingWrite> queue = new ArrayDeque<>();
 
-  /** Also those that a writer has taken. */
+  /** Also those that are in a batch. */
   private final Map<String, PendingWrite> byId = new HashMap<>();
 
-  synchronized void add(ReceivedMessage receipt, NewDocument document, AckHandle claim) {
-    PendingWrite entry = byId.get(document.id());
-    if (entry == null) {
-      entry = new PendingWrite(receipt, document);
-      byId.put(document.id(), entry);
-      queue.add(entry);
+  synchronized void add(ReceivedMessage received, NewDocument document, HeldDelivery delivery) {
+    PendingWrite write = byId.get(document.id());
+    if (write == null) {
+      write = new PendingWrite(received, document);
+      byId.put(document.id(), write);
+      queue.add(write);
     }
-    entry.claims.add(claim);
+    write.deliveries.add(delivery);
   }
 
-  /** Whatever waits, up to a batch's limits. There is no timer: load makes batches grow. */
-  synchronized List<PendingWrite> take() {
+  /**
+   * Takes whatever waits, up to a batch's limits, and at least one document of any size. There is
+   * no timer: batches grow under load, because more arrives while the last ones are written.
+   */
+  synchronized List<PendingWrite> takeBatch(long maxBytes) {
     List<PendingWrite> batch = new ArrayList<>();
     long bytes = 0;
-    while (!queue.isEmpty() && batch.size() < BATCH_DOCUMENTS && bytes < BATCH_BYTES) {
-      PendingWrite entry = queue.remove();
-      if (entry.unwanted()) {
-        finish(entry).forEach(claim -> claim.settle(DeliveryOutcome.DROPPED));
-      } else {
-        batch.add(entry);
-        bytes += entry.document.size();
+    while (!queue.isEmpty() && batch.size() < BATCH_DOCUMENTS) {
+      PendingWrite write = queue.element();
+      if (write.isAbandoned()) {
+        finish(queue.remove()).forEach(HeldDelivery::giveBack);
+        continue;
       }
+      bytes += write.document.encodedSize();
+      if (bytes > maxBytes && !batch.isEmpty()) {
+        break;
+      }
+      batch.add(queue.remove());
     }
     return batch;
   }
 
-  /** Returns what is left of a batch. Entries with setbacks go last, so that others get a turn. */
+  /** Queues a batch's unfinished writes again. Those with errors go last, behind all others. */
   synchronized void putBack(List<PendingWrite> batch) {
-    List<PendingWrite> left = batch.stream().filter(entry -> !entry.finished).toList();
-    for (int i = left.size() - 1; i >= 0; i--) {
-      queue.addFirst(left.get(i));
-    }
-    List<PendingWrite> struck = queue.stream().filter(entry -> entry.setbacks() > 0).toList();
-    queue.removeIf(entry -> entry.setbacks() > 0);
-    struck.stream().sorted(Comparator.comparingInt(PendingWrite::setbacks)).forEach(queue::add);
+    List<PendingWrite> all =
+        Stream.concat(batch.stream().filter(write -> !write.finished), queue.stream())
+            .sorted(Comparator.comparingInt(PendingWrite::errors))
+            .toList();
+    queue.clear();
+    queue.addAll(all);
   }
 
-  /** Forgets an entry, and returns its claims, to which none is added any more. */
-  synchronized List<AckHandle> finish(PendingWrite entry) {
-    entry.finished = true;
-    byId.remove(entry.document.id());
-    return entry.claims;
+  /** Forgets a write, and returns its deliveries, to which none is added any more. */
+  synchronized List<HeldDelivery> finish(PendingWrite write) {
+    write.finished = true;
+    byId.remove(write.document.id());
+    return write.deliveries;
   }
 
-  synchronized boolean isEmpty() {
-    return queue.isEmpty();
+  /** Whether any write waits that is not in a batch. */
+  synchronized boolean hasQueued() {
+    return !queue.isEmpty();
   }
 
-  synchronized int unfinished() {
+  synchronized int size() {
     return byId.size();
   }
 }

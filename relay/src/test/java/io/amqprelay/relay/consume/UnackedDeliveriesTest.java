@@ -3,7 +3,6 @@ package io.amqprelay.relay.consume;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.amqprelay.relay.stream.StreamPosition;
-import io.amqprelay.relay.write.DeliveryOutcome;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -15,35 +14,35 @@ import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
 import org.junit.jupiter.api.Test;
 
-class AcksTest {
+class UnackedDeliveriesTest {
   private final List<String> sent = new ArrayList<>();
   private final UnackedDeliveries acks =
       new UnackedDeliveries((tag, earlier) -> sent.add((earlier ? "up to " : "only ") + tag));
 
   @Test
   void acksNothingUntilTheOldestIsDone() {
-    var tickets = expect(acks, 3);
+    var entries = expect(acks, 3);
 
-    finish(tickets.get(2), DeliveryOutcome.STORED);
-    finish(tickets.get(1), DeliveryOutcome.REJECTED);
+    finish(entries.get(2));
+    finish(entries.get(1));
     assertThat(sent).isEmpty();
     assertThat(acks.reached()).isNull();
 
-    finish(tickets.get(0), DeliveryOutcome.REPEATED);
+    finish(entries.get(0));
     assertThat(sent).containsExactly("up to 3");
     assertThat(acks.reached().offset()).isEqualTo(3);
   }
 
   @Test
   void whatIsDoneBehindAGapIsAckedSinglyAtTheEndAndNothingAfterThat() {
-    var tickets = expect(acks, 4);
-    finish(tickets.get(0), DeliveryOutcome.STORED);
-    finish(tickets.get(1), DeliveryOutcome.DROPPED);
-    finish(tickets.get(2), DeliveryOutcome.STORED);
+    var entries = expect(acks, 4);
+    finish(entries.get(0));
+    entries.get(1).giveBack();
+    finish(entries.get(2));
 
     acks.ackAllDone();
-    finish(tickets.get(3), DeliveryOutcome.STORED);
-    finish(acks.expect(5, null), DeliveryOutcome.STORED);
+    finish(entries.get(3));
+    finish(acks.expect(5, null));
 
     assertThat(sent).containsExactly("up to 1", "only 3");
     assertThat(acks.reached().offset()).isOne();
@@ -63,16 +62,18 @@ class AcksTest {
               assertThat(done).containsAll(covered);
               unacked.removeAll(covered);
             });
-    var tickets = expect(broker, count);
+    var entries = expect(broker, count);
     var order = new ArrayList<>(unacked);
     Collections.shuffle(order, random);
 
     for (long tag : order) {
-      boolean stored = random.nextInt(10) > 0;
-      if (stored) {
+      var entry = entries.get((int) tag - 1);
+      if (random.nextInt(10) > 0) {
         done.add(tag);
+        entry.complete();
+      } else {
+        entry.giveBack();
       }
-      tickets.get((int) tag - 1).settle(stored ? DeliveryOutcome.STORED : DeliveryOutcome.DROPPED);
       broker.ackPrefix();
     }
     broker.ackAllDone();
@@ -81,14 +82,14 @@ class AcksTest {
     assertThat(unacked).hasSize(count - done.size());
   }
 
-  private static List<UnackedDeliveries.Ticket> expect(UnackedDeliveries acks, int count) {
+  private static List<UnackedDeliveries.Entry> expect(UnackedDeliveries acks, int count) {
     return LongStream.rangeClosed(1, count)
         .mapToObj(tag -> acks.expect(tag, new StreamPosition(tag, "")))
         .toList();
   }
 
-  private void finish(UnackedDeliveries.Ticket ticket, DeliveryOutcome outcome) {
-    ticket.settle(outcome);
+  private void finish(UnackedDeliveries.Entry entry) {
+    entry.complete();
     acks.ackPrefix();
   }
 }

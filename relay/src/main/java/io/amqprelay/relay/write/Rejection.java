@@ -1,4 +1,4 @@
-package io.amqprelay.relay.rejected;
+package io.amqprelay.relay.write;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -7,6 +7,7 @@ import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.couch.NewDocument;
 import io.amqprelay.relay.document.AmqpMessage;
 import io.amqprelay.relay.document.ReceivedMessage;
+import java.io.InputStream;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -15,18 +16,18 @@ import java.util.Map;
  *
  * @param db the database that it was meant for
  */
-public record Rejection(ReceivedMessage receipt, String db, String reason) {
+public record Rejection(ReceivedMessage received, String db, String reason) {
   /** CouchDB's size limit, which may be the very reason, does not count attachments. */
   private static final int INLINE_PROPERTIES = 4096;
 
   private static final int REASON_CHARACTERS = 1000;
 
   /** An event that a subscriber did not take. It is stored already, so it is meant for no db. */
-  public static Rejection undelivered(ReceivedMessage receipt, String reason) {
-    return new Rejection(receipt, "", reason);
+  public static Rejection undelivered(ReceivedMessage received, String reason) {
+    return new Rejection(received, "", reason);
   }
 
-  boolean isUndelivered() {
+  public boolean isUndelivered() {
     return db.isEmpty();
   }
 
@@ -36,11 +37,11 @@ public record Rejection(ReceivedMessage receipt, String db, String reason) {
   }
 
   public NewDocument document() {
-    ObjectNode json = Json.object().put("_id", receipt.id()).put("v", 1).put("db", db);
-    json.setAll(receipt.envelope());
+    ObjectNode json = Json.object().put("_id", received.id()).put("v", 1).put("db", db);
+    json.setAll(received.envelope());
     json.put("reason", shortReason());
-    Map<String, byte[]> attachments = new HashMap<>(Map.of("body", receipt.message().body()));
-    byte[] properties = Json.bytes(receipt.message().properties());
+    Map<String, byte[]> attachments = new HashMap<>(Map.of("body", received.message().body()));
+    byte[] properties = Json.bytes(received.message().properties());
     if (properties.length > INLINE_PROPERTIES) {
       json.remove("properties");
       attachments.put("properties", properties);
@@ -54,18 +55,18 @@ public record Rejection(ReceivedMessage receipt, String db, String reason) {
   }
 
   /** Reads back a {@link #document}, with its attachments. */
-  static Rejection read(JsonNode document, Database from) {
+  public static Rejection read(JsonNode document, Database from) {
     String id = document.path("_id").asText();
     JsonNode properties =
         document.path("_attachments").has("properties")
-            ? from.attachment(id, "properties", Json.MAPPER::readTree)
+            ? from.queries().attachment(id, "properties", Json.MAPPER::readTree)
             : document.path("properties");
     AmqpMessage message =
         new AmqpMessage(
             document.path("exchange").asText(),
             document.path("routing_key").asText(),
             properties instanceof ObjectNode object ? object : Json.object(),
-            from.attachment(id, "body"));
+            from.queries().attachment(id, "body", InputStream::readAllBytes));
     return new Rejection(
         new ReceivedMessage(
             id, document.path("seq").asLong(), document.path("listener").asText(), message),

@@ -1,0 +1,18 @@
+package io.amqprelay.relay.write;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.relay.couch.CouchException;
+import java.util.List;
+
+/** What came of one {@code _bulk_docs} request. */
+sealed interface BulkAnswer {
+  /** A status below 300, and the array that came with it. */
+  record Rows(int status, List<JsonNode> rows) implements BulkAnswer {}
+
+  /**
+   * An error status, or no usable answer.
+   *
+   * @param probeWritten whether a write with no message in it succeeded straight afterwards
+   */
+  record Failure(CouchException error, boolean probeWritten) implements BulkAnswer {}
+}

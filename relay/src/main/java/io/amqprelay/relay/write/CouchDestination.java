@@ -1,0 +1,112 @@
+package io.amqprelay.relay.write;
+
+import io.amqprelay.config.Json;
+import io.amqprelay.relay.couch.CouchException;
+import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.couch.NewDocument;
+import io.amqprelay.relay.server.ServerException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+
+/** A database in CouchDB, and the requests that write to it. Thread-safe. */
+final class CouchDestination implements Destination {
+  /** A local document is in no view or replication, and a deleted one leaves nothing behind. */
+  private static final NewDocument PROBE =
+      NewDocument.of(Json.object().put("_id", "_local/amqp-relay").put("_deleted", true), Map.of());
+
+  private final Database db;
+  private final Runnable createView;
+  private final RelayObserver observer;
+  private final RequestLimits limits = new RequestLimits();
+  private volatile boolean prepared;
+  private volatile boolean denied;
+
+  CouchDestination(Database db, Runnable createView, RelayObserver observer) {
+    this.db = db;
+    this.createView = createView;
+    this.observer = observer;
+  }
+
+  @Override
+  public String name() {
+    return db.name();
+  }
+
+  @Override
+  public void prepare() {
+    denied = false;
+    if (!prepared) {
+      try {
+        db.create();
+        createView.run();
+      } catch (CouchException e) {
+        throw noted(e);
+      }
+      prepared = true;
+    }
+  }
+
+  @Override
+  public BulkAnswer write(List<NewDocument> documents) {
+    Duration timeout = limits.timeout();
+    long start = System.nanoTime();
+    try {
+      Database.BulkResponse response = db.writeAll(documents, timeout);
+      Duration latency = Duration.ofNanos(System.nanoTime() - start);
+      limits.answered(latency);
+      observer.wrote(documents.size(), latency);
+      return new BulkAnswer.Rows(response.status(), response.rows());
+    } catch (CouchException e) {
+      if (e.isTimeout()) {
+        limits.timedOut(timeout);
+      } else if (e.isRequestTooLarge() && documents.size() > 1) {
+        limits.tooLarge(documents.stream().mapToLong(NewDocument::encodedSize).sum());
+      }
+      return new BulkAnswer.Failure(
+          noted(e), RowClassifier.canBeCausedByADocument(e.status()) && probeSucceeds());
+    }
+  }
+
+  @Override
+  public void probe() {
+    Database.BulkResponse response;
+    try {
+      response = db.writeAll(List.of(PROBE), limits.timeout());
+    } catch (CouchException e) {
+      throw noted(e);
+    }
+    BulkAnswer answer = new BulkAnswer.Rows(response.status(), response.rows());
+    RowOutcome outcome = RowClassifier.classify(List.of(PROBE.id()), answer).get(0);
+    if (!outcome.isStored()) {
+      throw new ServerException(outcome.reason());
+    }
+  }
+
+  private boolean probeSucceeds() {
+    try {
+      probe();
+      return true;
+    } catch (ServerException e) {
+      return false;
+    }
+  }
+
+  private CouchException noted(CouchException failure) {
+    denied = failure.isDenied();
+    if (failure.isMissing()) {
+      prepared = false;
+    }
+    return failure;
+  }
+
+  @Override
+  public long maxBatchBytes() {
+    return limits.maxBytes();
+  }
+
+  @Override
+  public boolean deniesAccess() {
+    return denied;
+  }
+}

@@ -1,0 +1,95 @@
+package io.amqprelay.relay.write;
+
+import io.amqprelay.relay.concurrent.Deadline;
+import io.amqprelay.relay.couch.CouchException;
+import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.read.FeedView;
+import java.time.Duration;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Creates a message database's feed view, and has CouchDB index new documents between bursts, so
+ * that a reader does not wait for that. Thread-safe.
+ */
+final class FeedViewWarmer implements RelayObserver {
+  private static final Logger log = LoggerFactory.getLogger(FeedViewWarmer.class);
+
+  /** Batches this large mean a backlog, and indexing would slow its draining by more than half. */
+  private static final int BACKLOG_BATCH = 100;
+
+  private static final Duration QUIET_AFTER_BACKLOG = Duration.ofMillis(300);
+
+  /** How far a backlog that never ends may leave the index behind. */
+  private static final Duration MAX_DELAY = Duration.ofMinutes(2);
+
+  private final Database db;
+  private final RelayObserver observer;
+  private final AtomicBoolean warming = new AtomicBoolean();
+  private volatile boolean hasView;
+  private volatile @Nullable Deadline due;
+  private volatile Deadline quiet = Deadline.now();
+
+  /** It hears of each write to the database, and passes that on to the observer. */
+  FeedViewWarmer(Database db, RelayObserver observer) {
+    this.db = db;
+    this.observer = observer;
+  }
+
+  void createView() {
+    try {
+      FeedView.ensure(db);
+      hasView = true;
+    } catch (CouchException e) {
+      if (!e.isDenied() || !e.reason().contains("admin")) {
+        throw e;
+      }
+      hasView = false;
+      log.warn(
+          "database {}: storing without feeds, since only its admin may write _design/feeds;"
+              + " run a relay once as one",
+          db.name());
+    }
+  }
+
+  @Override
+  public void wrote(int documents, Duration latency) {
+    if (documents >= BACKLOG_BATCH) {
+      quiet = Deadline.in(QUIET_AFTER_BACKLOG);
+    }
+    if (due == null) {
+      due = Deadline.in(MAX_DELAY);
+    }
+    observer.wrote(documents, latency);
+  }
+
+  void warmIfDue(boolean writerIsIdle, Executor executor) {
+    Deadline latest = due;
+    if (hasView
+        && latest != null
+        && ((writerIsIdle && quiet.passed()) || latest.passed())
+        && warming.compareAndSet(false, true)) {
+      due = null;
+      executor.execute(this::warm);
+    }
+  }
+
+  private void warm() {
+    try {
+      try {
+        FeedView.warm(db);
+      } catch (CouchException e) {
+        if (e.isMissing()) {
+          createView();
+        }
+      }
+    } catch (CouchException e) {
+      log.debug("cannot index {}; its next write reports the cause", db.name(), e);
+    } finally {
+      warming.set(false);
+    }
+  }
+}

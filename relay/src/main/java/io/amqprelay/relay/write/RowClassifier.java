@@ -1,0 +1,66 @@
+package io.amqprelay.relay.write;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.relay.couch.CouchException;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Turns CouchDB's answer to a bulk write into an outcome for each document. A pure function. */
+final class RowClassifier {
+  private RowClassifier() {}
+
+  /** Returns an outcome for each id, in the order in which their documents were sent. */
+  static List<RowOutcome> classify(List<String> ids, BulkAnswer answer) {
+    if (answer instanceof BulkAnswer.Failure failure) {
+      return Collections.nCopies(ids.size(), ofFailure(failure, ids.size()));
+    }
+    BulkAnswer.Rows rows = (BulkAnswer.Rows) answer;
+    String defect = defect(ids, rows);
+    return defect == null
+        ? rows.rows().stream().map(RowClassifier::ofRow).toList()
+        : Collections.nCopies(ids.size(), new RowOutcome(RowOutcome.Kind.UNCONFIRMED, defect));
+  }
+
+  /** CouchDB's statuses for a request that one of its documents can make fail as a whole. */
+  static boolean canBeCausedByADocument(int status) {
+    return status == 400 || status == 413 || status == 500;
+  }
+
+  /** The documents are blamed only if the same request without them succeeds. */
+  private static RowOutcome ofFailure(BulkAnswer.Failure failure, int documents) {
+    CouchException error = failure.error();
+    if (!canBeCausedByADocument(error.status()) || !failure.probeWritten()) {
+      return new RowOutcome(RowOutcome.Kind.UNCONFIRMED, String.valueOf(error.getMessage()));
+    }
+    if (documents > 1) {
+      return new RowOutcome(RowOutcome.Kind.SPLIT, error.reason());
+    }
+    return error.status() == 500
+        ? new RowOutcome(RowOutcome.Kind.FAILED, "500 " + error.reason())
+        : new RowOutcome(RowOutcome.Kind.REFUSED, error.reason());
+  }
+
+  /** Why no row of this answer can be relied on; null if they can. */
+  private static @Nullable String defect(List<String> ids, BulkAnswer.Rows answer) {
+    if (answer.status() != 201) {
+      return "CouchDB answered "
+          + answer.status()
+          + (answer.status() == 202 ? ": the write quorum was missed" : " in place of 201");
+    }
+    List<String> answered = answer.rows().stream().map(row -> row.path("id").asText()).toList();
+    return answered.equals(ids) ? null : "CouchDB did not answer with a row for each document";
+  }
+
+  private static RowOutcome ofRow(JsonNode row) {
+    if (!row.has("error") && row.has("rev")) {
+      return new RowOutcome(RowOutcome.Kind.WRITTEN, "");
+    }
+    return switch (row.path("error").asText()) {
+      case "conflict" -> new RowOutcome(RowOutcome.Kind.EXISTS, "");
+      case "forbidden", "unauthorized" ->
+          new RowOutcome(RowOutcome.Kind.REFUSED, CouchException.reasonIn(row));
+      default -> new RowOutcome(RowOutcome.Kind.FAILED, CouchException.reasonIn(row));
+    };
+  }
+}

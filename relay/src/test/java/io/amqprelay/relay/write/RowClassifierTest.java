@@ -1,0 +1,112 @@
+package io.amqprelay.relay.write;
+
+import static io.amqprelay.relay.write.RowOutcome.Kind.UNCONFIRMED;
+import static io.amqprelay.relay.write.RowOutcome.Kind.WRITTEN;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.amqprelay.config.Json;
+import io.amqprelay.relay.couch.CouchException;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class RowClassifierTest {
+  private static final String OK = "{'id': 'a', 'ok': true, 'rev': '1-x'}";
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          'ok': true, 'rev': '1-x'                             | WRITTEN | true  | ``
+          'rev': '1-x'                                         | WRITTEN | true  | ``
+          'error': 'conflict', 'reason': 'taken'               | EXISTS  | true  | ``
+          'error': 'forbidden', 'reason': 'no'                 | REFUSED | false | forbidden: no
+          'error': 'forbidden', 'reason': {'a': 1}             | REFUSED | false | forbidden: {"a":1}
+          'error': 'unauthorized', 'reason': 'no'              | REFUSED | false | unauthorized: no
+          'error': 'forbidden', 'reason': 'no', 'rev': '1-x'   | REFUSED | false | forbidden: no
+          'error': 'unknown_error', 'reason': 'x'              | FAILED  | false | unknown_error: x
+          'error': 'internal_server_error', 'reason': 'x'      | FAILED  | false | internal_server_error: x
+          'error': 'timeout', 'reason': 'x', 'rev': '1-x'      | FAILED  | false | timeout: x
+          'error': 'not_invented_yet', 'reason': 'x'           | FAILED  | false | not_invented_yet: x
+          'ok': true                                           | FAILED  | false | `: `
+          """)
+  void aRowOfA201(String fields, RowOutcome.Kind kind, boolean stored, String reason) {
+    var outcomes = classify(201, "[" + OK + ", {'id': 'b', " + fields + "}]", "a", "b");
+
+    assertThat(outcomes).containsExactly(new RowOutcome(WRITTEN, ""), new RowOutcome(kind, reason));
+    assertThat(outcomes.get(1).isStored()).isEqualTo(stored);
+  }
+
+  @Test
+  void noOtherStatusConfirmsARow() {
+    var rows = "[" + OK + ", {'id': 'b', 'error': 'conflict'}, {'id': 'c', 'error': 'forbidden'}]";
+    for (int status : IntStream.range(100, 600).filter(it -> it != 201).toArray()) {
+      var reason = status == 202 ? "202: the write quorum was missed" : status + " in place of 201";
+      assertThat(classify(status, rows, "a", "b", "c"))
+          .hasSize(3)
+          .containsOnly(new RowOutcome(UNCONFIRMED, "CouchDB answered " + reason));
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "[]",
+        "[{'id': 'a', 'rev': '1-x'}]",
+        "[{'id': 'b', 'rev': '1-x'}, {'id': 'a', 'rev': '1-x'}]",
+        "[{'id': 'a', 'rev': '1-x'}, {'rev': '1-x'}]",
+        "[{'id': 'a', 'rev': '1-x'}, {'id': 'b', 'rev': '1-x'}, {'id': 'c', 'rev': '1-x'}]"
+      })
+  void rowsThatAreNotThoseOfTheRequestConfirmNothing(String rows) {
+    assertThat(classify(201, rows, "a", "b"))
+        .extracting(RowOutcome::kind)
+        .containsExactly(UNCONFIRMED, UNCONFIRMED);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "400, 1, REFUSED, why",
+    "413, 1, REFUSED, why",
+    "500, 1, FAILED, 500 why",
+    "400, 2, SPLIT, why",
+    "413, 2, SPLIT, why",
+    "500, 2, SPLIT, why"
+  })
+  void anErrorThatAProbeDoesNotGetIsTheDocuments(
+      int status, int documents, RowOutcome.Kind kind, String reason) {
+    assertThat(failed(status, documents, true))
+        .hasSize(documents)
+        .containsOnly(new RowOutcome(kind, reason));
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2})
+  void anyOtherErrorBlamesNoDocument(int documents) {
+    var unconfirmed = Collections.nCopies(documents, new RowOutcome(UNCONFIRMED, "the message"));
+    for (int status = 0; status < 600; status++) {
+      assertThat(failed(status, documents, false)).isEqualTo(unconfirmed);
+      if (!List.of(400, 413, 500).contains(status)) {
+        assertThat(failed(status, documents, true)).isEqualTo(unconfirmed);
+      }
+    }
+  }
+
+  private static List<RowOutcome> failed(int status, int documents, boolean probeWritten) {
+    var error = new CouchException(status, "why", "the message", null);
+    return RowClassifier.classify(
+        List.of("a", "b").subList(0, documents), new BulkAnswer.Failure(error, probeWritten));
+  }
+
+  private static List<RowOutcome> classify(int status, String rows, String... ids) {
+    var parsed = Json.readCommand(rows.replace('\'', '"').getBytes(UTF_8));
+    return RowClassifier.classify(
+        List.of(ids), new BulkAnswer.Rows(status, parsed.valueStream().toList()));
+  }
+}
