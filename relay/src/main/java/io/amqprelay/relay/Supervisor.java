@@ -8,8 +8,8 @@ import io.amqprelay.relay.reconcile.ListenerReconciler;
 import io.amqprelay.relay.server.ErrorState;
 import io.amqprelay.relay.server.ReconnectLoop;
 import io.amqprelay.relay.session.BrokerSession;
-import io.amqprelay.relay.write.MessageSink;
 import io.amqprelay.relay.write.DatabaseWriters;
+import io.amqprelay.relay.write.MessageSink;
 import io.amqprelay.relay.write.RelayObserver;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -66,7 +66,7 @@ final class Supervisor implements Runnable {
 
   private void round() {
     Settings settings = config.current().settings();
-    MessageSink writer = writers.sinkFor(settings.messageDb());
+    MessageSink sink = writers.sinkFor(settings.messageDb());
     BrokerSession open = connect(installation.broker().apply(settings));
     // Reopens that connection if it was lost, so that a failure is reported once and not by each
     // listener.
@@ -74,7 +74,7 @@ final class Supervisor implements Runnable {
     open.contend();
     noteLeaderChange();
     if (!booted) {
-      Deadline.in(FIRST_WRITE).await(() -> writer.ready() || writer.problem() != null);
+      Deadline.in(FIRST_WRITE).await(() -> sink.ready() || sink.problem() != null);
     }
     listeners.reconcile(open);
     if (!booted) {

@@ -14,7 +14,7 @@ public final class IdAssigner {
   private final DocumentIds ids = new DocumentIds();
 
   /** The stream's id for the message is null if it comes from an ordinary queue. */
-  ReceivedMessage receipt(ListenSpec listener, AmqpMessage message, @Nullable String idInStream) {
+  ReceivedMessage assign(ListenSpec listener, AmqpMessage message, @Nullable String idInStream) {
     long seq = sequence.next();
     String id =
         listener.command().dedupe() ? DocumentIds.ofIdentified(listener.id(), message) : null;

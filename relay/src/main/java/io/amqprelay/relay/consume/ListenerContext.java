@@ -9,4 +9,4 @@ import io.amqprelay.relay.write.DatabaseWriters;
  * @param changed asks for the listeners to be reconciled soon; it never blocks
  */
 public record ListenerContext(
-    DatabaseWriters store, ConfigDocument config, IdAssigner stamps, Runnable changed) {}
+    DatabaseWriters writers, ConfigDocument config, IdAssigner ids, Runnable changed) {}

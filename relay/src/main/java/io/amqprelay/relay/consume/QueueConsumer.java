@@ -21,49 +21,47 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One consumer on a channel of its own: delivery, receipt, lane, and later the ack. Delivery tags
- * never leave it, so none is used on another channel.
+ * One consumer on a channel of its own. Delivery tags never leave it, so none is used on another
+ * channel. Thread-safe.
  *
- * <p>It ends by being sealed: further deliveries are passed over, and go back when the channel
- * closes. A cancel would let a single active consumer's successor overtake what is still held.
+ * <p>Once stopped, it ignores further deliveries, which go back when the channel closes. It sends
+ * no {@code basic.cancel}: that would let the next single active consumer overtake what it still
+ * holds.
  */
 final class QueueConsumer extends DefaultConsumer {
-  /**
-   * Three batches being written and three waiting. Bytes are bounded by the store, which blocks the
-   * thread that delivers.
-   */
-  private static final int PREFETCH = 6_000;
-
   private static final Logger log = LoggerFactory.getLogger(QueueConsumer.class);
 
-  private final AmqpConnection link;
-  private final Supplier<ListenerTarget> route;
-  private final OutcomeCounts tally;
-  private final ListenerContext around;
+  private final AmqpConnection connection;
+  private final Supplier<ListenerTarget> target;
+  private final OutcomeCounts counts;
+  private final ListenerContext context;
+  private final PrefetchLimit prefetch;
   private final StreamStart stream;
   private final UnackedDeliveries acks = new UnackedDeliveries(this::ack);
-  private final AtomicReference<@Nullable StopReason> ending = new AtomicReference<>();
-  private final AtomicInteger passedOver = new AtomicInteger();
+  private final AtomicReference<@Nullable StopReason> stopReason = new AtomicReference<>();
+  private final AtomicInteger toRedeliver = new AtomicInteger();
 
   QueueConsumer(
-      AmqpConnection link,
-      Supplier<ListenerTarget> route,
-      OutcomeCounts tally,
-      ListenerContext around,
+      AmqpConnection connection,
+      Supplier<ListenerTarget> target,
+      OutcomeCounts counts,
+      ListenerContext context,
+      PrefetchLimit prefetch,
       StreamStart stream) {
-    super(link.channel());
-    this.link = link;
-    this.route = route;
-    this.tally = tally;
-    this.around = around;
+    super(connection.channel());
+    this.connection = connection;
+    this.target = target;
+    this.counts = counts;
+    this.context = context;
+    this.prefetch = prefetch;
     this.stream = stream;
   }
 
   void start(String queue) {
-    link.call(
+    connection.call(
         getChannel(),
         channel -> {
-          channel.basicQos(PREFETCH);
+          channel.basicQos(prefetch.get());
           return channel.basicConsume(queue, false, stream.arguments(), this);
         });
   }
@@ -73,19 +71,23 @@ final class QueueConsumer extends DefaultConsumer {
       String consumer, Envelope envelope, BasicProperties properties, byte[] body) {
     long oversized = AmqpConnection.skippedBytes(properties);
     if (stream instanceof StreamStart.Unchecked) {
-      seal(new StopReason.Planned());
+      stop(new StopReason.Planned());
     } else if (oversized > 0) {
-      seal(new StopReason.Oversized(oversized));
+      stop(new StopReason.Oversized(oversized));
     }
-    if (ending() != null) {
-      passedOver.incrementAndGet();
+    if (stopReason() != null) {
+      toRedeliver.incrementAndGet();
       return;
     }
     try {
+      boolean prefetchRose = prefetch.delivered(body.length);
       take(envelope.getDeliveryTag(), AmqpMessage.of(envelope, properties, body));
+      if (prefetchRose) {
+        stop(new StopReason.Planned());
+      }
     } catch (RuntimeException e) {
       log.debug("a delivery failed", e);
-      seal(new StopReason.Broken("unexpected " + e));
+      stop(new StopReason.Broken("unexpected " + e));
     }
   }
 
@@ -97,13 +99,13 @@ final class QueueConsumer extends DefaultConsumer {
       idInStream =
           DocumentIds.ofStreamed(start.stream(), position.offset(), position.fingerprint());
     }
-    ListenerTarget to = route.get();
-    ReceivedMessage receipt = around.stamps().receipt(to.spec(), message, idInStream);
+    ListenerTarget to = target.get();
+    ReceivedMessage received = context.ids().assign(to.spec(), message, idInStream);
     AckHandle handle = new ChannelAckHandle(acks.expect(tag, position));
     try {
-      to.writer().accept(receipt, to.spec().command(), handle);
+      to.sink().accept(received, to.spec().command(), handle);
     } catch (RuntimeException e) {
-      seal(new StopReason.Broken("unexpected " + e));
+      stop(new StopReason.Broken("unexpected " + e));
       handle.giveBack();
       throw e;
     }
@@ -123,17 +125,18 @@ final class QueueConsumer extends DefaultConsumer {
 
     @Override
     public void complete(DeliveryOutcome outcome) {
-      tally.count(outcome);
+      counts.count(outcome);
       entry.complete();
       notifyIfFinished();
     }
 
     @Override
     public void giveBack() {
-      if (canBeAcked()) {
-        seal(new StopReason.Planned());
+      if (canBeAcked() && stopReason() == null) {
+        prefetch.memoryRanOut();
+        stop(new StopReason.Planned());
       }
-      passedOver.incrementAndGet();
+      toRedeliver.incrementAndGet();
       entry.giveBack();
       notifyIfFinished();
     }
@@ -145,14 +148,14 @@ final class QueueConsumer extends DefaultConsumer {
   }
 
   private void notifyIfFinished() {
-    if (ending() != null && acks.allSettled()) {
-      around.changed().run();
+    if (stopReason() != null && acks.allSettled()) {
+      context.changed().run();
     }
   }
 
-  private void ack(long tag, boolean andEarlier) {
+  private void ack(long tag, boolean multiple) {
     try {
-      getChannel().basicAck(tag, andEarlier);
+      getChannel().basicAck(tag, multiple);
     } catch (IOException | ShutdownSignalException e) {
       log.debug("an ack came too late; the broker delivers those messages again", e);
     }
@@ -160,7 +163,7 @@ final class QueueConsumer extends DefaultConsumer {
 
   @Override
   public void handleCancel(String consumer) {
-    seal(
+    stop(
         new StopReason.Broken(
             "RabbitMQ cancelled the consumer, as it does when a queue is deleted"));
   }
@@ -168,22 +171,22 @@ final class QueueConsumer extends DefaultConsumer {
   @Override
   public void handleShutdownSignal(String consumer, ShutdownSignalException signal) {
     // The loss of a whole connection is reported once, and not by each listener.
-    seal(
+    stop(
         signal.isHardError() || signal.isInitiatedByApplication()
             ? new StopReason.Planned()
-            : new StopReason.Broken(String.valueOf(link.failure(signal).getMessage())));
+            : new StopReason.Broken(String.valueOf(connection.failure(signal).getMessage())));
   }
 
-  /** The first reason stands. */
-  void seal(StopReason reason) {
-    if (ending.compareAndSet(null, reason)) {
-      around.changed().run();
+  /** Takes no more deliveries. If it is called twice, the first reason counts. */
+  void stop(StopReason reason) {
+    if (stopReason.compareAndSet(null, reason)) {
+      context.changed().run();
     }
   }
 
   /** Null while it takes deliveries. */
-  @Nullable StopReason ending() {
-    return link.isOpen() ? ending.get() : new StopReason.Planned();
+  @Nullable StopReason stopReason() {
+    return connection.isOpen() ? stopReason.get() : new StopReason.Planned();
   }
 
   UnackedDeliveries acks() {
@@ -192,12 +195,12 @@ final class QueueConsumer extends DefaultConsumer {
 
   /** The deliveries that the broker does not count as ready, and that are not done. */
   int held() {
-    return getChannel().isOpen() ? acks.unsettled() + passedOver.get() : 0;
+    return getChannel().isOpen() ? acks.unsettled() + toRedeliver.get() : 0;
   }
 
   /** Gives back all that is not done. */
   void close() {
     acks.ackAllDone();
-    link.close(getChannel());
+    connection.close(getChannel());
   }
 }

@@ -31,6 +31,7 @@ public final class QueueReader {
   private final OutcomeCounts counts;
   private final ListenerContext context;
   private final OffsetStore offsets;
+  private final PrefetchLimit prefetch = new PrefetchLimit();
   private @Nullable BrokerSession probedIn;
   private boolean queueIsNew;
   private Deadline steady = Deadline.now();
@@ -80,7 +81,8 @@ public final class QueueReader {
             ? offsets.resume(session.declarations(), queueIsNew)
             : new StreamStart.NoStream();
     queueIsNew = false;
-    QueueConsumer opened = new QueueConsumer(session.main(), target, counts, context, start);
+    QueueConsumer opened =
+        new QueueConsumer(session.main(), target, counts, context, prefetch, start);
     consumer = opened;
     steady = Deadline.in(STEADY);
     try {
@@ -100,14 +102,14 @@ public final class QueueReader {
   public void stopConsuming() {
     QueueConsumer current = consumer;
     if (current != null) {
-      current.seal(new StopReason.Planned());
+      current.stop(new StopReason.Planned());
     }
   }
 
   /** Closes a consumer that has ended and settled, and returns why it ended; else null. */
   public @Nullable StopReason finishEnded() {
     QueueConsumer current = consumer;
-    StopReason ending = current == null ? null : current.ending();
+    StopReason ending = current == null ? null : current.stopReason();
     if (current == null || ending == null || !current.acks().allSettled()) {
       return null;
     }
@@ -160,7 +162,7 @@ public final class QueueReader {
 
   public boolean isConsuming() {
     QueueConsumer current = consumer;
-    return current != null && current.ending() == null;
+    return current != null && current.stopReason() == null;
   }
 
   public boolean isSteady() {

@@ -120,8 +120,9 @@ public final class Feeds {
       return filter.matches(document);
     } else if (document.path("_attachments").has("body")) {
       Charset charset = BodyText.charset(BodyText.contentType(document.path("properties")));
-      return db.queries().attachment(
-          document.path("_id").asText(), "body", body -> matches(filter, body, charset));
+      return db.queries()
+          .attachment(
+              document.path("_id").asText(), "body", body -> matches(filter, body, charset));
     }
     boolean parsed = document.path("format").asText().equals("json") && !document.has("original");
     MessageBody body = parsed ? null : MessageBody.inline(document);

@@ -6,6 +6,7 @@ import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.couch.DatabaseQueries;
 import io.amqprelay.relay.document.BodyText;
 import io.amqprelay.relay.document.MessageBody;
+import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -71,7 +72,8 @@ public final class StoredEvents {
     if (attachment.isMissingNode() || attachment.path("length").asLong() > maxBytes) {
       return MessageBody.inline(event);
     }
-    byte[] bytes = db.queries().attachment(event.path("_id").asText(), "body");
+    byte[] bytes =
+        db.queries().attachment(event.path("_id").asText(), "body", InputStream::readAllBytes);
     return new MessageBody(BodyText.contentType(event.path("properties")), bytes);
   }
 }

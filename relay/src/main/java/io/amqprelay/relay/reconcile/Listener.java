@@ -233,7 +233,7 @@ final class Listener {
     standby = !session.isLeader() && (queue.isEmpty() || reader.needsLeader(session));
     if (standby) {
       reader.stopConsuming();
-    } else if (!reader.isOpen() && target.writer().ready()) {
+    } else if (!reader.isOpen() && target.sink().readyFor(target.spec().id())) {
       reader.open(session, () -> role != ListenerRole.RETIRED);
     }
     errors.clear();
@@ -291,7 +291,10 @@ final class Listener {
   /** The outage is what keeps the whole relay from consuming, if anything does. */
   ListenerStatus status(@Nullable String outage) {
     String failure = errors.cause();
-    String obstacle = target.writer().problem() != null ? target.writer().problem() : outage;
+    String obstacle =
+        target.sink().problemFor(target.spec().id()) != null
+            ? target.sink().problemFor(target.spec().id())
+            : outage;
     Deadline due = stepDue;
     if (obstacle == null && due != null && due.passed() && !reader.isConsuming()) {
       obstacle = "a server has not answered yet about the queue " + queue;

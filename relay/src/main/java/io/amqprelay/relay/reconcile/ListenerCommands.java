@@ -12,8 +12,8 @@ import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.session.BrokerSession;
 import io.amqprelay.relay.topology.Declaration;
-import io.amqprelay.relay.write.MessageSink;
 import io.amqprelay.relay.write.DatabaseWriters;
+import io.amqprelay.relay.write.MessageSink;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
@@ -42,10 +42,10 @@ public final class ListenerCommands {
    */
   public AddedListener add(BrokerSession session, ListenSpec spec) {
     Config before = config.refresh();
-    MessageSink writer =
+    MessageSink sink =
         writers.sinkFor(before.settings().database(spec.command().db(), "command.db"));
-    if (!writer.awaitReady(Deadline.in(TIMEOUT))) {
-      throw new ServerException(requireNonNullElse(writer.problem(), "CouchDB does not answer"));
+    if (!sink.awaitReady(Deadline.in(TIMEOUT))) {
+      throw new ServerException(requireNonNullElse(sink.problem(), "CouchDB does not answer"));
     }
     Placement wanted = config.current().place(spec);
     Declaration declaration = new Declaration(session, wanted, false);

@@ -214,7 +214,7 @@ public final class ListenerReconciler {
   private Listener assign(Placement placement, ListenerRole role) {
     String messageDb = context.config().current().settings().messageDb();
     String db = requireNonNullElse(placement.spec().command().db(), messageDb);
-    ListenerTarget target = new ListenerTarget(placement.spec(), context.store().sinkFor(db));
+    ListenerTarget target = new ListenerTarget(placement.spec(), context.writers().sinkFor(db));
     Listener listener =
         running.computeIfAbsent(
             new Key(placement), key -> new Listener(key.queue(), target, context, cleaner));
