@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.amqprelay.harness.Amqp.Message;
 import io.amqprelay.harness.Fixture;
+import io.amqprelay.harness.ServerPair;
 import io.amqprelay.harness.Site;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -13,8 +14,8 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** CouchDB with {@code max_http_request_size} at 1 MiB. */
 class RequestSizeIT {
   @AutoClose
-  private static final Servers SERVERS =
-      Servers.start("", "[chttpd]\nmax_http_request_size = 1048576");
+  private static final ServerPair SERVERS =
+      ServerPair.start("", "[chttpd]\nmax_http_request_size = 1048576");
 
   @RegisterExtension final Fixture site = new Fixture(SERVERS);
 
