@@ -149,7 +149,7 @@ public final class Relay implements AutoCloseable {
     }
   }
 
-  /** Runs the action, which must not block, whenever the config or {@link #isLeader} commands. */
+  /** Runs the action, which must not block, whenever the config or {@link #isLeader} changes. */
   public void onChange(Runnable action) {
     watchers.add(action);
   }
