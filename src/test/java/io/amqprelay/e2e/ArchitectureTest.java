@@ -10,6 +10,10 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import io.amqprelay.harness.Checkout;
+import io.amqprelay.relay.Installation;
+import io.amqprelay.relay.couch.CouchClient;
+import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.couch.DatabaseQueries;
 import java.io.IOException;
 import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
@@ -49,6 +53,21 @@ class ArchitectureTest {
         .whereLayer("relay")
         .mayOnlyBeAccessedByLayers("commands", "http", "gateways")
         .ensureAllClassesAreContainedInArchitecture()
+        .check(PRODUCT);
+  }
+
+  @Test
+  void theCommandLineAndHttpSeeNoDatabase() {
+    noClasses()
+        .that()
+        .resideInAnyPackage("io.amqprelay.commands..", "io.amqprelay.http..")
+        .should()
+        .dependOnClassesThat()
+        .belongToAnyOf(CouchClient.class, Database.class, DatabaseQueries.class)
+        .orShould()
+        .callMethod(Installation.class, "couch")
+        .orShould()
+        .callMethod(Installation.class, "configDb")
         .check(PRODUCT);
   }
 

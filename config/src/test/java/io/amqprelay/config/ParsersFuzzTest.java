@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
 import io.amqprelay.config.filter.Filter;
-import io.amqprelay.config.path.Path;
-import io.amqprelay.config.path.Source;
+import io.amqprelay.config.path.JsonPath;
+import io.amqprelay.config.path.TextScanner;
+import io.amqprelay.config.template.TemplateLimitException;
 import io.amqprelay.config.template.Templates;
-import io.amqprelay.config.template.TooLarge;
 import java.io.IOException;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -28,9 +28,9 @@ class ParsersFuzzTest {
   @MethodSource("paths")
   @FuzzTest(maxDuration = "30s")
   void path(byte[] input) {
-    var source = new Source(new String(input, UTF_8), "key");
+    var source = new TextScanner(new String(input, UTF_8), "key");
     try {
-      assertThat(Path.parse(source, "").steps()).isNotEmpty();
+      assertThat(JsonPath.parse(source, "").steps()).isNotEmpty();
       assertThat(source.atEnd()).isTrue();
     } catch (ConfigException refused) {
       assertThat(refused).hasMessageStartingWith("key: at position ");
@@ -77,7 +77,7 @@ class ParsersFuzzTest {
       assertThat(Json.MAPPER.readTree(Json.bytes(filled.fields())).size()).isLessThan(2);
     } catch (ConfigException refused) {
       assertThat(refused).hasMessageStartingWith("key.feed: at position ");
-    } catch (TooLarge refused) {
+    } catch (TemplateLimitException refused) {
       assertThat(text).contains("${");
     }
   }

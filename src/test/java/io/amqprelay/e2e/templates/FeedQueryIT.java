@@ -7,7 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.filter.Dates;
+import io.amqprelay.config.filter.DateRange;
 import io.amqprelay.config.filter.Filter;
 import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.JsonNodes;
@@ -92,8 +92,8 @@ class FeedQueryIT {
     return Integer.parseInt(id.substring(id.length() - 5));
   }
 
-  private static Dates dates(String since, String until) {
-    return Dates.since(since, "since").and(Dates.until(until, "until"));
+  private static DateRange dates(String since, String until) {
+    return DateRange.since(since, "since").and(DateRange.until(until, "until"));
   }
 
   @Test

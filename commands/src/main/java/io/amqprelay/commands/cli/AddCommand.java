@@ -60,7 +60,7 @@ final class AddCommand extends RpcCommand {
       return dryRun.show(spec, output);
     }
     JsonNode added = ask(client -> client.call("add", spec.toJson()));
-    added.path("warnings").forEach(warning -> Output.note("warning: " + warning.asText()));
+    added.path("warnings").forEach(warning -> ResultPrinter.note("warning: " + warning.asText()));
     output.print(
         added,
         () ->
@@ -76,7 +76,7 @@ final class AddCommand extends RpcCommand {
       throw new ConfigException(
           "--json", "is the whole spec; leave out --queue, --exchange and --bind");
     }
-    JsonNode spec = Json.readCommand(Input.read(name, "--json", Json.COMMAND_BYTES));
+    JsonNode spec = Json.readCommand(InputFile.read(name, "--json", Json.COMMAND_BYTES));
     return id != null && spec instanceof ObjectNode object ? object.put("id", id) : spec;
   }
 

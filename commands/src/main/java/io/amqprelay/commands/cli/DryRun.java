@@ -64,8 +64,8 @@ final class DryRun {
   }
 
   /** Returns the exit code. */
-  int show(ListenSpec spec, Output output) {
-    spec.queue().warnings().forEach(warning -> Output.note("warning: " + warning));
+  int show(ListenSpec spec, ResultPrinter output) {
+    spec.queue().warnings().forEach(warning -> ResultPrinter.note("warning: " + warning));
     if (sample == null) {
       print(spec.toJson(), output);
       return 0;
@@ -75,13 +75,13 @@ final class DryRun {
         new ReceivedMessage(new DocumentIds().ofTime(seq), seq, spec.id(), message(spec, sample));
     Conversion conversion = Conversion.of(received, spec.command());
     if (conversion instanceof Conversion.Refused refused) {
-      Output.note("the sample would be rejected: " + refused.reason());
+      ResultPrinter.note("the sample would be rejected: " + refused.reason());
       return 1;
     }
     if (conversion instanceof Conversion.Ready ready) {
       print(parse(ready.document()), output);
     } else {
-      Output.note(
+      ResultPrinter.note(
           "the filter drops the sample, so nothing would be stored; its paths start inside the body,"
               + " and its values take no quotes");
     }
@@ -96,7 +96,7 @@ final class DryRun {
         Fields.checkName(requireNonNullElse(routingKey, "sample"), "--routing-key"),
         AmqpProperties.toJson(
             new BasicProperties.Builder().deliveryMode(2).contentType(contentType).build()),
-        Input.read(file, "--sample", Settings.DEFAULTS.maxMessageBytes()));
+        InputFile.read(file, "--sample", Settings.DEFAULTS.maxMessageBytes()));
   }
 
   private static JsonNode parse(NewDocument document) {
@@ -107,7 +107,7 @@ final class DryRun {
     }
   }
 
-  private static void print(JsonNode json, Output output) {
+  private static void print(JsonNode json, ResultPrinter output) {
     output.print(json, () -> json.toPrettyString() + "\n");
   }
 }

@@ -5,7 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.Config;
 import io.amqprelay.config.ConfigException;
 import io.amqprelay.config.Json;
-import io.amqprelay.config.filter.Dates;
+import io.amqprelay.config.filter.DateRange;
 import io.amqprelay.config.filter.Filter;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.concurrent.Backoff;
@@ -34,7 +34,7 @@ import picocli.CommandLine.Parameters;
 final class FeedCommand extends Subcommand {
   private static final int BODY_CHARACTERS = 200;
 
-  @Mixin final Output output = new Output();
+  @Mixin final ResultPrinter output = new ResultPrinter();
 
   @Parameters(
       paramLabel = "NAME",
@@ -77,7 +77,7 @@ final class FeedCommand extends Subcommand {
         FeedQuery.newest(name, limit)
             .withCursor(before == null ? null : Cursor.parse(before))
             .withFilter(Filter.parse(filter, "--filter"))
-            .withDates(Dates.since(since, "--since").and(Dates.until(until, "--until")));
+            .withDates(DateRange.since(since, "--since").and(DateRange.until(until, "--until")));
     Installation installation = servers.installation();
     // With --db the config document is not needed, and may be out of the user's reach.
     Config config = db == null ? installation.savedConfig() : Config.read(Json.object());
@@ -101,12 +101,12 @@ final class FeedCommand extends Subcommand {
     if (page.metScanLimit()) {
       noteScanLimit(page);
     } else if (next != null && !output.json) {
-      Output.note("there is more: --before " + next);
+      ResultPrinter.note("there is more: --before " + next);
     }
   }
 
   private static void noteScanLimit(Feeds.Page page) {
-    Output.note(
+    ResultPrinter.note(
         "the filter met the scan limit after %s messages; search older ones with --before %s"
             .formatted(page.scanned(), page.next()));
   }
@@ -136,7 +136,7 @@ final class FeedCommand extends Subcommand {
           throw e;
         }
         if (!inOutage) {
-          Output.note(e.getMessage() + "; waiting for it");
+          ResultPrinter.note(e.getMessage() + "; waiting for it");
         }
         inOutage = true;
         new Sleeper().sleep(backoff.next());

@@ -102,7 +102,7 @@ public final class Main {
   }
 
   private static int fail(int code, String message) {
-    Output.note(LOGIN.matcher(message).replaceAll("://***@"));
+    ResultPrinter.note(LOGIN.matcher(message).replaceAll("://***@"));
     return code;
   }
 }

@@ -48,7 +48,7 @@ final class PublishCommand extends Subcommand {
     Fields.checkName(requireNonNullElse(contentType, ""), "--content-type");
     byte[] bytes =
         body.equals("-")
-            ? Input.read(body, "BODY", Settings.LARGEST_MESSAGE)
+            ? InputFile.read(body, "BODY", Settings.LARGEST_MESSAGE)
             : body.getBytes(UTF_8);
     BasicProperties properties =
         new BasicProperties.Builder()

@@ -22,7 +22,7 @@ import picocli.CommandLine.Parameters;
 final class RejectedCommand extends Subcommand {
   private static final int PAGE = 1000;
 
-  @Mixin final Output output = new Output();
+  @Mixin final ResultPrinter output = new ResultPrinter();
 
   @Parameters(arity = "0..*", paramLabel = "ID", description = "Only these. Default: all.")
   List<String> ids = new ArrayList<>();
@@ -70,7 +70,7 @@ final class RejectedCommand extends Subcommand {
     }
     output.print(json, table::toString);
     if (page.next() != null && !output.json) {
-      Output.note("there is more: --after " + page.next());
+      ResultPrinter.note("there is more: --after " + page.next());
     }
     return 0;
   }

@@ -23,7 +23,7 @@ abstract class RpcCommand extends Subcommand {
   /** A relay that was started a moment ago, as in a script, is waited for. */
   private static final Duration STARTING = Duration.ofSeconds(5);
 
-  @Mixin final Output output = new Output();
+  @Mixin final ResultPrinter output = new ResultPrinter();
 
   @Option(
       names = "--command-exchange",

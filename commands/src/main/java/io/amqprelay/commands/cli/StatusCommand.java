@@ -36,7 +36,7 @@ final class StatusCommand extends RpcCommand {
       } catch (ServerException e) {
         if (!Objects.equals(lastError, e.getMessage())) {
           lastError = e.getMessage();
-          Output.note(lastError + "; trying again");
+          ResultPrinter.note(lastError + "; trying again");
         }
         new Sleeper().sleep(Duration.ofSeconds(2));
       }

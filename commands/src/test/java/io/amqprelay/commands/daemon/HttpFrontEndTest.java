@@ -21,7 +21,7 @@ import java.util.List;
 import java.util.Locale;
 import org.junit.jupiter.api.Test;
 
-class WebTest {
+class HttpFrontEndTest {
   @Test
   void theDescriptionHasEveryRouteWithItsRightAndNoOther() throws IOException {
     var described = new ArrayList<String>();

@@ -2,7 +2,7 @@ package io.amqprelay.config.filter;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import io.amqprelay.config.path.Step;
+import io.amqprelay.config.path.PathStep;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.util.List;
@@ -13,15 +13,15 @@ sealed interface Condition {
   /**
    * The step leads to a value of which all of {@code inner} hold or, if {@code negated}, not all.
    */
-  record Inside(Step step, boolean negated, List<Condition> inner) implements Condition {}
+  record Inside(PathStep step, boolean negated, List<Condition> inner) implements Condition {}
 
   /** A condition that the value's first token decides. */
-  sealed interface Test extends Condition {
+  sealed interface Leaf extends Condition {
     /** Leaves the parser where it is. */
     boolean holds(JsonParser value) throws IOException;
   }
 
-  record Present() implements Test {
+  record Present() implements Leaf {
     @Override
     public boolean holds(JsonParser value) {
       return !value.hasToken(JsonToken.VALUE_NULL);
@@ -29,14 +29,14 @@ sealed interface Condition {
   }
 
   /** {@code number} is the pattern's value, if it is a number. */
-  record Equal(Wildcards pattern, @Nullable BigDecimal number) implements Test {
+  record Equal(WildcardPattern pattern, @Nullable BigDecimal number) implements Leaf {
     @Override
     public boolean holds(JsonParser value) throws IOException {
       JsonToken token = value.currentToken();
       if (token.isNumeric() && number != null) {
         return compare(value.getText(), number) == 0;
       }
-      // Else name=n% would find everyone whose name is null.
+      // Otherwise name=n% would match a null name, by its spelling.
       boolean comparable =
           token == JsonToken.VALUE_NULL ? pattern.isLiteral() : token.isScalarValue();
       return comparable && pattern.matches(value.getText());
@@ -44,7 +44,7 @@ sealed interface Condition {
   }
 
   /** A number that is greater ({@code sign} 1) or less (-1) than the bound. */
-  record Beyond(int sign, BigDecimal bound) implements Test {
+  record Comparison(int sign, BigDecimal bound) implements Leaf {
     @Override
     public boolean holds(JsonParser value) throws IOException {
       return value.currentToken().isNumeric() && compare(value.getText(), bound) == sign;

@@ -20,13 +20,13 @@ import org.jspecify.annotations.Nullable;
  * filters that were written alike are equal.
  */
 public final class Filter {
-  public static final Filter ALL = new Filter(TextNode.valueOf(""), List.of(), Dates.ALWAYS);
+  public static final Filter ALL = new Filter(TextNode.valueOf(""), List.of(), DateRange.ALWAYS);
 
   private final JsonNode written;
   private final List<Condition> conditions;
-  private final Dates dates;
+  private final DateRange dates;
 
-  private Filter(JsonNode written, List<Condition> conditions, Dates dates) {
+  private Filter(JsonNode written, List<Condition> conditions, DateRange dates) {
     this.written = written;
     this.conditions = conditions;
     this.dates = dates;
@@ -43,7 +43,7 @@ public final class Filter {
       return ALL;
     }
     if (!text.stripLeading().startsWith("{")) {
-      return new Filter(TextNode.valueOf(text), conditions(text, key), Dates.ALWAYS);
+      return new Filter(TextNode.valueOf(text), conditions(text, key), DateRange.ALWAYS);
     }
     JsonNode object;
     try {
@@ -76,15 +76,15 @@ public final class Filter {
     return new Filter(
         written.removeIf(JsonNode::isNull),
         conditions(requireNonNullElse(data, ""), fields.path("data")),
-        Dates.since(start, fields.path("date_start"))
-            .and(Dates.until(end, fields.path("date_end"))));
+        DateRange.since(start, fields.path("date_start"))
+            .and(DateRange.until(end, fields.path("date_end"))));
   }
 
   private static List<Condition> conditions(String text, String key) {
     return FilterParser.parse(Fields.checkText(text, key), key);
   }
 
-  public Dates dates() {
+  public DateRange dates() {
     return dates;
   }
 
@@ -104,7 +104,7 @@ public final class Filter {
       if (body.nextToken() == null) {
         throw new JsonParseException(body, "it is empty");
       }
-      boolean matches = Matching.all(conditions, body);
+      boolean matches = ConditionEvaluator.all(conditions, body);
       if (body.nextToken() != null) {
         throw new JsonParseException(body, "there is more after the first value");
       }

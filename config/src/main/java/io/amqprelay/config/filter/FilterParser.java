@@ -1,9 +1,9 @@
 package io.amqprelay.config.filter;
 
 import io.amqprelay.config.ConfigException;
-import io.amqprelay.config.path.Path;
-import io.amqprelay.config.path.Source;
-import io.amqprelay.config.path.Step;
+import io.amqprelay.config.path.JsonPath;
+import io.amqprelay.config.path.PathStep;
+import io.amqprelay.config.path.TextScanner;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,24 +22,24 @@ final class FilterParser {
   private static final int MAX_LEVELS = 16;
   private static final String AFTER_PATH = "=!<>&()";
 
-  private final Source source;
+  private final TextScanner scanner;
 
   /** How many parentheses are open. */
   private int depth;
 
-  private FilterParser(Source source) {
-    this.source = source;
+  private FilterParser(TextScanner scanner) {
+    this.scanner = scanner;
   }
 
   static List<Condition> parse(String text, String key) {
     if (text.codePointCount(0, text.length()) > MAX_CHARACTERS) {
       throw new ConfigException(key, "is longer than " + MAX_CHARACTERS + " characters");
     }
-    Source source = new Source(text, key);
-    List<Condition> conditions = text.isBlank() ? List.of() : new FilterParser(source).filter();
-    source.skipSpaces();
-    if (!source.atEnd()) {
-      throw source.error("expected & or the end; a backslash makes a character literal");
+    TextScanner scanner = new TextScanner(text, key);
+    List<Condition> conditions = text.isBlank() ? List.of() : new FilterParser(scanner).filter();
+    scanner.skipSpaces();
+    if (!scanner.atEnd()) {
+      throw scanner.error("expected & or the end; a backslash makes a character literal");
     }
     return conditions;
   }
@@ -48,15 +48,15 @@ final class FilterParser {
     List<Condition> conditions = new ArrayList<>();
     do {
       conditions.add(clause());
-      source.skipSpaces();
-    } while (source.take("&"));
+      scanner.skipSpaces();
+    } while (scanner.take("&"));
     return List.copyOf(conditions);
   }
 
   private Condition clause() {
-    List<Step> steps = Path.parse(source, AFTER_PATH).steps();
-    boolean negated = source.take("!=");
-    List<Condition> tests = negated || source.take("=") ? equality() : List.of(comparison());
+    List<PathStep> steps = JsonPath.parse(scanner, AFTER_PATH).steps();
+    boolean negated = scanner.take("!=");
+    List<Condition> tests = negated || scanner.take("=") ? equality() : List.of(comparison());
     Condition condition = new Condition.Inside(steps.get(steps.size() - 1), negated, tests);
     for (int i = steps.size() - 2; i >= 0; i--) {
       condition = new Condition.Inside(steps.get(i), false, List.of(condition));
@@ -65,46 +65,46 @@ final class FilterParser {
   }
 
   private List<Condition> equality() {
-    source.skipSpaces();
-    if (source.sees("(")) {
+    scanner.skipSpaces();
+    if (scanner.startsWith("(")) {
       return innerFilter();
     }
     List<String> parts = new ArrayList<>();
     do {
-      parts.add(source.literal(afterValue() + "%", "%"));
-    } while (source.take("%"));
+      parts.add(scanner.literal(afterValue() + "%", "%"));
+    } while (scanner.take("%"));
     BigDecimal number = parts.size() == 1 ? number(parts.get(0)) : null;
-    return List.of(new Condition.Equal(new Wildcards(parts), number));
+    return List.of(new Condition.Equal(new WildcardPattern(parts), number));
   }
 
   private List<Condition> innerFilter() {
     if (++depth > MAX_LEVELS) {
-      throw source.error("the filter is more than " + MAX_LEVELS + " levels deep");
+      throw scanner.error("the filter is more than " + MAX_LEVELS + " levels deep");
     }
-    source.next();
+    scanner.next();
     List<Condition> inner = filter();
-    if (!source.take(")")) {
-      throw source.error("expected )");
+    if (!scanner.take(")")) {
+      throw scanner.error("expected )");
     }
     depth--;
     return inner;
   }
 
   private Condition comparison() {
-    int sign = source.take(">") ? 1 : source.take("<") ? -1 : 0;
+    int sign = scanner.take(">") ? 1 : scanner.take("<") ? -1 : 0;
     if (sign == 0) {
       return new Condition.Present();
     }
-    source.skipSpaces();
-    if (source.sees("=")) {
-      throw source.error("expected a number; there is no >= or <=");
+    scanner.skipSpaces();
+    if (scanner.startsWith("=")) {
+      throw scanner.error("expected a number; there is no >= or <=");
     }
-    int start = source.index();
-    BigDecimal bound = number(source.literal(afterValue(), ""));
+    int start = scanner.index();
+    BigDecimal bound = number(scanner.literal(afterValue(), ""));
     if (bound == null) {
-      throw source.error(start, "expected a number");
+      throw scanner.error(start, "expected a number");
     }
-    return new Condition.Beyond(sign, bound);
+    return new Condition.Comparison(sign, bound);
   }
 
   /** Outside all parentheses, a closing one is ordinary text. */

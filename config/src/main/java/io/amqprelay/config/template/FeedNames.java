@@ -2,7 +2,7 @@ package io.amqprelay.config.template;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import io.amqprelay.config.path.Path;
+import io.amqprelay.config.path.JsonPath;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -14,29 +14,30 @@ import org.jspecify.annotations.Nullable;
 final class FeedNames {
   private static final int MAX_FEEDS = 10_000;
 
-  private final Values values;
-  private final Allowance allowance = new Allowance("the feed names", 1);
+  private final PlaceholderValues values;
+  private final SizeLimit limit = new SizeLimit("the feed names", 1);
 
-  private FeedNames(Values values) {
+  private FeedNames(PlaceholderValues values) {
     this.values = values;
   }
 
   /** Each name once, in the templates' order. */
-  static List<String> of(List<Template> templates, Values values) throws IOException {
+  static List<String> of(List<TextTemplate> templates, PlaceholderValues values)
+      throws IOException {
     FeedNames feeds = new FeedNames(values);
     Set<String> names = new LinkedHashSet<>();
-    for (Template template : templates) {
+    for (TextTemplate template : templates) {
       names.addAll(feeds.names(template));
       checkCount(names.size());
     }
     return List.copyOf(names);
   }
 
-  /** A name for each way to choose an item from each placeholder. */
-  private List<String> names(Template template) throws IOException {
+  /** A name for each combination of one item from each placeholder. */
+  private List<String> names(TextTemplate template) throws IOException {
     List<List<String>> choices = new ArrayList<>();
     long count = 1;
-    for (Path path : template.paths()) {
+    for (JsonPath path : template.paths()) {
       Set<String> items = items(values.at(path));
       if (items.isEmpty()) {
         return List.of();
@@ -46,37 +47,37 @@ final class FeedNames {
       checkCount(count);
     }
     List<String> names = new ArrayList<>();
-    for (int way = 0; way < count; way++) {
-      names.add(name(template, choices, way));
+    for (int combination = 0; combination < count; combination++) {
+      names.add(name(template, choices, combination));
     }
     return names;
   }
 
-  /** The digits of {@code way} choose the items, each in the base of its list's length. */
-  private String name(Template template, List<List<String>> choices, int way) {
+  /** The digits of {@code combination} choose the items, each in the base of its list's length. */
+  private String name(TextTemplate template, List<List<String>> choices, int combination) {
     StringBuilder name = new StringBuilder();
     append(name, template.literals().get(0));
     for (int i = 0; i < choices.size(); i++) {
       List<String> items = choices.get(i);
-      append(name, items.get(way % items.size()));
+      append(name, items.get(combination % items.size()));
       append(name, template.literals().get(i + 1));
-      way /= items.size();
+      combination /= items.size();
     }
     return name.toString();
   }
 
   private void append(StringBuilder name, String text) {
-    allowance.spend(text.length());
+    limit.add(text.length());
     name.append(text);
   }
 
   /** A list's items, or the one value. Only strings, numbers and booleans can be in a name. */
-  private static Set<String> items(@Nullable Value value) throws IOException {
+  private static Set<String> items(@Nullable JsonSlice value) throws IOException {
     Set<String> items = new LinkedHashSet<>();
     if (value == null) {
       return items;
     }
-    new Allowance("a value in a feed's name", 1).spend(value.bytes());
+    new SizeLimit("a value in a feed's name", 1).add(value.bytes());
     try (JsonParser parser = value.open()) {
       if (!parser.isExpectedStartArrayToken()) {
         addItem(parser, items);
@@ -99,7 +100,7 @@ final class FeedNames {
 
   private static void checkCount(long feeds) {
     if (feeds > MAX_FEEDS) {
-      throw new TooLarge("the message would be in more than " + MAX_FEEDS + " feeds");
+      throw new TemplateLimitException("the message would be in more than " + MAX_FEEDS + " feeds");
     }
   }
 }

@@ -8,7 +8,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.ConfigException;
 import io.amqprelay.config.Fields;
 import io.amqprelay.config.Json;
-import io.amqprelay.config.path.Path;
+import io.amqprelay.config.path.JsonPath;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;
@@ -42,10 +42,10 @@ public final class Templates {
   public record Filled(List<String> feeds, ObjectNode fields) {}
 
   private final ObjectNode written = Json.object();
-  private final List<Template> feed;
-  private final Part.Members document;
-  private final List<Path> intoBody;
-  private final List<Path> intoEnvelope;
+  private final List<TextTemplate> feed;
+  private final DocumentTemplate.Members document;
+  private final List<JsonPath> intoBody;
+  private final List<JsonPath> intoEnvelope;
 
   /**
    * Reads the two keys of a command.
@@ -53,12 +53,12 @@ public final class Templates {
    * @throws ConfigException naming the key and the position of a mistake
    */
   public Templates(Fields command) {
-    Set<Path> paths = new HashSet<>();
+    Set<JsonPath> paths = new HashSet<>();
     feed = command.list("feed", Templates::feed);
     feed.forEach(template -> paths.addAll(template.paths()));
     JsonNode fields = requireNonNullElse(command.value("document"), Json.object());
     checkNames(fields, command.path("document"));
-    document = Part.Members.compile(fields, command.path("document"), paths);
+    document = DocumentTemplate.Members.compile(fields, command.path("document"), paths);
     intoBody = paths.stream().filter(path -> path.steps().get(0).enters("body")).toList();
     intoBody.forEach(paths::remove);
     intoEnvelope = List.copyOf(paths);
@@ -71,11 +71,11 @@ public final class Templates {
     }
   }
 
-  private static Template feed(JsonNode json, String key) {
+  private static TextTemplate feed(JsonNode json, String key) {
     if (!json.isTextual()) {
       throw new ConfigException(key, "must be a string");
     }
-    return Template.parse(json.textValue(), key);
+    return TextTemplate.parse(json.textValue(), key);
   }
 
   private static void checkNames(JsonNode fields, String key) {
@@ -105,11 +105,12 @@ public final class Templates {
    *
    * @param envelope the stored document's fields other than the body
    * @param body one JSON value in UTF-8 with no byte order mark, or null if there is none
-   * @throws TooLarge past 10,000 feeds, 1 MiB of their names, or 4 MiB of values in the fields
+   * @throws TemplateLimitException past 10,000 feeds, 1 MiB of their names, or 4 MiB of values in
+   *     the fields
    * @throws IOException if the body is not JSON
    */
   public Filled fill(JsonNode envelope, byte @Nullable [] body) throws IOException {
-    Values values = new Values();
+    PlaceholderValues values = new PlaceholderValues();
     if (!intoEnvelope.isEmpty()) {
       values.find(intoEnvelope, 0, Json.bytes(envelope));
     }
@@ -118,7 +119,7 @@ public final class Templates {
     }
     return new Filled(
         FeedNames.of(feed, values),
-        document.fill(values, new Allowance("the document's extra fields", 4)));
+        document.fill(values, new SizeLimit("the document's extra fields", 4)));
   }
 
   /** The keys that were given. */

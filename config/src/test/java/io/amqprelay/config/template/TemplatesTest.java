@@ -75,7 +75,7 @@ class TemplatesTest {
     String large = "\"" + "x".repeat(900_000) + "\"";
     assertThatThrownBy(() -> fill(pairs, large)).hasMessageContaining("1 MiB");
     assertThatThrownBy(() -> fill("{\"document\":{\"x\":\"" + "${body}".repeat(5) + "\"}}", large))
-        .isInstanceOf(TooLarge.class)
+        .isInstanceOf(TemplateLimitException.class)
         .hasMessageContaining("4 MiB");
   }
 }

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.ConfigException;
 import io.amqprelay.config.Json;
-import io.amqprelay.config.filter.Dates;
+import io.amqprelay.config.filter.DateRange;
 import io.amqprelay.config.filter.Filter;
 import io.amqprelay.gateways.auth.Right;
 import io.amqprelay.http.server.HttpCall;
@@ -57,8 +57,8 @@ public final class FeedRoutes {
             .withCursor(cursor(call, "before"))
             .withFilter(filter(call))
             .withDates(
-                Dates.since(call.query("since"), "since")
-                    .and(Dates.until(call.query("until"), "until")));
+                DateRange.since(call.query("since"), "since")
+                    .and(DateRange.until(call.query("until"), "until")));
     Feeds feeds = feeds(call);
     return new Reply(
         200, Reply.JSON, out -> limiter.send(() -> Json.bytes(read(feeds, query)), out));

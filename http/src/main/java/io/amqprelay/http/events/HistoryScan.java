@@ -17,7 +17,8 @@ final class HistoryScan {
   private final StoredEvents history;
   private final FeedQuery from;
   private @Nullable Cursor next;
-  private long wanted;
+  private final long most;
+  private long found;
   private int scanned;
   private boolean ended;
 
@@ -25,22 +26,22 @@ final class HistoryScan {
     this.history = history;
     this.from = from;
     next = from.cursor();
-    wanted = most;
+    this.most = most;
   }
 
   boolean hasNext() {
-    return !ended && wanted > 0 && scanned < Feeds.SCAN_LIMIT;
+    return !ended && found < most && scanned < Feeds.SCAN_LIMIT;
   }
 
   /** The next page's events, which may be none. */
   List<JsonNode> nextPage() {
-    int limit = (int) Math.min(wanted, Feeds.PAGE_LIMIT);
+    int limit = (int) Math.min(most - found, Feeds.PAGE_LIMIT);
     Feeds.Page page =
         history.page(
             new FeedQuery(
                 from.feed(), limit, next, from.filter(), from.dates(), from.newestFirst()));
     List<JsonNode> events = page.messages();
-    wanted -= events.size();
+    found += events.size();
     scanned += page.scanned();
     next = page.next();
     ended = next == null;
@@ -52,8 +53,8 @@ final class HistoryScan {
     return ended;
   }
 
-  boolean foundAll() {
-    return wanted == 0;
+  long found() {
+    return found;
   }
 
   /** What it has not read yet, unless it has {@link #ended}. */

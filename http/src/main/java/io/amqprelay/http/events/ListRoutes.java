@@ -14,6 +14,8 @@ import io.amqprelay.relay.read.FeedQuery;
 import io.amqprelay.relay.read.Feeds;
 import io.amqprelay.relay.read.StoredEvents;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
 import java.util.List;
 
 /** The routes that list an event's history, newest first. */
@@ -42,47 +44,35 @@ record ListRoutes(HttpEvents gateway, ResponseLimiter limiter) {
     }
     if (skipped.ended()) {
       return Reply.json(200, Json.object().<ObjectNode>set("events", Json.array()).putNull("next"));
-    } else if (!skipped.foundAll()) {
+    } else if (skipped.found() < skip) {
       throw new HttpError(
           400,
           "page: lies beyond the scan limit of %d events; give the last page's next as ?before="
               .formatted(Feeds.SCAN_LIMIT));
     }
-    Answer answer = new Answer(new HistoryScan(history, skipped.rest(), limit));
-    return new Reply(
-        200,
-        Reply.JSON,
-        out -> {
-          while (answer.scan.hasNext()) {
-            limiter.send(answer::nextPart, out);
-          }
-        });
+    HistoryScan scan = new HistoryScan(history, skipped.rest(), limit);
+    return new Reply(200, Reply.JSON, out -> write(scan, out));
   }
 
-  /** A list's JSON, written in parts, since a whole page of large events would not fit the heap. */
-  private static final class Answer {
-    private final HistoryScan scan;
-    private String opening = "{\"events\":[";
-    private String separator = "";
-
-    Answer(HistoryScan scan) {
-      this.scan = scan;
+  /** Writes the list in parts, since a whole page of large events would not fit the heap. */
+  private void write(HistoryScan scan, OutputStream out) throws IOException, InterruptedException {
+    // This is only buffered, so a failure of the first read still becomes an error response.
+    out.write("{\"events\":[".getBytes(UTF_8));
+    while (scan.hasNext()) {
+      limiter.send(() -> nextPart(scan), out);
     }
+    out.write(("],\"next\":" + Json.MAPPER.writeValueAsString(scan.next()) + "}").getBytes(UTF_8));
+  }
 
-    byte[] nextPart() {
-      ByteArrayOutputStream part = new ByteArrayOutputStream();
-      part.writeBytes(opening.getBytes(UTF_8));
-      opening = "";
-      for (JsonNode event : scan.nextPage()) {
-        part.writeBytes(separator.getBytes(UTF_8));
-        part.writeBytes(Json.bytes(event));
-        separator = ",";
+  private static byte[] nextPart(HistoryScan scan) {
+    ByteArrayOutputStream part = new ByteArrayOutputStream();
+    boolean follows = scan.found() > 0;
+    for (JsonNode event : scan.nextPage()) {
+      if (follows || part.size() > 0) {
+        part.write(',');
       }
-      if (!scan.hasNext()) {
-        String next = Json.MAPPER.valueToTree(scan.next()).toString();
-        part.writeBytes(("],\"next\":" + next + "}").getBytes(UTF_8));
-      }
-      return part.toByteArray();
+      part.writeBytes(Json.bytes(event));
     }
+    return part.toByteArray();
   }
 }

@@ -1,6 +1,6 @@
 package io.amqprelay.http.events;
 
-import io.amqprelay.config.filter.Dates;
+import io.amqprelay.config.filter.DateRange;
 import io.amqprelay.config.filter.Filter;
 import io.amqprelay.gateways.auth.Right;
 import io.amqprelay.gateways.plugin.Message;
@@ -62,7 +62,7 @@ record PathOrQueryValues(HttpCall call, List<String> present) {
         1,
         from == null ? null : Cursor.parse(from),
         Filter.parse(text("filter"), "filter"),
-        Dates.ALWAYS,
+        DateRange.ALWAYS,
         newestFirst);
   }
 }

@@ -10,7 +10,7 @@ import java.util.function.Supplier;
 /**
  * The probes. They ask no server, so an outage cannot make them slow.
  *
- * @param outages why the relay is not ready; one failed listener or gateway is no such cause
+ * @param outages why the relay is not ready; one failed listener or gateway does not count
  */
 public record HealthProbes(Supplier<List<String>> outages) {
   public List<Route> routes() {

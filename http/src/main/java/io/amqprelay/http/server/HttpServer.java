@@ -1,5 +1,6 @@
 package io.amqprelay.http.server;
 
+import io.amqprelay.config.Json;
 import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.auth.ApiKeys;
 import io.javalin.Javalin;
@@ -14,10 +15,15 @@ import java.util.EnumSet;
 import java.util.List;
 import org.eclipse.jetty.http.UriCompliance;
 import org.eclipse.jetty.http.UriCompliance.Violation;
+import org.eclipse.jetty.io.Content;
 import org.eclipse.jetty.server.HttpConfiguration;
 import org.eclipse.jetty.server.HttpConnectionFactory;
+import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.ServerConnector;
+import org.eclipse.jetty.server.handler.ErrorHandler;
+import org.eclipse.jetty.util.Callback;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
 
 /** Serves a list of routes. Those that need a key exist only if there are keys. */
@@ -90,7 +96,7 @@ public final class HttpServer implements AutoCloseable {
     threads.setDaemon(true);
     threads.setStopTimeout(500);
     config.jetty.threadPool = threads;
-    config.jetty.modifyServer(server -> server.setErrorHandler(new JsonErrors()));
+    config.jetty.modifyServer(server -> server.setErrorHandler(HttpServer::unreadable));
     config.jetty.addConnector((server, http) -> connector(server, http, socket));
   }
 
@@ -129,6 +135,15 @@ public final class HttpServer implements AutoCloseable {
     config.routes.exception(
         HttpResponseException.class,
         (e, context) -> RequestDispatcher.refuse(context, noRoute(e.getStatus(), context, keys)));
+  }
+
+  /** Gives the API's form of error to requests that Jetty refuses before they reach a route. */
+  private static boolean unreadable(Request request, Response response, Callback callback) {
+    String cause =
+        "the request cannot be read: " + request.getAttribute(ErrorHandler.ERROR_MESSAGE);
+    response.getHeaders().put("Content-Type", Reply.JSON);
+    Content.Sink.write(response, true, Json.object().put("error", cause).toString(), callback);
+    return true;
   }
 
   private static HttpError noRoute(int status, Context context, ApiKeys keys) {

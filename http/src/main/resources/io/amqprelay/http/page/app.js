@@ -45,7 +45,7 @@ const showProblems = (texts) => fill(problems, ...texts.map((text) => el('p', {}
 function showStatus(latest) {
   status = latest;
   showProblems(status.problems);
-  fill(footer, `Served by ${status.relay}${status.lead ? ', the lead' : ''}. Counts are its own, since it started.`);
+  fill(footer, `Served by ${status.relay}${status.lead ? ', the leader' : ''}. Counts are its own, since it started.`);
   view.showStatus?.(status);
 }
 

@@ -10,7 +10,7 @@ function preview({ format, body }) {
   return (format === 'text' ? body : JSON.stringify(body)) || '(empty)';
 }
 
-/** Only text is kept, cut to a size, so that a feed of large messages does not fill the tab's memory. */
+/** Only text is held, cut to a size, so that a feed of large messages does not fill the tab's memory. */
 function item(message, fresh) {
   const whole = shortened(JSON.stringify(message, null, 2), WHOLE);
   const details = el('details', {},

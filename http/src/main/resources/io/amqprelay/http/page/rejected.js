@@ -9,7 +9,7 @@ export function rejected({ signal }) {
   const outcome = notice();
   const rows = table({
     key: (message) => message._id,
-    whenEmpty: empty('Nothing was rejected', 'A message that cannot be stored is kept here whole, with the reason.'),
+    whenEmpty: empty('Nothing was rejected', 'A message that cannot be stored is set aside here whole, with the reason.'),
     columns: [
       {
         label: 'Message',
@@ -34,6 +34,6 @@ export function rejected({ signal }) {
   }
 
   return {
-    nodes: [heading('Rejected', 'Messages that were set aside. Mend the cause, then retry.'), outcome.node, rows.node, more],
+    nodes: [heading('Rejected', 'Messages that were set aside. Fix the cause, then retry.'), outcome.node, rows.node, more],
   };
 }

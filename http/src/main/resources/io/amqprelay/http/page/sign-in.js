@@ -23,7 +23,7 @@ export function signIn(enter, cause) {
 
   return el('form', { class: 'card stack sign-in', submit: once(submit, check) },
     el('h1', {}, 'Open this relay'),
-    field('API key', secret, 'One of RELAY_API_KEYS, with the right to read. It is kept until this tab closes.'),
+    field('API key', secret, 'One of RELAY_API_KEYS, with the right to read. It is remembered until this tab closes.'),
     outcome.node,
     submit);
 }

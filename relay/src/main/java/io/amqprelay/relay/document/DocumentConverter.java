@@ -10,8 +10,8 @@ import com.fasterxml.jackson.databind.node.TextNode;
 import io.amqprelay.config.Json;
 import io.amqprelay.config.ListenCommand;
 import io.amqprelay.config.filter.Filter;
+import io.amqprelay.config.template.TemplateLimitException;
 import io.amqprelay.config.template.Templates;
-import io.amqprelay.config.template.TooLarge;
 import io.amqprelay.relay.couch.NewDocument;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -61,7 +61,7 @@ final class DocumentConverter {
     } catch (IOException notJson) {
       return new Conversion.Refused(
           "the filter cannot judge a body that is not JSON" + parseFailure(notJson));
-    } catch (TooLarge e) {
+    } catch (TemplateLimitException e) {
       return new Conversion.Refused(String.valueOf(e.getMessage()));
     }
   }
@@ -124,25 +124,22 @@ final class DocumentConverter {
         switch (command.body()) {
           case AUTO -> StoredBody.of(contentType, bytes);
           case RAW -> StoredBody.raw(message.body());
-          case NONE -> new StoredBody.Omitted();
+          case NONE -> StoredBody.omitted();
         };
-    if (command.templates().readBody()
-        && !(content instanceof StoredBody.JsonValue)
-        && !isStorable(filled)) {
+    if (command.templates().readBody() && !content.isJson() && !isStorable(filled)) {
       return new Conversion.Refused(
           "a template takes a value that CouchDB cannot store: too large a number, half of a"
               + " surrogate pair, or too many levels");
     }
     byte[] json = write(filled, content);
     if (json.length > DOCUMENT_BYTES && command.body() != ListenCommand.Body.NONE) {
-      content = new StoredBody.Attached(storesUnpacked() ? bytes : message.body());
+      content = StoredBody.attached(storesUnpacked() ? bytes : message.body());
       json = write(filled, content);
     }
+    byte[] attachment = content.attachment();
     return new Conversion.Ready(
         new NewDocument(
-            received.id(),
-            json,
-            content instanceof StoredBody.Attached body ? Map.of("body", body.bytes()) : Map.of()));
+            received.id(), json, attachment == null ? Map.of() : Map.of("body", attachment)));
   }
 
   private static boolean isStorable(Templates.Filled filled) {
@@ -168,7 +165,6 @@ final class DocumentConverter {
     if (storesUnpacked()) {
       fields.put("unpacked", true);
     }
-    content.addTo(fields);
-    return Json.bytes(fields);
+    return Json.bytes(fields.setAll(content.fields()));
   }
 }

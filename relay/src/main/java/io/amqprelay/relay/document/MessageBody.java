@@ -33,6 +33,6 @@ public record MessageBody(String contentType, byte[] bytes) {
 
   /** Only {@code "body": "raw"} stores JSON as text, and that text still has the sender's bytes. */
   private static boolean isRawJson(byte[] bytes, String type) {
-    return StoredBody.of(type, bytes) instanceof StoredBody.JsonValue;
+    return StoredBody.of(type, bytes).isJson();
   }
 }

@@ -2,7 +2,7 @@ package io.amqprelay.relay.read;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.Json;
-import io.amqprelay.config.filter.Dates;
+import io.amqprelay.config.filter.DateRange;
 import io.amqprelay.config.filter.Filter;
 import io.amqprelay.relay.couch.DatabaseQueries;
 import java.time.Instant;
@@ -20,7 +20,7 @@ public record FeedQuery(
     int limit,
     @Nullable Cursor cursor,
     Filter filter,
-    Dates dates,
+    DateRange dates,
     boolean newestFirst) {
   /** Beyond this, microseconds do not fit a long. */
   private static final long FARTHEST_SECOND = 9_000_000_000_000L;
@@ -34,11 +34,11 @@ public record FeedQuery(
 
   /** The newest messages of a feed. */
   public static FeedQuery newest(String feed, int limit) {
-    return new FeedQuery(feed, limit, null, Filter.ALL, Dates.ALWAYS, true);
+    return new FeedQuery(feed, limit, null, Filter.ALL, DateRange.ALWAYS, true);
   }
 
   public static FeedQuery oldest(String feed, int limit) {
-    return new FeedQuery(feed, limit, null, Filter.ALL, Dates.ALWAYS, false);
+    return new FeedQuery(feed, limit, null, Filter.ALL, DateRange.ALWAYS, false);
   }
 
   public FeedQuery withCursor(@Nullable Cursor next) {
@@ -50,13 +50,13 @@ public record FeedQuery(
   }
 
   /** These dates apply in addition to the filter's. */
-  public FeedQuery withDates(Dates other) {
+  public FeedQuery withDates(DateRange other) {
     return new FeedQuery(feed, limit, cursor, filter, other, newestFirst);
   }
 
   /** The keys of the view to read; null if no message can be in them. */
   DatabaseQueries.@Nullable KeyRange range() {
-    Dates both = dates.and(filter.dates());
+    DateRange both = dates.and(filter.dates());
     long least = micros(both.start());
     // "received" is cut to milliseconds, and seq is not.
     long most = micros(both.end().truncatedTo(ChronoUnit.MILLIS)) + 999;

@@ -1,4 +1,7 @@
-/** Reads stored messages: pages of a feed, the list of feeds, and new messages as they come. */
+/**
+ * Reads stored messages: pages of a feed, the list of feeds, events, and new messages as they come.
+ * Start at {@code MessageReader}.
+ */
 @NullMarked
 package io.amqprelay.relay.read;
 

@@ -3,13 +3,13 @@ package io.amqprelay.config.path;
 import io.amqprelay.config.ConfigException;
 
 /** A template or a filter that is being parsed, and how far the parser has come. */
-public final class Source {
+public final class TextScanner {
   private final String text;
   private final String key;
   private int index;
 
   /** Errors start with {@code key}, which says where the user wrote the text. */
-  public Source(String text, String key) {
+  public TextScanner(String text, String key) {
     this.text = text;
     this.key = key;
   }
@@ -27,13 +27,13 @@ public final class Source {
     return atEnd() || characters.indexOf(text.charAt(index)) >= 0;
   }
 
-  public boolean sees(String expected) {
+  public boolean startsWith(String expected) {
     return text.startsWith(expected, index);
   }
 
   /** Moves past {@code expected} if it is next. */
   public boolean take(String expected) {
-    boolean found = sees(expected);
+    boolean found = startsWith(expected);
     index += found ? expected.length() : 0;
     return found;
   }
@@ -54,7 +54,7 @@ public final class Source {
    */
   public String literal(String stops, String keepSpacesBefore) {
     StringBuilder literal = new StringBuilder();
-    int kept = 0;
+    int trimmedLength = 0;
     while (!stopsAt(stops)) {
       boolean escaped = take("\\");
       if (atEnd()) {
@@ -63,10 +63,12 @@ public final class Source {
       char next = next();
       literal.append(next);
       if (escaped || !Character.isWhitespace(next)) {
-        kept = literal.length();
+        trimmedLength = literal.length();
       }
     }
-    return !atEnd() && stopsAt(keepSpacesBefore) ? literal.toString() : literal.substring(0, kept);
+    return !atEnd() && stopsAt(keepSpacesBefore)
+        ? literal.toString()
+        : literal.substring(0, trimmedLength);
   }
 
   public ConfigException error(String problem) {

@@ -7,7 +7,7 @@ import java.util.function.Supplier;
 import picocli.CommandLine.Option;
 
 /** Prints results: as a table, or as JSON. */
-final class Output {
+final class ResultPrinter {
   @Option(names = "--json-output", order = 70, description = "Print JSON in place of a table.")
   boolean json;
 

@@ -1,15 +1,15 @@
 package io.amqprelay.config.path;
 
 /** One move of a path, from a value to a value inside it. */
-public sealed interface Step {
+public sealed interface PathStep {
   /** A field of an object. Of repeated keys the last counts, as in CouchDB. */
-  record Field(String name) implements Step {}
+  record Field(String name) implements PathStep {}
 
   /** An item of a list, counted from 0. */
-  record Item(int index) implements Step {}
+  record Item(int index) implements PathStep {}
 
   /** Items that are known only once the whole list has been read. */
-  enum Items implements Step {
+  enum Items implements PathStep {
     LAST,
     ANY
   }

@@ -6,11 +6,11 @@ import java.util.List;
  * Literal parts with any run of characters between them, matched without regard to case. A match
  * reads each character of the text once and never backtracks.
  */
-final class Wildcards {
-  private final List<Part> parts;
+final class WildcardPattern {
+  private final List<Literal> parts;
 
-  Wildcards(List<String> parts) {
-    this.parts = parts.stream().map(Part::new).toList();
+  WildcardPattern(List<String> parts) {
+    this.parts = parts.stream().map(Literal::new).toList();
   }
 
   boolean isLiteral() {
@@ -34,14 +34,14 @@ final class Wildcards {
   }
 
   /** Each method gives an index into the text, or -1 for no match. */
-  private static final class Part {
+  private static final class Literal {
     private final int[] letters;
 
     /** Knuth, Morris and Pratt's table: how much still matches after a mismatch. */
     private final int[] fallback;
 
-    Part(String literal) {
-      letters = literal.codePoints().map(Wildcards::fold).toArray();
+    Literal(String literal) {
+      letters = literal.codePoints().map(WildcardPattern::fold).toArray();
       fallback = new int[letters.length];
       for (int i = 1; i < letters.length; i++) {
         fallback[i] = advance(fallback[i - 1], letters[i]);

@@ -4,8 +4,8 @@ import com.fasterxml.jackson.core.JsonParseException;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import io.amqprelay.config.Json;
-import io.amqprelay.config.path.Path;
-import io.amqprelay.config.path.Step;
+import io.amqprelay.config.path.JsonPath;
+import io.amqprelay.config.path.PathStep;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -15,11 +15,11 @@ import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** What some paths lead to in one message. Each JSON text is read once, whatever their number. */
-final class Values {
-  private final Map<Path, Value> found = new HashMap<>();
+/** The values of the placeholders in one message, all found in one pass over its JSON. */
+final class PlaceholderValues {
+  private final Map<JsonPath, JsonSlice> found = new HashMap<>();
 
-  @Nullable Value at(Path path) {
+  @Nullable JsonSlice at(JsonPath path) {
     return found.get(path);
   }
 
@@ -28,7 +28,7 @@ final class Values {
    *
    * @param depth how many steps of each path have been taken to come to {@code json}
    */
-  void find(Collection<Path> paths, int depth, byte[] json) throws IOException {
+  void find(Collection<JsonPath> paths, int depth, byte[] json) throws IOException {
     try (JsonParser parser = Json.MAPPER.getFactory().createParser(json)) {
       if (parser.nextToken() == null) {
         throw new JsonParseException(parser, "it is empty");
@@ -40,7 +40,7 @@ final class Values {
     }
   }
 
-  private void read(Collection<Path> paths, int depth, JsonParser value, byte[] json)
+  private void read(Collection<JsonPath> paths, int depth, JsonParser value, byte[] json)
       throws IOException {
     int start = (int) value.currentTokenLocation().getByteOffset();
     if (value.isExpectedStartObjectToken()) {
@@ -55,19 +55,23 @@ final class Values {
         member(paths, depth, step -> step.enters(index), value, json);
       }
     }
-    for (Path path : paths) {
+    for (JsonPath path : paths) {
       if (path.steps().size() == depth) {
         value.finishToken();
-        found.put(path, new Value(json, start, (int) value.currentLocation().getByteOffset()));
+        found.put(path, new JsonSlice(json, start, (int) value.currentLocation().getByteOffset()));
       }
     }
   }
 
   private void member(
-      Collection<Path> paths, int depth, Predicate<Step> enters, JsonParser member, byte[] json)
+      Collection<JsonPath> paths,
+      int depth,
+      Predicate<PathStep> enters,
+      JsonParser member,
+      byte[] json)
       throws IOException {
-    List<Path> entering = new ArrayList<>();
-    for (Path path : paths) {
+    List<JsonPath> entering = new ArrayList<>();
+    for (JsonPath path : paths) {
       if (depth < path.steps().size() && enters.test(path.steps().get(depth))) {
         // A later item or a repeated key overrules the earlier, even if it lacks the value.
         found.remove(path);

@@ -8,21 +8,13 @@ import io.amqprelay.config.Json;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** One JSON value, as a stretch of the UTF-8 text that it stands in. */
-final class Value {
-  private final byte[] json;
-  private final int start;
-  private final int end;
-
-  Value(byte[] json, int start, int end) {
-    this.json = json;
-    this.start = start;
-    this.end = end;
-  }
+/** One JSON value, as a range of the UTF-8 text that contains it. */
+@SuppressWarnings("ArrayRecordComponent") // Never compared.
+record JsonSlice(byte[] utf8, int start, int end) {
 
   /** A parser on the value's first token. */
   JsonParser open() throws IOException {
-    JsonParser parser = Json.MAPPER.getFactory().createParser(json, start, bytes());
+    JsonParser parser = Json.MAPPER.getFactory().createParser(utf8, start, bytes());
     parser.nextToken();
     return parser;
   }
@@ -33,7 +25,7 @@ final class Value {
 
   /** Exactly as the message has it, so that no digit is lost. */
   String json() {
-    return new String(json, start, bytes(), UTF_8).strip();
+    return new String(utf8, start, bytes(), UTF_8).strip();
   }
 
   /** A string's content, the JSON of anything else, and null for JSON's null. */

@@ -3,15 +3,15 @@ package io.amqprelay.config.filter;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import io.amqprelay.config.filter.Condition.Inside;
-import io.amqprelay.config.path.Step;
+import io.amqprelay.config.path.PathStep;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
 
 /** Decides any number of conditions in one pass over a value, keeping none of what it has read. */
-final class Matching {
-  private Matching() {}
+final class ConditionEvaluator {
+  private ConditionEvaluator() {}
 
   /** Reads the value that starts at the parser's token, and stops on its last token. */
   static boolean all(List<Condition> conditions, JsonParser value) throws IOException {
@@ -21,7 +21,7 @@ final class Matching {
   private static boolean[] each(List<Condition> conditions, JsonParser value) throws IOException {
     boolean[] holds = new boolean[conditions.size()];
     for (int i = 0; i < holds.length; i++) {
-      holds[i] = conditions.get(i) instanceof Condition.Test test && test.holds(value);
+      holds[i] = conditions.get(i) instanceof Condition.Leaf test && test.holds(value);
     }
     if (value.isExpectedStartObjectToken()) {
       while (value.nextToken() == JsonToken.FIELD_NAME) {
@@ -40,7 +40,7 @@ final class Matching {
 
   /** A member can be read only once, so all the conditions that enter it do so together. */
   private static void member(
-      List<Condition> conditions, Predicate<Step> enters, JsonParser member, boolean[] holds)
+      List<Condition> conditions, Predicate<PathStep> enters, JsonParser member, boolean[] holds)
       throws IOException {
     List<Condition> inner = new ArrayList<>();
     for (Condition condition : conditions) {
@@ -57,7 +57,7 @@ final class Matching {
     for (int i = 0; i < holds.length; i++) {
       if (conditions.get(i) instanceof Inside inside && enters.test(inside.step())) {
         int to = from + inside.inner().size();
-        boolean earlierItem = holds[i] && inside.step() == Step.Items.ANY;
+        boolean earlierItem = holds[i] && inside.step() == PathStep.Items.ANY;
         holds[i] = earlierItem || allTrue(innerHolds, from, to) != inside.negated();
         from = to;
       }

@@ -10,22 +10,22 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeParseException;
 import org.jspecify.annotations.Nullable;
 
-/** A stretch of time that includes both of its ends. */
-public record Dates(Instant start, Instant end) {
-  public static final Dates ALWAYS = new Dates(Instant.MIN, Instant.MAX);
+/** A range of time that includes both of its ends. */
+public record DateRange(Instant start, Instant end) {
+  public static final DateRange ALWAYS = new DateRange(Instant.MIN, Instant.MAX);
 
   /**
    * From an ISO instant or the start of an ISO day in UTC; null sets no bound.
    *
    * @throws ConfigException starting with {@code key}, if it is neither
    */
-  public static Dates since(@Nullable String date, String key) {
-    return date == null ? ALWAYS : new Dates(parse(date, LocalTime.MIN, key), Instant.MAX);
+  public static DateRange since(@Nullable String date, String key) {
+    return date == null ? ALWAYS : new DateRange(parse(date, LocalTime.MIN, key), Instant.MAX);
   }
 
   /** Like {@link #since}, but up to an instant or the end of a day. */
-  public static Dates until(@Nullable String date, String key) {
-    return date == null ? ALWAYS : new Dates(Instant.MIN, parse(date, LocalTime.MAX, key));
+  public static DateRange until(@Nullable String date, String key) {
+    return date == null ? ALWAYS : new DateRange(Instant.MIN, parse(date, LocalTime.MAX, key));
   }
 
   private static Instant parse(String text, LocalTime timeOfDay, String key) {
@@ -41,8 +41,8 @@ public record Dates(Instant start, Instant end) {
   }
 
   /** The time that is in both. */
-  public Dates and(Dates other) {
-    return new Dates(
+  public DateRange and(DateRange other) {
+    return new DateRange(
         start.isAfter(other.start) ? start : other.start,
         end.isBefore(other.end) ? end : other.end);
   }
@@ -51,7 +51,7 @@ public record Dates(Instant start, Instant end) {
   public boolean cover(JsonNode document) {
     try {
       return equals(ALWAYS) || contain(Instant.parse(document.path("received").asText()));
-    } catch (DateTimeParseException notTheRelays) {
+    } catch (DateTimeParseException foreignDocument) {
       return false;
     }
   }

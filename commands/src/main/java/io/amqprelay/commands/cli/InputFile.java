@@ -8,8 +8,8 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 
 /** A file that an argument names, or the standard input for {@code -}. */
-final class Input {
-  private Input() {}
+final class InputFile {
+  private InputFile() {}
 
   /** Reads at most {@code limit} bytes; more is an error that names {@code option}. */
   static byte[] read(String file, String option, int limit) {

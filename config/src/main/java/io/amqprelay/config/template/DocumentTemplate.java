@@ -9,7 +9,7 @@ import com.fasterxml.jackson.databind.util.RawValue;
 import io.amqprelay.config.ConfigException;
 import io.amqprelay.config.Fields;
 import io.amqprelay.config.Json;
-import io.amqprelay.config.path.Path;
+import io.amqprelay.config.path.JsonPath;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -19,22 +19,22 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A compiled value of the {@code document} template. */
-sealed interface Part {
+sealed interface DocumentTemplate {
   /** Null where a placeholder's value is missing. */
-  @Nullable JsonNode fill(Values values, Allowance allowance) throws IOException;
+  @Nullable JsonNode fill(PlaceholderValues values, SizeLimit limit) throws IOException;
 
   /** Adds the paths of the placeholders to {@code paths}. */
-  static Part compile(JsonNode json, String key, Collection<Path> paths) {
+  static DocumentTemplate compile(JsonNode json, String key, Collection<JsonPath> paths) {
     if (json.isObject()) {
       return Members.compile(json, key, paths);
     }
     if (json.isArray()) {
-      List<Part> items = new ArrayList<>();
+      List<DocumentTemplate> items = new ArrayList<>();
       json.forEach(item -> items.add(compile(item, key + "[" + items.size() + "]", paths)));
       return new Items(items);
     }
     if (json.isTextual()) {
-      Template template = Template.parse(json.textValue(), key);
+      TextTemplate template = TextTemplate.parse(json.textValue(), key);
       paths.addAll(template.paths());
       return template.isOnePlaceholder() ? new Copy(template.paths().get(0)) : new Text(template);
     }
@@ -44,35 +44,35 @@ sealed interface Part {
     return new Constant(json);
   }
 
-  record Constant(JsonNode value) implements Part {
+  record Constant(JsonNode value) implements DocumentTemplate {
     @Override
-    public JsonNode fill(Values values, Allowance allowance) {
+    public JsonNode fill(PlaceholderValues values, SizeLimit limit) {
       return value;
     }
   }
 
-  record Copy(Path path) implements Part {
+  record Copy(JsonPath path) implements DocumentTemplate {
     @Override
-    public @Nullable JsonNode fill(Values values, Allowance allowance) {
-      Value value = values.at(path);
+    public @Nullable JsonNode fill(PlaceholderValues values, SizeLimit limit) {
+      JsonSlice value = values.at(path);
       if (value == null) {
         return null;
       }
-      allowance.spend(value.bytes());
+      limit.add(value.bytes());
       return JsonNodeFactory.instance.rawValueNode(new RawValue(value.json()));
     }
   }
 
-  record Text(Template template) implements Part {
+  record Text(TextTemplate template) implements DocumentTemplate {
     @Override
-    public @Nullable JsonNode fill(Values values, Allowance allowance) throws IOException {
+    public @Nullable JsonNode fill(PlaceholderValues values, SizeLimit limit) throws IOException {
       StringBuilder text = new StringBuilder(template.literals().get(0));
       for (int i = 0; i < template.paths().size(); i++) {
-        Value value = values.at(template.paths().get(i));
+        JsonSlice value = values.at(template.paths().get(i));
         if (value == null) {
           return null;
         }
-        allowance.spend(value.bytes());
+        limit.add(value.bytes());
         String content = value.text();
         if (content == null) {
           return null;
@@ -83,12 +83,12 @@ sealed interface Part {
     }
   }
 
-  record Items(List<Part> items) implements Part {
+  record Items(List<DocumentTemplate> items) implements DocumentTemplate {
     @Override
-    public JsonNode fill(Values values, Allowance allowance) throws IOException {
+    public JsonNode fill(PlaceholderValues values, SizeLimit limit) throws IOException {
       ArrayNode list = Json.array();
-      for (Part item : items) {
-        JsonNode value = item.fill(values, allowance);
+      for (DocumentTemplate item : items) {
+        JsonNode value = item.fill(values, limit);
         if (value != null) {
           list.add(value);
         }
@@ -97,21 +97,21 @@ sealed interface Part {
     }
   }
 
-  record Members(Map<String, Part> members) implements Part {
-    static Members compile(JsonNode object, String key, Collection<Path> paths) {
-      Map<String, Part> members = new LinkedHashMap<>();
+  record Members(Map<String, DocumentTemplate> members) implements DocumentTemplate {
+    static Members compile(JsonNode object, String key, Collection<JsonPath> paths) {
+      Map<String, DocumentTemplate> members = new LinkedHashMap<>();
       for (Map.Entry<String, JsonNode> member : object.properties()) {
         String name = Fields.checkText(member.getKey(), key);
-        members.put(name, Part.compile(member.getValue(), key + "." + name, paths));
+        members.put(name, DocumentTemplate.compile(member.getValue(), key + "." + name, paths));
       }
       return new Members(members);
     }
 
     @Override
-    public ObjectNode fill(Values values, Allowance allowance) throws IOException {
+    public ObjectNode fill(PlaceholderValues values, SizeLimit limit) throws IOException {
       ObjectNode object = Json.object();
-      for (Map.Entry<String, Part> member : members.entrySet()) {
-        JsonNode value = member.getValue().fill(values, allowance);
+      for (Map.Entry<String, DocumentTemplate> member : members.entrySet()) {
+        JsonNode value = member.getValue().fill(values, limit);
         if (value != null) {
           object.set(member.getKey(), value);
         }
