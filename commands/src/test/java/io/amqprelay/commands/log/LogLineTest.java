@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.api.Test;
 
-class LineTest {
+class LogLineTest {
   @Test
   void usersTextCannotStartALineOrSteerATerminal() {
     assertThat(LogLine.plain("é\r\n$1\t\033[2J\u2028\u009b"))

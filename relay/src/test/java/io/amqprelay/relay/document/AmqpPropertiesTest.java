@@ -20,7 +20,7 @@ import net.jqwik.api.Provide;
 import net.jqwik.api.RandomDistribution;
 import org.junit.jupiter.api.Test;
 
-class PropertiesTest {
+class AmqpPropertiesTest {
   private static String header(Object... values) {
     var properties = new BasicProperties.Builder().headers(Map.of("h", Arrays.asList(values)));
     return AmqpProperties.toJson(properties.build()).at("/headers/h").toString();

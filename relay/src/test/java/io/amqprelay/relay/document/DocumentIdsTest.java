@@ -11,7 +11,7 @@ import net.jqwik.api.Property;
 import net.jqwik.api.constraints.LongRange;
 import org.junit.jupiter.api.Test;
 
-class IdsTest {
+class DocumentIdsTest {
   private static final byte[] HELLO = "hello".getBytes(UTF_8);
 
   private static ObjectNode withId(String id) {

@@ -10,7 +10,7 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
 
-class FitTest {
+class JsonFidelityTest {
   private static void assertFit(JsonFidelity fit, String... texts) {
     assertThat(List.of(texts))
         .allSatisfy(text -> assertThat(JsonFidelity.of(text)).as(text).isEqualTo(fit));

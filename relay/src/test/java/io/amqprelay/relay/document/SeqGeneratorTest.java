@@ -12,7 +12,7 @@ import net.jqwik.api.Property;
 import net.jqwik.api.constraints.LongRange;
 import org.junit.jupiter.api.Test;
 
-class SequenceTest {
+class SeqGeneratorTest {
   private static long[] readings(List<Long> clock) {
     var micros = clock.iterator();
     var sequence = new SeqGenerator(() -> Instant.EPOCH.plus(micros.next(), ChronoUnit.MICROS));
