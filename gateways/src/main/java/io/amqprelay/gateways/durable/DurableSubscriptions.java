@@ -61,9 +61,9 @@ public final class DurableSubscriptions implements KeptSubscribers {
         () -> {
           // Connecting comes first, so that nothing is saved while the broker is away.
           try (AmqpConnection connection = connect()) {
-            SubscriptionDocument saved =
-                SubscriptionDocument.read(
-                    db.update(documentId, old -> SubscriptionDocument.write(old, topic, id, copy)));
+            var json =
+                db.update(documentId, old -> SubscriptionDocument.write(old, topic, id, copy));
+            SubscriptionDocument saved = SubscriptionDocument.read(json);
             registry.put(saved);
             SubscriptionQueues.declare(connection, gateway.exchange(), saved);
           }
@@ -156,17 +156,17 @@ public final class DurableSubscriptions implements KeptSubscribers {
     }
     var unused =
         calls
-            .run(
-                () -> {
-                  ObjectNode document = db.read(subscription.documentId());
-                  if (document != null
-                      && SubscriptionDocument.revision(document) == subscription.revision()) {
-                    db.write(SubscriptionDocument.withFailure(document, now, reason));
-                    registry.put(SubscriptionDocument.read(document));
-                    log.warn("{}: {}: {}", gateway.label(), describe(subscription), reason);
-                  }
-                })
+            .run(() -> saveFailure(subscription, reason, now))
             .whenComplete((done, failure) -> beingRecorded.remove(subscription.token()));
+  }
+
+  private void saveFailure(SubscriptionDocument subscription, String reason, Instant now) {
+    ObjectNode document = db.read(subscription.documentId());
+    if (document != null && SubscriptionDocument.revision(document) == subscription.revision()) {
+      db.write(SubscriptionDocument.withFailure(document, now, reason));
+      registry.put(SubscriptionDocument.read(document));
+      log.warn("{}: {}: {}", gateway.label(), describe(subscription), reason);
+    }
   }
 
   /** Completes once the rejected database has the message. */

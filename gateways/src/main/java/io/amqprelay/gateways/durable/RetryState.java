@@ -68,7 +68,8 @@ record RetryState(String id, Instant received, Instant since, int failures, Inst
   }
 
   /**
-   * The longest of {@link #WAITS} that does not overshoot by a second. A long wait takes several.
+   * The longest of {@link #WAITS} that does not overshoot by a second. A long delay is made of
+   * several.
    */
   int nextWait(Instant now) {
     long seconds = Duration.between(now, due).plusMillis(999).toSeconds();

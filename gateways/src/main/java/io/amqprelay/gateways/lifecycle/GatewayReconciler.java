@@ -8,6 +8,7 @@ import io.amqprelay.config.Config;
 import io.amqprelay.config.ConfigException;
 import io.amqprelay.config.Json;
 import io.amqprelay.gateways.auth.ApiKeys;
+import io.amqprelay.gateways.lifecycle.GatewaySupervisor.DesiredState;
 import io.amqprelay.gateways.plugin.Gateway;
 import io.amqprelay.gateways.plugin.Handle;
 import io.amqprelay.gateways.plugin.Running;
@@ -67,25 +68,21 @@ public final class GatewayReconciler implements AutoCloseable {
       exchange.close();
       exchange = null;
     }
-    supervisors.forEach(
-        (name, supervisor) -> {
-          if (!on.containsKey(name)) {
-            supervisor.setDesired(null);
-          }
-        });
-    for (Map.Entry<String, ObjectNode> gateway : on.entrySet()) {
-      if (exchange == null) {
-        exchange = EventExchange.open(relay, broker, exchangeName);
-      }
-      supervisors
-          .computeIfAbsent(
-              gateway.getKey(), name -> new GatewaySupervisor(gateway(name), keys, this::limiter))
-          .setDesired(
-              new GatewaySupervisor.DesiredState(
-                  gateway.getValue(),
-                  exchange,
-                  gateway(gateway.getKey()).leadOnly() && !relay.isLeader()));
+    if (exchange == null && !on.isEmpty()) {
+      exchange = EventExchange.open(relay, broker, exchangeName);
     }
+    for (String name : on.keySet()) {
+      supervisors.computeIfAbsent(
+          name, key -> new GatewaySupervisor(gateway(key), keys, this::limiter));
+    }
+    supervisors.forEach((name, supervisor) -> supervisor.setDesired(desired(name, on.get(name))));
+  }
+
+  private @Nullable DesiredState desired(String name, @Nullable ObjectNode options) {
+    boolean standby = gateway(name).leadOnly() && !relay.isLeader();
+    return options == null || exchange == null
+        ? null
+        : new DesiredState(options, exchange, standby);
   }
 
   private MemoryLimiter limiter(MemoryBudget budget) {

@@ -29,7 +29,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Starts, watches, closes and restarts one gateway. It has a thread of its own, so a gateway that
- * hangs holds up no other, and an old run has freed its port before the next starts.
+ * hangs holds up no other, and a gateway has freed its port before it starts again.
  */
 final class GatewaySupervisor {
   private static final Logger log = LoggerFactory.getLogger(GatewaySupervisor.class);
@@ -38,7 +38,7 @@ final class GatewaySupervisor {
   /** A gateway that has run for this long has its backoff reset. */
   private static final Duration STABLE_AFTER = Duration.ofSeconds(30);
 
-  /** A change in any of these takes a new start. */
+  /** A change in any of these restarts the gateway. */
   record DesiredState(ObjectNode options, EventExchange exchange, boolean standby) {}
 
   private final Gateway gateway;

@@ -60,7 +60,7 @@ record JsonCodec(LengthPrefix length) implements Codec {
   @Override
   public Optional<byte[]> encode(Message event) {
     return Optional.of(event)
-        .filter(small -> JsonData.mayFit(event, largest()))
+        .filter(small -> event.data().length <= largest())
         .map(JsonData::of)
         .filter(json -> json.length() <= largest() && !subscribes(json))
         .map(json -> "[" + JsonText.quote(event.topic()) + ", " + JsonText.quote(json) + "]")

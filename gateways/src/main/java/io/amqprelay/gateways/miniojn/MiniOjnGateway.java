@@ -8,6 +8,7 @@ import io.amqprelay.gateways.plugin.Handle;
 import io.amqprelay.gateways.plugin.Running;
 import io.amqprelay.gateways.tcp.Codec;
 import io.amqprelay.gateways.tcp.PubSubHandler;
+import io.amqprelay.gateways.tcp.TcpServer;
 import java.io.IOException;
 import java.util.Locale;
 import java.util.Optional;
@@ -28,7 +29,7 @@ public final class MiniOjnGateway implements Gateway {
     Codec codec = codec(fields);
     Optional<NameRegistration> registration = NameRegistration.read(fields, listen, relay.report());
     fields.refuseUnknown();
-    Running server = PubSubHandler.start(name(), listen, codec, relay);
+    Running server = TcpServer.start(name(), listen, codec, relay, PubSubHandler::new);
     registration.ifPresent(NameRegistration::start);
     return () -> {
       registration.ifPresent(NameRegistration::stop);

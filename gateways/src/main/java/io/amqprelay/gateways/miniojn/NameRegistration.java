@@ -57,7 +57,6 @@ final class NameRegistration {
   }
 
   void start() {
-
     thread.start();
   }
 

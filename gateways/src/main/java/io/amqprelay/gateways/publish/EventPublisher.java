@@ -63,7 +63,6 @@ public final class EventPublisher implements AutoCloseable {
 
   private CompletableFuture<Void> room = CompletableFuture.completedFuture(null);
   private final CompletableFuture<Void> flushed = new CompletableFuture<>();
-
   private boolean closed;
 
   /** {@code prepare} runs on each new connection, before anything is sent on it. */

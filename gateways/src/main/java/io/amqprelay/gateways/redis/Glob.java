@@ -8,15 +8,16 @@ import java.util.BitSet;
 import java.util.List;
 
 /**
- * A pattern of {@code PSUBSCRIBE}. It must agree with Redis in every corner, since a name that
- * Redis matches and this does not could loop. So it works on bytes, and {@code ?} is one byte.
+ * A pattern of {@code PSUBSCRIBE}. It must agree with Redis in every edge case: a channel that
+ * Redis matches and this does not could be sent out and come back in for ever. So it works on
+ * bytes, and {@code ?} is one byte.
  */
 final class Glob {
   private static final int BYTE_VALUES = 256;
 
   private final String text;
 
-  /** For each step the bytes that it takes; of a step in {@link #stars}, any number. */
+  /** The bytes that each element of the pattern matches. One in {@link #stars} matches any run. */
   private final List<BitSet> steps = new ArrayList<>();
 
   private final BitSet stars = new BitSet();
@@ -26,39 +27,39 @@ final class Glob {
     this.text = text;
     ByteBuffer rest = ByteBuffer.wrap(bytes());
     while (rest.hasRemaining()) {
-      var takes = new BitSet(BYTE_VALUES);
+      var matching = new BitSet(BYTE_VALUES);
       int first = next(rest);
       switch (first) {
         case '*' -> stars.set(steps.size());
-        case '?' -> takes.set(0, BYTE_VALUES);
-        case '[' -> readClass(rest, takes);
-        case '\\' -> takes.set(rest.hasRemaining() ? next(rest) : first);
-        default -> takes.set(first);
+        case '?' -> matching.set(0, BYTE_VALUES);
+        case '[' -> readClass(rest, matching);
+        case '\\' -> matching.set(rest.hasRemaining() ? next(rest) : first);
+        default -> matching.set(first);
       }
-      steps.add(takes);
+      steps.add(matching);
     }
   }
 
   /** A class that is never closed ends with the pattern, and a range may end in {@code ]}. */
-  private static void readClass(ByteBuffer rest, BitSet takes) {
+  private static void readClass(ByteBuffer rest, BitSet matching) {
     boolean negated = skip(rest, '^');
     while (rest.hasRemaining() && !skip(rest, ']')) {
       int from = next(rest);
       if (from == '\\' && rest.hasRemaining()) {
-        takes.set(next(rest));
+        matching.set(next(rest));
       } else if (rest.remaining() >= 2 && skip(rest, '-')) {
         int to = next(rest);
         if (Math.max(from, to) > Byte.MAX_VALUE) {
           // Redis compares C chars, whose sign depends on the processor.
           throw new IllegalArgumentException("a range must begin and end with an ASCII character");
         }
-        takes.set(Math.min(from, to), Math.max(from, to) + 1);
+        matching.set(Math.min(from, to), Math.max(from, to) + 1);
       } else {
-        takes.set(from);
+        matching.set(from);
       }
     }
     if (negated) {
-      takes.flip(0, BYTE_VALUES);
+      matching.flip(0, BYTE_VALUES);
     }
   }
 

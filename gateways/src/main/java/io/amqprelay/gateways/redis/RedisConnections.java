@@ -19,7 +19,7 @@ import java.util.function.BiConsumer;
 
 /**
  * The two connections to Redis, one for each direction. They are disposable: when either fails,
- * both are dropped. The bridge's thread owns it, but for {@link #publish}.
+ * both are dropped. The bridge's thread owns it, except for {@link #publish}.
  */
 final class RedisConnections implements AutoCloseable {
   private static final int PING_SECONDS = 2;

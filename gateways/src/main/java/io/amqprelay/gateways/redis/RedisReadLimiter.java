@@ -10,7 +10,7 @@ import java.util.function.Consumer;
 
 /**
  * Bounds what Redis can make the relay hold, which Lettuce does not: it reads as fast as Redis
- * writes, and messages of up to 512 MB. Owned by the connection's thread, but for {@link
+ * writes, and messages of up to 512 MB. Owned by the connection's thread, except for {@link
  * #isSilent}.
  */
 final class RedisReadLimiter extends ChannelInboundHandlerAdapter {
@@ -39,7 +39,7 @@ final class RedisReadLimiter extends ChannelInboundHandlerAdapter {
       return;
     }
     context.fireChannelRead(bytes);
-    // Only now, since Lettuce turns reading on whenever it has decoded an answer.
+    // Reading is turned off after Lettuce has run, since it turns it on with each decoded answer.
     CompletableFuture<Void> room = relay.room();
     if (!room.isDone()) {
       read(context, false);

@@ -102,7 +102,7 @@ final class LineCodec implements Codec {
   @Override
   public Optional<byte[]> encode(Message event) {
     return Optional.of(event)
-        .filter(small -> JsonData.mayFit(event, largest()))
+        .filter(small -> event.data().length <= largest())
         .map(small -> line(event.topic(), JsonData.of(event)))
         .filter(line -> line.length <= largest() + CRLF.length());
   }

@@ -7,6 +7,7 @@ import io.amqprelay.gateways.plugin.Gateway;
 import io.amqprelay.gateways.plugin.Handle;
 import io.amqprelay.gateways.plugin.Running;
 import io.amqprelay.gateways.tcp.PubSubHandler;
+import io.amqprelay.gateways.tcp.TcpServer;
 import java.io.IOException;
 
 /** The gateway {@code simple-pubsub}. */
@@ -23,6 +24,6 @@ public final class SimplePubsubGateway implements Gateway {
     var fields = new Fields(options, "gateways." + name());
     Address listen = Address.read(fields, "listen", PORT);
     fields.refuseUnknown();
-    return PubSubHandler.start(name(), listen, new LineCodec(), relay);
+    return TcpServer.start(name(), listen, new LineCodec(), relay, PubSubHandler::new);
   }
 }

@@ -15,9 +15,8 @@ import java.util.function.IntSupplier;
 final class FanOutQueue {
   private static final int OVERHEAD = 96;
   private static final int BACKED_UP_BYTES = TcpLimits.MIB;
-
-  private static final int ROUND_BYTES = TcpLimits.MIB;
-  private static final int ROUND_DELIVERIES = 200_000;
+  private static final int BATCH_BYTES = TcpLimits.MIB;
+  private static final int BATCH_DELIVERIES = 200_000;
 
   private record Task(int heapBytes, IntSupplier delivery) {}
 
@@ -61,23 +60,22 @@ final class FanOutQueue {
   }
 
   private void add(Task task) {
-
     queue.add(task);
     schedule();
   }
 
   private void schedule() {
     if (scheduled.compareAndSet(false, true)) {
-      server.execute(this::round);
+      server.execute(this::deliverBatch);
     }
   }
 
-  private void round() {
+  private void deliverBatch() {
     int heapBytes = 0;
     int deliveries = 0;
     for (Task next;
-        heapBytes < ROUND_BYTES
-            && deliveries < ROUND_DELIVERIES
+        heapBytes < BATCH_BYTES
+            && deliveries < BATCH_DELIVERIES
             && (next = queue.poll()) != null; ) {
       heapBytes += next.heapBytes;
       deliveries += next.delivery.getAsInt();

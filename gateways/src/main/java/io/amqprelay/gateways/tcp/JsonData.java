@@ -30,11 +30,6 @@ public final class JsonData {
             () -> "{\"base64\":\"" + Base64.getEncoder().encodeToString(event.data()) + "\"}");
   }
 
-  /** Whether the data alone fits in this many bytes. If not, it is not worth encoding. */
-  public static boolean mayFit(Message event, int bytes) {
-    return event.data().length <= bytes;
-  }
-
   /** The event for one valid JSON value, with no space around it. */
   public static Message toEvent(String topic, String json) {
     return string(json)

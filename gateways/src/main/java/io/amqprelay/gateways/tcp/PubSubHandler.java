@@ -1,14 +1,10 @@
 package io.amqprelay.gateways.tcp;
 
-import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.BuiltInHandle;
 import io.amqprelay.gateways.GatewayErrors;
-import io.amqprelay.gateways.plugin.Handle;
 import io.amqprelay.gateways.plugin.Message;
-import io.amqprelay.gateways.plugin.Running;
 import io.amqprelay.gateways.tcp.SharedFrames.Frame;
 import io.amqprelay.relay.concurrent.MemoryBudget;
-import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -18,7 +14,7 @@ import java.util.concurrent.CompletableFuture;
 /**
  * Publish and subscribe for a server's clients. Every message goes through the broker, also between
  * two clients of one server, so all subscribers on all relays see the same thing. Owned by the
- * server's thread, but for {@link #arrived}.
+ * server's thread, except for {@link #arrived}.
  */
 public final class PubSubHandler implements RequestHandler {
   private final TcpServer server;
@@ -30,17 +26,11 @@ public final class PubSubHandler implements RequestHandler {
   /** Owned by the gateway's thread. */
   private boolean dropping;
 
-  private PubSubHandler(TcpServer server, BuiltInHandle relay) {
+  public PubSubHandler(TcpServer server) {
     this.server = server;
-    this.relay = relay;
+    relay = server.relay;
     topics = new TopicSubscriptions(relay, this::arrived);
     fanOut = new FanOutQueue(server, relay.newAccount(MemoryBudget.LIVE_DELIVERIES));
-  }
-
-  public static Running start(String name, Address address, Codec codec, Handle relay)
-      throws IOException {
-    return TcpServer.start(
-        name, address, codec, relay, server -> new PubSubHandler(server, (BuiltInHandle) relay));
   }
 
   @Override
@@ -60,11 +50,8 @@ public final class PubSubHandler implements RequestHandler {
   }
 
   private void publish(TcpConnection client, Message message) {
-    lastPublished.put(
-        client,
-        relay
-            .publishReceived(message)
-            .exceptionallyAsync(failure -> unpublished(client, failure), server));
+    var confirmed = relay.publishReceived(message);
+    lastPublished.put(client, confirmed.exceptionallyAsync(e -> unpublished(client, e), server));
     client.await(
         relay.room(),
         room -> {
@@ -85,8 +72,8 @@ public final class PubSubHandler implements RequestHandler {
   }
 
   /**
-   * Gives what a client has published the time to come back, so that a change of its subscriptions
-   * does not overtake it.
+   * Waits until the client's own messages are confirmed and those that have arrived are delivered,
+   * so that a change of its subscriptions does not overtake them.
    */
   private CompletableFuture<Void> ownMessagesDelivered(TcpConnection client) {
     CompletableFuture<?> last = lastPublished.remove(client);

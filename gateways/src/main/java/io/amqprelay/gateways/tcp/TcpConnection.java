@@ -174,7 +174,6 @@ public final class TcpConnection {
   }
 
   void endIfStalled(long now) {
-
     Duration limit =
         server.largeFrames.isContended(this)
             ? TcpLimits.CONTENDED_FRAME_TIMEOUT

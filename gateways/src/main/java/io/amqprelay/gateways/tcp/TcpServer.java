@@ -7,7 +7,6 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.BuiltInHandle;
 import io.amqprelay.gateways.plugin.Handle;
-import io.amqprelay.gateways.plugin.Report;
 import io.amqprelay.gateways.plugin.Running;
 import io.amqprelay.relay.concurrent.MemoryBudget;
 import io.netty.bootstrap.ServerBootstrap;
@@ -47,6 +46,7 @@ public final class TcpServer implements Running, Executor {
   private static final Logger log = LoggerFactory.getLogger(TcpServer.class);
   private static final int READ_BYTES = 8 << 10;
 
+  final BuiltInHandle relay;
   final Codec codec;
 
   final LargeFrameLimiter largeFrames;
@@ -54,7 +54,7 @@ public final class TcpServer implements Running, Executor {
   final SharedFrames frames;
 
   private final String name;
-  private final Report report;
+
   private final EventLoopGroup thread;
   private final Map<Channel, TcpConnection> clients = new HashMap<>();
   private final Queue<TcpConnection> unflushed = new ArrayDeque<>();
@@ -63,7 +63,7 @@ public final class TcpServer implements Running, Executor {
       String name, Codec codec, BuiltInHandle relay, Function<TcpServer, RequestHandler> handler) {
     this.name = name;
     this.codec = codec;
-    report = relay.report();
+    this.relay = relay;
     frames = new SharedFrames(relay.newAccount(MemoryBudget.TCP_OUTPUT));
     largeFrames = new LargeFrameLimiter(relay.newAccount(MemoryBudget.TCP_INPUT), codec.largest());
     thread =
@@ -125,7 +125,7 @@ public final class TcpServer implements Running, Executor {
       task.run();
     } catch (RuntimeException | OutOfMemoryError e) {
       log.debug("gateway {} failed", name, e);
-      report.failed(e.toString());
+      relay.report().failed(e.toString());
     }
   }
 
@@ -161,7 +161,7 @@ public final class TcpServer implements Running, Executor {
   }
 
   void recordDisconnect(DisconnectReason reason, SocketAddress client, String cause) {
-    report.count(reason.counter(), 1);
+    relay.report().count(reason.counter(), 1);
     log.warn("gateway {} disconnects {}: {}", name, client, cause);
   }
 
@@ -193,7 +193,7 @@ public final class TcpServer implements Running, Executor {
       // A closed channel knows the address only if it was asked before.
       var unused = context.channel().remoteAddress();
       clients.put(context.channel(), client);
-      report.clients(1);
+      relay.report().clients(1);
     }
 
     @Override
@@ -219,7 +219,7 @@ public final class TcpServer implements Running, Executor {
       if (client != null) {
         client.closed();
         handler.disconnected(client);
-        report.clients(-1);
+        relay.report().clients(-1);
       }
     }
   }

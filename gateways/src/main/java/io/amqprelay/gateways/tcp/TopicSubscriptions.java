@@ -21,7 +21,6 @@ final class TopicSubscriptions {
   private record Topic(String name, CompletableFuture<Void> bound, Set<TcpConnection> clients) {}
 
   private final Handle relay;
-
   private final Consumer<Message> receiver;
   private final Map<String, Topic> byName = new HashMap<>();
   private final Map<TcpConnection, Set<String>> byClient = new HashMap<>();

@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-class ProgressTest {
+class RetryStateTest {
   private static final Instant START = Instant.parse("2026-01-01T00:00:00Z");
   private final RetryState first = RetryState.first("id", START.minusSeconds(999_999), START);
 
