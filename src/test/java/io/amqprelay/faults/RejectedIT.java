@@ -87,6 +87,7 @@ class RejectedIT extends BehindProxies {
             new Answer.Instead(413, "text/html", "<h1>Request Entity Too Large</h1>"))) {
       try (Fault held = couchWire.stall()) {
         posts.send(500);
+        await().until(() -> posts.status().get("backlog").asInt() == 500);
       }
       posts.awaitOnceInOrder();
       assertThat(writes.hits()).isPositive();

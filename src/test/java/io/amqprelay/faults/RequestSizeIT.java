@@ -47,7 +47,8 @@ class RequestSizeIT {
         .untilAsserted(
             () ->
                 assertThat(large.status().get("error").asText())
-                    .contains("stays in the queue", "-rejected", "too_large"));
+                    .contains("stays in the queue", "-rejected")
+                    .containsPattern("too.large"));
     posts.send(10);
     posts.awaitOnceInOrder();
     relay.terminate();

@@ -60,8 +60,8 @@ class WriteIsolationIT extends BehindProxies {
       answer.complete(null);
     }
 
+    await().atMost(Duration.ofMinutes(1)).until(() -> site.couch().count(hungDb) == 6);
     large.awaitIdle();
-    assertThat(site.couch().count(hungDb)).isEqualTo(6);
   }
 
   @Test

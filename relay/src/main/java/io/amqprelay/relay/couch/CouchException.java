@@ -46,6 +46,11 @@ public final class CouchException extends ServerException {
     return getCause() instanceof SocketTimeoutException;
   }
 
+  /** Whether the connection broke with no answer, and not for want of time. */
+  public boolean isConnectionLost() {
+    return status == 0 && !isTimeout();
+  }
+
   /** Whether a request was too large as a whole, and not for one document or attachment in it. */
   public boolean isRequestTooLarge() {
     return status == 413 && !reason.matches("(?s)(document|attachment)_too_large.*");

@@ -17,7 +17,6 @@ import java.time.Duration;
 import java.util.Base64;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.atomic.AtomicLong;
 import org.apache.http.HttpEntity;
 import org.apache.http.HttpHost;
 import org.apache.http.HttpResponse;
@@ -53,7 +52,6 @@ final class CouchHttpClient {
   private final CloseableHttpClient http;
   private final ScheduledThreadPoolExecutor timeouts =
       new ScheduledThreadPoolExecutor(1, work -> DaemonThreads.create("couchdb timeouts", work));
-  private final AtomicLong largestUpload = new AtomicLong();
   private volatile boolean answering = true;
 
   CouchHttpClient(Endpoint endpoint, TlsTrust trust, LoginThrottle logins) {
@@ -90,23 +88,10 @@ final class CouchHttpClient {
   HttpResponse upload(String path, HttpEntity body, Duration timeout) {
     HttpPost request = new HttpPost(path);
     request.setEntity(body);
-    long bytes = body.getContentLength();
-    // CouchDB resets an upload that is too large before its 413 can be read. So it is asked first
-    // about a body larger than any that it has taken.
-    if (bytes > largestUpload.get()) {
-      request.setHeader("Expect", "100-continue");
-    }
     // A socket's timeout does not end a write that the server has stopped reading.
     ScheduledFuture<?> abort = timeouts.schedule(request::abort, timeout.toMillis(), MILLISECONDS);
     try {
-      HttpResponse response = send(request, timeout);
-      largestUpload.accumulateAndGet(bytes, Math::max);
-      return response;
-    } catch (CouchException e) {
-      largestUpload.set(0);
-      // After an early refusal the server may still expect the body on this connection.
-      request.abort();
-      throw e;
+      return send(request, timeout);
     } finally {
       abort.cancel(false);
     }

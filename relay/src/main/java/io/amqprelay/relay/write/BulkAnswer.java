@@ -12,7 +12,8 @@ sealed interface BulkAnswer {
   /**
    * An error status, or no usable answer.
    *
+   * @param bytes the size of the request's documents
    * @param probeWritten whether a write with no message in it succeeded straight afterwards
    */
-  record Failure(CouchException error, boolean probeWritten) implements BulkAnswer {}
+  record Failure(CouchException error, long bytes, boolean probeWritten) implements BulkAnswer {}
 }

@@ -58,13 +58,15 @@ final class CouchDestination implements Destination {
       observer.wrote(documents.size(), latency);
       return new BulkAnswer.Rows(response.status(), response.rows());
     } catch (CouchException e) {
+      long bytes = documents.stream().mapToLong(NewDocument::encodedSize).sum();
+      boolean probeWritten = RowClassifier.canBeCausedByDocuments(e, bytes) && probeSucceeds();
+      boolean tooLarge = e.isRequestTooLarge() || RowClassifier.isResetUpload(e, bytes);
       if (e.isTimeout()) {
         limits.timedOut(timeout);
-      } else if (e.isRequestTooLarge() && documents.size() > 1) {
-        limits.tooLarge(documents.stream().mapToLong(NewDocument::encodedSize).sum());
+      } else if (tooLarge && probeWritten && documents.size() > 1) {
+        limits.tooLarge(bytes);
       }
-      return new BulkAnswer.Failure(
-          noted(e), RowClassifier.canBeCausedByADocument(e.status()) && probeSucceeds());
+      return new BulkAnswer.Failure(noted(e), bytes, probeWritten);
     }
   }
 

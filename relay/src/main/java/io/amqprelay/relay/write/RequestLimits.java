@@ -13,8 +13,8 @@ final class RequestLimits {
   static final Duration MIN_TIMEOUT = Duration.ofSeconds(10);
   static final Duration MAX_TIMEOUT = Duration.ofMinutes(2);
 
-  /** After so many writes under a lowered limit, the server's own may have been raised. */
-  static final int WRITES_UNTIL_RESET = 10_000;
+  /** A lowered limit doubles after so many writes, since its cause may have passed. */
+  static final int WRITES_UNTIL_RAISE = 500;
 
   private long maxBytes = MAX_BYTES;
   private int writesSinceLowered;
@@ -44,8 +44,8 @@ final class RequestLimits {
     if (after.compareTo(MIN_TIMEOUT.dividedBy(2)) < 0) {
       timeout = MIN_TIMEOUT;
     }
-    if (++writesSinceLowered >= WRITES_UNTIL_RESET) {
-      maxBytes = MAX_BYTES;
+    if (++writesSinceLowered % WRITES_UNTIL_RAISE == 0) {
+      maxBytes = Math.min(2 * maxBytes, MAX_BYTES);
     }
   }
 }

@@ -8,6 +8,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns CouchDB's answer to a bulk write into an outcome for each document. A pure function. */
 final class RowClassifier {
+  /** A smaller request fits the sockets' buffers, so the answer to it can be read. */
+  private static final int LARGE_UPLOAD_BYTES = 256 << 10;
+
+  private static final String RESET =
+      "the connection is reset during its upload, as it is when a request is too large;"
+          + " check max_http_request_size";
+
   private RowClassifier() {}
 
   /** Returns an outcome for each id, in the order in which their documents were sent. */
@@ -22,23 +29,31 @@ final class RowClassifier {
         : Collections.nCopies(ids.size(), new RowOutcome(RowOutcome.Kind.UNCONFIRMED, defect));
   }
 
-  /** CouchDB's statuses for a request that one of its documents can make fail as a whole. */
-  static boolean canBeCausedByADocument(int status) {
-    return status == 400 || status == 413 || status == 500;
+  /** Whether a failed request may have failed for its documents, and not for the server's state. */
+  static boolean canBeCausedByDocuments(CouchException error, long bytes) {
+    int status = error.status();
+    return status == 400 || status == 413 || status == 500 || isResetUpload(error, bytes);
+  }
+
+  /** CouchDB resets an upload that is over its size limit before its 413 can be read. */
+  static boolean isResetUpload(CouchException error, long bytes) {
+    return error.isConnectionLost() && bytes > LARGE_UPLOAD_BYTES;
   }
 
   /** The documents are blamed only if the same request without them succeeds. */
   private static RowOutcome ofFailure(BulkAnswer.Failure failure, int documents) {
     CouchException error = failure.error();
-    if (!canBeCausedByADocument(error.status()) || !failure.probeWritten()) {
+    if (!canBeCausedByDocuments(error, failure.bytes()) || !failure.probeWritten()) {
       return new RowOutcome(RowOutcome.Kind.UNCONFIRMED, String.valueOf(error.getMessage()));
     }
     if (documents > 1) {
       return new RowOutcome(RowOutcome.Kind.SPLIT, error.reason());
     }
-    return error.status() == 500
-        ? new RowOutcome(RowOutcome.Kind.FAILED, "500 " + error.reason())
-        : new RowOutcome(RowOutcome.Kind.REFUSED, error.reason());
+    return switch (error.status()) {
+      case 400, 413 -> new RowOutcome(RowOutcome.Kind.REFUSED, error.reason());
+      case 500 -> new RowOutcome(RowOutcome.Kind.FAILED, "500 " + error.reason());
+      default -> new RowOutcome(RowOutcome.Kind.FAILED, RESET);
+    };
   }
 
   /** Why no row of this answer can be relied on; null if they can. */

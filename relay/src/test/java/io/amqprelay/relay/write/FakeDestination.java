@@ -45,7 +45,7 @@ final class FakeDestination implements Destination {
       return new BulkAnswer.Rows(code, ids.stream().map(this::row).toList());
     }
     var error = new CouchException(code, "why", "answered " + code, null);
-    return new BulkAnswer.Failure(error, status.apply(List.of()) == 201);
+    return new BulkAnswer.Failure(error, 100, status.apply(List.of()) == 201);
   }
 
   private JsonNode row(String id) {

@@ -14,13 +14,13 @@ class RequestLimitsTest {
     limits.answered(Duration.ZERO);
     limits.tooLarge(3_000);
     limits.tooLarge(8_000);
-    for (int n = 1; n < RequestLimits.WRITES_UNTIL_RESET; n++) {
+    for (int n = 1; n < RequestLimits.WRITES_UNTIL_RAISE; n++) {
       limits.answered(Duration.ZERO);
     }
     assertThat(limits.maxBytes()).isEqualTo(1_500);
 
     limits.answered(Duration.ZERO);
-    assertThat(limits.maxBytes()).isEqualTo(8 << 20);
+    assertThat(limits.maxBytes()).isEqualTo(3_000);
   }
 
   @Test

@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.amqprelay.config.Json;
 import io.amqprelay.relay.couch.CouchException;
+import java.net.SocketException;
+import java.net.SocketTimeoutException;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -98,10 +100,29 @@ class RowClassifierTest {
     }
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "1, false, true, FAILED",
+    "2, false, true, SPLIT",
+    "2, false, false, UNCONFIRMED",
+    "2, true, true, UNCONFIRMED"
+  })
+  void aLargeUploadThatIsResetMayBeTooLarge(
+      int documents, boolean timeout, boolean probeWritten, RowOutcome.Kind kind) {
+    var cause = timeout ? new SocketTimeoutException() : new SocketException("Broken pipe");
+    var answer =
+        new BulkAnswer.Failure(new CouchException(0, "", "", cause), (256 << 10) + 1, probeWritten);
+
+    assertThat(RowClassifier.classify(List.of("a", "b").subList(0, documents), answer))
+        .extracting(RowOutcome::kind)
+        .containsOnly(kind);
+  }
+
   private static List<RowOutcome> failed(int status, int documents, boolean probeWritten) {
     var error = new CouchException(status, "why", "the message", null);
     return RowClassifier.classify(
-        List.of("a", "b").subList(0, documents), new BulkAnswer.Failure(error, probeWritten));
+        List.of("a", "b").subList(0, documents),
+        new BulkAnswer.Failure(error, 256 << 10, probeWritten));
   }
 
   private static List<RowOutcome> classify(int status, String rows, String... ids) {
