@@ -2,6 +2,9 @@ package io.amqprelay.config;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.config.json.Fields;
+import io.amqprelay.config.json.Json;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

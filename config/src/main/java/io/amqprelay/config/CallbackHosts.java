@@ -1,6 +1,8 @@
 package io.amqprelay.config;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.config.json.Fields;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.List;

@@ -2,6 +2,8 @@ package io.amqprelay.config;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.config.json.Fields;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -17,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param mistakes the error of each invalid spec in the document; those specs are left out
  */
 public record Config(
-    Settings settings,
+    RelaySettings settings,
     EventSettings events,
     List<Placement> listen,
     List<Placement> draining,
@@ -31,7 +33,7 @@ public record Config(
    */
   public static Config read(JsonNode document) {
     Fields fields = new Fields(document, "");
-    Settings settings = Settings.read(fields);
+    RelaySettings settings = RelaySettings.read(fields);
     EventSettings events = EventSettings.read(fields, settings);
     JsonNode brokerNames =
         Objects.requireNonNullElse(fields.value("queues"), MissingNode.getInstance());

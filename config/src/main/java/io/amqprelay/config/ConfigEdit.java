@@ -3,6 +3,8 @@ package io.amqprelay.config;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.config.json.Fields;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -18,7 +20,7 @@ public final class ConfigEdit {
   }
 
   public static ObjectNode defaultDocument() {
-    return Settings.defaultDocument();
+    return RelaySettings.defaultDocument();
   }
 
   public ObjectNode document() {

@@ -1,6 +1,7 @@
 package io.amqprelay.config;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.config.json.ConfigException;
 import java.util.regex.Pattern;
 
 /** CouchDB's rule for the names of databases. */

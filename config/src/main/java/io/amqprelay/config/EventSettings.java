@@ -2,6 +2,8 @@ package io.amqprelay.config;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.json.Fields;
+import io.amqprelay.config.json.Json;
 import java.util.Collections;
 import java.util.Map;
 import java.util.TreeMap;
@@ -16,8 +18,8 @@ public record EventSettings(
   private static final String DEFAULT_EXCHANGE = "amqp-relay-events";
   private static final String LISTENER = "events";
 
-  static EventSettings read(Fields fields, Settings settings) {
-    String exchange = Settings.name(fields, "event-exchange", DEFAULT_EXCHANGE);
+  static EventSettings read(Fields fields, RelaySettings settings) {
+    String exchange = RelaySettings.name(fields, "event-exchange", DEFAULT_EXCHANGE);
     if (exchange.equals(settings.commandExchange())) {
       throw fields.error(
           "event-exchange",

@@ -3,6 +3,8 @@ package io.amqprelay.config;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.filter.Filter;
+import io.amqprelay.config.json.Fields;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.config.template.Templates;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;

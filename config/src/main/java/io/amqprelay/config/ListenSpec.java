@@ -4,6 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.config.json.Fields;
+import io.amqprelay.config.json.Json;
 import java.util.List;
 
 /** What one listener listens to: the parameters of {@code add}, and an item of {@code listen}. */

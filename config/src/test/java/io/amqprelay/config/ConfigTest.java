@@ -3,6 +3,7 @@ package io.amqprelay.config;
 import static io.amqprelay.config.Samples.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.amqprelay.config.json.ConfigException;
 import java.util.Random;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -12,7 +13,7 @@ class ConfigTest {
   @Test
   void anEmptyDocumentMeansTheDefaultOne() {
     assertThat(Config.read(json("{}"))).isEqualTo(Config.read(ConfigEdit.defaultDocument()));
-    assertThat(Config.read(json("{}")).settings()).isEqualTo(Settings.DEFAULTS);
+    assertThat(Config.read(json("{}")).settings()).isEqualTo(RelaySettings.DEFAULTS);
   }
 
   @Test

@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
 import io.amqprelay.config.filter.Filter;
+import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.config.json.Fields;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.config.path.JsonPath;
 import io.amqprelay.config.path.TextScanner;
 import io.amqprelay.config.template.TemplateLimitException;

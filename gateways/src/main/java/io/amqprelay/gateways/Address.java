@@ -1,8 +1,8 @@
 package io.amqprelay.gateways;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.ConfigException;
-import io.amqprelay.config.Fields;
+import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.config.json.Fields;
 import java.net.InetSocketAddress;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

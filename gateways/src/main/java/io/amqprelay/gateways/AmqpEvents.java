@@ -3,8 +3,8 @@ package io.amqprelay.gateways;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.rabbitmq.client.AMQP.BasicProperties;
-import io.amqprelay.config.ConfigException;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.relay.document.BodyText;
 import io.amqprelay.relay.document.Compression;

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.Config;
-import io.amqprelay.config.ConfigException;
-import io.amqprelay.config.Json;
-import io.amqprelay.config.Settings;
+import io.amqprelay.config.RelaySettings;
+import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.amqp.Broker;
 import io.amqprelay.relay.configdb.ConfigDocument;
 import io.amqprelay.relay.couch.CouchClient;
@@ -25,10 +25,10 @@ import java.util.function.Function;
  * @param broker the broker for a config document's settings, which a URL may override
  */
 public record Installation(
-    CouchClient couch, Database configDb, Function<Settings, Broker> broker) {
+    CouchClient couch, Database configDb, Function<RelaySettings, Broker> broker) {
   /** Touches no server. */
   public static Installation of(
-      Endpoint couchDb, TlsTrust trust, String configDb, Function<Settings, Broker> broker) {
+      Endpoint couchDb, TlsTrust trust, String configDb, Function<RelaySettings, Broker> broker) {
     CouchClient couch = new CouchClient(couchDb, trust);
     return new Installation(couch, couch.database(configDb), broker);
   }

@@ -2,7 +2,7 @@ package io.amqprelay.relay;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.reconcile.ListenerStatus;
 import java.util.List;
 

@@ -1,6 +1,6 @@
 package io.amqprelay.relay;
 
-import io.amqprelay.config.Settings;
+import io.amqprelay.config.RelaySettings;
 import io.amqprelay.relay.amqp.Broker;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.configdb.ConfigDocument;
@@ -65,7 +65,7 @@ final class Supervisor implements Runnable {
   }
 
   private void round() {
-    Settings settings = config.current().settings();
+    RelaySettings settings = config.current().settings();
     MessageSink sink = writers.sinkFor(settings.messageDb());
     BrokerSession open = connect(installation.broker().apply(settings));
     // Reopens that connection if it was lost, so that a failure is reported once and not by each

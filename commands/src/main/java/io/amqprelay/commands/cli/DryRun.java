@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.rabbitmq.client.AMQP.BasicProperties;
-import io.amqprelay.config.ConfigException;
-import io.amqprelay.config.Fields;
-import io.amqprelay.config.Json;
 import io.amqprelay.config.ListenSpec;
-import io.amqprelay.config.Settings;
+import io.amqprelay.config.RelaySettings;
+import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.config.json.Fields;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.couch.NewDocument;
 import io.amqprelay.relay.document.AmqpMessage;
 import io.amqprelay.relay.document.AmqpProperties;
@@ -96,7 +96,7 @@ final class DryRun {
         Fields.checkName(requireNonNullElse(routingKey, "sample"), "--routing-key"),
         AmqpProperties.toJson(
             new BasicProperties.Builder().deliveryMode(2).contentType(contentType).build()),
-        InputFile.read(file, "--sample", Settings.DEFAULTS.maxMessageBytes()));
+        InputFile.read(file, "--sample", RelaySettings.DEFAULTS.maxMessageBytes()));
   }
 
   private static JsonNode parse(NewDocument document) {

@@ -1,6 +1,6 @@
 package io.amqprelay.commands.cli;
 
-import io.amqprelay.config.ConfigException;
+import io.amqprelay.config.json.ConfigException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

@@ -1,8 +1,8 @@
 package io.amqprelay.commands.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.Json;
 import io.amqprelay.config.ListenSpec;
+import io.amqprelay.config.json.Json;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 

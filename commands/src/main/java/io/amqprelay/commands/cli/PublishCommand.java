@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.rabbitmq.client.AMQP.BasicProperties;
 import io.amqprelay.commands.rpc.ConfirmedPublish;
-import io.amqprelay.config.Fields;
-import io.amqprelay.config.Settings;
+import io.amqprelay.config.RelaySettings;
+import io.amqprelay.config.json.Fields;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.Broker;
@@ -48,7 +48,7 @@ final class PublishCommand extends Subcommand {
     Fields.checkName(requireNonNullElse(contentType, ""), "--content-type");
     byte[] bytes =
         body.equals("-")
-            ? InputFile.read(body, "BODY", Settings.LARGEST_MESSAGE)
+            ? InputFile.read(body, "BODY", RelaySettings.LARGEST_MESSAGE)
             : body.getBytes(UTF_8);
     BasicProperties properties =
         new BasicProperties.Builder()

@@ -2,7 +2,7 @@ package io.amqprelay.commands.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.rejected.RejectedMessages;
 import io.amqprelay.relay.server.ServerException;

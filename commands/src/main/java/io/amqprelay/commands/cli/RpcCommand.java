@@ -3,8 +3,8 @@ package io.amqprelay.commands.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import io.amqprelay.commands.rpc.RpcClient;
-import io.amqprelay.config.ConfigException;
-import io.amqprelay.config.Settings;
+import io.amqprelay.config.RelaySettings;
+import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.Broker;
@@ -37,7 +37,7 @@ abstract class RpcCommand extends Subcommand {
     Broker broker = servers.namedBroker().orElse(null);
     String exchange = commandExchange;
     if (broker == null || exchange == null) {
-      Settings settings = settings(installation);
+      RelaySettings settings = settings(installation);
       broker = installation.broker().apply(settings);
       exchange = requireNonNullElse(exchange, settings.commandExchange());
     }
@@ -56,7 +56,7 @@ abstract class RpcCommand extends Subcommand {
     }
   }
 
-  private static Settings settings(Installation installation) {
+  private static RelaySettings settings(Installation installation) {
     try {
       return installation.config().settings();
     } catch (CouchException | ConfigException e) {

@@ -1,7 +1,7 @@
 package io.amqprelay.commands.cli;
 
 import io.amqprelay.config.DatabaseName;
-import io.amqprelay.config.Settings;
+import io.amqprelay.config.RelaySettings;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.amqp.Broker;
 import io.amqprelay.relay.server.Endpoint;
@@ -69,7 +69,7 @@ final class ServerOptions {
         .map(endpoint -> new Broker(endpoint, trust()));
   }
 
-  private static Broker broker(Settings settings, TlsTrust trust) {
+  private static Broker broker(RelaySettings settings, TlsTrust trust) {
     return new Broker(
         new Endpoint(false, settings.amqpHost(), settings.amqpPort(), login("AMQP"), ""), trust);
   }

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import io.amqprelay.commands.rpc.RpcClient;
 import io.amqprelay.config.Config;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.auth.Right;
 import io.amqprelay.http.server.HttpCall;
 import io.amqprelay.http.server.HttpError;

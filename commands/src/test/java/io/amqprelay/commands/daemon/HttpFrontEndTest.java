@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.amqprelay.commands.rpc.CommandQueue;
 import io.amqprelay.commands.rpc.RelayMethods;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.auth.ApiKeys;
 import io.amqprelay.http.api.OpenApi;

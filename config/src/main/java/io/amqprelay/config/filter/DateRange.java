@@ -1,7 +1,7 @@
 package io.amqprelay.config.filter;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.ConfigException;
+import io.amqprelay.config.json.ConfigException;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalTime;

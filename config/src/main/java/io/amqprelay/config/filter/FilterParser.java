@@ -1,6 +1,6 @@
 package io.amqprelay.config.filter;
 
-import io.amqprelay.config.ConfigException;
+import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.config.path.JsonPath;
 import io.amqprelay.config.path.PathStep;
 import io.amqprelay.config.path.TextScanner;

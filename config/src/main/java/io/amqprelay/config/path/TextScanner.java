@@ -1,6 +1,6 @@
 package io.amqprelay.config.path;
 
-import io.amqprelay.config.ConfigException;
+import io.amqprelay.config.json.ConfigException;
 
 /** A template or a filter that is being parsed, and how far the parser has come. */
 public final class TextScanner {

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Json;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 

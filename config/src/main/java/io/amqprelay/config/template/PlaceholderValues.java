@@ -3,7 +3,7 @@ package io.amqprelay.config.template;
 import com.fasterxml.jackson.core.JsonParseException;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.config.path.JsonPath;
 import io.amqprelay.config.path.PathStep;
 import java.io.IOException;

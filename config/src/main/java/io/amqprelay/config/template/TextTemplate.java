@@ -1,6 +1,6 @@
 package io.amqprelay.config.template;
 
-import io.amqprelay.config.Fields;
+import io.amqprelay.config.json.Fields;
 import io.amqprelay.config.path.JsonPath;
 import io.amqprelay.config.path.PathStep;
 import io.amqprelay.config.path.TextScanner;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.IntNode;
 import com.fasterxml.jackson.databind.node.NullNode;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Json;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.Predicate;

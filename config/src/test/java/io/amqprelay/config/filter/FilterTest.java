@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.ConfigException;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.config.json.Json;
 import java.io.IOException;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;

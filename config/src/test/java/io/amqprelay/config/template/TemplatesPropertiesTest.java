@@ -2,7 +2,7 @@ package io.amqprelay.config.template;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Json;
 import java.io.IOException;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;

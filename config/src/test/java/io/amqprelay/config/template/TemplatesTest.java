@@ -5,8 +5,8 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.amqprelay.config.Fields;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Fields;
+import io.amqprelay.config.json.Json;
 import java.io.IOException;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;

@@ -1,7 +1,7 @@
 package io.amqprelay.gateways.durable;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
 import java.util.ArrayList;

@@ -3,7 +3,7 @@ package io.amqprelay.gateways.durable;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.Digest;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.plugin.Subscription;
 import java.time.Instant;
 import java.util.Optional;

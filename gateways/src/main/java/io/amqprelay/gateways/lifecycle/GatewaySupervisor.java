@@ -3,7 +3,7 @@ package io.amqprelay.gateways.lifecycle;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.GatewayContext;
 import io.amqprelay.gateways.GatewayCounters;
 import io.amqprelay.gateways.GatewayErrors;

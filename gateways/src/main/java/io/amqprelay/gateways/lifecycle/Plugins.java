@@ -1,7 +1,7 @@
 package io.amqprelay.gateways.lifecycle;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.ConfigException;
+import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.gateways.GatewayErrors;
 import io.amqprelay.gateways.plugin.Gateway;
 import io.amqprelay.gateways.plugin.Handle;

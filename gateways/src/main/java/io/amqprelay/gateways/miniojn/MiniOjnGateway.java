@@ -1,7 +1,7 @@
 package io.amqprelay.gateways.miniojn;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.Fields;
+import io.amqprelay.config.json.Fields;
 import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.plugin.Gateway;
 import io.amqprelay.gateways.plugin.Handle;

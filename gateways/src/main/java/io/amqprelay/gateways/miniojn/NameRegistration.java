@@ -1,8 +1,8 @@
 package io.amqprelay.gateways.miniojn;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.Fields;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Fields;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.gateways.plugin.Report;

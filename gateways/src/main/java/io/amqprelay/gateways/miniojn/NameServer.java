@@ -3,8 +3,8 @@ package io.amqprelay.gateways.miniojn;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.ConfigException;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.gateways.plugin.Settings;
 import io.amqprelay.gateways.tcp.BadInputException;

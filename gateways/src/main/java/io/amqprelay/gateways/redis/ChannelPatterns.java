@@ -1,8 +1,8 @@
 package io.amqprelay.gateways.redis;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.ConfigException;
-import io.amqprelay.config.Fields;
+import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.config.json.Fields;
 import java.util.Arrays;
 import java.util.List;
 

@@ -1,6 +1,6 @@
 package io.amqprelay.gateways.redis;
 
-import io.amqprelay.config.Fields;
+import io.amqprelay.config.json.Fields;
 import io.lettuce.core.RedisURI;
 import java.net.URL;
 import java.time.Duration;

@@ -2,10 +2,10 @@ package io.amqprelay.gateways.webhook;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.ConfigException;
-import io.amqprelay.config.Fields;
-import io.amqprelay.config.Json;
 import io.amqprelay.config.filter.Filter;
+import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.config.json.Fields;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.relay.document.BodyText;
 import java.net.URI;

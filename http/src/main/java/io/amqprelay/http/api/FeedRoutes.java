@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.ConfigException;
-import io.amqprelay.config.Json;
 import io.amqprelay.config.filter.DateRange;
 import io.amqprelay.config.filter.Filter;
+import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.auth.Right;
 import io.amqprelay.http.server.HttpCall;
 import io.amqprelay.http.server.Reply;

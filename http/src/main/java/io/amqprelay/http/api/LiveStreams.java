@@ -3,8 +3,8 @@ package io.amqprelay.http.api;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.Json;
 import io.amqprelay.config.filter.Filter;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.http.server.HttpError;
 import io.amqprelay.http.server.Reply;
 import io.amqprelay.http.server.ResponseLimiter;

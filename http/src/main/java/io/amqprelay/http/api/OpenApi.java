@@ -2,7 +2,7 @@ package io.amqprelay.http.api;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.http.server.Reply;
 import io.amqprelay.http.server.Route;
 import java.io.IOException;

@@ -1,7 +1,7 @@
 package io.amqprelay.http.api;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.auth.Right;
 import io.amqprelay.http.server.HttpCall;
 import io.amqprelay.http.server.HttpError;

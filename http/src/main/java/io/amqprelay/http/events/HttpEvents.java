@@ -5,8 +5,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.Config;
-import io.amqprelay.config.Fields;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Fields;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.plugin.Delivery;
 import io.amqprelay.gateways.plugin.Gateway;
 import io.amqprelay.gateways.plugin.Handle;

@@ -4,8 +4,8 @@ import static io.amqprelay.http.events.HttpEvents.await;
 import static io.amqprelay.http.events.HttpEvents.checked;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.Fields;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Fields;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.auth.Right;
 import io.amqprelay.gateways.plugin.KeptSubscribers;
 import io.amqprelay.gateways.plugin.Message;

@@ -3,7 +3,7 @@ package io.amqprelay.http.server;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Json;
 import io.javalin.http.Context;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.amqprelay.http.server;
 
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.auth.ApiKeys;
 import io.javalin.Javalin;

@@ -2,7 +2,7 @@ package io.amqprelay.http.server;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.auth.ApiKeys;
 import io.amqprelay.gateways.auth.Right;
 import java.io.IOException;

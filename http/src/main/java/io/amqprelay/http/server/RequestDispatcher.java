@@ -2,7 +2,7 @@ package io.amqprelay.http.server;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.amqprelay.config.ConfigException;
+import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.gateways.auth.ApiKeys;
 import io.amqprelay.relay.concurrent.MemoryBudget;
 import io.amqprelay.relay.concurrent.MemoryLimiter;

@@ -1,6 +1,6 @@
 package io.amqprelay.relay.consume;
 
-import io.amqprelay.config.Settings;
+import io.amqprelay.config.RelaySettings;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.session.BrokerSession;
 import java.time.Duration;
@@ -16,7 +16,7 @@ public final class OversizedMessage {
     this.bytes = bytes;
   }
 
-  public String explain(Settings settings) {
+  public String explain(RelaySettings settings) {
     return "a message of %d bytes stays in the queue, and those behind it; %s"
         .formatted(
             bytes,
@@ -25,7 +25,7 @@ public final class OversizedMessage {
                 : "give the relay a heap of over three times that (-Xmx in JAVA_OPTS)");
   }
 
-  public boolean isAllowed(Settings settings) {
+  public boolean isAllowed(RelaySettings settings) {
     return bytes <= BrokerSession.largestBody(settings);
   }
 
@@ -34,7 +34,7 @@ public final class OversizedMessage {
    * higher limit, or a shorter queue as a sign that the message was removed. The queue is also
    * shorter while the message is being requeued or another relay holds it, hence the delays.
    */
-  public boolean mayHavePassed(Settings settings, int depth, int consumers) {
+  public boolean mayHavePassed(RelaySettings settings, int depth, int consumers) {
     deepest = Math.max(deepest, depth);
     boolean shorter = depth < deepest || depth == 0;
     return isAllowed(settings)

@@ -2,7 +2,7 @@ package io.amqprelay.relay.couch;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.amqprelay.config.DatabaseName;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.server.Endpoint;
 import io.amqprelay.relay.server.TlsTrust;
 import java.time.Duration;

@@ -1,7 +1,7 @@
 package io.amqprelay.relay.couch;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Json;
 import java.util.Map;
 
 /**

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.util.RawValue;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Json;
 import java.io.IOException;
 import java.io.StringWriter;
 

@@ -9,7 +9,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.rabbitmq.client.AMQP.BasicProperties;
 import com.rabbitmq.client.LongString;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Json;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.Date;

@@ -2,7 +2,7 @@ package io.amqprelay.relay.document;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.Digest;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Json;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;

@@ -3,7 +3,7 @@ package io.amqprelay.relay.document;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Json;
 import java.util.Base64;
 import org.jspecify.annotations.Nullable;
 

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.util.RawValue;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Json;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,9 +1,9 @@
 package io.amqprelay.relay.read;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.Json;
 import io.amqprelay.config.filter.DateRange;
 import io.amqprelay.config.filter.Filter;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.couch.DatabaseQueries;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;

@@ -3,7 +3,7 @@ package io.amqprelay.relay.read;
 import static java.util.Objects.requireNonNullElse;
 
 import io.amqprelay.config.Config;
-import io.amqprelay.config.Settings;
+import io.amqprelay.config.RelaySettings;
 import io.amqprelay.relay.couch.CouchClient;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
@@ -27,7 +27,7 @@ public final class MessageReader {
 
   /** The names that {@link #feeds} allows, the default first. */
   public List<String> names() {
-    Settings settings = config.settings();
+    RelaySettings settings = config.settings();
     return Stream.concat(Stream.of(settings.messageDb()), settings.allowedDbs().stream())
         .distinct()
         .toList();

@@ -3,7 +3,7 @@ package io.amqprelay.relay.reconcile;
 import com.rabbitmq.client.AMQP;
 import io.amqprelay.config.Flags;
 import io.amqprelay.config.Placement;
-import io.amqprelay.config.Settings;
+import io.amqprelay.config.RelaySettings;
 import io.amqprelay.relay.amqp.BrokerException;
 import io.amqprelay.relay.concurrent.Backoff;
 import io.amqprelay.relay.concurrent.Deadline;
@@ -246,7 +246,7 @@ final class Listener {
     if (oversize == null) {
       return false;
     }
-    Settings settings = context.config().current().settings();
+    RelaySettings settings = context.config().current().settings();
     AMQP.Queue.DeclareOk state = reader.isStream() ? null : inspect(session);
     if (state == null
         ? oversize.isAllowed(settings)

@@ -3,9 +3,9 @@ package io.amqprelay.relay.reconcile;
 import static java.util.Objects.requireNonNullElse;
 
 import io.amqprelay.config.Config;
-import io.amqprelay.config.ConfigException;
 import io.amqprelay.config.ListenSpec;
 import io.amqprelay.config.Placement;
+import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.configdb.ConfigDocument;
 import io.amqprelay.relay.couch.CouchException;

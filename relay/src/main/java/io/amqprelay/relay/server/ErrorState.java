@@ -1,6 +1,6 @@
 package io.amqprelay.relay.server;
 
-import io.amqprelay.config.ConfigException;
+import io.amqprelay.config.json.ConfigException;
 import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;

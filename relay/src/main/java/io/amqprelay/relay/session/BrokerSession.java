@@ -2,7 +2,7 @@ package io.amqprelay.relay.session;
 
 import io.amqprelay.config.Flags;
 import io.amqprelay.config.QueueSpec;
-import io.amqprelay.config.Settings;
+import io.amqprelay.config.RelaySettings;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.Broker;
 import io.amqprelay.relay.amqp.BrokerException;
@@ -39,7 +39,7 @@ public final class BrokerSession implements AutoCloseable {
   }
 
   /** The largest body that a listener takes. */
-  public static int largestBody(Settings settings) {
+  public static int largestBody(RelaySettings settings) {
     return Math.min(settings.maxMessageBytes(), heapLimit());
   }
 

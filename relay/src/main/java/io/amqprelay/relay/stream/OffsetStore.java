@@ -7,7 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Channel;
 import io.amqprelay.config.Digest;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.BrokerException;
 import io.amqprelay.relay.concurrent.Deadline;

@@ -1,6 +1,6 @@
 package io.amqprelay.relay.write;
 
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.couch.NewDocument;

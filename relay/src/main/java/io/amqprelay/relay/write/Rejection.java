@@ -2,7 +2,7 @@ package io.amqprelay.relay.write;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.couch.NewDocument;
 import io.amqprelay.relay.document.AmqpMessage;

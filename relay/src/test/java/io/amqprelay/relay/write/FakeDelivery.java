@@ -3,7 +3,7 @@ package io.amqprelay.relay.write;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.amqprelay.config.Json;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.couch.NewDocument;
 import io.amqprelay.relay.document.AmqpMessage;
 import io.amqprelay.relay.document.ReceivedMessage;

@@ -1,4 +1,4 @@
-package io.amqprelay.config;
+package io.amqprelay.config.json;
 
 /** Something that the user wrote is wrong. The message is one line that says where, and the fix. */
 public final class ConfigException extends RuntimeException {

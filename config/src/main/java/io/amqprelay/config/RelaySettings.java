@@ -3,25 +3,29 @@ package io.amqprelay.config;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.config.json.Fields;
+import io.amqprelay.config.json.Json;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The config document's keys that hold for the whole relay. */
-public record Settings(
+public record RelaySettings(
     String amqpHost,
     int amqpPort,
     String commandExchange,
     String messageDb,
     int maxMessageBytes,
     List<String> allowedDbs) {
-  public static final Settings DEFAULTS =
-      new Settings("localhost", 5672, "amqp-relay-command", "amqp-messages", 128 << 20, List.of());
+  public static final RelaySettings DEFAULTS =
+      new RelaySettings(
+          "localhost", 5672, "amqp-relay-command", "amqp-messages", 128 << 20, List.of());
 
   /** RabbitMQ cannot be set to take a larger message. */
   public static final int LARGEST_MESSAGE = 512 << 20;
 
-  static Settings read(Fields fields) {
-    return new Settings(
+  static RelaySettings read(Fields fields) {
+    return new RelaySettings(
         name(fields, "amqp-host", DEFAULTS.amqpHost),
         fields.number("amqp-port", 1, 65_535, DEFAULTS.amqpPort),
         name(fields, "command-exchange", DEFAULTS.commandExchange),

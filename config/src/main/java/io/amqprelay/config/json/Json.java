@@ -1,4 +1,4 @@
-package io.amqprelay.config;
+package io.amqprelay.config.json;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonLocation;

@@ -1,4 +1,4 @@
-package io.amqprelay.config;
+package io.amqprelay.config.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -86,7 +86,7 @@ public final class Fields {
   }
 
   /** The name under {@code key}, or under {@code name}, which may stand for it. */
-  @Nullable String ownName(String key) {
+  public @Nullable String ownName(String key) {
     String own = name(key);
     String alias = name("name");
     if (own != null && alias != null) {

@@ -1,4 +1,4 @@
-package io.amqprelay.config;
+package io.amqprelay.config.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
