@@ -7,6 +7,7 @@ import io.amqprelay.relay.amqp.Broker;
 import io.amqprelay.relay.server.Endpoint;
 import io.amqprelay.relay.server.TlsTrust;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -71,7 +72,12 @@ final class ServerOptions {
 
   private static Broker broker(RelaySettings settings, TlsTrust trust) {
     return new Broker(
-        new Endpoint(false, settings.amqpHost(), settings.amqpPort(), login("AMQP"), ""), trust);
+        new Endpoint(
+            false,
+            List.of(new Endpoint.Node(settings.amqpHost(), settings.amqpPort())),
+            login("AMQP"),
+            ""),
+        trust);
   }
 
   private TlsTrust trust() {

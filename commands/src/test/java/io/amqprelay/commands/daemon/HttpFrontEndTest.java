@@ -52,7 +52,8 @@ class HttpFrontEndTest {
   private static List<Route> routes(String keys) {
     var web = new HttpFrontEnd(Address.parse("0"), ApiKeys.parse(keys));
     try (var couch =
-        new CouchClient(new Endpoint(false, "127.0.0.1", 1, null, ""), new TlsTrust(null))) {
+        new CouchClient(
+            Endpoint.parse("http://127.0.0.1:1", "url", "http", 80, 443), new TlsTrust(null))) {
       var installation = new Installation(couch, couch.database("config"), settings -> null);
       var relay = new Relay(installation, config -> List.of(), web.observer());
       var commands = new CommandQueue(relay, new RelayMethods(relay, Json::object));

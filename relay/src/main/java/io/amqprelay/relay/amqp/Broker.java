@@ -53,7 +53,10 @@ public record Broker(Endpoint endpoint, TlsTrust trust) {
     configure(factory);
     factory.setChannelRpcTimeout((int) callTimeout.toMillis());
     try {
-      Address[] address = {new Address(endpoint.host(), endpoint.port())};
+      Address[] address =
+          endpoint.nodes().stream()
+              .map(node -> new Address(node.host(), node.port()))
+              .toArray(Address[]::new);
       return new AmqpConnection(
           factory.newConnection(new SameThreadExecutor(), address, "amqp-relay " + purpose),
           toString());

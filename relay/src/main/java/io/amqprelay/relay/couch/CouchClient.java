@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.amqprelay.config.DatabaseName;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.server.Endpoint;
+import io.amqprelay.relay.server.NodeRotation;
 import io.amqprelay.relay.server.TlsTrust;
 import java.time.Duration;
 import org.ektorp.CouchDbConnector;
@@ -16,9 +17,6 @@ import org.ektorp.impl.StdCouchDbInstance;
  * never disturbs a write or counts as an outage. Thread-safe.
  */
 public final class CouchClient implements AutoCloseable {
-  /** For one small document. Short, because it is how a silent server is noticed. */
-  private static final Duration DOCUMENT_TIMEOUT = Duration.ofSeconds(8);
-
   /** A query may have to wait for its index. */
   private static final Duration QUERY_TIMEOUT = Duration.ofMinutes(2);
 
@@ -35,6 +33,7 @@ public final class CouchClient implements AutoCloseable {
         }
       };
 
+  private final NodeRotation nodes;
   private final CouchHttpClient writes;
   private final CouchHttpClient reads;
   private final CouchDbInstance documents;
@@ -42,9 +41,11 @@ public final class CouchClient implements AutoCloseable {
 
   public CouchClient(Endpoint endpoint, TlsTrust trust) {
     LoginThrottle logins = new LoginThrottle();
-    writes = new CouchHttpClient(endpoint, trust, logins);
-    reads = new CouchHttpClient(endpoint, trust, logins);
-    documents = new StdCouchDbInstance(writes.forEktorp(DOCUMENT_TIMEOUT), SHARED_MAPPER);
+    nodes = new NodeRotation(endpoint);
+    writes = new CouchHttpClient(endpoint, trust, logins, nodes, false);
+    reads = new CouchHttpClient(endpoint, trust, logins, nodes, true);
+    documents =
+        new StdCouchDbInstance(writes.forEktorp(CouchHttpClient.DOCUMENT_TIMEOUT), SHARED_MAPPER);
     queries = new StdCouchDbInstance(reads.forEktorp(QUERY_TIMEOUT), SHARED_MAPPER);
   }
 
@@ -58,6 +59,11 @@ public final class CouchClient implements AutoCloseable {
   /** Whether the last request to end, other than a query, got any answer. */
   public boolean answering() {
     return writes.answering();
+  }
+
+  /** The node that requests go to. */
+  public Endpoint.Node node() {
+    return nodes.current();
   }
 
   /** Ends the requests that are under way, too. */

@@ -1,6 +1,7 @@
 package io.amqprelay.relay.couch;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
@@ -8,19 +9,24 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.concurrent.DaemonThreads;
 import io.amqprelay.relay.server.Endpoint;
+import io.amqprelay.relay.server.NodeRotation;
 import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.server.TlsTrust;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.SocketTimeoutException;
 import java.net.URI;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Base64;
+import java.util.List;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import org.apache.http.HttpEntity;
 import org.apache.http.HttpHost;
 import org.apache.http.HttpResponse;
 import org.apache.http.client.config.RequestConfig;
+import org.apache.http.client.methods.HttpGet;
 import org.apache.http.client.methods.HttpPost;
 import org.apache.http.client.methods.HttpRequestBase;
 import org.apache.http.client.methods.HttpUriRequest;
@@ -41,12 +47,17 @@ import org.ektorp.http.StdHttpClient;
  * Thread-safe.
  */
 final class CouchHttpClient {
+  /** For one small document. Short, because it is how a silent server is noticed. */
+  static final Duration DOCUMENT_TIMEOUT = Duration.ofSeconds(8);
+
   private static final int CONNECT_MILLIS = 5_000;
   private static final int CONNECTIONS = 256;
   private static final int REASON_CHARACTERS = 500;
 
   private final Endpoint endpoint;
-  private final HttpHost host;
+  private final String scheme;
+  private final NodeRotation nodes;
+  private final boolean forQueries;
   private final LoginThrottle logins;
   private final PoolingHttpClientConnectionManager pool;
   private final CloseableHttpClient http;
@@ -54,19 +65,25 @@ final class CouchHttpClient {
       new ScheduledThreadPoolExecutor(1, work -> DaemonThreads.create("couchdb timeouts", work));
   private volatile boolean answering = true;
 
-  CouchHttpClient(Endpoint endpoint, TlsTrust trust, LoginThrottle logins) {
+  /** A client for queries follows the node in use, and never leaves it: a query may be slow. */
+  CouchHttpClient(
+      Endpoint endpoint,
+      TlsTrust trust,
+      LoginThrottle logins,
+      NodeRotation nodes,
+      boolean forQueries) {
     this.endpoint = endpoint;
     this.logins = logins;
-    host = new HttpHost(endpoint.host(), endpoint.port(), endpoint.tls() ? "https" : "http");
+    this.nodes = nodes;
+    this.forQueries = forQueries;
+    scheme = endpoint.tls() ? "https" : "http";
     ConnectionSocketFactory sockets =
         endpoint.tls()
             ? new SSLConnectionSocketFactory(trust.context())
             : PlainConnectionSocketFactory.INSTANCE;
     pool =
         new PoolingHttpClientConnectionManager(
-            RegistryBuilder.<ConnectionSocketFactory>create()
-                .register(host.getSchemeName(), sockets)
-                .build());
+            RegistryBuilder.<ConnectionSocketFactory>create().register(scheme, sockets).build());
     pool.setMaxTotal(CONNECTIONS);
     pool.setDefaultMaxPerRoute(CONNECTIONS);
     http = HttpClients.createMinimal(pool);
@@ -82,6 +99,14 @@ final class CouchHttpClient {
         return createHttpResponse(send((HttpRequestBase) request, timeout), request);
       }
     };
+  }
+
+  JsonNode get(String path) {
+    return json(send(new HttpGet(path), DOCUMENT_TIMEOUT));
+  }
+
+  JsonNode json(HttpResponse response) {
+    return call(() -> Json.MAPPER.readTree(response.getEntity().getContent()));
   }
 
   /** Posts a body that may be large. The timeout covers the upload too. */
@@ -102,15 +127,65 @@ final class CouchHttpClient {
     return answering;
   }
 
+  /**
+   * Tries the nodes in turn. One that is back with an empty disk has no database for a while, so
+   * that answer counts only from half of them.
+   */
   private HttpResponse send(HttpRequestBase request, Duration timeout) {
     logins.checkAllowed();
     prepare(request, timeout);
+    List<Endpoint.Node> withoutDatabase = new ArrayList<>();
+    CouchException unreachable = null;
+    for (Endpoint.Node node : nodes.inOrder()) {
+      try {
+        HttpResponse response = sendTo(node, request);
+        withoutDatabase.forEach(this::leave);
+        return response;
+      } catch (CouchException e) {
+        if (e.isMissingDatabase()) {
+          withoutDatabase.add(node);
+          if (2 * withoutDatabase.size() >= endpoint.nodes().size()) {
+            throw e;
+          }
+          continue;
+        }
+        // A node that is cut off from the others answers 202 or 5xx.
+        if (e.status() == 0 || e.status() == 202 || e.status() >= 500) {
+          leave(node);
+        }
+        if (!mayRepeat(request, e)) {
+          throw e;
+        }
+        unreachable = e;
+      }
+    }
+    throw requireNonNull(unreachable);
+  }
+
+  private void leave(Endpoint.Node node) {
+    if (!forQueries) {
+      nodes.leave(node);
+    }
+  }
+
+  /**
+   * A write that may have arrived is not repeated here: its caller has to know that it may have.
+   */
+  private boolean mayRepeat(HttpRequestBase request, CouchException failure) {
+    boolean isRead = request.getMethod().equals("GET") && !(forQueries && failure.isTimeout());
+    return failure.getCause() instanceof ConnectException || (isRead && failure.status() == 0);
+  }
+
+  private HttpResponse sendTo(Endpoint.Node node, HttpRequestBase request) {
     try {
-      HttpResponse response = http.execute(host, request);
+      HttpResponse response = http.execute(new HttpHost(node.host(), node.port(), scheme), request);
       answering = true;
       int status = response.getStatusLine().getStatusCode();
-      // Ektorp asks by HEAD whether a database exists, and expects to see the 404.
-      if (status >= 300 && !(status == 404 && request.getMethod().equals("HEAD"))) {
+      if (status == 202) {
+        EntityUtils.consume(response.getEntity());
+        String reason = "the write quorum was missed";
+        throw new CouchException(status, reason, this + " answered 202: " + reason, null);
+      } else if (status >= 300) {
         throw refusal(status, response);
       }
       logins.accepted();

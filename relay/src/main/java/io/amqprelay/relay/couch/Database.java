@@ -5,24 +5,22 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.json.Json;
-import java.time.Duration;
-import java.util.List;
 import java.util.function.UnaryOperator;
-import org.apache.http.HttpResponse;
 import org.ektorp.CouchDbConnector;
 import org.ektorp.CouchDbInstance;
 import org.jspecify.annotations.Nullable;
 
-/** One database. Each method makes its request once, and throws {@link CouchException}. */
+/**
+ * One database. Each method throws {@link CouchException}, also for a write that too few copies
+ * took, which may take effect all the same.
+ */
 public final class Database {
   private final String name;
   private final CouchHttpClient http;
   private final CouchDbInstance server;
   private final CouchDbConnector connector;
   private final DatabaseQueries queries;
-
-  /** A status below 300, and the rows that came with it. Only a 201 confirms them. */
-  public record BulkResponse(int status, List<JsonNode> rows) {}
+  private final BulkWrites bulkWrites;
 
   Database(String name, CouchHttpClient http, CouchDbInstance server, DatabaseQueries queries) {
     this.name = name;
@@ -30,6 +28,7 @@ public final class Database {
     this.server = server;
     this.connector = server.createConnector(name, false);
     this.queries = queries;
+    this.bulkWrites = new BulkWrites(http, connector.path());
   }
 
   public String name() {
@@ -39,9 +38,12 @@ public final class Database {
   /** Creates it if it is missing. One that exists needs no admin's rights. */
   public void create() {
     try {
-      http.call(() -> server.createDatabaseIfNotExists(name));
+      if (!bulkWrites.readShards()) {
+        server.getConnection().put(connector.path()).releaseConnection();
+      }
     } catch (CouchException e) {
-      if (e.status() != 412) {
+      // Another relay was first, or a node is down and gets its copy later.
+      if (e.status() != 412 && e.status() != 202) {
         throw new CouchException(
             e.status(), e.reason(), "cannot open or create " + name + ": " + e.getMessage(), e);
       }
@@ -107,14 +109,8 @@ public final class Database {
         () -> connector.delete(document.path("_id").asText(), document.path("_rev").asText()));
   }
 
-  /** Sends new documents to {@code _bulk_docs}. */
-  public BulkResponse writeAll(List<NewDocument> documents, Duration timeout) {
-    HttpResponse response =
-        http.upload(connector.path() + "_bulk_docs", new BulkDocsEntity(documents), timeout);
-    JsonNode rows = http.call(() -> Json.MAPPER.readTree(response.getEntity().getContent()));
-    return new BulkResponse(
-        response.getStatusLine().getStatusCode(),
-        rows.isArray() ? rows.valueStream().toList() : List.of());
+  public BulkWrites bulkWrites() {
+    return bulkWrites;
   }
 
   public DatabaseQueries queries() {

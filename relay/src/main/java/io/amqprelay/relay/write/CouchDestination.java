@@ -1,20 +1,15 @@
 package io.amqprelay.relay.write;
 
-import io.amqprelay.config.json.Json;
+import io.amqprelay.relay.couch.BulkWrites;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.couch.NewDocument;
 import io.amqprelay.relay.server.ServerException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 
 /** A database in CouchDB, and the requests that write to it. Thread-safe. */
 final class CouchDestination implements Destination {
-  /** A local document is in no view or replication, and a deleted one leaves nothing behind. */
-  private static final NewDocument PROBE =
-      NewDocument.of(Json.object().put("_id", "_local/amqp-relay").put("_deleted", true), Map.of());
-
   private final Database db;
   private final Runnable createView;
   private final RelayObserver observer;
@@ -52,7 +47,7 @@ final class CouchDestination implements Destination {
     Duration timeout = limits.timeout();
     long start = System.nanoTime();
     try {
-      Database.BulkResponse response = db.writeAll(documents, timeout);
+      BulkWrites.Response response = db.bulkWrites().write(documents, timeout);
       Duration latency = Duration.ofNanos(System.nanoTime() - start);
       limits.answered(latency);
       observer.wrote(documents.size(), latency);
@@ -72,16 +67,10 @@ final class CouchDestination implements Destination {
 
   @Override
   public void probe() {
-    Database.BulkResponse response;
     try {
-      response = db.writeAll(List.of(PROBE), limits.timeout());
+      db.bulkWrites().probe(limits.timeout());
     } catch (CouchException e) {
       throw noted(e);
-    }
-    BulkAnswer answer = new BulkAnswer.Rows(response.status(), response.rows());
-    RowOutcome outcome = RowClassifier.classify(List.of(PROBE.id()), answer).get(0);
-    if (!outcome.isStored()) {
-      throw new ServerException(outcome.reason());
     }
   }
 

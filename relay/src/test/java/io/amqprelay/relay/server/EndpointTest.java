@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.amqprelay.config.json.ConfigException;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -26,8 +27,23 @@ class EndpointTest {
           """)
   void readsTheAddress(String url, boolean tls, String host, int port, String path) {
     assertThat(amqp(url))
-        .extracting(Endpoint::tls, Endpoint::host, Endpoint::port, Endpoint::path)
-        .containsExactly(tls, host, port, path);
+        .extracting(Endpoint::tls, Endpoint::nodes, Endpoint::path)
+        .containsExactly(tls, List.of(new Endpoint.Node(host, port)), path);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "amqp://jo:a,b@a,b:1,[::1]:2/v",
+        "amqp://jo:a,b@a:5672, b:1, [::1]:2/v/",
+        "amqp://jo:a,b@a/v,amqp://jo:a,b@b:1/v, AMQP://[::1]:2/v",
+        "amqp://jo:a,b@a,b:1,a/v,amqp://jo:a%2Cb@[::1]:2/v"
+      })
+  void severalNodesAreHostsOrWholeUrlsJoinedByCommas(String url) {
+    assertThat(amqp(url))
+        .hasToString("a:5672,b:1,[::1]:2")
+        .extracting(Endpoint::login, Endpoint::path)
+        .containsExactly(new Endpoint.Login("jo", "a,b"), "/v");
   }
 
   @Test
@@ -45,6 +61,11 @@ class EndpointTest {
         "rabbit:5672",
         "http://u:hunter2@rabbit",
         "amqp://u:hunter2%@rabbit",
+        "amqp://u:hunter2@a,b:0",
+        "amqp://u:hunter2@a,",
+        "amqp://u:hunter2@a,amqps://u:hunter2@b",
+        "amqp://u:hunter2@a/x,amqp://u:hunter2@b/y",
+        "amqp://u:other@a,amqp://u:hunter2@b",
         "amqp://u:hunter2@rabbit:0"
       })
   void aBadUrlNamesItsOptionAndNotItsPassword(String url) {

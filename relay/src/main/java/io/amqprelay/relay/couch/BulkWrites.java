@@ -1,0 +1,156 @@
+package io.amqprelay.relay.couch;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.json.Json;
+import io.amqprelay.relay.concurrent.Deadline;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.http.HttpEntity;
+import org.apache.http.HttpResponse;
+import org.apache.http.entity.ByteArrayEntity;
+import org.apache.http.entity.ContentType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The bulk writes to one database. With a status of 201, a write quorum holds each document whose
+ * row has a revision or a conflict. Thread-safe; each method throws {@link CouchException}.
+ *
+ * <p>CouchDB alone does not promise that for a conflict: it answers 201 when the only copy that is
+ * alive has the document. So on a cluster each request carries {@link QuorumProbes}.
+ */
+public final class BulkWrites {
+  /** Longer than a CouchDB cluster takes by default to give up a node that is silent. */
+  private static final Duration SILENT_NODE = Duration.ofSeconds(90);
+
+  private final CouchHttpClient http;
+  private final String path;
+  private volatile @Nullable QuorumProbes probes;
+  private volatile Deadline lookUpFirstUntil = Deadline.now();
+
+  /** A status below 300, and the rows that came with it. Only a 201 confirms them. */
+  public record Response(int status, List<JsonNode> rows) {}
+
+  BulkWrites(CouchHttpClient http, String path) {
+    this.http = http;
+    this.path = path;
+  }
+
+  /** Sends new documents to {@code _bulk_docs}. */
+  public Response write(List<NewDocument> documents, Duration timeout) {
+    QuorumProbes known = probes();
+    try {
+      if (!known.replicated()) {
+        return post(documents, timeout);
+      }
+      return lookUpFirstUntil.passed()
+          ? postWithProbes(documents, known, timeout)
+          : lookUpAndPost(documents, known, timeout);
+    } catch (CouchException e) {
+      if (e.isTimeout()) {
+        lookUpFirstUntil = Deadline.in(SILENT_NODE);
+      }
+      throw e;
+    }
+  }
+
+  /** Throws unless a write quorum of every shard takes a write now. */
+  public void probe(Duration timeout) {
+    postWithProbes(List.of(), probes(), timeout);
+  }
+
+  /** Whether the database has several copies. It asks CouchDB once. */
+  public boolean isReplicated() {
+    return probes().replicated();
+  }
+
+  /** Reads the shards anew, and returns whether the database exists. */
+  boolean readShards() {
+    probes = null;
+    try {
+      probes();
+      return true;
+    } catch (CouchException e) {
+      if (e.isMissingDatabase()) {
+        return false;
+      }
+      throw e;
+    }
+  }
+
+  private QuorumProbes probes() {
+    QuorumProbes known = probes;
+    if (known == null) {
+      known = QuorumProbes.of(http.get(path + "_shards"));
+      if (known.documents().isEmpty()) {
+        throw new CouchException(200, "", http + " names no shards; check the URL", null);
+      }
+      probes = known;
+    }
+    return known;
+  }
+
+  /**
+   * A write with a conflict waits for every copy, also one on a silent node. A read ends as soon as
+   * a quorum agrees, or else once every living copy has answered; the probes before and after it
+   * show that those are a quorum.
+   */
+  private Response lookUpAndPost(
+      List<NewDocument> documents, QuorumProbes known, Duration timeout) {
+    probe(timeout);
+    Set<String> existing = existing(documents, timeout);
+    List<NewDocument> missing =
+        documents.stream().filter(it -> !existing.contains(it.id())).toList();
+    Iterator<JsonNode> written = postWithProbes(missing, known, timeout).rows().iterator();
+    List<JsonNode> rows = new ArrayList<>();
+    for (NewDocument document : documents) {
+      rows.add(
+          existing.contains(document.id())
+              ? Json.object().put("id", document.id()).put("error", "conflict")
+              : written.next());
+    }
+    return new Response(201, rows);
+  }
+
+  private Set<String> existing(List<NewDocument> documents, Duration timeout) {
+    ObjectNode body = Json.object();
+    documents.stream().map(NewDocument::id).forEach(body.putArray("keys")::add);
+    HttpEntity keys = new ByteArrayEntity(Json.bytes(body), ContentType.APPLICATION_JSON);
+    return http.json(http.upload(path + "_all_docs", keys, timeout))
+        .path("rows")
+        .valueStream()
+        .filter(row -> row.path("value").has("rev") && !row.at("/value/deleted").asBoolean())
+        .map(row -> row.path("id").asText())
+        .collect(Collectors.toSet());
+  }
+
+  /** Returns the documents' own rows. */
+  private Response postWithProbes(
+      List<NewDocument> documents, QuorumProbes known, Duration timeout) {
+    List<NewDocument> all = Stream.concat(documents.stream(), known.documents().stream()).toList();
+    Response response = post(all, timeout);
+    List<JsonNode> rows = response.rows();
+    if (response.status() != 201
+        || rows.size() != all.size()
+        || !rows.stream().skip(documents.size()).allMatch(row -> row.path("ok").asBoolean())) {
+      String reason = "the write is not confirmed";
+      throw new CouchException(
+          response.status(), reason, http + " answered " + response.status() + ": " + reason, null);
+    }
+    return new Response(201, rows.subList(0, documents.size()));
+  }
+
+  private Response post(List<NewDocument> documents, Duration timeout) {
+    HttpResponse response =
+        http.upload(path + "_bulk_docs", new BulkDocsEntity(documents), timeout);
+    JsonNode rows = http.json(response);
+    return new Response(
+        response.getStatusLine().getStatusCode(),
+        rows.isArray() ? rows.valueStream().toList() : List.of());
+  }
+}

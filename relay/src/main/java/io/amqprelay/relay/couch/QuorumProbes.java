@@ -1,0 +1,40 @@
+package io.amqprelay.relay.couch;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.config.json.Json;
+import java.util.List;
+import java.util.Map;
+import java.util.zip.CRC32;
+
+/**
+ * Documents that leave nothing behind, one for each shard of a database. CouchDB answers 202 if too
+ * few of a shard's copies take its probe, so a 201 shows that a write quorum answered the request.
+ *
+ * @param replicated whether any shard has more than one copy
+ */
+record QuorumProbes(List<NewDocument> documents, boolean replicated) {
+  /** Takes the answer of {@code /db/_shards}, which lists the nodes of each range of hashes. */
+  static QuorumProbes of(JsonNode layout) {
+    JsonNode shards = layout.path("shards");
+    return new QuorumProbes(
+        shards.propertyStream().map(shard -> probeIn(shard.getKey())).toList(),
+        shards.valueStream().anyMatch(nodes -> nodes.size() > 1));
+  }
+
+  /** A document's shard is the one whose range, such as 00000000-7fffffff, has its id's CRC-32. */
+  private static NewDocument probeIn(String range) {
+    long first = Long.parseLong(range.substring(0, range.indexOf('-')), 16);
+    long last = Long.parseLong(range.substring(range.indexOf('-') + 1), 16);
+    for (int n = 0; ; n++) {
+      // A local document is in no view, replication or list of changes.
+      String id = "_local/amqp-relay-" + n;
+      CRC32 hash = new CRC32();
+      hash.update(id.getBytes(UTF_8));
+      if (hash.getValue() >= first && hash.getValue() <= last) {
+        return NewDocument.of(Json.object().put("_id", id).put("_deleted", true), Map.of());
+      }
+    }
+  }
+}

@@ -1,0 +1,189 @@
+package io.amqprelay.relay.couch;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import io.amqprelay.config.json.Json;
+import io.amqprelay.relay.server.Endpoint;
+import io.amqprelay.relay.server.TlsTrust;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
+import java.util.zip.CRC32;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** Against stand-ins for a cluster's nodes, which answer as those of CouchDB 3.3 were seen to. */
+class BulkWritesTest {
+  private static final Duration TIMEOUT = Duration.ofSeconds(20);
+  private static final String SHARDS =
+      "{\"shards\": {\"00000000-7fffffff\": [1, 2, 3], \"80000000-ffffffff\": [1, 2, 3]}}";
+
+  private final List<HttpServer> servers = new ArrayList<>();
+  private final List<String> requests = new CopyOnWriteArrayList<>();
+  private final Set<String> stored = ConcurrentHashMap.newKeySet();
+  private volatile boolean quorumAlive = true;
+  private volatile boolean oneCopySilent;
+
+  @AfterEach
+  void stop() {
+    servers.forEach(server -> server.stop(0));
+  }
+
+  @Test
+  void aConflictCountsOnlyWhileAQuorumAnswers() {
+    var writes = database(node(this::answer)).bulkWrites();
+    quorumAlive = false;
+
+    for (int attempt = 0; attempt < 2; attempt++) {
+      assertThatThrownBy(() -> writes.write(documents("a"), TIMEOUT))
+          .hasMessageContaining("202: the write quorum was missed");
+    }
+
+    quorumAlive = true;
+    assertThat(errors(writes.write(documents("a", "b"), TIMEOUT))).containsExactly("conflict", "");
+  }
+
+  @Test
+  void afterATimeoutWhatExistsIsLookedUpButStillNeedsAQuorum() {
+    var writes = database(node(this::answer)).bulkWrites();
+    stored.add("b");
+    oneCopySilent = true;
+    assertThatThrownBy(() -> writes.write(documents("a", "b"), Duration.ofMillis(300)))
+        .matches(e -> ((CouchException) e).isTimeout());
+
+    var response = writes.write(documents("c", "b", "d"), TIMEOUT);
+
+    assertThat(errors(response)).containsExactly("", "conflict", "");
+    assertThat(response.rows()).map(row -> row.get("id").asText()).containsExactly("c", "b", "d");
+    quorumAlive = false;
+    assertThatThrownBy(() -> writes.write(documents("b"), TIMEOUT)).hasMessageContaining("202");
+  }
+
+  @Test
+  void aNodeThatIsDownOrHasLostTheDatabaseIsLeftForTheNext() {
+    var down = node(this::answer);
+    servers.get(0).stop(0);
+    var wiped = node(this::answerAsWiped);
+    var db = database(down, wiped, node(this::answer));
+
+    db.create();
+
+    assertThat(errors(db.bulkWrites().write(documents("a"), TIMEOUT))).containsExactly("");
+    assertThat(requests)
+        .containsExactly("wiped GET /db/_shards", "GET /db/_shards", "POST /db/_bulk_docs");
+  }
+
+  @Test
+  void aDatabaseIsMissingOnlyIfMostNodesSaySo() {
+    var down = node(this::answer);
+    var alsoDown = node(this::answer);
+    servers.forEach(server -> server.stop(0));
+    var wiped = node(this::answerAsWiped);
+
+    assertThatThrownBy(database(wiped, down, alsoDown)::create).hasMessageContaining("be reached");
+    assertThat(requests).noneMatch(it -> it.contains("PUT"));
+    assertThatThrownBy(() -> database(wiped, down, node(this::answerAsWiped)).read("id"))
+        .matches(e -> ((CouchException) e).isMissingDatabase());
+  }
+
+  @Test
+  void eachShardHasAProbe() throws IOException {
+    var ranges = List.of("00000000-00ffffff", "01000000-fffeffff", "ffff0000-ffffffff");
+    var layout = Json.object();
+    ranges.forEach(range -> layout.withObjectProperty("shards").putArray(range).add("node"));
+
+    var probes = QuorumProbes.of(layout);
+
+    assertThat(probes.replicated()).isFalse();
+    assertThat(QuorumProbes.of(Json.MAPPER.readTree(SHARDS)).replicated()).isTrue();
+    for (int i = 0; i < ranges.size(); i++) {
+      var crc = new CRC32();
+      crc.update(probes.documents().get(i).id().getBytes(UTF_8));
+      assertThat("%08x".formatted(crc.getValue()))
+          .isBetween(ranges.get(i).substring(0, 8), ranges.get(i).substring(9));
+    }
+  }
+
+  private void answerAsWiped(HttpExchange exchange) throws IOException {
+    requests.add("wiped " + exchange.getRequestMethod() + " " + exchange.getRequestURI());
+    reply(exchange, 404, "{\"error\": \"not_found\", \"reason\": \"Database does not exist.\"}");
+  }
+
+  private void answer(HttpExchange exchange) throws IOException {
+    var path = exchange.getRequestURI().getPath();
+    requests.add(exchange.getRequestMethod() + " " + path);
+    var body = Json.MAPPER.readTree(exchange.getRequestBody());
+    var rows = Json.array();
+    if (path.endsWith("_shards")) {
+      reply(exchange, 200, SHARDS);
+    } else if (path.endsWith("_all_docs")) {
+      for (var key : body.get("keys")) {
+        if (stored.contains(key.asText())) {
+          rows.addObject().put("id", key.asText()).putObject("value").put("rev", "1-x");
+        } else {
+          rows.addObject().put("key", key.asText()).put("error", "not_found");
+        }
+      }
+      reply(exchange, 200, Json.object().set("rows", rows).toString());
+    } else {
+      for (var id : body.findValuesAsText("_id")) {
+        var row = rows.addObject().put("id", id);
+        if (id.startsWith("_local/") || stored.add(id)) {
+          row.put("ok", true).put("rev", "1-x");
+        } else {
+          row.put("error", "conflict");
+        }
+      }
+      if (!oneCopySilent || rows.findValue("error") == null) {
+        reply(exchange, quorumAlive || rows.findValue("ok") == null ? 201 : 202, rows.toString());
+      }
+    }
+  }
+
+  private static void reply(HttpExchange exchange, int status, String body) throws IOException {
+    try (exchange) {
+      exchange.sendResponseHeaders(status, 0);
+      exchange.getResponseBody().write(body.getBytes(UTF_8));
+    }
+  }
+
+  private String node(com.sun.net.httpserver.HttpHandler handler) {
+    try {
+      var server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+      server.createContext("/", handler);
+      server.start();
+      servers.add(server);
+      return "127.0.0.1:" + server.getAddress().getPort();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static Database database(String... nodes) {
+    var endpoint = Endpoint.parse("http://" + String.join(",", nodes), "url", "http", 80, 443);
+    return new CouchClient(endpoint, new TlsTrust(null)).database("db");
+  }
+
+  private static List<NewDocument> documents(String... ids) {
+    return Stream.of(ids)
+        .map(id -> NewDocument.of(Json.object().put("_id", id), Map.of()))
+        .toList();
+  }
+
+  private static List<String> errors(BulkWrites.Response response) {
+    return response.rows().stream().map(row -> row.path("error").asText()).toList();
+  }
+}
