@@ -1,10 +1,12 @@
 package io.amqprelay.relay;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.amqprelay.config.Config;
 import io.amqprelay.config.ListenSpec;
 import io.amqprelay.config.Placement;
+import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.relay.amqp.Broker;
 import io.amqprelay.relay.concurrent.Backoff;
 import io.amqprelay.relay.concurrent.DaemonThreads;
@@ -67,7 +69,7 @@ public final class Relay implements AutoCloseable {
       RelayObserver observer) {
     this.installation = installation;
     AtomicReference<Runnable> wakeSupervisor = new AtomicReference<>(() -> {});
-    Runnable reconcileSoon = () -> wakeSupervisor.get().run();
+    Runnable reconcileSoon = () -> requireNonNull(wakeSupervisor.get()).run();
     List<Runnable> toNotify = watchers;
     Runnable notifyWatchers = () -> toNotify.forEach(Runnable::run);
     watchers.add(reconcileSoon);

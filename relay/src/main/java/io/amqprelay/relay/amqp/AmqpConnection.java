@@ -14,7 +14,7 @@ import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.TimeoutException;
 
 /**
- * One connection. Thread-safe; every failure is a {@connection BrokerException}.
+ * One connection. Thread-safe; every failure is a {@link BrokerException}.
  *
  * <p>Callbacks run on the thread that reads the socket. One that blocks holds the broker back, and
  * one that waits for the broker's answer on this connection waits for ever. Acking and publishing
@@ -80,7 +80,7 @@ public final class AmqpConnection implements AutoCloseable {
     }
   }
 
-  /** Runs a call on a channel from {@connection #channel}. */
+  /** Runs a call on a channel from {@link #channel}. */
   public <T> T call(Channel channel, Call<T> call) {
     try {
       return call.on(channel);
@@ -96,7 +96,7 @@ public final class AmqpConnection implements AutoCloseable {
     }
   }
 
-  /** A new channel, for the caller to {@connection #close(Channel)}. */
+  /** A new channel, for the caller to {@link #close(Channel)}. */
   public Channel channel() {
     try {
       return connection

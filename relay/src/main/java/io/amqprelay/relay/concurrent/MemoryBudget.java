@@ -27,10 +27,10 @@ public enum MemoryBudget {
   TCP_OUTPUT(32, 12, 64),
 
   /** Messages on their way from the broker to CouchDB. */
-  WRITES(32, 2, 56),
+  WRITES(28, 2, 46),
 
   /** Messages on their way to the rejected database. */
-  REJECTED_WRITES(4, 1, 24);
+  REJECTED_WRITES(2, 1, 18);
 
   private final int shared;
   private final int reserve;

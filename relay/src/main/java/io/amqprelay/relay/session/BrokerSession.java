@@ -30,7 +30,7 @@ public final class BrokerSession implements AutoCloseable {
    * Connects.
    *
    * @param installation names the leader's lock
-   * @param largestBody see {@connection Broker#open}
+   * @param largestBody see {@link Broker#open}
    */
   public BrokerSession(Broker broker, String installation, IntSupplier largestBody) {
     this.broker = broker;

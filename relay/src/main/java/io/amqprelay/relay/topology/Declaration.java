@@ -162,7 +162,7 @@ public final class Declaration {
   }
 
   /**
-   * Takes back what {@connection #run} made, as far as that can lose nothing.
+   * Takes back what {@link #run} made, as far as that can lose nothing.
    *
    * @param needed the queue's bindings that saved listeners have
    */

@@ -15,7 +15,7 @@ class PrefetchLimitTest {
 
     prefetch.memoryRanOut();
     assertThat(restarts(1_000, 1 << 19)).isZero();
-    assertThat(prefetch.get()).isEqualTo(8);
+    assertThat(prefetch.get()).isEqualTo(7);
 
     assertThat(restarts(1_000, 200)).isOne();
     assertThat(prefetch.get()).isEqualTo(6_000);
