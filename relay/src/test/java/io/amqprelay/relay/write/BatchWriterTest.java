@@ -157,7 +157,7 @@ class BatchWriterTest {
   void aBatchEndsAtAThousandDocumentsOrAtItsBytes() {
     deliver(1_003);
     assertThat(pending.takeBatch(Long.MAX_VALUE)).hasSize(1_000);
-    assertThat(pending.takeBatch(2 * "{'_id':'1000'}".length())).hasSize(2);
+    assertThat(pending.takeBatch(2L * "{'_id':'1000'}".length())).hasSize(2);
     assertThat(pending.hasQueued()).isTrue();
     assertThat(pending.takeBatch(1)).hasSize(1);
     assertThat(pending.hasQueued()).isFalse();
