@@ -5,6 +5,7 @@ import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.ChannelContinuationTimeoutException;
 import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ShutdownSignalException;
+import io.amqprelay.relay.server.Endpoint;
 import io.amqprelay.relay.server.ServerException;
 import java.io.IOException;
 import java.util.Deque;
@@ -25,6 +26,7 @@ public final class AmqpConnection implements AutoCloseable {
 
   private final Connection connection;
   private final String broker;
+  private final Endpoint.Node node;
   private final Deque<Channel> idle = new ConcurrentLinkedDeque<>();
 
   /** Work on a channel. */
@@ -32,9 +34,14 @@ public final class AmqpConnection implements AutoCloseable {
     T on(Channel channel) throws IOException, TimeoutException, InterruptedException;
   }
 
-  AmqpConnection(Connection connection, String broker) {
+  AmqpConnection(Connection connection, String broker, Endpoint.Node node) {
     this.connection = connection;
     this.broker = broker;
+    this.node = node;
+  }
+
+  public Endpoint.Node node() {
+    return node;
   }
 
   /** The size of a delivery's body if it was too large and so arrived empty; else 0. */

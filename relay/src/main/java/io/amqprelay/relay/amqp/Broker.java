@@ -11,16 +11,24 @@ import com.rabbitmq.client.impl.ForgivingExceptionHandler;
 import com.rabbitmq.client.impl.FrameHandler;
 import io.amqprelay.relay.concurrent.DaemonThreads;
 import io.amqprelay.relay.server.Endpoint;
+import io.amqprelay.relay.server.NodeRotation;
 import io.amqprelay.relay.server.TlsTrust;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.TimeoutException;
 import java.util.function.IntSupplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A RabbitMQ server and how to log in to it. Equal brokers give equal connections. */
-public record Broker(Endpoint endpoint, TlsTrust trust) {
+/**
+ * A RabbitMQ server or cluster, and how to log in to it. New connections go to one node until that
+ * fails. Brokers with the same address and login are equal. Thread-safe.
+ */
+public final class Broker {
   private static final Logger log = LoggerFactory.getLogger(Broker.class);
 
   /** A silent connection is given up after two of these. */
@@ -29,8 +37,22 @@ public record Broker(Endpoint endpoint, TlsTrust trust) {
   private static final int CONNECT_MILLIS = 5_000;
   private static final Duration CALL_TIMEOUT = Duration.ofMinutes(1);
 
+  private final Endpoint endpoint;
+  private final TlsTrust trust;
+  private final NodeRotation nodes;
+
+  public Broker(Endpoint endpoint, TlsTrust trust) {
+    this.endpoint = endpoint;
+    this.trust = trust;
+    nodes = new NodeRotation(endpoint);
+  }
+
+  public Endpoint endpoint() {
+    return endpoint;
+  }
+
   /**
-   * Connects.
+   * Connects to the first node that accepts.
    *
    * @param purpose shown as the connection's name in the broker
    * @param largestBody in bytes; a larger body is skipped, see {@link AmqpConnection#skippedBytes}
@@ -52,17 +74,34 @@ public record Broker(Endpoint endpoint, TlsTrust trust) {
         };
     configure(factory);
     factory.setChannelRpcTimeout((int) callTimeout.toMillis());
-    try {
-      Address[] address =
-          endpoint.nodes().stream()
-              .map(node -> new Address(node.host(), node.port()))
-              .toArray(Address[]::new);
-      return new AmqpConnection(
-          factory.newConnection(new SameThreadExecutor(), address, "amqp-relay " + purpose),
-          toString());
-    } catch (IOException | TimeoutException | ShutdownSignalException e) {
-      throw BrokerException.of(toString(), e);
+    List<BrokerException> failures = new ArrayList<>();
+    for (Endpoint.Node node : nodes.inOrder()) {
+      try {
+        return connect(factory, node, purpose);
+      } catch (IOException | TimeoutException | ShutdownSignalException e) {
+        log.debug("the node {} gives no connection", node, e);
+        nodes.leave(node);
+        failures.add(BrokerException.of(toString(), e));
+      }
     }
+    // A refusal, such as that of a login, says more than another node's silence.
+    throw failures.stream().filter(it -> it.code() != 0).findFirst().orElse(failures.get(0));
+  }
+
+  private AmqpConnection connect(ConnectionFactory factory, Endpoint.Node node, String purpose)
+      throws IOException, TimeoutException {
+    Connection connection =
+        factory.newConnection(
+            new SameThreadExecutor(),
+            List.of(new Address(node.host(), node.port())),
+            "amqp-relay " + purpose);
+    connection.addShutdownListener(
+        reason -> {
+          if (!reason.isInitiatedByApplication()) {
+            nodes.leave(node);
+          }
+        });
+    return new AmqpConnection(connection, toString(), node);
   }
 
   private void configure(ConnectionFactory factory) {
@@ -91,6 +130,18 @@ public record Broker(Endpoint endpoint, TlsTrust trust) {
             log.debug("a connection failed; its owner reports that", cause);
           }
         });
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Broker that
+        && endpoint.equals(that.endpoint)
+        && trust.equals(that.trust);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(endpoint, trust);
   }
 
   @Override
