@@ -73,7 +73,7 @@ public record QueueSpec(@Nullable String name, Flags flags, Arguments arguments)
   }
 
   public boolean stream() {
-    return "stream".equals(arguments.table().get("x-queue-type"));
+    return QueueKind.STREAM.value().equals(arguments.table().get(QueueKind.ARGUMENT));
   }
 
   /** Whether its flags allow a quorum queue or a stream; if not, it is always a classic queue. */

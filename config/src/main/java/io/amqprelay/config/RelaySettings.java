@@ -7,19 +7,25 @@ import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.config.json.Fields;
 import io.amqprelay.config.json.Json;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The config document's keys that hold for the whole relay. */
+/**
+ * The config document's keys that hold for the whole relay.
+ *
+ * @param queueType of the durable queues that the relay creates; null leaves it to the virtual host
+ */
 public record RelaySettings(
     String amqpHost,
     int amqpPort,
     String commandExchange,
     String messageDb,
     int maxMessageBytes,
-    List<String> allowedDbs) {
+    List<String> allowedDbs,
+    @Nullable QueueKind queueType) {
   public static final RelaySettings DEFAULTS =
       new RelaySettings(
-          "localhost", 5672, "amqp-relay-command", "amqp-messages", 128 << 20, List.of());
+          "localhost", 5672, "amqp-relay-command", "amqp-messages", 128 << 20, List.of(), null);
 
   /** RabbitMQ cannot be set to take a larger message. */
   public static final int LARGEST_MESSAGE = 512 << 20;
@@ -32,7 +38,23 @@ public record RelaySettings(
         DatabaseName.check(
             name(fields, "message-db", DEFAULTS.messageDb), fields.path("message-db")),
         fields.number("max-message-bytes", 1, LARGEST_MESSAGE, DEFAULTS.maxMessageBytes),
-        fields.list("allowed-dbs", DatabaseName::read));
+        fields.list("allowed-dbs", DatabaseName::read),
+        queueType(fields));
+  }
+
+  private static @Nullable QueueKind queueType(Fields fields) {
+    String type = fields.text("queue-type");
+    if (type == null) {
+      return null;
+    }
+    return Stream.of(QueueKind.QUORUM, QueueKind.CLASSIC)
+        .filter(kind -> kind.value().equalsIgnoreCase(type.strip()))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                fields.error(
+                    "queue-type",
+                    "must be quorum or classic; leave it out to get the virtual host's default"));
   }
 
   /**

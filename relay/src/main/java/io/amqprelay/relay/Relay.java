@@ -177,7 +177,9 @@ public final class Relay implements AutoCloseable {
 
   /** Declares a built-in listener's exchanges, queue and bindings. */
   public void declare(ListenSpec spec) {
-    new Declaration(session(), new Placement(spec, spec.queueName()), true).run();
+    new Declaration(
+            session(), new Placement(spec, spec.queueName()), true, config.current().settings())
+        .restore();
   }
 
   private BrokerSession session() {

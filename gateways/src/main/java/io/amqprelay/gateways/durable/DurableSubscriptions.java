@@ -65,7 +65,7 @@ public final class DurableSubscriptions implements KeptSubscribers {
                 db.update(documentId, old -> SubscriptionDocument.write(old, topic, id, copy));
             SubscriptionDocument saved = SubscriptionDocument.read(json);
             registry.put(saved);
-            SubscriptionQueues.declare(connection, gateway.exchange(), saved);
+            SubscriptionQueues.declare(connection, gateway, saved);
           }
         });
   }

@@ -71,7 +71,7 @@ public final class SubscriptionConsumer implements AutoCloseable {
             .filter(subscription -> !isServed(subscription))
             .toList();
     if (!unserved.isEmpty()) {
-      SubscriptionQueues.declareDelayQueues(connection);
+      SubscriptionQueues.declareDelayQueues(connection, gateway);
     }
     for (SubscriptionDocument subscription : unserved) {
       try {
@@ -90,7 +90,7 @@ public final class SubscriptionConsumer implements AutoCloseable {
       ConsumerChannel consumer = consumers.get(token);
       if (consumer != null && !consumer.broken) {
         try {
-          SubscriptionQueues.declare(connection, gateway.exchange(), consumer.subscription);
+          SubscriptionQueues.declare(connection, gateway, consumer.subscription);
         } catch (ServerException e) {
           // The next reconcile tries it again, and reports the cause.
           consumer.broken = true;
@@ -115,7 +115,7 @@ public final class SubscriptionConsumer implements AutoCloseable {
     ConsumerChannel consumer = new ConsumerChannel(subscription, connection.channel(), memory);
     consumers.put(subscription.token(), consumer);
     try {
-      SubscriptionQueues.declare(connection, gateway.exchange(), subscription);
+      SubscriptionQueues.declare(connection, gateway, subscription);
       connection.call(consumer.channel, consumer::start);
     } catch (ServerException e) {
       consumer.broken = true;

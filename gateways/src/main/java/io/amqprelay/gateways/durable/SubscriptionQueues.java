@@ -1,8 +1,15 @@
 package io.amqprelay.gateways.durable;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.amqprelay.config.QueueKind;
 import io.amqprelay.config.QueueSpec;
 import io.amqprelay.gateways.AmqpEvents;
+import io.amqprelay.gateways.GatewayContext;
 import io.amqprelay.relay.amqp.AmqpConnection;
+import io.amqprelay.relay.topology.OwnQueue;
+import java.util.HashMap;
 import java.util.Map;
 
 /**
@@ -36,13 +43,14 @@ final class SubscriptionQueues {
   }
 
   static void declare(
-      AmqpConnection connection, String exchange, SubscriptionDocument subscription) {
+      AmqpConnection connection, GatewayContext gateway, SubscriptionDocument subscription) {
+    String exchange = gateway.exchange();
     String queue = of(subscription.token());
     connection.ensureExchange(exchange, "topic");
+    createIfMissing(connection, gateway, queue, Map.of());
     connection.call(
         channel -> {
           channel.exchangeDeclare(DUE, "topic", true);
-          channel.queueDeclare(queue, true, false, false, Map.of("x-queue-type", "classic"));
           channel.queueBind(queue, DUE, "*." + subscription.token());
           return channel.queueBind(queue, exchange, AmqpEvents.binding(subscription.topic()));
         });
@@ -52,13 +60,12 @@ final class SubscriptionQueues {
     connection.call(channel -> channel.queueDelete(of(token)));
   }
 
-  static void declareDelayQueues(AmqpConnection connection) {
+  static void declareDelayQueues(AmqpConnection connection, GatewayContext gateway) {
+    createIfMissing(connection, gateway, SINK, Map.of("x-max-length", 0));
     connection.call(
         channel -> {
           channel.exchangeDeclare(WAIT, "topic", true);
           channel.exchangeDeclare(DUE, "topic", true);
-          channel.queueDeclare(
-              SINK, true, false, false, Map.of("x-queue-type", "classic", "x-max-length", 0));
           for (int seconds : RetryState.WAITS) {
             String queue = WAIT + "." + seconds;
             channel.queueDeclare(queue, true, false, false, delayArguments(seconds));
@@ -68,7 +75,21 @@ final class SubscriptionQueues {
         });
   }
 
-  /** Only a quorum queue, set up like this, keeps a message until the next queue has it. */
+  /** With no {@code queue-type} it is classic: the virtual host's default might be a stream. */
+  private static void createIfMissing(
+      AmqpConnection connection, GatewayContext gateway, String queue, Map<String, Object> more) {
+    if (connection.unlessMissing(channel -> channel.queueDeclarePassive(queue)).isEmpty()) {
+      QueueKind kind = requireNonNull(gateway.relay().config()).settings().queueType();
+      Map<String, Object> arguments = new HashMap<>(more);
+      arguments.put(QueueKind.ARGUMENT, requireNonNullElse(kind, QueueKind.CLASSIC).value());
+      OwnQueue.declare(connection, queue, arguments);
+    }
+  }
+
+  /**
+   * Only a quorum queue, set up like this, keeps a message until the next queue has it. So {@code
+   * queue-type} does not apply.
+   */
   private static Map<String, Object> delayArguments(int seconds) {
     return Map.of(
         "x-queue-type", "quorum",

@@ -49,6 +49,11 @@ public final class BrokerException extends ServerException {
     return code == 0 && !(getCause() instanceof ChannelContinuationTimeoutException);
   }
 
+  /** Whether the broker called this argument of a declaration "invalid" or "inequivalent". */
+  public boolean refusesArgument(String reason, String argument) {
+    return code == AMQP.PRECONDITION_FAILED && reply.contains(reason + " arg '" + argument + "'");
+  }
+
   /** Whether the queue or exchange does not exist. One whose node is down gets a 404 as well. */
   public boolean isMissing() {
     return code == AMQP.NOT_FOUND && reply.startsWith("NOT_FOUND - no ");

@@ -2,7 +2,9 @@ package io.amqprelay.relay.consume;
 
 import io.amqprelay.config.Flags;
 import io.amqprelay.config.Placement;
+import io.amqprelay.config.QueueKind;
 import io.amqprelay.config.QueueSpec;
+import io.amqprelay.relay.amqp.QueueProbe;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.session.BrokerSession;
@@ -68,7 +70,7 @@ public final class QueueReader {
     if (!spec.takenAsItIs() && (spec.stream() || !spec.mayBeReplicated())) {
       stream = spec.stream();
     } else if (!session.equals(probedIn) && !spec.flags().is(Flags.Flag.EXCLUSIVE)) {
-      stream = OffsetStore.isStream(session.declarations(), queue);
+      stream = QueueProbe.kind(session.declarations(), queue) == QueueKind.STREAM;
       probedIn = session;
     }
     return stream;

@@ -52,6 +52,13 @@ final class Listener {
   private @Nullable QueueDrain drain;
   private CompletableFuture<?> sample = CompletableFuture.completedFuture(null);
   private Deadline sampleDue = Deadline.now();
+
+  /**
+   * The goal that the queue is known to fit. Comparing again would fill the broker's log with
+   * refusals.
+   */
+  private @Nullable Goal compared;
+
   private volatile @Nullable Goal attempted;
   private volatile @Nullable Goal declared;
   private volatile @Nullable Deadline stepDue;
@@ -172,6 +179,7 @@ final class Listener {
 
   private void retryLater() {
     declared = null;
+    compared = null;
     nextAttempt = Deadline.in(backoff.next());
   }
 
@@ -195,9 +203,15 @@ final class Listener {
     if (!builtIn) {
       context.config().current().validate(wanted, cleaner.lastDeclared(wanted.id()));
     }
-    Declaration declaration = new Declaration(goal.session(), wanted, builtIn);
+    Declaration declaration =
+        new Declaration(goal.session(), wanted, builtIn, context.config().current().settings());
+    boolean again = goal.equals(compared);
     try {
-      declaration.run();
+      if (again) {
+        declaration.restore();
+      } else {
+        declaration.run();
+      }
       if (!declaration.placement().equals(wanted)) {
         // The broker chose a new name. The next round starts another listener on that queue.
         context.config().edit(edit -> edit.rememberName(declaration.placement()));
@@ -211,11 +225,16 @@ final class Listener {
       }
       throw e;
     }
-    onDeclared(goal, declaration);
+    if (again && !declaration.madeQueue()) {
+      declared = goal;
+    } else {
+      onDeclared(goal, declaration);
+    }
   }
 
   private void onDeclared(Goal goal, Declaration declaration) {
     declared = goal;
+    compared = goal;
     if (declaration.madeQueue()) {
       reader.queueIsNew();
     }

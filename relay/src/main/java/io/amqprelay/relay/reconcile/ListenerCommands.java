@@ -15,8 +15,9 @@ import io.amqprelay.relay.topology.Declaration;
 import io.amqprelay.relay.write.DatabaseWriters;
 import io.amqprelay.relay.write.MessageSink;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.stream.Stream;
 
 /** The commands that change listeners. Only the leader runs them. Thread-safe. */
 public final class ListenerCommands {
@@ -48,16 +49,15 @@ public final class ListenerCommands {
       throw new ServerException(requireNonNullElse(sink.problem(), "CouchDB does not answer"));
     }
     Placement wanted = config.current().place(spec);
-    Declaration declaration = new Declaration(session, wanted, false);
-    inTaskOf(wanted, () -> declareAndStart(session, declaration));
+    Declaration declaration = new Declaration(session, wanted, false, config.current().settings());
+    List<String> warnings = new ArrayList<>(spec.queue().warnings());
+    inTaskOf(wanted, () -> declareAndStart(session, declaration, warnings));
     listeners.reconcileNow(session, spec.id(), Deadline.in(TIMEOUT));
-    return new AddedListener(
-        spec.id(),
-        declaration.placement().queue(),
-        Stream.concat(spec.queue().warnings().stream(), declaration.warnings().stream()).toList());
+    return new AddedListener(spec.id(), declaration.placement().queue(), List.copyOf(warnings));
   }
 
-  private void declareAndStart(BrokerSession session, Declaration declaration) {
+  private void declareAndStart(
+      BrokerSession session, Declaration declaration, List<String> warnings) {
     Placement wanted = declaration.placement();
     Config current = config.current();
     Placement declared = listeners.cleaner().lastDeclared(wanted.id());
@@ -66,6 +66,8 @@ public final class ListenerCommands {
         current.listener(wanted.id()).map(old -> requireNonNullElse(declared, old)).orElse(null));
     try {
       declaration.run();
+      warnings.addAll(declaration.warnings());
+      warnings.addAll(declaration.replicationWarnings());
       Runnable start = () -> listeners.startAndSave(session, declaration, Deadline.in(TIMEOUT));
       if (declaration.placement().equals(wanted)) {
         start.run();

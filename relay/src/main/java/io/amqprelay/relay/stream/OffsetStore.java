@@ -4,12 +4,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Channel;
 import io.amqprelay.config.Digest;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.amqp.AmqpConnection;
-import io.amqprelay.relay.amqp.BrokerException;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.document.AmqpMessage;
@@ -43,22 +41,6 @@ public final class OffsetStore {
     this.listener = listener;
     this.queue = queue;
     key = new Digest().add(listener).add(queue).hex(6);
-  }
-
-  /** Whether a queue is a stream. No declaration tells, but only a stream takes an offset. */
-  public static boolean isStream(AmqpConnection connection, String queue) {
-    Channel probe = connection.channel();
-    try {
-      connection.call(probe, channel -> consume(channel, queue, "next", new CompletableFuture<>()));
-      return true;
-    } catch (BrokerException e) {
-      if (e.code() != AMQP.PRECONDITION_FAILED) {
-        throw e;
-      }
-      return false;
-    } finally {
-      connection.close(probe);
-    }
   }
 
   /**

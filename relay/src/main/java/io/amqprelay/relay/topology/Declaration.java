@@ -6,9 +6,12 @@ import io.amqprelay.config.ExchangeSpec;
 import io.amqprelay.config.Flags;
 import io.amqprelay.config.ListenSpec;
 import io.amqprelay.config.Placement;
+import io.amqprelay.config.QueueKind;
 import io.amqprelay.config.QueueSpec;
+import io.amqprelay.config.RelaySettings;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.BrokerException;
+import io.amqprelay.relay.amqp.QueueProbe;
 import io.amqprelay.relay.session.BrokerSession;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -29,12 +32,19 @@ public final class Declaration {
   private final List<String> newExchanges = new ArrayList<>();
   private final List<BindingSpec> bound = new ArrayList<>();
   private final boolean own;
+  private final @Nullable QueueKind newKind;
   private List<String> warnings = List.of();
   private String queue;
   private boolean newQueue;
 
-  /** A built-in listener's queue is the relay's own, even where its spec names it. */
-  public Declaration(BrokerSession session, Placement wanted, boolean builtIn) {
+  /**
+   * Touches no server yet.
+   *
+   * @param builtIn a built-in listener's queue is the relay's own, even where its spec names it
+   */
+  public Declaration(
+      BrokerSession session, Placement wanted, boolean builtIn, RelaySettings settings) {
+    newKind = settings.queueType();
     own = builtIn || wanted.spec().queue().owned();
     this.session = session;
     spec = wanted.spec();
@@ -56,7 +66,32 @@ public final class Declaration {
     return warnings;
   }
 
+  /** A warning if the broker has several nodes, and only one of them holds the queue. */
+  public List<String> replicationWarnings() {
+    if (session.broker().endpoint().nodes().size() == 1
+        || (!spec.queue().flags().is(Flags.Flag.EXCLUSIVE)
+            && QueueProbe.kind(session.declarations(), queue) != QueueKind.CLASSIC)) {
+      return List.of();
+    }
+    return List.of(
+        "the queue %s is not replicated: while its node is down it takes and delivers no message; %s"
+            .formatted(
+                queue,
+                spec.queue().mayBeReplicated()
+                    ? "with queue-type set to quorum in the config document, new queues are replicated"
+                    : "only a durable queue that is not exclusive, auto-delete or named by the broker can be replicated"));
+  }
+
   public void run() {
+    run(true);
+  }
+
+  /** Like {@link #run}, but a queue that exists is not compared with the spec again. */
+  public void restore() {
+    run(false);
+  }
+
+  private void run(boolean compare) {
     spec.exchanges().forEach(this::declare);
     // Checked before anything is bound: on a user's queue a binding cannot safely be undone.
     spec.bindings().stream()
@@ -65,7 +100,7 @@ public final class Declaration {
         .filter(name -> spec.exchanges().stream().noneMatch(own -> own.name().equals(name)))
         .forEach(
             name -> session.declarations().call(channel -> channel.exchangeDeclarePassive(name)));
-    declare(spec.queue());
+    declare(spec.queue(), compare);
     spec.bindings().forEach(this::bind);
   }
 
@@ -90,40 +125,75 @@ public final class Declaration {
     }
   }
 
-  private void declare(QueueSpec wanted) {
+  private void declare(QueueSpec wanted, boolean compare) {
     AmqpConnection connection = session.connectionFor(wanted);
-    Flags flags = wanted.flags();
     boolean exists =
         !queue.isEmpty()
-            && exists(connection, flags, channel -> channel.queueDeclarePassive(queue));
-    if (own && wanted.mayBeReplicated()) {
+            && exists(connection, wanted.flags(), channel -> channel.queueDeclarePassive(queue));
+    if (!exists) {
+      declareAs(wanted.mayBeReplicated() ? newKind : classicIfNeeded(wanted), connection);
+    } else if (compare && !wanted.brokerNamed() && (!wanted.takenAsItIs() || isOwnDurable())) {
+      // A broker-named queue is left out: the broker refuses to declare that name again.
       try {
-        warnings = OwnQueue.declare(connection, queue, wanted.arguments().table());
+        compareWithSpec(connection);
       } catch (BrokerException e) {
-        if (!exists || !wanted.takenAsItIs() || e.code() != AMQP.PRECONDITION_FAILED) {
+        if (!wanted.takenAsItIs() || e.code() != AMQP.PRECONDITION_FAILED) {
           throw e;
         }
       }
-    } else if (!exists || !(wanted.takenAsItIs() || wanted.brokerNamed())) {
-      // The broker refuses a second declaration under a name that it chose, and names only classic
-      // queues. A user's queue gets no argument added: their own declaration would then fail.
-      Map<String, @Nullable Object> arguments = new HashMap<>(wanted.arguments().table());
-      if (wanted.brokerNamed()) {
-        arguments.putIfAbsent("x-queue-type", "classic");
-      }
-      queue =
-          connection
-              .call(
-                  channel ->
-                      channel.queueDeclare(
-                          wanted.brokerNamed() ? "" : queue,
-                          flags.is(Flags.Flag.DURABLE),
-                          flags.is(Flags.Flag.EXCLUSIVE),
-                          flags.is(Flags.Flag.AUTO_DELETE),
-                          arguments))
-              .getQueue();
     }
     newQueue = !exists;
+  }
+
+  /**
+   * The broker names only classic queues. Other queues that must be classic get that by default.
+   */
+  private static @Nullable QueueKind classicIfNeeded(QueueSpec wanted) {
+    return wanted.brokerNamed() ? QueueKind.CLASSIC : null;
+  }
+
+  private boolean isOwnDurable() {
+    return own && spec.queue().mayBeReplicated();
+  }
+
+  /** A spec with no type fits a queue of any type, whatever {@code queue-type} is by now. */
+  private void compareWithSpec(AmqpConnection connection) {
+    try {
+      declareAs(null, connection);
+    } catch (BrokerException e) {
+      if (!e.refusesArgument("inequivalent", QueueKind.ARGUMENT)) {
+        throw e;
+      }
+      declareAs(QueueProbe.kind(connection, queue), connection);
+    }
+  }
+
+  /**
+   * A type in the spec wins. A user's queue gets no delivery limit added: their own declaration
+   * would then fail.
+   */
+  private void declareAs(@Nullable QueueKind kind, AmqpConnection connection) {
+    QueueSpec wanted = spec.queue();
+    Flags flags = wanted.flags();
+    Map<String, @Nullable Object> arguments = new HashMap<>(wanted.arguments().table());
+    if (kind != null) {
+      arguments.putIfAbsent(QueueKind.ARGUMENT, kind.value());
+    }
+    if (isOwnDurable()) {
+      warnings = OwnQueue.declare(connection, queue, arguments);
+      return;
+    }
+    queue =
+        connection
+            .call(
+                channel ->
+                    channel.queueDeclare(
+                        wanted.brokerNamed() ? "" : queue,
+                        flags.is(Flags.Flag.DURABLE),
+                        flags.is(Flags.Flag.EXCLUSIVE),
+                        flags.is(Flags.Flag.AUTO_DELETE),
+                        arguments))
+            .getQueue();
   }
 
   /** What the spec calls passive must exist. */

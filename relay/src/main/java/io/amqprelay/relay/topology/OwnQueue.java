@@ -1,6 +1,6 @@
 package io.amqprelay.relay.topology;
 
-import com.rabbitmq.client.AMQP;
+import io.amqprelay.config.QueueKind;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.BrokerException;
 import java.util.HashMap;
@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class OwnQueue {
   private static final String LIMIT = "x-delivery-limit";
+  private static final String QUORUM = QueueKind.QUORUM.value();
 
   /** Large and positive: RabbitMQ 3 does not read -1 as "no limit". */
   private static final int DELIVERIES = 1_000_000_000;
@@ -28,27 +29,22 @@ public final class OwnQueue {
     Map<String, @Nullable Object> given = new HashMap<>(arguments);
     List<String> warnings = List.of();
     if (!given.containsKey(LIMIT)
-        && "quorum".equals(given.getOrDefault("x-queue-type", "quorum"))) {
+        && QUORUM.equals(given.getOrDefault(QueueKind.ARGUMENT, QUORUM))) {
       Map<String, @Nullable Object> limited = new HashMap<>(given);
       limited.put(LIMIT, DELIVERIES);
       try {
         connection.call(channel -> channel.queueDeclare(queue, true, false, false, limited));
         return warnings;
       } catch (BrokerException e) {
-        if (refuses(e, "inequivalent")) {
+        if (e.refusesArgument("inequivalent", LIMIT)) {
           warnings = List.of(limitWarning(queue));
-        } else if (!refuses(e, "invalid")) {
+        } else if (!e.refusesArgument("invalid", LIMIT)) {
           throw e;
         }
       }
     }
     connection.call(channel -> channel.queueDeclare(queue, true, false, false, given));
     return warnings;
-  }
-
-  private static boolean refuses(BrokerException e, String reason) {
-    return e.code() == AMQP.PRECONDITION_FAILED
-        && String.valueOf(e.getMessage()).contains(reason + " arg '" + LIMIT + "'");
   }
 
   private static String limitWarning(String queue) {

@@ -1,0 +1,38 @@
+package io.amqprelay.relay.amqp;
+
+import com.rabbitmq.client.AMQP;
+import com.rabbitmq.client.Channel;
+import io.amqprelay.config.QueueKind;
+import java.util.Map;
+
+/** Asks the broker what no declaration tells about a queue that exists. */
+public final class QueueProbe {
+  private QueueProbe() {}
+
+  /**
+   * Only a stream takes a consumer with an offset, and the refusal of any other queue names its
+   * type. The connected node refuses without asking the queue, so also while the queue's is down.
+   */
+  public static QueueKind kind(AmqpConnection connection, String queue) {
+    Channel probe = connection.channel();
+    try {
+      connection.call(
+          probe,
+          channel -> {
+            channel.basicQos(1);
+            return channel.basicConsume(
+                queue, false, Map.of("x-stream-offset", "next"), (tag, it) -> {}, tag -> {});
+          });
+      return QueueKind.STREAM;
+    } catch (BrokerException e) {
+      if (e.code() != AMQP.PRECONDITION_FAILED) {
+        throw e;
+      }
+      return String.valueOf(e.getMessage()).endsWith("rabbit_quorum_queue")
+          ? QueueKind.QUORUM
+          : QueueKind.CLASSIC;
+    } finally {
+      connection.close(probe);
+    }
+  }
+}
