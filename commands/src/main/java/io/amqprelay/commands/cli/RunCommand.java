@@ -42,7 +42,7 @@ final class RunCommand extends Subcommand {
       paramLabel = "[HOST:]PORT",
       description = {
         "Serve /healthz, /readyz and /metrics; the host defaults to loopback.",
-        "With RELAY_API_KEYS set, the API and the frontEnd page too."
+        "With RELAY_API_KEYS set, the API and the web page too."
       })
   @Nullable String http;
 
