@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 /**
  * Three RabbitMQ nodes and three CouchDB nodes, numbered from 1 and run by {@code bin/servers}.
  *
- * <p>A method that injects a fault returns once the fault has taken hold. Closing the fault returns
+ * <p>A method that injects a fault returns once the fault is in effect. Closing the fault returns
  * once its nodes answer again; one that is never closed lasts until {@link #start} or {@link
  * #restore}. Threads may work on different nodes at once.
  */
@@ -45,11 +45,13 @@ public final class Cluster extends ServerPair {
   private final Map<Server, Integer> clientNodes = new ConcurrentHashMap<>();
   private final ServersScript script;
 
-  private Cluster() {
+  private Cluster(String rabbitmqConf, String couchdbIni) {
     var settings = new HashMap<String, String>();
     settings.put("AMQP_PORT", commaSeparated(ports.get(Server.RABBITMQ).stream()));
     settings.put("COUCHDB_PORT", commaSeparated(ports.get(Server.COUCHDB).stream()));
     settings.put("RABBITMQ_VERSION", rabbitmqVersion);
+    settings.put("RABBITMQ_EXTRA_CONF", rabbitmqConf);
+    settings.put("COUCHDB_EXTRA_INI", couchdbIni);
     // Set by "bin/servers isolate", inside whose namespace containers cannot be reached.
     Optional.ofNullable(System.getenv("SERVERS_BY"))
         .ifPresent(by -> settings.put("SERVERS_BY", by));
@@ -66,7 +68,12 @@ public final class Cluster extends ServerPair {
 
   /** A private cluster. */
   public static Cluster start() {
-    var cluster = new Cluster();
+    return start("", "");
+  }
+
+  /** A private cluster with further lines in the config files, which only native nodes take. */
+  public static Cluster start(String rabbitmqConf, String couchdbIni) {
+    var cluster = new Cluster(rabbitmqConf, couchdbIni);
     AtExit.close(cluster);
     cluster.startBoth();
     return cluster;

@@ -8,6 +8,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiPredicate;
 
 /**
  * Sets a queue's feed against its history. A pure function.
@@ -27,7 +28,27 @@ final class Checker {
       List<LedgerDocument> feed,
       List<InjectedFault> faults,
       boolean ordered) {
-    Map<Integer, List<Integer>> places = places(history, faults);
+    return check(
+        history,
+        feed,
+        ordered,
+        (earlier, later) -> faults.stream().anyMatch(f -> f.explainsRedelivery(earlier, later)));
+  }
+
+  /**
+   * For a cluster, where several relays share a queue and so promise no order. Every redelivery is
+   * explained there, since nodes rejoin and queues change their leaders between the faults too.
+   */
+  static MessageCounts checkOnCluster(QueueHistory history, List<LedgerDocument> feed) {
+    return check(history, feed, false, (earlier, later) -> true);
+  }
+
+  private static MessageCounts check(
+      QueueHistory history,
+      List<LedgerDocument> feed,
+      boolean ordered,
+      BiPredicate<Long, Long> explainsRedelivery) {
+    Map<Integer, List<Integer>> places = places(history, explainsRedelivery);
     Map<Integer, Integer> documents = new HashMap<>();
     List<List<Integer>> byDelivery = new ArrayList<>();
     List<List<Integer>> byPublishing = new ArrayList<>();
@@ -72,7 +93,7 @@ final class Checker {
 
   /** Each message's places, as rising positions among the queue's deliveries. */
   private static Map<Integer, List<Integer>> places(
-      QueueHistory history, List<InjectedFault> faults) {
+      QueueHistory history, BiPredicate<Long, Long> explainsRedelivery) {
     List<Delivery> deliveries = history.deliveries();
     Map<Integer, List<Integer>> places = new HashMap<>();
     Map<Integer, Long> lastDelivered = new HashMap<>();
@@ -81,9 +102,7 @@ final class Checker {
       Delivery delivery = deliveries.get(position);
       int n = delivery.n();
       Long earlier = lastDelivered.put(n, delivery.time());
-      boolean explained =
-          earlier != null
-              && faults.stream().anyMatch(s -> s.explainsRedelivery(earlier, delivery.time()));
+      boolean explained = earlier != null && explainsRedelivery.test(earlier, delivery.time());
       if (explained || unexplained.merge(n, 1, Integer::sum) <= history.timesPublished(n)) {
         places.computeIfAbsent(n, unused -> new ArrayList<>(1)).add(position);
       }

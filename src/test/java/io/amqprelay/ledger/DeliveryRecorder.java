@@ -11,6 +11,7 @@ import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -61,6 +62,12 @@ final class DeliveryRecorder implements TrafficObserver {
   synchronized Set<LedgerMessage> unacked() {
     Set<LedgerMessage> messages = new HashSet<>();
     unacked.values().forEach(channel -> messages.addAll(channel.values()));
+    return messages;
+  }
+
+  static Set<LedgerMessage> unackedOn(Collection<DeliveryRecorder> connections) {
+    Set<LedgerMessage> messages = new HashSet<>();
+    connections.forEach(connection -> messages.addAll(connection.unacked()));
     return messages;
   }
 

@@ -1,7 +1,9 @@
 package io.amqprelay.ledger;
 
-/** The faults that the ledger injects. */
-enum FaultType {
+import java.time.Duration;
+
+/** The faults that the ledger injects on single servers. */
+enum FaultType implements LedgerFault {
   KILL_RELAY("kill the relay", 5, true),
   KILL_RABBITMQ("kill RabbitMQ", 2, true),
   KILL_COUCHDB("kill CouchDB", 2, false),
@@ -22,6 +24,11 @@ enum FaultType {
     this.words = words;
     this.weight = weight;
     this.endsSession = endsSession;
+  }
+
+  @Override
+  public Duration recoveryLimit() {
+    return LedgerReport.RECOVERY_LIMIT;
   }
 
   @Override

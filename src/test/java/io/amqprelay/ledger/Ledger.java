@@ -1,6 +1,9 @@
 package io.amqprelay.ledger;
 
+import static java.util.stream.Collectors.joining;
+
 import io.amqprelay.harness.Checkout;
+import io.amqprelay.harness.Cluster;
 import io.amqprelay.harness.ProgressLine;
 import io.amqprelay.harness.ServerPair;
 import io.amqprelay.harness.Site;
@@ -29,13 +32,22 @@ import picocli.CommandLine.Spec;
           + " quorum and a stream queue while it kills the relay and the servers, and cuts and"
           + " stalls their connections. The first half has one relay, the second two. Then it"
           + " counts what CouchDB holds.",
+      "With --cluster it starts three nodes of each server and three relays, kills, stalls, wipes"
+          + " and drains nodes, and adds and removes listeners meanwhile.",
       "Exits 1 if a promise was broken, or a fault hit no message in flight."
     })
 public final class Ledger implements Callable<Integer> {
   @Spec private CommandSpec spec;
 
-  @Option(names = "--messages", paramLabel = "N", description = "Messages to have confirmed.")
-  private int messages = 500_000;
+  @Option(names = "--cluster", description = "Run on three nodes of each server.")
+  private boolean cluster;
+
+  @Option(
+      names = "--messages",
+      paramLabel = "N",
+      showDefaultValue = Visibility.NEVER,
+      description = "Messages to have confirmed. By default 500000, or 300000 on a cluster.")
+  private Integer messages;
 
   @Option(names = "--faults", paramLabel = "N", description = "Faults to inject.")
   private int faults = 100;
@@ -46,6 +58,20 @@ public final class Ledger implements Callable<Integer> {
       showDefaultValue = Visibility.NEVER,
       description = "Repeats an earlier run's schedule of faults. By default a new one.")
   private long seed = ThreadLocalRandom.current().nextInt(1_000_000);
+
+  @Option(
+      names = "--only",
+      paramLabel = "FAULT",
+      split = ",",
+      showDefaultValue = Visibility.NEVER,
+      description = "On a cluster, only these faults: ${COMPLETION-CANDIDATES}.",
+      completionCandidates = ClusterFaultType.Names.class)
+  private List<ClusterFaultType> only;
+
+  @Option(
+      names = "--one-node-each",
+      description = "On a cluster, give each relay only one node of each server.")
+  private boolean oneNodeEach;
 
   @Option(
       names = {"-h", "--help"},
@@ -60,9 +86,18 @@ public final class Ledger implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
+    if (messages == null) {
+      messages = cluster ? 300_000 : 500_000;
+    }
+    if (!cluster && (only != null || oneNodeEach)) {
+      throw new ParameterException(spec.commandLine(), "--only and --one-node-each need --cluster");
+    }
     if (messages < 2 || faults < 0) {
       throw new ParameterException(
           spec.commandLine(), "--messages must be at least 2, and --faults at least 0");
+    }
+    if (cluster) {
+      return runOnCluster();
     }
     System.out.printf("bin/ledger --messages %d --faults %d --seed %d%n", messages, faults, seed);
     LedgerReport report;
@@ -75,6 +110,31 @@ public final class Ledger implements Callable<Integer> {
     }
     System.out.printf("%n%s%nTook %s. The relays' logs: %s%n", report, progress.elapsed(), logs());
     return report.breaches().isEmpty() ? 0 : 1;
+  }
+
+  private int runOnCluster() {
+    System.out.printf(
+        "bin/ledger --cluster --messages %d --faults %d --seed %d%s%s%n",
+        messages,
+        faults,
+        seed,
+        only == null ? "" : only.stream().map(Enum::name).collect(joining(",", " --only ", "")),
+        oneNodeEach ? " --one-node-each" : "");
+    var steps =
+        ClusterSchedule.of(seed, faults, only == null ? List.of(ClusterFaultType.values()) : only);
+    Path log = logs().resolve("cluster-" + seed + ".log");
+    try (ProgressLine progress = new ProgressLine()) {
+      progress.show("starting three nodes each of RabbitMQ and CouchDB");
+      try (Cluster servers = Cluster.start("", ClusterRun.COUCHDB_INI);
+          Site site = new Site(servers);
+          RunLog output = new RunLog(progress, site, log);
+          ClusterRun run = new ClusterRun(servers, site, oneNodeEach, seed, output)) {
+        ClusterRun.Outcome outcome = run.run(messages, steps);
+        System.out.printf(
+            "%n%s%nTook %s. The relays' logs: %s%n", outcome, progress.elapsed(), log);
+        return outcome.report().breaches().isEmpty() ? 0 : 1;
+      }
+    }
   }
 
   /** Half of the messages and faults with one relay, and the rest with two. */

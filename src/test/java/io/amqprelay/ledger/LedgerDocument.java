@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
 
 /**
  * A document in the message database.
@@ -18,10 +19,19 @@ record LedgerDocument(String feed, long seq, int n, boolean intact) {
 
   /** Reads the documents themselves, so that the counts do not rest on the relay's view. */
   static Map<String, List<LedgerDocument>> byFeed(PlainCouchClient couch, String db) {
+    return byFeed(couch, db, id -> {});
+  }
+
+  /** The same, and reports the id of each document that has conflicting revisions. */
+  static Map<String, List<LedgerDocument>> byFeed(
+      PlainCouchClient couch, String db, Consumer<String> conflicted) {
     Map<String, List<LedgerDocument>> feeds = new HashMap<>();
-    String query = db + "/_all_docs?include_docs=true&limit=" + PAGE;
+    String query = db + "/_all_docs?include_docs=true&conflicts=true&limit=" + PAGE;
     JsonNode rows = couch.get(query).get("rows");
     while (!rows.isEmpty()) {
+      rows.valueStream()
+          .filter(row -> row.get("doc").has("_conflicts"))
+          .forEach(row -> conflicted.accept(row.get("id").asText()));
       rows.valueStream()
           .filter(row -> !row.get("id").asText().startsWith("_design/"))
           .map(row -> from(row.get("doc")))

@@ -1,5 +1,6 @@
 package io.amqprelay.ledger;
 
+import static io.amqprelay.harness.JsonNodes.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.amqprelay.harness.ProgressLine;
@@ -8,6 +9,7 @@ import io.amqprelay.harness.Site;
 import io.amqprelay.ledger.Schedule.Step;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -46,6 +48,23 @@ class LedgerIT {
 
     assertThat(report.breaches()).as("%n%s%n", report).isEmpty();
     assertThat(report.total(MessageCounts::confirmed)).isEqualTo(1_500);
+  }
+
+  @Test
+  void aDocumentWithAConflictingRevisionIsReported() {
+    try (Site site = new Site(ServerPair.shared())) {
+      site.couch().createDb(site.messageDb());
+      var revisions =
+          "{_id: 'twin', _rev: '1-a'}, {_id: 'twin', _rev: '1-b'}, {_id: 'one', _rev: '1-a'}";
+      site.couch()
+          .post(
+              site.messageDb() + "/_bulk_docs", json("{new_edits: false, docs: [%s]}", revisions));
+      List<String> conflicted = new ArrayList<>();
+
+      LedgerDocument.byFeed(site.couch(), site.messageDb(), conflicted::add);
+
+      assertThat(conflicted).containsExactly("twin");
+    }
   }
 
   private static LedgerReport acksFirst(List<Step> steps) {

@@ -1,5 +1,7 @@
 package io.amqprelay.ledger;
 
+import static java.util.Comparator.comparingInt;
+
 import io.amqprelay.harness.MarkdownTable;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -17,7 +19,11 @@ record LedgerReport(List<QueueResult> results, List<InjectedFault> faults, List<
   static final Duration RECOVERY_LIMIT = Duration.ofSeconds(15);
 
   /** One queue in one phase. */
-  record QueueResult(int relays, QueueType type, boolean ordered, MessageCounts counts) {}
+  record QueueResult(String title, boolean ordered, MessageCounts counts) {
+    QueueResult(int relays, QueueType type, boolean ordered, MessageCounts counts) {
+      this(type + ", " + relays + (relays == 1 ? " relay" : " relays"), ordered, counts);
+    }
+  }
 
   private record Count(String title, ToIntFunction<MessageCounts> of, boolean aboutOrder) {}
 
@@ -48,9 +54,9 @@ record LedgerReport(List<QueueResult> results, List<InjectedFault> faults, List<
     List<String> breaches = new ArrayList<>(problems);
     results.stream()
         .filter(result -> result.counts.breaches() > 0)
-        .forEach(a -> breaches.add("%s: %,d messages".formatted(title(a), a.counts.breaches())));
+        .forEach(a -> breaches.add("%s: %,d messages".formatted(a.title, a.counts.breaches())));
     faults.stream()
-        .filter(fault -> fault.recovery().compareTo(RECOVERY_LIMIT) > 0)
+        .filter(fault -> fault.recovery().compareTo(fault.type().recoveryLimit()) > 0)
         .forEach(fault -> breaches.add("slow recovery: " + fault));
     return breaches;
   }
@@ -68,8 +74,14 @@ record LedgerReport(List<QueueResult> results, List<InjectedFault> faults, List<
     MarkdownTable table =
         new MarkdownTable(
             "fault", "hits", "misses", "fewest in flight", "most", "longest recovery");
-    for (FaultType type : FaultType.values()) {
-      addFaults(table, type.toString(), faults.stream().filter(s -> s.type() == type).toList());
+    var types =
+        faults.stream()
+            .map(InjectedFault::type)
+            .distinct()
+            .sorted(comparingInt(LedgerFault::ordinal));
+    for (LedgerFault type : types.toList()) {
+      addFaults(
+          table, type.toString(), faults.stream().filter(s -> s.type().equals(type)).toList());
     }
     addFaults(table, "all", faults);
     return table;
@@ -92,10 +104,13 @@ record LedgerReport(List<QueueResult> results, List<InjectedFault> faults, List<
 
   private MarkdownTable messageTable() {
     List<String> titles = new ArrayList<>(List.of("messages"));
-    results.forEach(result -> titles.add(title(result)));
+    results.forEach(result -> titles.add(result.title));
     titles.add("all");
     MarkdownTable table = new MarkdownTable(titles.toArray(String[]::new));
     for (Count count : COUNTS) {
+      if (count.aboutOrder && results.stream().noneMatch(QueueResult::ordered)) {
+        continue;
+      }
       List<String> row = new ArrayList<>(List.of(count.title));
       for (QueueResult result : results) {
         boolean promised = result.ordered || !count.aboutOrder;
@@ -105,10 +120,6 @@ record LedgerReport(List<QueueResult> results, List<InjectedFault> faults, List<
       table.add(row.toArray(String[]::new));
     }
     return table;
-  }
-
-  private static String title(QueueResult result) {
-    return result.type + ", " + result.relays + (result.relays == 1 ? " relay" : " relays");
   }
 
   private static String number(long n) {

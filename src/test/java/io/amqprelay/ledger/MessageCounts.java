@@ -26,6 +26,22 @@ record MessageCounts(
     int repeatedWithoutCause,
     int outOfOrder) {
 
+  static final MessageCounts NONE = new MessageCounts(0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+
+  MessageCounts plus(MessageCounts other) {
+    return new MessageCounts(
+        confirmed + other.confirmed,
+        copies + other.copies,
+        redelivered + other.redelivered,
+        repeated + other.repeated,
+        moved + other.moved,
+        lost + other.lost,
+        unexpected + other.unexpected,
+        repeatedWithId + other.repeatedWithId,
+        repeatedWithoutCause + other.repeatedWithoutCause,
+        outOfOrder + other.outOfOrder);
+  }
+
   int breaches() {
     return lost + unexpected + repeatedWithId + repeatedWithoutCause + outOfOrder;
   }

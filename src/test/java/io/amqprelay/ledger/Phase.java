@@ -1,6 +1,6 @@
 package io.amqprelay.ledger;
 
-import static io.amqprelay.harness.JsonNodes.json;
+import static io.amqprelay.ledger.DeliveryRecorder.unackedOn;
 
 import io.amqprelay.harness.Site;
 import io.amqprelay.harness.Unchecked;
@@ -8,7 +8,6 @@ import io.amqprelay.harness.proxy.Fault;
 import io.amqprelay.ledger.Schedule.Step;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -44,12 +43,13 @@ final class Phase implements AutoCloseable {
     this.site = site;
     this.progress = progress;
     for (QueueType type : QueueType.values()) {
-      listenTo(new QueueHistory(site.name(type.toString()), type));
+      QueueHistory history = type.declareAndListen(site);
+      queues.put(history.queue(), history);
     }
     for (int i = 0; i < relays; i++) {
       nodes.add(new ProxiedRelay(site, subject, queues));
     }
-    publisher = new Publisher(site.servers().amqpUrl(), List.copyOf(queues.values()), seed);
+    publisher = new Publisher(site.servers().newAmqpClient(), List.copyOf(queues.values()), seed);
   }
 
   /** Publishes at least this many messages: more, if a fault needs a further burst to hit. */
@@ -73,18 +73,6 @@ final class Phase implements AutoCloseable {
     nodes.forEach(ProxiedRelay::stop);
     progress.accept("reading CouchDB");
     return report();
-  }
-
-  private void listenTo(QueueHistory history) {
-    String queue = history.queue();
-    Map<String, Object> arguments = history.type().arguments();
-    queues.put(queue, history);
-    site.amqp().onChannel(channel -> channel.queueDeclare(queue, true, false, false, arguments));
-    var spec =
-        json(
-            "{id: '%1$s', queue: {queue: '%1$s', arguments: {'x-queue-type': '%2$s'}}}",
-            queue, history.type());
-    site.editConfig(config -> config.withArrayProperty("listen").add(spec));
   }
 
   /** Publishes with no fault, and waits until all messages so far are acked. */
@@ -113,12 +101,12 @@ final class Phase implements AutoCloseable {
         "messages in flight",
         () ->
             finished() >= publisher.asked()
-                || (finished() >= point && !unacked(node.connections()).isEmpty()));
+                || (finished() >= point && !unackedOn(node.connections()).isEmpty()));
     List<DeliveryRecorder> connections = node.connections();
-    Set<LedgerMessage> inFlight = unacked(connections);
+    Set<LedgerMessage> inFlight = unackedOn(connections);
     long injected = System.nanoTime();
     try (Fault fault = node.inject(step.type())) {
-      inFlight.retainAll(unacked(connections));
+      inFlight.retainAll(unackedOn(connections));
       Unchecked.run(() -> Thread.sleep(step.length().toMillis()));
     }
     long ended = System.nanoTime();
@@ -177,14 +165,8 @@ final class Phase implements AutoCloseable {
     return new LedgerReport(results, faults, problems);
   }
 
-  private static Set<LedgerMessage> unacked(List<DeliveryRecorder> connections) {
-    Set<LedgerMessage> messages = new HashSet<>();
-    connections.forEach(connection -> messages.addAll(connection.unacked()));
-    return messages;
-  }
-
   /** A broker that has just started may refuse a question about a queue. */
-  private static void await(String what, Callable<Boolean> condition) {
+  static void await(String what, Callable<Boolean> condition) {
     Awaitility.await(what)
         .pollInSameThread()
         .pollInterval(Duration.ofMillis(10))

@@ -7,11 +7,13 @@ import com.rabbitmq.client.ShutdownSignalException;
 import io.amqprelay.harness.Amqp;
 import io.amqprelay.harness.Unchecked;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Random;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
@@ -22,6 +24,7 @@ final class Publisher implements AutoCloseable {
   private static final int WINDOW = 600;
   private static final int ONE_COPY_IN = 10;
   private static final int NEAR = 20;
+  private static final Duration CONFIRM_TIMEOUT = Duration.ofSeconds(10);
 
   private final Amqp amqp;
   private final List<QueueHistory> queues;
@@ -32,8 +35,8 @@ final class Publisher implements AutoCloseable {
   private volatile boolean closed;
   private int turn;
 
-  Publisher(String amqpUrl, List<QueueHistory> queues, long seed) {
-    this.amqp = new Amqp(amqpUrl);
+  Publisher(Amqp amqp, List<QueueHistory> queues, long seed) {
+    this.amqp = amqp;
     this.queues = queues;
     this.random = new Random(seed);
     thread.start();
@@ -73,12 +76,29 @@ final class Publisher implements AutoCloseable {
       for (int i = 0; i < count; i++) {
         publishNext(channel, confirms);
       }
-      channel.waitForConfirms(30_000);
+      awaitConfirms(channel);
       if (count < WINDOW) {
         Thread.sleep(10);
       }
     }
     return null;
+  }
+
+  /** Asking for the connection makes the client leave a stalled node, which ends the wait. */
+  private void awaitConfirms(Channel channel) throws InterruptedException, TimeoutException {
+    long deadline = System.nanoTime() + CONFIRM_TIMEOUT.toNanos();
+    while (true) {
+      try {
+        channel.waitForConfirms(200);
+        return;
+      } catch (TimeoutException notYet) {
+        if (closed
+            || System.nanoTime() > deadline
+            || !amqp.connection().equals(channel.getConnection())) {
+          throw notYet;
+        }
+      }
+    }
   }
 
   private void publishNext(Channel channel, Map<Long, Runnable> confirms) throws IOException {
@@ -108,5 +128,7 @@ final class Publisher implements AutoCloseable {
     closed = true;
     amqp.close();
     Unchecked.run(thread::join);
+    // The thread may have connected again before it saw that it was closed.
+    amqp.close();
   }
 }

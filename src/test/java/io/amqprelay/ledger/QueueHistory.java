@@ -82,6 +82,19 @@ final class QueueHistory {
     return acked.length() > n;
   }
 
+  /** Whether a message from {@code n} on has been acked, and every confirmed one before it. */
+  synchronized boolean caughtUpTo(int n) {
+    int oldest = unfinished().nextSetBit(0);
+    return ackedFrom(n) && (oldest < 0 || oldest >= n);
+  }
+
+  /** The confirmed messages that have not been acked. */
+  synchronized BitSet unfinished() {
+    BitSet unfinished = confirmed();
+    unfinished.andNot(acked);
+    return unfinished;
+  }
+
   /** How many confirmed messages have been acked. */
   synchronized int finished() {
     BitSet finished = confirmed();
