@@ -19,7 +19,7 @@ import javax.net.ssl.SSLContext;
 /** Forwards TCP from a loopback port to a server, as a network that can fail. Thread-safe. */
 public final class TcpProxy implements AutoCloseable {
   private final ServerSocket listening;
-  private final InetSocketAddress server;
+  private final List<InetSocketAddress> servers;
   private final ExecutorService threads = Executors.newCachedThreadPool(TcpProxy::daemon);
   private final Set<ProxiedConnection> connections = ConcurrentHashMap.newKeySet();
   private final PauseSwitch toServer = new PauseSwitch();
@@ -28,8 +28,8 @@ public final class TcpProxy implements AutoCloseable {
   private final AtomicInteger accepted = new AtomicInteger();
   private volatile Supplier<TrafficObserver> observers = () -> new TrafficObserver() {};
 
-  private TcpProxy(ServerSocketFactory sockets, String host, int port) {
-    server = new InetSocketAddress(host, port);
+  private TcpProxy(ServerSocketFactory sockets, String host, List<Integer> ports) {
+    servers = ports.stream().map(port -> new InetSocketAddress(host, port)).toList();
     try {
       listening = sockets.createServerSocket(0, 200, InetAddress.getLoopbackAddress());
     } catch (IOException e) {
@@ -40,12 +40,17 @@ public final class TcpProxy implements AutoCloseable {
 
   /** A proxy to the server. While the server is down, the proxy's clients are reset. */
   public static TcpProxy to(String host, int port) {
-    return new TcpProxy(ServerSocketFactory.getDefault(), host, port);
+    return new TcpProxy(ServerSocketFactory.getDefault(), host, List.of(port));
+  }
+
+  /** A load balancer with no health checks, which gives each new connection to the next server. */
+  public static TcpProxy balancing(String host, List<Integer> ports) {
+    return new TcpProxy(ServerSocketFactory.getDefault(), host, ports);
   }
 
   /** A proxy that speaks TLS to its clients and plain TCP to the server. */
   public static TcpProxy tlsTo(String host, int port, SSLContext identity) {
-    return new TcpProxy(identity.getServerSocketFactory(), host, port);
+    return new TcpProxy(identity.getServerSocketFactory(), host, List.of(port));
   }
 
   /** The port on 127.0.0.1 that clients connect to. */
@@ -136,7 +141,7 @@ public final class TcpProxy implements AutoCloseable {
   }
 
   private synchronized void admit(Socket client) {
-    accepted.incrementAndGet();
+    InetSocketAddress server = servers.get(accepted.getAndIncrement() % servers.size());
     ProxiedConnection connection =
         new ProxiedConnection(client, observers.get(), connections::remove);
     if (refusals.get() > 0 || listening.isClosed()) {
