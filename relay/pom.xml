@@ -70,8 +70,14 @@
               </execution>
             </executions>
             <configuration>
-              <targetClasses>io.amqprelay.relay.write.*</targetClasses>
-              <targetTests>io.amqprelay.relay.write.*Test</targetTests>
+              <targetClasses>
+                <param>io.amqprelay.relay.write.*</param>
+                <param>io.amqprelay.relay.couch.BulkWrites</param>
+              </targetClasses>
+              <targetTests>
+                <param>io.amqprelay.relay.write.*Test</param>
+                <param>io.amqprelay.relay.couch.BulkWritesTest</param>
+              </targetTests>
               <outputFormats>HTML,CSV</outputFormats>
               <timeoutConstant>1500</timeoutConstant>
               <threads>2</threads>

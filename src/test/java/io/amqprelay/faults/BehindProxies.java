@@ -33,9 +33,9 @@ abstract class BehindProxies {
   static final Answer UNAVAILABLE = Answer.error(503, "service_unavailable", "in maintenance");
 
   @RegisterExtension final Fixture site;
-  @AutoClose final TcpProxy brokerWire;
+  @AutoClose final TcpProxy brokerProxy;
   @AutoClose final CouchProxy couchdb;
-  @AutoClose final TcpProxy couchWire;
+  @AutoClose final TcpProxy couchTcpProxy;
 
   BehindProxies() {
     this(ServerPair.shared());
@@ -43,15 +43,15 @@ abstract class BehindProxies {
 
   BehindProxies(ServerPair servers) {
     site = new Fixture(servers);
-    brokerWire = TcpProxy.to("127.0.0.1", servers.amqpPort());
+    brokerProxy = TcpProxy.to("127.0.0.1", servers.amqpPort());
     couchdb = CouchProxy.to("127.0.0.1", servers.couchPort());
-    couchWire = TcpProxy.to("127.0.0.1", couchdb.port());
+    couchTcpProxy = TcpProxy.to("127.0.0.1", couchdb.port());
   }
 
   Cli cli() {
     return site.cli()
-        .withEnv("AMQP_URL", site.servers().amqpUrl(brokerWire.port()))
-        .withEnv("COUCHDB_URL", site.servers().couchUrl(couchWire.port()));
+        .withEnv("AMQP_URL", site.servers().amqpUrl(brokerProxy.port()))
+        .withEnv("COUCHDB_URL", site.servers().couchUrl(couchTcpProxy.port()));
   }
 
   Program startRelay() {

@@ -27,7 +27,7 @@ class BrokenListenerIT extends BehindProxies {
     var others = listen("others");
     posts.send(5);
     posts.awaitAll();
-    int connections = brokerWire.accepted();
+    int connections = brokerProxy.accepted();
 
     // Had their channel closed, the messages held here would come again and be stored twice.
     try (var late = answerWrites(new Answer.Late(Duration.ofSeconds(3)))) {
@@ -39,7 +39,7 @@ class BrokenListenerIT extends BehindProxies {
     posts.send(5);
     posts.awaitOnceInOrder();
     others.awaitOnceInOrder();
-    assertThat(brokerWire.accepted()).isEqualTo(connections);
+    assertThat(brokerProxy.accepted()).isEqualTo(connections);
   }
 
   @Test

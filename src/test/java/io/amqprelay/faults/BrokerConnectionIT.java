@@ -15,10 +15,10 @@ class BrokerConnectionIT extends BehindProxies {
   void anUnreachableBrokerIsNamedOnceAndWaitedFor() {
     var relay = startRelay();
     var posts = listen("posts");
-    try (Fault down = brokerWire.refuse()) {
+    try (Fault down = brokerProxy.refuse()) {
       posts.send(100);
       Logs.awaitMatch(relay, "WARN.*(RabbitMQ|broker)");
-      Logs.assertQuietWhileRetrying(relay, brokerWire::accepted);
+      Logs.assertQuietWhileRetrying(relay, brokerProxy::accepted);
     }
     posts.awaitLast(RECOVERY);
     posts.awaitOnceInOrder();
@@ -29,7 +29,7 @@ class BrokerConnectionIT extends BehindProxies {
   void aSilentConnectionIsReplaced() {
     startRelay();
     var posts = listen("posts");
-    assertThat(brokerWire.blackHole()).isPositive();
+    assertThat(brokerProxy.blackHole()).isPositive();
     posts.sendWithIds(100);
     posts.awaitOnce();
     site.rpc().awaitRelays(1);
@@ -46,7 +46,7 @@ class BrokerConnectionIT extends BehindProxies {
     try (var late = answerWrites(new Answer.Late(Duration.ofSeconds(5)))) {
       posts.sendWithIds(1);
       posts.awaitLast(RECOVERY);
-      brokerWire.cut();
+      brokerProxy.cut();
       assertThat(late.hits()).as("replies before the cut").isZero();
       await().until(late::hits, hits -> hits > 0);
     }
@@ -63,12 +63,12 @@ class BrokerConnectionIT extends BehindProxies {
     startRelay();
     var withIds = listen("with-ids");
     var without = listen("without");
-    try (Fault acksHeld = brokerWire.stallTowardsServer()) {
+    try (Fault acksHeld = brokerProxy.stallTowardsServer()) {
       withIds.sendWithIds(10);
       without.send(10);
       withIds.awaitLast(RECOVERY);
       without.awaitLast(RECOVERY);
-      brokerWire.cut();
+      brokerProxy.cut();
     }
     withIds.sendWithIds(1);
     without.send(1);
@@ -81,10 +81,10 @@ class BrokerConnectionIT extends BehindProxies {
   void messagesThatWereNotInFlightAtACutStayInOrder() {
     startRelay();
     var posts = listen("posts");
-    try (Fault held = couchWire.stall()) {
+    try (Fault held = couchTcpProxy.stall()) {
       posts.sendWithIds(10);
       posts.awaitQueued(0);
-      try (Fault down = brokerWire.refuse()) {
+      try (Fault down = brokerProxy.refuse()) {
         posts.awaitQueued(10);
         posts.sendWithIds(500);
       }

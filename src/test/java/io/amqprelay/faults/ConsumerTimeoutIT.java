@@ -47,8 +47,8 @@ class ConsumerTimeoutIT extends BehindProxies {
 
   private Fault outage(String state) {
     return switch (state) {
-      case "down" -> couchWire.refuse();
-      case "silent" -> couchWire.stall();
+      case "down" -> couchTcpProxy.refuse();
+      case "silent" -> couchTcpProxy.stall();
       default -> answerWrites(UNAVAILABLE);
     };
   }

@@ -24,12 +24,12 @@ class CouchOutageIT extends BehindProxies {
     var relay = startRelay();
     var posts = listen("posts");
     posts.send(500);
-    try (Fault down = couchWire.refuse()) {
+    try (Fault down = couchTcpProxy.refuse()) {
       posts.send(1_500);
       awaitProblem("CouchDB");
       await().until(() -> posts.status().get("state").asText(), "waiting"::equals);
       Logs.awaitMatch(relay, "WARN.*CouchDB");
-      Logs.assertQuietWhileRetrying(relay, couchWire::accepted);
+      Logs.assertQuietWhileRetrying(relay, couchTcpProxy::accepted);
     }
     posts.awaitLast(RECOVERY);
     posts.awaitOnceInOrder();
@@ -113,7 +113,7 @@ class CouchOutageIT extends BehindProxies {
   void aSilentCouchDbIsNamedAndWaitedFor() {
     startRelay();
     var posts = listen("posts");
-    try (Fault silent = couchWire.stall()) {
+    try (Fault silent = couchTcpProxy.stall()) {
       posts.send(200);
       await()
           .atMost(Duration.ofSeconds(90))
@@ -130,7 +130,7 @@ class CouchOutageIT extends BehindProxies {
     var posts = listen("posts");
     posts.send(200);
     posts.awaitAll();
-    assertThat(couchWire.blackHole()).isPositive();
+    assertThat(couchTcpProxy.blackHole()).isPositive();
     posts.send(200);
     posts.awaitOnceInOrder();
   }
@@ -153,9 +153,9 @@ class CouchOutageIT extends BehindProxies {
     var posts = listen("posts");
     first.kill();
     posts.send(20);
-    try (Fault brokerDown = brokerWire.refuse()) {
+    try (Fault brokerDown = brokerProxy.refuse()) {
       Program relay;
-      try (Fault couchDown = couchWire.refuse()) {
+      try (Fault couchDown = couchTcpProxy.refuse()) {
         relay = site.launchRelay(cli());
         Logs.awaitMatch(relay, "WARN.*CouchDB");
       }

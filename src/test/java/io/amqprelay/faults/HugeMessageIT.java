@@ -42,10 +42,10 @@ class HugeMessageIT extends BehindProxies {
     posts.awaitQueued(2);
     others.send(5);
     others.awaitOnceInOrder();
-    int connections = brokerWire.accepted();
+    int connections = brokerProxy.accepted();
     await("no loop of reconnecting")
         .during(Duration.ofSeconds(12))
-        .until(brokerWire::accepted, accepted -> accepted == connections);
+        .until(brokerProxy::accepted, accepted -> accepted == connections);
     small.terminate().ok();
 
     startRelayWithHeap("1g");

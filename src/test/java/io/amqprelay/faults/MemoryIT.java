@@ -67,7 +67,7 @@ class MemoryIT extends BehindProxies {
   @Test
   void largeMessagesPassOnManyListenersAtOnce() {
     var listeners = IntStream.range(0, 10).mapToObj(n -> listen("posts" + n)).toList();
-    try (Fault down = brokerWire.refuse()) {
+    try (Fault down = brokerProxy.refuse()) {
       listeners.forEach(posts -> sendLarge(posts, 2));
     }
     awaitStored(20, listeners);
@@ -98,11 +98,11 @@ class MemoryIT extends BehindProxies {
     awaitStored(1_000, List.of());
     assertThat(threads()).isBetween(5L, 100L);
 
-    try (Fault down = couchWire.refuse()) {
+    try (Fault down = couchTcpProxy.refuse()) {
       site.amqp().publish(exchange, 5, n -> Posts.numbered(n).withId("during " + n));
-      Logs.awaitRetries(couchWire::accepted);
+      Logs.awaitRetries(couchTcpProxy::accepted);
       assertThat(threads()).isBetween(5L, 100L);
-      brokerWire.cut();
+      brokerProxy.cut();
     }
     awaitStored(6_000, List.of());
     awaitRunning(1_000);
@@ -110,7 +110,7 @@ class MemoryIT extends BehindProxies {
 
   /** The outage goes on after the sending, so that the relay has time to take in too much. */
   private void duringAnOutage(Runnable send) {
-    try (Fault down = couchWire.refuse()) {
+    try (Fault down = couchTcpProxy.refuse()) {
       send.run();
       awaitProblem("CouchDB");
       await().during(Duration.ofSeconds(12)).until(relay::isAlive);

@@ -39,7 +39,7 @@ class QueueKindsIT extends BehindProxies {
     try (var writes = answerWrites(new Answer.ReplyLost())) {
       kinds.forEach(posts -> posts.sendWithIds(50));
       Logs.awaitRetries(writes::hits);
-      assertThat(brokerWire.cut()).isPositive();
+      assertThat(brokerProxy.cut()).isPositive();
     }
     kinds.forEach(Posts::awaitOnce);
   }
@@ -48,7 +48,7 @@ class QueueKindsIT extends BehindProxies {
   void aPriorityQueuesBacklogIsStoredUrgentFirst() {
     startRelay();
     var posts = listenWithArguments("posts", "{'x-max-priority': 5}");
-    try (Fault down = brokerWire.refuse()) {
+    try (Fault down = brokerProxy.refuse()) {
       posts.awaitConsumers(0);
       posts.send(6, n -> withPriority(Posts.numbered(n), n % 3));
     }
@@ -63,7 +63,7 @@ class QueueKindsIT extends BehindProxies {
       posts.sendWithIds(10);
       awaitProblem("503");
       for (int cuts = 0; cuts < 4; cuts++) {
-        brokerWire.cut();
+        brokerProxy.cut();
         site.rpc().awaitRelays(1);
       }
       for (int restarts = 0; restarts < 3; restarts++) {
@@ -79,7 +79,7 @@ class QueueKindsIT extends BehindProxies {
   void aQuorumQueueThatTheRelayOwnsOutlastsTheBrokersDefaultDeliveryLimit() {
     startRelay();
     var posts = listen("posts", json("{arguments: {'x-queue-type': 'quorum'}}"));
-    try (Fault down = brokerWire.refuse()) {
+    try (Fault down = brokerProxy.refuse()) {
       posts.awaitConsumers(0);
       posts.send(1);
       for (int deliveries = 0; deliveries < 25; deliveries++) {

@@ -41,7 +41,7 @@ class ReconcileIT extends BehindProxies {
     awaitProblem("has not answered yet about the queue " + slow);
     assertThat(site.rpc().status(slow).get("state").asText()).isEqualTo("waiting");
     holding.set(false);
-    brokerWire.cut();
+    brokerProxy.cut();
     await().until(() -> site.amqp().consumers(slow) == 1);
   }
 
@@ -66,7 +66,7 @@ class ReconcileIT extends BehindProxies {
     // Class 50, method 10, a reserved short, and the queue's name. The flags follow.
     var start =
         new String(new byte[] {0, 50, 0, 10, 0, 0, (byte) queue.length()}, ISO_8859_1) + queue;
-    brokerWire.observe(
+    brokerProxy.observe(
         () ->
             new TrafficObserver() {
               @Override

@@ -85,7 +85,7 @@ class RejectedIT extends BehindProxies {
         couchdb.script(
             request -> request.body().length() > 10_000,
             new Answer.Instead(413, "text/html", "<h1>Request Entity Too Large</h1>"))) {
-      try (Fault held = couchWire.stall()) {
+      try (Fault held = couchTcpProxy.stall()) {
         posts.send(500);
         await().until(() -> posts.status().get("backlog").asInt() == 500);
       }
@@ -164,7 +164,7 @@ class RejectedIT extends BehindProxies {
 
   /** CouchDB is held back meanwhile, so that the bad message shares a batch. */
   private void sendBadAmongOthers(Posts posts) {
-    try (Fault held = couchWire.stall()) {
+    try (Fault held = couchTcpProxy.stall()) {
       posts.send(20);
       posts.sendAlso(BAD);
       posts.send(20);

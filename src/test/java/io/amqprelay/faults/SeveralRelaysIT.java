@@ -31,7 +31,7 @@ class SeveralRelaysIT extends BehindProxies {
                     .hasSize(2)
                     .doesNotContain("0"));
 
-    try (Fault leadHolds = couchWire.refuse()) {
+    try (Fault leadHolds = couchTcpProxy.refuse()) {
       posts.sendWithIds(200);
       leader.kill();
     }
@@ -48,7 +48,7 @@ class SeveralRelaysIT extends BehindProxies {
     var follower = startRelay();
     var posts = listen("posts");
     posts.awaitConsumers(2);
-    try (Fault followerHolds = couchWire.stall()) {
+    try (Fault followerHolds = couchTcpProxy.stall()) {
       posts.sendWithIds(20);
       posts.awaitQueued(0);
       assertThat(posts.stored()).hasSizeLessThan(20);
@@ -61,7 +61,7 @@ class SeveralRelaysIT extends BehindProxies {
   void aLeadThatIsCutOffComesBackAsAFollower() {
     startRelay();
     site.startRelay();
-    try (Fault cutOff = brokerWire.refuse()) {
+    try (Fault cutOff = brokerProxy.refuse()) {
       awaitLead();
     }
     site.rpc().awaitRelays(2);

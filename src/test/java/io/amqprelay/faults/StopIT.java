@@ -41,7 +41,7 @@ class StopIT extends BehindProxies {
   void sigtermWithoutCouchDbLeavesTheMessagesInTheQueue(String state) {
     var relay = startRelay();
     var posts = listen("posts");
-    try (Fault outage = state.equals("down") ? couchWire.refuse() : couchWire.stall()) {
+    try (Fault outage = state.equals("down") ? couchTcpProxy.refuse() : couchTcpProxy.stall()) {
       posts.send(10);
       await().until(() -> posts.status().get("backlog").asInt(), held -> held == 10);
       assertStopsCleanly(relay);
@@ -53,7 +53,7 @@ class StopIT extends BehindProxies {
   void sigtermDoesNotWaitForASilentBroker() {
     var relay = startRelay();
     listen("posts");
-    try (Fault silent = brokerWire.stall()) {
+    try (Fault silent = brokerProxy.stall()) {
       assertStopsCleanly(relay);
     }
   }
@@ -62,7 +62,7 @@ class StopIT extends BehindProxies {
     var relay = startRelay();
     var posts = listen("posts");
     try (var late = answerWrites(new Answer.Late(Duration.ofSeconds(1)))) {
-      try (Fault down = brokerWire.refuse()) {
+      try (Fault down = brokerProxy.refuse()) {
         send.accept(posts, BACKLOG);
       }
       await().ignoreExceptions().until(() -> site.couch().count(site.messageDb()), n -> n > 0);

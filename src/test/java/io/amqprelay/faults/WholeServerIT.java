@@ -59,7 +59,7 @@ class WholeServerIT extends BehindProxies {
   void duringABrokerAlarmTheRelayKeepsConsumingAndAcking() {
     startRelay();
     var posts = owned("classic");
-    try (Fault held = couchWire.refuse()) {
+    try (Fault held = couchTcpProxy.refuse()) {
       // More than a consumer may hold, so the queue empties only if acks get through.
       posts.send(12_000);
       assertThat(site.amqp().depth(posts.queue)).isPositive();
@@ -123,7 +123,7 @@ class WholeServerIT extends BehindProxies {
 
   /** An alarm blocks a connection only once it publishes, as the relay does when it replies. */
   private void raiseAlarmWhileTheRelayReplies() {
-    try (Fault commandHeld = brokerWire.stall()) {
+    try (Fault commandHeld = brokerProxy.stall()) {
       site.rpc().statuses(0, Duration.ZERO);
       servers.rabbitmqctl("set_vm_memory_high_watermark", "absolute", "1MB");
     }

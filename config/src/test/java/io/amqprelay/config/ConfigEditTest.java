@@ -28,7 +28,7 @@ class ConfigEditTest {
   }
 
   @Test
-  void aSpecWithAMistakeCanBeMendedOrRemovedByItsId() {
+  void aSpecWithAMistakeCanBeCorrectedOrRemovedByItsId() {
     var edit = edit("{'listen': [{'id': 'a', 'queue': 1}, {'Id': 'b', 'queue': 1}, 7]}");
 
     edit.put(new Placement(spec("{'id': 'a'}"), "amqp-relay.a"));

@@ -1,4 +1,4 @@
-/** The engine. {@link io.amqprelay.relay.Relay} runs it. */
+/** Stores messages from RabbitMQ in CouchDB. {@link io.amqprelay.relay.Relay} runs it. */
 @NullMarked
 package io.amqprelay.relay;
 

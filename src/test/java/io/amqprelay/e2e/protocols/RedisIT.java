@@ -69,12 +69,12 @@ class RedisIT {
     configure(redis.port());
     site.startRelay(cli);
     for (int round = 1; round <= 2; round++) {
-      gateways.awaitError("redis", "no link to Redis at 127.0.0.1:" + redis.port());
+      gateways.awaitError("redis", "no connection to Redis at 127.0.0.1:" + redis.port());
       redis.startAgain();
       assertCrossesBothWays(round);
       redis.kill();
     }
-    gateways.awaitError("redis", "no link");
+    gateways.awaitError("redis", "no connection");
     site.amqp().publish(site.eventExchange(), "alerts", "missed");
     await().until(() -> gateways.count("redis", "dropped") == 1);
   }

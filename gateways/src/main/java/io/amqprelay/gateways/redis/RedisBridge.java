@@ -66,7 +66,7 @@ final class RedisBridge implements Running {
 
   private void disconnected(RuntimeException failure) {
     connections = null;
-    report(state -> state.waiting("no link to Redis at " + endpoint + ": " + cause(failure)));
+    report(state -> state.waiting("no connection to Redis at " + endpoint + ": " + cause(failure)));
   }
 
   private void run() {
@@ -124,7 +124,8 @@ final class RedisBridge implements Running {
     long heapBytes = AmqpEvents.heapBytes(event.data(), null);
     if (current == null || !unanswered.tryAcquireAtLeastOne(heapBytes)) {
       countMissed(
-          "dropped", "an event for Redis: " + (current == null ? "no link" : "Redis is behind"));
+          "dropped",
+          "an event for Redis: " + (current == null ? "no connection" : "Redis is behind"));
       return;
     }
     var unused =

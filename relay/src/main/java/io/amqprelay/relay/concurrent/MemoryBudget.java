@@ -2,7 +2,8 @@ package io.amqprelay.relay.concurrent;
 
 /**
  * How the heap is divided, in MiB. A process has one {@link MemoryLimiter} for each constant,
- * however many gateways run, so the maxima add up to what a relay holds at most.
+ * however many gateways run, so a relay holds the sum of the maxima at most, and the items that
+ * were admitted last.
  */
 public enum MemoryBudget {
   /** Large bodies of HTTP requests. */

@@ -63,9 +63,17 @@ public final class MemoryLimiter {
     /** Counts bytes that are in memory already, with or without room. */
     public void add(long bytes) {
       synchronized (MemoryLimiter.this) {
+        used -= counted();
         held += bytes;
-        used += closed ? 0 : bytes;
+        used += counted();
       }
+    }
+
+    /**
+     * However far one account passes the bound with a large item, it leaves the others a reserve.
+     */
+    private long counted() {
+      return closed ? 0 : Math.min(held, budget.maxBytes() - budget.reserveBytes());
     }
 
     public void release(long bytes) {
@@ -78,7 +86,7 @@ public final class MemoryLimiter {
     /** Gives everything back, for a holder that may never release it. Later calls cost no room. */
     public void close() {
       synchronized (MemoryLimiter.this) {
-        used -= closed ? 0 : held;
+        used -= counted();
         closed = true;
         MemoryLimiter.this.notifyAll();
       }

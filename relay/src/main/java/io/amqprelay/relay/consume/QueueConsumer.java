@@ -145,6 +145,16 @@ final class QueueConsumer extends DefaultConsumer {
     public void sendAcks() {
       acks.ackPrefix();
     }
+
+    @Override
+    public void mayWaitLong() {
+      // A stream resumes from the end of the acked prefix, and what it delivers again is found
+      // stored.
+      if (stream instanceof StreamStart.NoStream) {
+        entry.mayWaitLong();
+        acks.ackPrefix();
+      }
+    }
   }
 
   private void notifyIfFinished() {

@@ -3,6 +3,7 @@ package io.amqprelay.relay.consume;
 import io.amqprelay.relay.stream.StreamPosition;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -15,9 +16,10 @@ final class UnackedDeliveries {
   private final Deque<Entry> open = new ArrayDeque<>();
   private final AtomicInteger unsettled = new AtomicInteger();
 
-  /**
-   * Set once single acks were sent. An ack of the prefix would then cover the gaps between them.
-   */
+  /** Whether a delivery was completed since the last look behind a waiting one. */
+  private volatile boolean newlyDone;
+
+  /** Set once the channel is about to close. An ack of the prefix would then cover the gaps. */
   private boolean closed;
 
   private volatile @Nullable StreamPosition reached;
@@ -32,6 +34,7 @@ final class UnackedDeliveries {
     private final long tag;
     private final @Nullable StreamPosition position;
     private volatile boolean done;
+    private volatile boolean mayWaitLong;
 
     private Entry(long tag, @Nullable StreamPosition position) {
       this.tag = tag;
@@ -41,7 +44,13 @@ final class UnackedDeliveries {
     /** Lets it be acked. */
     void complete() {
       done = true;
+      newlyDone = true;
       unsettled.decrementAndGet();
+    }
+
+    /** While it is the oldest, those behind it are acked one by one. */
+    void mayWaitLong() {
+      mayWaitLong = true;
     }
 
     /** Leaves it unacked, so no later delivery joins the acked prefix. */
@@ -71,12 +80,28 @@ final class UnackedDeliveries {
       reached = last.position;
       sender.ack(last.tag, true);
     }
+    if (!closed && newlyDone && !open.isEmpty() && open.element().mayWaitLong) {
+      newlyDone = false;
+      ackSingly();
+    }
+  }
+
+  private void ackSingly() {
+    List<Entry> all = List.copyOf(open);
+    open.clear();
+    for (Entry entry : all) {
+      if (entry.done) {
+        sender.ack(entry.tag, false);
+      } else {
+        open.add(entry);
+      }
+    }
   }
 
   /** Before the channel closes, so that what is stored behind a gap is not delivered again. */
   synchronized void ackAllDone() {
     ackPrefix();
-    open.stream().filter(entry -> entry.done).forEach(entry -> sender.ack(entry.tag, false));
+    ackSingly();
     open.clear();
     closed = true;
   }

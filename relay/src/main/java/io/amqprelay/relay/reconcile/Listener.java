@@ -136,6 +136,7 @@ final class Listener {
       reset();
     }
     stepDue = Deadline.in(SLOW_STEP);
+    boolean connectionLost = false;
     try {
       finishEnded();
       reader.saveOffsetIfDue();
@@ -153,13 +154,15 @@ final class Listener {
     } catch (RuntimeException e) {
       if (session.isLost(e)) {
         log.debug("a connection is lost, which the supervisor reports", e);
+        // This was no attempt: a listener that this one replaces must stay bound.
+        connectionLost = true;
       } else {
         errors.report(e);
         retryLater();
       }
     } finally {
       stepDue = null;
-      attempted = goal;
+      attempted = connectionLost ? null : goal;
     }
   }
 

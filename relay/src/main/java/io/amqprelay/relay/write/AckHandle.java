@@ -16,4 +16,10 @@ public interface AckHandle {
 
   /** Acks the channel's completed deliveries. Called after a batch, so one ack covers all of it. */
   void sendAcks();
+
+  /**
+   * Says that this delivery may wait for long, so that those behind it are acked without it. Left
+   * unacked, they would come again when the broker's consumer timeout closes the channel.
+   */
+  void mayWaitLong();
 }

@@ -99,6 +99,10 @@ final class BatchWriter {
    */
   private void countFailure(PendingWrite write, String reason, List<String> errors) {
     write.noteUnconfirmed(storedCount.get());
+    if (refusals == null) {
+      setAside(write, reason, errors);
+      return;
+    }
     write.failures++;
     boolean othersAreStored = storedCount.get() > write.storedCountAtFirstFailure;
     if (othersAreStored

@@ -19,7 +19,7 @@ final class PendingWrite {
   /** How often CouchDB failed on this document with an unknown error. */
   int failures;
 
-  /** How often the rejected database refused it. */
+  /** How often the rejected database did not take it. */
   int refusals;
 
   /** How many documents its writer had stored when this one first went unconfirmed; else -1. */

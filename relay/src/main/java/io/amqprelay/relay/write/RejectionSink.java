@@ -58,6 +58,7 @@ final class RejectionSink implements BatchWriter.RefusalHandler {
       handle.giveBack();
       return;
     }
+    handle.mayWaitLong();
     String name = db.get();
     if (nextLog.passed()) {
       nextLog = Deadline.in(Duration.ofMinutes(1));

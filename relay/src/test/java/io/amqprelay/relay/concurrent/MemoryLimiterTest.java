@@ -37,6 +37,7 @@ class MemoryLimiterTest {
   @Test
   void anEmptyAccountCanGetOneItemPastTheMaximum() {
     stuck.add(WRITES.maxBytes());
+    limiter.newAccount().add(WRITES.reserveBytes());
     Account other = limiter.newAccount();
     assertThat(other.tryAcquireAtLeastOne(5)).isTrue();
     assertThat(other.tryAcquireAtLeastOne(5)).isFalse();

@@ -48,6 +48,20 @@ class UnackedDeliveriesTest {
     assertThat(acks.reached().offset()).isOne();
   }
 
+  @Test
+  void whatIsDoneBehindADeliveryThatMayWaitLongIsAckedWithoutIt() {
+    var entries = expect(acks, 4);
+    finish(entries.get(1));
+    entries.get(0).mayWaitLong();
+    finish(entries.get(3));
+    assertThat(sent).containsExactly("only 2", "only 4");
+    assertThat(acks.reached()).isNull();
+
+    finish(entries.get(0));
+    finish(entries.get(2));
+    assertThat(sent).containsExactly("only 2", "only 4", "up to 1", "up to 3");
+  }
+
   @Property(seed = "1", tries = 200)
   void inAnyOrderEachDoneDeliveryIsAckedOnceAndNoOther(
       @ForAll @IntRange(min = 1, max = 40) int count, @ForAll Random random) {
@@ -68,6 +82,9 @@ class UnackedDeliveriesTest {
 
     for (long tag : order) {
       var entry = entries.get((int) tag - 1);
+      if (random.nextInt(5) == 0) {
+        entries.get(random.nextInt(count)).mayWaitLong();
+      }
       if (random.nextInt(10) > 0) {
         done.add(tag);
         entry.complete();

@@ -125,18 +125,22 @@ class BatchWriterTest {
     assertThat(setAside).isEmpty();
   }
 
-  @Test
-  void theRejectedDatabaseKeepsWhatItRefusesPendingBehindTheOthers() {
+  @ParameterizedTest
+  @ValueSource(strings = {"forbidden", "unknown_error"})
+  void theRejectedDatabaseKeepsWhatItDoesNotTakeUntilItsChannelCloses(String error) {
     writer = new BatchWriter(db, pending, null);
-    db.rowErrors.put("refused", "forbidden");
+    db.rowErrors.put("refused", error);
     db.maxBatchBytes = 1;
     var deliveries = deliver("refused", "taken");
 
-    assertThat(write()).contains("forbidden");
+    assertThat(write()).contains(error);
     assertThat(write()).isNull();
 
     assertThat(acks(deliveries)).containsExactly(null, REJECTED);
     assertThat(pending.size()).isOne();
+    deliveries.get(0).channelOpen = false;
+    assertThat(pending.takeBatch(1)).isEmpty();
+    assertThat(deliveries.get(0).givenBack).isTrue();
   }
 
   @Test

@@ -53,6 +53,9 @@ final class FakeDelivery implements AckHandle {
     acked = completed;
   }
 
+  @Override
+  public void mayWaitLong() {}
+
   private void assertNotEnded() {
     assertThat(completed != null || givenBack).as("it ends once").isFalse();
   }

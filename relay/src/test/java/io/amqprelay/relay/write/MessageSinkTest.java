@@ -148,6 +148,16 @@ class MessageSinkTest {
     awaitTrue(() -> held.stream().limit(4).allMatch(it -> it.acked == STORED) && sink.ready());
   }
 
+  @Test
+  void oneDatabasesHugeMessageLeavesTheOthersTheirReserve() {
+    db.status = ids -> 503;
+    deliver(sink, new FakeDelivery("huge", "listener", new byte[60 << 20]));
+
+    var other = deliver(sinkFor(new FakeDestination()), new FakeDelivery("small"));
+
+    awaitTrue(() -> other.acked == STORED);
+  }
+
   private MessageSink sinkFor(FakeDestination destination) {
     var made =
         new MessageSink("db", start(destination, rejections), account(), rejections, () -> true);
