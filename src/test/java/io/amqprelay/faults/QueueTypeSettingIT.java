@@ -51,7 +51,7 @@ class QueueTypeSettingIT {
   }
 
   private Posts listen(String word, String queue) {
-    JsonNode spec = json(queue.replace("%s", site.name(word)));
+    JsonNode spec = json("%s", queue.replace("%s", site.name(word)));
     return Posts.listen(site, Site.spec(site.name(word)).set("queue", spec));
   }
 
