@@ -29,7 +29,7 @@ import org.awaitility.core.ConditionTimeoutException;
  */
 final class ClusterFaultInjector {
   /** After so long with no storing and no fault, the run is given up. */
-  private static final Duration GIVE_UP = Duration.ofSeconds(120);
+  private static final Duration GIVE_UP = Duration.ofMinutes(2);
 
   private static final Executor NEW_THREAD = work -> new Thread(work, "fault").start();
 
