@@ -10,6 +10,8 @@ x-rabbitmq: &rabbitmq
   configs:
     - source: rabbitmq-cluster
       target: /etc/rabbitmq/conf.d/90-cluster.conf
+    - source: rabbitmq-plugins
+      target: /etc/rabbitmq/enabled_plugins
   healthcheck:
     # The broker opens this port last.
     test: [CMD, bash, -c, ": <>/dev/tcp/127.0.0.1/5672"]
@@ -146,6 +148,9 @@ services:
     restart: unless-stopped
 
 configs:
+  rabbitmq-plugins:
+    content: |
+      [rabbitmq_consistent_hash_exchange].
   rabbitmq-cluster:
     content: |
       cluster_formation.peer_discovery_backend = classic_config

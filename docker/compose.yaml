@@ -10,6 +10,9 @@ services:
       - 127.0.0.1:${AMQP_PORT:-5672}:5672
     volumes:
       - rabbitmq:/var/lib/rabbitmq
+    configs:
+      - source: rabbitmq-plugins
+        target: /etc/rabbitmq/enabled_plugins
     healthcheck:
       # Not rabbitmq-diagnostics: run as root during the first boot, it writes an Erlang cookie
       # that the broker cannot read. The broker opens this port last.
@@ -67,6 +70,9 @@ services:
     restart: unless-stopped
 
 configs:
+  rabbitmq-plugins:
+    content: |
+      [rabbitmq_consistent_hash_exchange].
   single-node:
     content: |
       [couchdb]

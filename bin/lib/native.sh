@@ -111,7 +111,7 @@ start_redis() {
 start_rabbitmq() {
   local dir=$1 node=$2 peer
   prepare_distribution "$dir"
-  echo '[].' >"$dir/enabled_plugins"
+  echo '[rabbitmq_consistent_hash_exchange].' >"$dir/enabled_plugins"
   {
     echo "listeners.tcp.default = 127.0.0.1:$(port_of "$node")"
     if $cluster; then

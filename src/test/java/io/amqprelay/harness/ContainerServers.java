@@ -23,6 +23,8 @@ final class ContainerServers extends ServerPair {
     var rabbitmq = container("rabbitmq:" + rabbitmqVersion, amqpPort(), 5672);
     rabbitmq.withCopyToContainer(
         Transferable.of(rabbitmqConf + "\n"), "/etc/rabbitmq/conf.d/90-test.conf");
+    rabbitmq.withCopyToContainer(
+        Transferable.of("[rabbitmq_consistent_hash_exchange].\n"), "/etc/rabbitmq/enabled_plugins");
     var couchdb = container("couchdb:3.5", couchPort(), 5984);
     couchdb.withEnv(Map.of("COUCHDB_USER", "admin", "COUCHDB_PASSWORD", "secret"));
     couchdb.withCopyToContainer(
