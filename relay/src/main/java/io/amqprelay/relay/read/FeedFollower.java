@@ -9,9 +9,11 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Follows one feed by {@code _changes}, since a write can land behind one with a later {@code seq}.
@@ -22,9 +24,11 @@ public final class FeedFollower {
 
   private final Database db;
   private final String feed;
+  private final @Nullable RepeatFilter repeats;
   private String position;
 
-  FeedFollower(Database db, String feed, String position) {
+  FeedFollower(Database db, String feed, String position, long startSeq) {
+    repeats = db.bulkWrites().isReplicated() ? new RepeatFilter(position, startSeq) : null;
     this.db = db;
     this.feed = feed;
     this.position = position;
@@ -35,9 +39,13 @@ public final class FeedFollower {
     return position;
   }
 
-  /** The next messages, oldest first; none if none is stored within the wait. */
+  /**
+   * The next messages, oldest first; none if none is stored within the wait. See {@link
+   * RepeatFilter}.
+   */
   public List<JsonNode> next(Duration wait) {
     DocumentBuffer step = new DocumentBuffer();
+    List<String> positions = new ArrayList<>();
     AtomicReference<String> reached = new AtomicReference<>(position);
     ObjectNode end =
         db.queries()
@@ -47,13 +55,22 @@ public final class FeedFollower {
                 selector(),
                 row -> {
                   reached.set(row.path("seq").asText());
-                  step.add(row.path("doc"));
+                  // To a selector, which compares by Unicode collation, some names are equal.
+                  if (isInFeed(row.at("/doc/feed"))) {
+                    step.add(row.path("doc"));
+                    positions.add(reached.get());
+                  }
                   return !step.isFull();
                 });
-    position = end.path("last_seq").asText(reached.get());
-    List<JsonNode> found = new ArrayList<>(step.documents());
-    // A selector compares by Unicode collation, to which some different names are equal.
-    found.removeIf(document -> !isInFeed(document.path("feed")));
+    // Only now, since a step that fails halfway is read again.
+    List<JsonNode> found = new ArrayList<>();
+    Iterator<String> listedAt = positions.iterator();
+    for (JsonNode document : step.documents()) {
+      if (repeats == null || repeats.isNew(listedAt.next(), document)) {
+        found.add(document);
+      }
+    }
+    moveTo(end.path("last_seq").asText(reached.get()));
     found.sort(Comparator.comparingLong(document -> document.path("seq").asLong()));
     return found;
   }
@@ -63,9 +80,16 @@ public final class FeedFollower {
     List<JsonNode> rows = new ArrayList<>();
     ObjectNode end = db.queries().query("_changes", query(wait, 1, false), selector(), rows::add);
     if (rows.isEmpty()) {
-      position = end.path("last_seq").asText(position);
+      moveTo(end.path("last_seq").asText(position));
     }
     return !rows.isEmpty();
+  }
+
+  private void moveTo(String reached) {
+    position = reached;
+    if (repeats != null) {
+      repeats.reached(reached);
+    }
   }
 
   private Map<String, String> query(Duration wait, int limit, boolean documents) {

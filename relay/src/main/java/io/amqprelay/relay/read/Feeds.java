@@ -88,15 +88,16 @@ public final class Feeds {
   /** Follows the messages that are stored from now on. */
   public FeedFollower follow(String feed) {
     ObjectNode end = db.queries().query("_changes", Map.of("since", "now"), null, row -> {});
-    return new FeedFollower(db, feed, end.path("last_seq").asText());
+    return new FeedFollower(
+        db, feed, end.path("last_seq").asText(), System.currentTimeMillis() * 1000);
   }
 
   /** Goes on from a {@link FeedFollower#position}; null if the text is no such position. */
   public @Nullable FeedFollower resume(String feed, String position) {
-    if (!position.matches("[0-9]+-[\\w-]+")) {
+    if (!position.matches("[0-9]{1,18}-[\\w-]+")) {
       return null;
     }
-    FeedFollower follower = new FeedFollower(db, feed, position);
+    FeedFollower follower = new FeedFollower(db, feed, position, 0);
     try {
       // Only CouchDB can tell whether a position is valid.
       follower.awaitNext(Duration.ZERO);
