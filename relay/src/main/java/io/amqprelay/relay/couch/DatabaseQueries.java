@@ -75,7 +75,8 @@ public final class DatabaseQueries {
   }
 
   /**
-   * Asks {@code _all_docs} or {@code _changes}, and hands over the rows one at a time.
+   * Asks {@code _all_docs}, {@code _changes} or {@code _bulk_get}, and hands over the rows one at a
+   * time.
    *
    * @param body posted, where there is one
    * @return the answer's other members, such as {@code last_seq}

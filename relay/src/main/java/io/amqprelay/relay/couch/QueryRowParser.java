@@ -2,7 +2,9 @@ package io.amqprelay.relay.couch;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.util.RawValue;
@@ -24,8 +26,17 @@ final class QueryRowParser {
     ObjectNode row = Json.object();
     for (String key = parser.nextFieldName(); key != null; key = parser.nextFieldName()) {
       parser.nextToken();
-      boolean document = key.equals("doc") && parser.isExpectedStartObjectToken();
-      row.set(key, document ? document(parser) : parser.readValueAsTree());
+      if (key.equals("docs") && parser.isExpectedStartArrayToken()) {
+        // A row of _bulk_get has a list of revisions, each under "ok".
+        ArrayNode revisions = row.putArray(key);
+        while (parser.nextToken() == JsonToken.START_OBJECT) {
+          revisions.add(read(parser));
+        }
+      } else {
+        boolean document =
+            (key.equals("doc") || key.equals("ok")) && parser.isExpectedStartObjectToken();
+        row.set(key, document ? document(parser) : parser.readValueAsTree());
+      }
     }
     return row;
   }
