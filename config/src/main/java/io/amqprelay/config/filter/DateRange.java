@@ -8,11 +8,17 @@ import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeParseException;
+import java.time.temporal.ChronoUnit;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** A range of time that includes both of its ends. */
 public record DateRange(Instant start, Instant end) {
   public static final DateRange ALWAYS = new DateRange(Instant.MIN, Instant.MAX);
+
+  private static final Pattern AGO = Pattern.compile("([0-9]{1,9}) ?([smhd])");
 
   /**
    * From an ISO instant or the start of an ISO day in UTC; null sets no bound.
@@ -26,6 +32,35 @@ public record DateRange(Instant start, Instant end) {
   /** Like {@link #since}, but up to an instant or the end of a day. */
   public static DateRange until(@Nullable String date, String key) {
     return date == null ? ALWAYS : new DateRange(Instant.MIN, parse(date, LocalTime.MAX, key));
+  }
+
+  /**
+   * A query's {@code since} and {@code until}, which may also be a time before {@code now}, such as
+   * {@code 2h}. An error starts with {@code keyPrefix} and that name.
+   */
+  public static DateRange ofQuery(
+      @Nullable String since, @Nullable String until, String keyPrefix, Instant now) {
+    try {
+      return since(resolveAgo(since, now), keyPrefix + "since")
+          .and(until(resolveAgo(until, now), keyPrefix + "until"));
+    } catch (ConfigException e) {
+      throw new ConfigException(e.getMessage() + ", or a time ago such as 90s, 15m, 2h or 7d");
+    }
+  }
+
+  private static @Nullable String resolveAgo(@Nullable String date, Instant now) {
+    Matcher ago = AGO.matcher(date == null ? "" : date.strip().toLowerCase(Locale.ROOT));
+    if (!ago.matches()) {
+      return date;
+    }
+    ChronoUnit unit =
+        switch (ago.group(2)) {
+          case "s" -> ChronoUnit.SECONDS;
+          case "m" -> ChronoUnit.MINUTES;
+          case "h" -> ChronoUnit.HOURS;
+          default -> ChronoUnit.DAYS;
+        };
+    return now.minus(Long.parseLong(ago.group(1)), unit).toString();
   }
 
   private static Instant parse(String text, LocalTime timeOfDay, String key) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.json.Json;
 import io.javalin.http.Context;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public final class HttpCall {
   private final Context context;
   private final RequestBody body;
-  private final Map<String, String> query = new LinkedHashMap<>();
+  private final Map<String, List<String>> query = new LinkedHashMap<>();
 
   HttpCall(Context context, RequestBody body) {
     this.context = context;
@@ -33,9 +34,7 @@ public final class HttpCall {
   }
 
   private void addParameter(String name, String value) {
-    if (query.put(name, value) != null) {
-      throw new HttpError(400, name + ": is given twice");
-    }
+    query.computeIfAbsent(name, unused -> new ArrayList<>()).add(value);
   }
 
   /** A segment that the route's path names, percent-decoded. */
@@ -45,8 +44,16 @@ public final class HttpCall {
 
   /** A query parameter, percent-decoded; null if it is absent or empty. */
   public @Nullable String query(String name) {
-    String value = query.get(name);
-    return value == null || value.isEmpty() ? null : value;
+    List<String> values = queries(name);
+    if (values.size() > 1) {
+      throw new HttpError(400, name + ": is given twice");
+    }
+    return values.isEmpty() || values.get(0).isEmpty() ? null : values.get(0);
+  }
+
+  /** Each value of a query parameter that may be repeated, empty ones too. */
+  public List<String> queries(String name) {
+    return query.getOrDefault(name, List.of());
   }
 
   public boolean hasQuery(String name) {

@@ -115,6 +115,11 @@ public final class Feeds {
     return query.dates().cover(document) && matches(query.filter(), document);
   }
 
+  /** Whether a stored document is selected. It may read the document's attachment. */
+  public boolean selects(Selection selection, JsonNode document) {
+    return selection.covers(document) && matches(selection.filter(), document);
+  }
+
   /** Like {@link Filter#matches}, and decodes a body that is stored as bytes. */
   public boolean matches(Filter filter, JsonNode document) {
     if (!filter.readsBody() || !filter.dates().cover(document)) {

@@ -1,0 +1,32 @@
+package io.amqprelay.commands.cli;
+
+import io.amqprelay.config.filter.DateRange;
+import io.amqprelay.config.filter.Filter;
+import io.amqprelay.relay.read.Selection;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options that narrow a feed, or any other selection, by date and content. */
+final class NarrowingOptions {
+  @Option(
+      names = "--since",
+      paramLabel = "DATE",
+      description = "Received on or after this ISO day (in UTC), instant, or time ago such as 2h.")
+  @Nullable String since;
+
+  @Option(names = "--until", paramLabel = "DATE", description = "Received on or before it.")
+  @Nullable String until;
+
+  @Option(
+      names = "--filter",
+      paramLabel = "FILTER",
+      description = "Only messages whose body matches, such as 'kind=post&likes>10'.")
+  @Nullable String filter;
+
+  Selection applyTo(Selection selection) {
+    return selection
+        .withDates(DateRange.ofQuery(since, until, "--", Instant.now()))
+        .withFilter(Filter.parse(filter, "--filter"));
+  }
+}

@@ -1,0 +1,39 @@
+package io.amqprelay.commands.cli;
+
+import io.amqprelay.relay.read.Selection;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** The options that select stored messages. */
+final class SelectionOptions {
+  @Option(
+      names = "--feed",
+      paramLabel = "NAME",
+      description = "Messages of this feed. Repeat it for up to 1000 feeds.")
+  List<String> feeds = new ArrayList<>();
+
+  @Option(
+      names = "--match",
+      paramLabel = "PATTERN",
+      description = "Or of the feeds that a topic pattern matches, such as 'orders.*'. Repeatable.")
+  List<String> patterns = new ArrayList<>();
+
+  @Option(names = "--correlation-id", paramLabel = "ID", description = "With this correlation_id.")
+  @Nullable String correlationId;
+
+  @Option(names = "--message-id", paramLabel = "ID", description = "With this message_id.")
+  @Nullable String messageId;
+
+  @Mixin final NarrowingOptions narrowing = new NarrowingOptions();
+
+  Selection selection() {
+    return narrowing.applyTo(
+        Selection.ALL
+            .withFeeds(feeds, "--feed")
+            .withPatterns(patterns, "--match")
+            .withIds(correlationId, messageId));
+  }
+}
