@@ -5,6 +5,7 @@ import io.amqprelay.config.RelaySettings;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.amqp.Broker;
 import io.amqprelay.relay.server.Endpoint;
+import io.amqprelay.relay.server.Environment;
 import io.amqprelay.relay.server.TlsTrust;
 import java.nio.file.Path;
 import java.util.List;
@@ -52,12 +53,12 @@ final class ServerOptions {
   Installation installation() {
     String db = given(configDb, "RELAY_CONFIG_DB").orElse("amqp-relay");
     DatabaseName.check(db, "--config-db");
-    String url = given(couchdb, "COUCHDB_URL").orElse("http://localhost:5984");
+    String url = url(couchdb, "COUCHDB_URL").orElse("http://localhost:5984");
     Endpoint endpoint = Endpoint.parse(url, "--couchdb", "http", 80, 443);
     Optional<Broker> named = namedBroker();
     TlsTrust trust = trust();
     return Installation.of(
-        endpoint.orLogin(login("COUCHDB")),
+        withLogin(endpoint, "COUCHDB"),
         trust,
         db,
         settings -> named.orElseGet(() -> broker(settings, trust)));
@@ -65,19 +66,14 @@ final class ServerOptions {
 
   /** The broker, if it is known without the config document. */
   Optional<Broker> namedBroker() {
-    return given(amqp, "AMQP_URL")
-        .map(url -> Endpoint.parse(url, "--amqp", "amqp", 5672, 5671).orLogin(login("AMQP")))
-        .map(endpoint -> new Broker(endpoint, trust()));
+    return url(amqp, "AMQP_URL")
+        .map(url -> Endpoint.parse(url, "--amqp", "amqp", 5672, 5671))
+        .map(endpoint -> new Broker(withLogin(endpoint, "AMQP"), trust()));
   }
 
   private static Broker broker(RelaySettings settings, TlsTrust trust) {
-    return new Broker(
-        new Endpoint(
-            false,
-            List.of(new Endpoint.Node(settings.amqpHost(), settings.amqpPort())),
-            login("AMQP"),
-            ""),
-        trust);
+    Endpoint.Node node = new Endpoint.Node(settings.amqpHost(), settings.amqpPort());
+    return new Broker(withLogin(new Endpoint(false, List.of(node), null, ""), "AMQP"), trust);
   }
 
   private TlsTrust trust() {
@@ -88,19 +84,26 @@ final class ServerOptions {
     return trust;
   }
 
-  private static Endpoint.@Nullable Login login(String server) {
-    String password = variable(server + "_PASSWORD").orElse("");
-    return variable(server + "_USER").map(user -> new Endpoint.Login(user, password)).orElse(null);
+  /** The variables supply what the URL lacks: the whole login, or the password of its user. */
+  private static Endpoint withLogin(Endpoint endpoint, String server) {
+    Endpoint.Login own = endpoint.login();
+    if (own != null && !own.password().isEmpty()) {
+      return endpoint;
+    }
+    String password = Environment.PROCESS.secret(server + "_PASSWORD").orElse("");
+    return Optional.ofNullable(own)
+        .map(Endpoint.Login::user)
+        .or(() -> Environment.PROCESS.secret(server + "_USER"))
+        .map(user -> endpoint.withLogin(new Endpoint.Login(user, password)))
+        .orElse(endpoint);
   }
 
   private static Optional<String> given(@Nullable String option, String variable) {
-    return Optional.ofNullable(option).or(() -> variable(variable));
+    return Optional.ofNullable(option).or(() -> Environment.PROCESS.variable(variable));
   }
 
-  /** A file of variables that was saved with CRLF leaves the CR in each value. */
-  private static Optional<String> variable(String name) {
-    return Optional.ofNullable(System.getenv(name))
-        .map(value -> value.replaceFirst("\r$", ""))
-        .filter(value -> !value.isEmpty());
+  /** A URL may hold a password, so it is read as a secret. */
+  private static Optional<String> url(@Nullable String option, String variable) {
+    return Optional.ofNullable(option).or(() -> Environment.PROCESS.secret(variable));
   }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.amqprelay.config.Digest;
 import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.relay.server.Environment;
 import java.security.MessageDigest;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -25,17 +26,17 @@ public final class ApiKeys {
   }
 
   public static ApiKeys fromEnvironment() {
-    return parse(System.getenv().getOrDefault(VARIABLE, ""));
+    return parse(Environment.PROCESS.secret(VARIABLE).orElse(""));
   }
 
   /**
-   * Reads entries such as {@code KEY,OTHER:read+publish}.
+   * Reads entries such as {@code KEY,OTHER:read+publish}, or one on each line.
    *
    * @throws ConfigException naming the bad entry by its number
    */
   public static ApiKeys parse(String text) {
     List<Entry> entries = new ArrayList<>();
-    String[] items = text.split(",", -1);
+    String[] items = text.split("[,\n]", -1);
     for (int i = 0; i < items.length; i++) {
       if (!items[i].isBlank()) {
         entries.add(entry(items[i], VARIABLE + ", entry " + (i + 1)));

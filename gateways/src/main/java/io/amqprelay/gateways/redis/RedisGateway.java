@@ -6,6 +6,7 @@ import io.amqprelay.gateways.BuiltInHandle;
 import io.amqprelay.gateways.plugin.Gateway;
 import io.amqprelay.gateways.plugin.Handle;
 import io.amqprelay.gateways.plugin.Running;
+import io.amqprelay.relay.server.Environment;
 
 /** The gateway {@code redis}. */
 public final class RedisGateway implements Gateway {
@@ -24,7 +25,8 @@ public final class RedisGateway implements Gateway {
   public Running start(ObjectNode options, Handle relay) {
     var fields = new Fields(options, "gateways." + name());
     RedisEndpoint endpoint =
-        RedisEndpoint.read(fields, System.getenv(RedisEndpoint.PASSWORD_VARIABLE));
+        RedisEndpoint.read(
+            fields, Environment.PROCESS.secret(RedisEndpoint.PASSWORD_VARIABLE).orElse(null));
     ChannelPatterns patterns = ChannelPatterns.read(fields);
     fields.refuseUnknown();
     return new RedisBridge(endpoint, patterns, (BuiltInHandle) relay).start();

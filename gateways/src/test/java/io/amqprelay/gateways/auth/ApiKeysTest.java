@@ -32,4 +32,12 @@ class ApiKeysTest {
         .hasMessageStartingWith("RELAY_API_KEYS, entry 2: ")
         .hasMessageNotContaining("hunter2");
   }
+
+  @Test
+  void aFileMayHaveAnEntryOnEachLine() {
+    var keys = ApiKeys.parse("a:read\r\n\r\nb:admin,c:publish");
+
+    assertThat(keys.rights("a")).containsExactly(Right.READ);
+    assertThat(keys.rights("b")).containsExactly(Right.ADMIN);
+  }
 }

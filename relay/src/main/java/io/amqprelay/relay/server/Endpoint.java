@@ -7,7 +7,6 @@ import io.amqprelay.config.json.ConfigException;
 import java.net.URL;
 import java.net.URLDecoder;
 import java.util.List;
-import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -60,7 +59,7 @@ public record Endpoint(boolean tls, List<Node> nodes, @Nullable Login login, Str
     for (Endpoint other : each) {
       if (other.tls != first.tls
           || !other.path.equals(first.path)
-          || !Objects.equals(other.orLogin(first.login).login, first.login)) {
+          || (other.login != null && !other.login.equals(first.login))) {
         throw new ConfigException(
             source, "the nodes of a cluster must have the same scheme, login and path");
       }
@@ -111,9 +110,8 @@ public record Endpoint(boolean tls, List<Node> nodes, @Nullable Login login, Str
     return URLDecoder.decode(part.replace("+", "%2B"), UTF_8);
   }
 
-  /** With this login, unless it has one. */
-  public Endpoint orLogin(@Nullable Login other) {
-    return login != null ? this : new Endpoint(tls, nodes, other, path);
+  public Endpoint withLogin(Login other) {
+    return new Endpoint(tls, nodes, other, path);
   }
 
   @Override
