@@ -109,6 +109,11 @@
         <artifactId>picocli</artifactId>
         <version>4.7.7</version>
       </dependency>
+      <dependency>
+        <groupId>dev.cel</groupId>
+        <artifactId>cel</artifactId>
+        <version>0.15.0</version>
+      </dependency>
       <!-- Ektorp asks for releases of these that are years old. -->
       <dependency>
         <groupId>org.apache.httpcomponents</groupId>

@@ -7,6 +7,7 @@ import io.amqprelay.config.filter.DateRange;
 import io.amqprelay.config.filter.Filter;
 import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.config.json.Json;
+import io.amqprelay.config.where.Where;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.concurrent.Backoff;
 import io.amqprelay.relay.concurrent.Sleeper;
@@ -57,6 +58,12 @@ final class FeedCommand extends Subcommand {
   @Nullable String filter;
 
   @Option(
+      names = "--where",
+      paramLabel = "CEL",
+      description = "Only messages of which this is true, such as 'body.total > 100'.")
+  @Nullable String where;
+
+  @Option(
       names = "--since",
       paramLabel = "DATE",
       description = "Received on or after this ISO day (in UTC) or instant.")
@@ -77,6 +84,7 @@ final class FeedCommand extends Subcommand {
         FeedQuery.newest(name, limit)
             .withCursor(before == null ? null : Cursor.parse(before))
             .withFilter(Filter.parse(filter, "--filter"))
+            .withWhere(Where.parse(where, "--where"))
             .withDates(DateRange.since(since, "--since").and(DateRange.until(until, "--until")));
     Installation installation = servers.installation();
     // With --db the config document is not needed, and may be out of the user's reach.
@@ -98,10 +106,19 @@ final class FeedCommand extends Subcommand {
     TextTable table = new TextTable().add("RECEIVED", "FEED", "BODY");
     page.messages().forEach(message -> table.add(cells(message)));
     output.print(json, table::toString);
+    noteUnjudged(page);
     if (page.metScanLimit()) {
       noteScanLimit(page);
     } else if (next != null && !output.json) {
       ResultPrinter.note("there is more: --before " + next);
+    }
+  }
+
+  private static void noteUnjudged(Feeds.Page page) {
+    if (page.unjudged() > 0) {
+      ResultPrinter.note(
+          "--where failed on %s of %s messages, which are left out; check the types that it compares"
+              .formatted(page.unjudged(), page.scanned()));
     }
   }
 
@@ -115,6 +132,7 @@ final class FeedCommand extends Subcommand {
   private void follow(Feeds feeds, FeedQuery query) {
     FeedFollower follower = feeds.follow(name);
     Feeds.Page page = feeds.page(query);
+    noteUnjudged(page);
     if (page.metScanLimit()) {
       noteScanLimit(page);
     }

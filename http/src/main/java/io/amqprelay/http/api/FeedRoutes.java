@@ -8,6 +8,7 @@ import io.amqprelay.config.filter.DateRange;
 import io.amqprelay.config.filter.Filter;
 import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.config.json.Json;
+import io.amqprelay.config.where.Where;
 import io.amqprelay.gateways.auth.Right;
 import io.amqprelay.http.server.HttpCall;
 import io.amqprelay.http.server.Reply;
@@ -51,11 +52,12 @@ public final class FeedRoutes {
   }
 
   private Reply page(HttpCall call) {
-    call.expectOnly("limit", "before", "since", "until", "filter", "db", "feed");
+    call.expectOnly("limit", "before", "since", "until", "filter", "where", "db", "feed");
     FeedQuery query =
         FeedQuery.newest(feed(call), call.number("limit", 10, 1, Feeds.PAGE_LIMIT))
             .withCursor(cursor(call, "before"))
             .withFilter(filter(call))
+            .withWhere(where(call))
             .withDates(
                 DateRange.since(call.query("since"), "since")
                     .and(DateRange.until(call.query("until"), "until")));
@@ -66,13 +68,15 @@ public final class FeedRoutes {
 
   private static JsonNode read(Feeds feeds, FeedQuery query) {
     Feeds.Page page = feeds.pageOrEmpty(query);
-    return answer("messages", page.messages(), page.next());
+    ObjectNode answer = answer("messages", page.messages(), page.next());
+    return page.unjudged() == 0 ? answer : answer.put("unjudged", page.unjudged());
   }
 
   private Reply live(HttpCall call) {
-    call.expectOnly("filter", "db", "feed");
-    return streams.open(
-        feeds(call), feed(call), filter(call), call.header(LiveStreams.RESUME_HEADER));
+    call.expectOnly("filter", "where", "db", "feed");
+    FeedQuery query =
+        FeedQuery.newest(feed(call), 1).withFilter(filter(call)).withWhere(where(call));
+    return streams.open(feeds(call), query, call.header(LiveStreams.RESUME_HEADER));
   }
 
   private Feeds feeds(HttpCall call) {
@@ -90,6 +94,10 @@ public final class FeedRoutes {
 
   private static Filter filter(HttpCall call) {
     return Filter.parse(call.query("filter"), "filter");
+  }
+
+  private static Where where(HttpCall call) {
+    return Where.parse(call.query("where"), "where");
   }
 
   private static @Nullable Cursor cursor(HttpCall call, String name) {

@@ -3,12 +3,12 @@ package io.amqprelay.http.api;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.filter.Filter;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.http.server.HttpError;
 import io.amqprelay.http.server.Reply;
 import io.amqprelay.http.server.ResponseLimiter;
 import io.amqprelay.relay.read.FeedFollower;
+import io.amqprelay.relay.read.FeedQuery;
 import io.amqprelay.relay.read.Feeds;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -36,16 +36,15 @@ final class LiveStreams {
   }
 
   /** The stream starts after the event {@code lastId}, or from now. */
-  Reply open(Feeds feeds, String feed, Filter filter, @Nullable String lastId) {
+  Reply open(Feeds feeds, FeedQuery query, @Nullable String lastId) {
+    String feed = query.feed();
     FeedFollower follower =
         lastId == null || lastId.isEmpty() ? feeds.follow(feed) : feeds.resume(feed, lastId);
     if (follower == null) {
       throw new HttpError(400, RESUME_HEADER + ": is not the id of an event of this stream");
     }
     return new Reply(
-        200,
-        "text/event-stream",
-        out -> follow(follower, each -> feeds.matches(filter, each), out));
+        200, "text/event-stream", out -> follow(follower, each -> feeds.matches(query, each), out));
   }
 
   private void follow(FeedFollower follower, Predicate<JsonNode> wanted, OutputStream out)

@@ -39,7 +39,13 @@ final class HistoryScan {
     Feeds.Page page =
         history.page(
             new FeedQuery(
-                from.feed(), limit, next, from.filter(), from.dates(), from.newestFirst()));
+                from.feed(),
+                limit,
+                next,
+                from.filter(),
+                from.where(),
+                from.dates(),
+                from.newestFirst()));
     List<JsonNode> events = page.messages();
     found += events.size();
     scanned += page.scanned();

@@ -29,7 +29,7 @@ record ListRoutes(HttpEvents gateway, ResponseLimiter limiter) {
   }
 
   private Reply list(PathOrQueryValues values) throws InterruptedException {
-    values.call().expectOnly("limit", "page", "filter", "before");
+    values.call().expectOnly("limit", "page", "filter", "where", "before");
     FeedQuery query = values.query("before", true);
     String again = values.text("same-event");
     if (again != null && !again.equals(query.feed())) {

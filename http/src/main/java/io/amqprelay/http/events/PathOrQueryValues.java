@@ -2,6 +2,7 @@ package io.amqprelay.http.events;
 
 import io.amqprelay.config.filter.DateRange;
 import io.amqprelay.config.filter.Filter;
+import io.amqprelay.config.where.Where;
 import io.amqprelay.gateways.auth.Right;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.http.server.HttpCall;
@@ -62,6 +63,7 @@ record PathOrQueryValues(HttpCall call, List<String> present) {
         1,
         from == null ? null : Cursor.parse(from),
         Filter.parse(text("filter"), "filter"),
+        Where.parse(call.query("where"), "where"),
         DateRange.ALWAYS,
         newestFirst);
   }

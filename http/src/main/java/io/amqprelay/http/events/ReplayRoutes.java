@@ -63,7 +63,7 @@ record ReplayRoutes(HttpEvents gateway, ResponseLimiter limiter) {
   }
 
   private Reply multiple(PathOrQueryValues values) throws InterruptedException {
-    values.call().expectOnly("filter", "limit", "after");
+    values.call().expectOnly("filter", "where", "limit", "after");
     FeedQuery query = values.query("after", false);
     int limit = values.number("limit", Feeds.SCAN_LIMIT, Integer.MAX_VALUE);
     StoredEvents history = gateway.storedEvents();

@@ -5,9 +5,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.filter.Filter;
 import io.amqprelay.config.json.Json;
+import io.amqprelay.config.where.Verdict;
+import io.amqprelay.config.where.Where;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -61,6 +64,28 @@ public final class BodyText {
     } catch (IOException notJson) {
       return false;
     }
+  }
+
+  /** The condition sees a body that is not JSON as one string, if it is text that fits inline. */
+  public static Verdict judge(Where where, JsonNode envelope, byte[] body, String contentType) {
+    if (!where.readsBody()) {
+      return where.judgeText(envelope, null);
+    }
+    Charset charset = charset(contentType);
+    try (JsonParser json =
+        parser(Json.MAPPER.getFactory(), new ByteArrayInputStream(body), charset)) {
+      JsonToken first = json.nextToken();
+      return first != null && (first.isStructStart() || claimsJson(contentType))
+          ? where.judge(envelope, json)
+          : where.judgeText(envelope, inlineText(body, charset));
+    } catch (IOException notJson) {
+      return where.judgeText(envelope, inlineText(body, charset));
+    }
+  }
+
+  /** Null if it is not text, or too large for a document to hold inline. */
+  static @Nullable String inlineText(byte[] body, Charset charset) {
+    return body.length > StoredBody.INLINE_BYTES ? null : decode(body, charset);
   }
 
   /** The charset that a content type names; UTF-8 if it names none that Java has. */

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.filter.DateRange;
 import io.amqprelay.config.filter.Filter;
 import io.amqprelay.config.json.Json;
+import io.amqprelay.config.where.Where;
 import io.amqprelay.relay.couch.DatabaseQueries;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -20,6 +21,7 @@ public record FeedQuery(
     int limit,
     @Nullable Cursor cursor,
     Filter filter,
+    Where where,
     DateRange dates,
     boolean newestFirst) {
   /** Beyond this, microseconds do not fit a long. */
@@ -34,24 +36,33 @@ public record FeedQuery(
 
   /** The newest messages of a feed. */
   public static FeedQuery newest(String feed, int limit) {
-    return new FeedQuery(feed, limit, null, Filter.ALL, DateRange.ALWAYS, true);
+    return new FeedQuery(feed, limit, null, Filter.ALL, Where.ALL, DateRange.ALWAYS, true);
   }
 
   public static FeedQuery oldest(String feed, int limit) {
-    return new FeedQuery(feed, limit, null, Filter.ALL, DateRange.ALWAYS, false);
+    return new FeedQuery(feed, limit, null, Filter.ALL, Where.ALL, DateRange.ALWAYS, false);
   }
 
   public FeedQuery withCursor(@Nullable Cursor next) {
-    return new FeedQuery(feed, limit, next, filter, dates, newestFirst);
+    return new FeedQuery(feed, limit, next, filter, where, dates, newestFirst);
   }
 
   public FeedQuery withFilter(Filter other) {
-    return new FeedQuery(feed, limit, cursor, other, dates, newestFirst);
+    return new FeedQuery(feed, limit, cursor, other, where, dates, newestFirst);
+  }
+
+  public FeedQuery withWhere(Where other) {
+    return new FeedQuery(feed, limit, cursor, filter, other, dates, newestFirst);
+  }
+
+  /** Whether a message within its dates may still be left out, so that a page must search. */
+  boolean searches() {
+    return filter.readsBody() || !where.isAll();
   }
 
   /** These dates apply in addition to the filter's. */
   public FeedQuery withDates(DateRange other) {
-    return new FeedQuery(feed, limit, cursor, filter, other, newestFirst);
+    return new FeedQuery(feed, limit, cursor, filter, where, other, newestFirst);
   }
 
   /** The keys of the view to read; null if no message can be in them. */

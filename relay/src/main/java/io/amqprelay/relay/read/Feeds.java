@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.filter.Filter;
 import io.amqprelay.config.json.Json;
+import io.amqprelay.config.where.Verdict;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.couch.DatabaseQueries;
@@ -32,7 +33,7 @@ public final class Feeds {
   public static final int SCAN_LIMIT = 10_000;
 
   /** A string that a filter compares is held whole, and an attachment can be huge. */
-  private static final JsonFactory ATTACHMENTS =
+  static final JsonFactory ATTACHMENTS =
       JsonFactory.builder()
           .streamReadConstraints(StreamReadConstraints.builder().maxStringLength(8_000_000).build())
           .build();
@@ -46,9 +47,14 @@ public final class Feeds {
    * @param messages a field of over 20,000 tokens is held as JSON text, and can only be written out
    * @param scanned how many documents were looked at
    * @param metScanLimit whether the scan limit ended it before it was full
+   * @param unjudged how many were left out because the {@code where} failed on them
    */
   public record Page(
-      List<JsonNode> messages, @Nullable Cursor next, int scanned, boolean metScanLimit) {}
+      List<JsonNode> messages,
+      @Nullable Cursor next,
+      int scanned,
+      boolean metScanLimit,
+      int unjudged) {}
 
   /** A feed, and how many messages it has. */
   public record Count(String feed, long count) {}
@@ -61,7 +67,7 @@ public final class Feeds {
   }
 
   public Page page(FeedQuery query) {
-    PageScan scan = new PageScan(query, document -> matches(query, document));
+    PageScan scan = new PageScan(query, document -> judge(query, document));
     DatabaseQueries.KeyRange range = query.range();
     if (range != null) {
       db.queries().rows(FeedView.BY_FEED, range, scan.rows(), scan::take);
@@ -71,7 +77,7 @@ public final class Feeds {
 
   /** Like {@link #page}, but empty where no listener has stored anything under this name yet. */
   public Page pageOrEmpty(FeedQuery query) {
-    return orIfUnused(() -> page(query), new Page(List.of(), null, 0, false));
+    return orIfUnused(() -> page(query), new Page(List.of(), null, 0, false, 0));
   }
 
   private static <T> T orIfUnused(Supplier<T> read, T empty) {
@@ -110,9 +116,15 @@ public final class Feeds {
     }
   }
 
-  /** Whether a document is within the query's dates, and passes its filter. */
+  /** Whether a document is within the query's dates, and passes its filter and its where. */
   public boolean matches(FeedQuery query, JsonNode document) {
-    return query.dates().cover(document) && matches(query.filter(), document);
+    return judge(query, document).matches();
+  }
+
+  private Verdict judge(FeedQuery query, JsonNode document) {
+    return query.dates().cover(document) && matches(query.filter(), document)
+        ? StoredWhere.judge(query.where(), document, db)
+        : Verdict.NO_MATCH;
   }
 
   /** Whether a stored document is selected. It may read the document's attachment. */

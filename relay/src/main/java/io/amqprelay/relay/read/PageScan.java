@@ -1,8 +1,9 @@
 package io.amqprelay.relay.read;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.config.where.Verdict;
 import java.util.List;
-import java.util.function.Predicate;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Fills one page from the rows of the view, and says when to stop. Not thread-safe. */
@@ -10,14 +11,15 @@ final class PageScan {
   private static final int SCAN_BYTES = 64 << 20;
 
   private final FeedQuery query;
-  private final Predicate<JsonNode> wanted;
+  private final Function<JsonNode, Verdict> wanted;
   private final DocumentBuffer found = new DocumentBuffer();
   private @Nullable Cursor last;
   private boolean hasMore;
   private int scanned;
+  private int unjudged;
   private long bytes;
 
-  PageScan(FeedQuery query, Predicate<JsonNode> wanted) {
+  PageScan(FeedQuery query, Function<JsonNode, Verdict> wanted) {
     this.query = query;
     this.wanted = wanted;
   }
@@ -28,7 +30,7 @@ final class PageScan {
   }
 
   private int scanLimit() {
-    return query.filter().readsBody() ? Feeds.SCAN_LIMIT : query.limit();
+    return query.searches() ? Feeds.SCAN_LIMIT : query.limit();
   }
 
   /** Returns whether to read on. */
@@ -50,10 +52,12 @@ final class PageScan {
     last = position;
     scanned++;
     bytes += DocumentBuffer.weigh(document);
-    if (query.filter().readsBody()) {
+    if (query.filter().readsBody() || query.where().readsBody()) {
       bytes += document.at("/_attachments/body/length").asLong();
     }
-    if (document.isObject() && wanted.test(document)) {
+    Verdict verdict = document.isObject() ? wanted.apply(document) : Verdict.NO_MATCH;
+    unjudged += verdict.failure() == null ? 0 : 1;
+    if (verdict.matches()) {
       found.add(document);
     }
     return true;
@@ -65,6 +69,7 @@ final class PageScan {
         List.copyOf(found.documents()),
         hasMore ? last : null,
         scanned,
-        cutShort && query.filter().readsBody());
+        cutShort && query.searches(),
+        unjudged);
   }
 }

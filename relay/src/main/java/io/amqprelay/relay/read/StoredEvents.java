@@ -40,7 +40,8 @@ public final class StoredEvents {
         page.messages().stream()
             .filter(it -> isEvent(it) && it.path("routing_key").asText().equals(query.feed()))
             .toList();
-    return new Feeds.Page(events, page.next(), page.scanned(), page.metScanLimit());
+    return new Feeds.Page(
+        events, page.next(), page.scanned(), page.metScanLimit(), page.unjudged());
   }
 
   private boolean isEvent(JsonNode document) {

@@ -1,0 +1,154 @@
+package io.amqprelay.config.where;
+
+import com.fasterxml.jackson.core.JsonParseException;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.cel.common.CelAbstractSyntaxTree;
+import dev.cel.common.CelErrorCode;
+import dev.cel.common.navigation.CelNavigableAst;
+import dev.cel.common.navigation.CelNavigableExpr;
+import dev.cel.runtime.CelEvaluationException;
+import dev.cel.runtime.CelRuntime;
+import io.amqprelay.config.json.Json;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Evaluates one expression. The library's own error messages quote values, so none is passed on.
+ */
+final class CelCondition {
+  private static final String TOO_LARGE =
+      "the fields that it names hold over %s values or %s characters"
+          .formatted(CelValueReader.MAX_VALUES, CelValueReader.MAX_CHARACTERS);
+
+  private final CelAbstractSyntaxTree ast;
+  private final CelRuntime.Program program;
+  private final UsedFields variables;
+  private final Map<Long, EvaluationMonitor.Argument> arguments;
+
+  private CelCondition(CelAbstractSyntaxTree ast, CelRuntime.Program program) {
+    this.ast = ast;
+    this.program = program;
+    CelNavigableExpr root = CelNavigableAst.fromAst(ast).getRoot();
+    variables = UsedFields.of(root);
+    arguments = EvaluationMonitor.argumentsOf(root);
+  }
+
+  static CelCondition compile(String text, String key) {
+    CelAbstractSyntaxTree ast = CelExpressions.check(text, key);
+    return new CelCondition(ast, CelExpressions.program(ast, key));
+  }
+
+  boolean readsBody() {
+    return variables.field("body") != null;
+  }
+
+  Verdict judge(JsonNode envelope, JsonParser json) throws IOException {
+    UsedFields used = variables.field("body");
+    if (used == null) {
+      return judgeText(envelope, null);
+    }
+    if (!json.hasCurrentToken() && json.nextToken() == null) {
+      throw new JsonParseException(json, "it is empty");
+    }
+    CelValueReader reader = new CelValueReader();
+    Object body = reader.read(json, used);
+    if (json.nextToken() != null) {
+      throw new JsonParseException(json, "there is more after the first value");
+    }
+    return new Evaluation(envelope, reader.isOverLimit() ? null : body, TOO_LARGE, false).verdict();
+  }
+
+  Verdict judgeText(JsonNode envelope, @Nullable String text) {
+    UsedFields used = variables.field("body");
+    String body = used != null && used.isWhole() ? text : null;
+    return new Evaluation(envelope, body, "the body is not JSON", true).verdict();
+  }
+
+  /** One message's evaluation. */
+  private final class Evaluation {
+    private final EvaluationMonitor monitor = new EvaluationMonitor(arguments);
+    private final JsonNode envelope;
+    private final @Nullable Object body;
+    private final String whyNoBody;
+    private final boolean bodyIsText;
+    private boolean askedForBody;
+
+    Evaluation(JsonNode envelope, @Nullable Object body, String whyNoBody, boolean bodyIsText) {
+      this.envelope = envelope;
+      this.body = body;
+      this.whyNoBody = whyNoBody;
+      this.bodyIsText = bodyIsText;
+    }
+
+    Verdict verdict() {
+      try {
+        return program.trace(this::variable, monitor) instanceof Boolean matches
+            ? Verdict.of(matches)
+            : Verdict.failed("its value is neither true nor false");
+      } catch (CelEvaluationException e) {
+        return afterError(e.getErrorCode());
+      }
+    }
+
+    private Optional<Object> variable(String name) {
+      if (name.equals("body")) {
+        askedForBody = true;
+        if (body == null) {
+          throw new IllegalStateException(whyNoBody);
+        }
+        return Optional.of(body);
+      }
+      UsedFields used = variables.field(name);
+      JsonNode value = envelope.path(name);
+      if (used == null || !name.equals("properties")) {
+        return Optional.of(value.asText());
+      }
+      // A query holds a field with very many values as JSON text.
+      try (JsonParser json =
+          value.isPojo() ? Json.MAPPER.createParser(Json.bytes(value)) : value.traverse()) {
+        CelValueReader reader = new CelValueReader();
+        Object properties = json.nextToken() == null ? Map.of() : reader.read(json, used);
+        if (reader.isOverLimit()) {
+          throw new IllegalStateException(TOO_LARGE);
+        }
+        return Optional.of(properties);
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+
+    private Verdict afterError(CelErrorCode code) {
+      boolean missing =
+          code == CelErrorCode.ATTRIBUTE_NOT_FOUND || code == CelErrorCode.INDEX_OUT_OF_BOUNDS;
+      EvaluationMonitor.Argument call = monitor.failedCall();
+      if (monitor.isOverLimit() || code == CelErrorCode.ITERATION_BUDGET_EXCEEDED) {
+        return Verdict.failed("it would take too much work");
+      } else if (askedForBody && (body == null || (missing && bodyIsText))) {
+        return Verdict.failed(whyNoBody);
+      } else if (call != null) {
+        return Verdict.failed(
+            "at position %s, %s %s"
+                .formatted(
+                    CelExpressions.position(ast, call.call()),
+                    call.function().replaceAll("^[_@]|_$", ""),
+                    problem(code)));
+      }
+      return missing ? Verdict.NO_MATCH : Verdict.failed("it " + problem(code));
+    }
+  }
+
+  private static String problem(CelErrorCode code) {
+    return switch (code) {
+      case OVERLOAD_NOT_FOUND ->
+          "got a value of the wrong type; convert it with double(), int() or string()";
+      case BAD_FORMAT -> "got text that it cannot convert";
+      case DIVIDE_BY_ZERO -> "divided by zero";
+      case NUMERIC_OVERFLOW -> "got a number that is out of range";
+      default -> "got a value that it cannot take";
+    };
+  }
+}
