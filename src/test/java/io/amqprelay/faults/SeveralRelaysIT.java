@@ -120,6 +120,42 @@ class SeveralRelaysIT extends BehindProxies {
     await().until(() -> site.rpc().status(theirs).path("state").asText(), "running"::equals);
   }
 
+  @Test
+  void aLeaderThatLosesOnlyItsLockGivesUpItsExclusiveQueue() {
+    startRelay();
+    var first = leaderId();
+    site.startRelay();
+    var posts = listen("posts", JsonNodes.json("{queue: '%s', exclusive: true}", site.name("q")));
+
+    await()
+        .pollInterval(Duration.ofSeconds(2))
+        .until(
+            () -> {
+              var leader = leaderId();
+              if (leader.equals(first)) {
+                delete("amqp-relay:lead:" + site.configDb());
+              }
+              return !leader.isEmpty() && !leader.equals(first);
+            });
+
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(JsonNodes.texts(site.rpc().statuses(2, RECOVERY), "/listeners/0/state"))
+                    .containsExactlyInAnyOrder("running", "standby"));
+    posts.send(5);
+    posts.awaitOnceInOrder();
+  }
+
+  /** Empty while none leads. */
+  private String leaderId() {
+    return site.rpc().statuses(2, Duration.ofSeconds(1)).stream()
+        .filter(status -> status.path("lead").asBoolean())
+        .map(status -> status.path("relay").asText())
+        .findFirst()
+        .orElse("");
+  }
+
   private void awaitLead() {
     await("a new leader")
         .atMost(RECOVERY)

@@ -141,14 +141,23 @@ public final class Relay implements AutoCloseable {
 
   /**
    * Like {@link #isLeader}, but first waits for a reconnect, and becomes the leader if there is
-   * none.
+   * none. False also without a connection, since another relay may well lead then.
+   *
+   * @throws ServerException if no relay leads
    */
   public boolean claimLeadership() {
+    BrokerSession session;
     try {
-      return session().contend();
+      session = session();
     } catch (ServerException e) {
       return false;
     }
+    boolean leader = session.contend();
+    String noLeader = session.noLeader();
+    if (!leader && noLeader != null && session.main().isOpen()) {
+      throw new ServerException(noLeader + "; try again");
+    }
+    return leader;
   }
 
   /** Runs the action, which must not block, whenever the config or {@link #isLeader} changes. */
@@ -194,13 +203,16 @@ public final class Relay implements AutoCloseable {
     return session;
   }
 
-  /** What keeps it from storing messages; empty while both servers serve it. Never blocks. */
+  /**
+   * What keeps it from its work; empty while both servers serve it and a relay leads. Never blocks.
+   */
   public List<String> outages() {
     Config loaded = config();
     List<String> outages =
         Stream.of(
                 config.outage(),
                 supervisor.outage(),
+                booted() && supervisor.outage() == null ? supervisor.noLeader() : null,
                 loaded == null ? null : store.sinkFor(loaded.settings().messageDb()).problem())
             .filter(Objects::nonNull)
             .distinct()
@@ -218,7 +230,22 @@ public final class Relay implements AutoCloseable {
       store.rejectedProblem().ifPresent(problems::add);
     }
     String outage = installation.couch().answering() ? supervisor.outage() : config.outage();
-    return new RelayStatus(id, isLeader(), List.copyOf(problems), listeners.statuses(outage));
+    return new RelayStatus(
+        id,
+        isLeader(),
+        supervisor.noLeader() == null,
+        brokerNodes(),
+        new NodesInUse(installation.couch().node(), installation.couch().endpoint().nodes()),
+        List.copyOf(problems),
+        listeners.statuses(outage));
+  }
+
+  private NodesInUse brokerNodes() {
+    BrokerSession session = supervisor.session();
+    Broker broker = broker();
+    return new NodesInUse(
+        session == null ? null : session.main().node(),
+        broker == null ? List.of() : broker.endpoint().nodes());
   }
 
   /** Stops consuming, and stores and acks what it holds. What CouchDB does not take goes back. */

@@ -9,12 +9,23 @@ import java.util.List;
 /**
  * How one relay is doing.
  *
+ * @param hasLeader whether this relay leads, or sees that another does
  * @param problems what is wrong beyond a single listener
  */
 public record RelayStatus(
-    String relay, boolean leader, List<String> problems, List<ListenerStatus> listeners) {
+    String relay,
+    boolean leader,
+    boolean hasLeader,
+    NodesInUse rabbitmq,
+    NodesInUse couchdb,
+    List<String> problems,
+    List<ListenerStatus> listeners) {
   public ObjectNode toJson() {
-    ObjectNode json = Json.object().put("relay", relay).put("lead", leader);
+    ObjectNode json =
+        Json.object().put("relay", relay).put("lead", leader).put("has-leader", hasLeader);
+    ObjectNode nodes = json.putObject("nodes");
+    nodes.set("rabbitmq", rabbitmq.toJson());
+    nodes.set("couchdb", couchdb.toJson());
     problems.forEach(json.putArray("problems")::add);
     ArrayNode items = json.putArray("listeners");
     listeners.forEach(listener -> items.add(listener.toJson()));

@@ -12,6 +12,7 @@ import io.amqprelay.relay.write.DatabaseWriters;
 import io.amqprelay.relay.write.MessageSink;
 import io.amqprelay.relay.write.RelayObserver;
 import java.time.Duration;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a session with the broker, and reconciles the listeners. {@link #run} owns its state. */
@@ -29,6 +30,7 @@ final class Supervisor implements Runnable {
   private final Runnable leaderChanged;
   private final ErrorState errors = new ErrorState("listeners");
   private final ReconnectLoop loop = new ReconnectLoop(this::onFailure, errors::clear);
+  private final ErrorState election = new ErrorState("election");
   private boolean wasLeader;
   private volatile @Nullable BrokerSession session;
   private volatile boolean booted;
@@ -67,12 +69,17 @@ final class Supervisor implements Runnable {
   private void round() {
     RelaySettings settings = config.current().settings();
     MessageSink sink = writers.sinkFor(settings.messageDb());
+    BrokerSession last = session;
     BrokerSession open = connect(installation.broker().apply(settings));
+    noteLeaderChange();
     // Reopens that connection if it was lost, so that a failure is reported once and not by each
     // listener.
     open.declarations();
-    open.contend();
+    if (open != last) {
+      open.contend();
+    }
     noteLeaderChange();
+    Optional.ofNullable(open.noLeader()).ifPresentOrElse(election::report, election::clear);
     if (!booted) {
       Deadline.in(FIRST_WRITE).await(() -> sink.ready() || sink.problem() != null);
     }
@@ -88,7 +95,7 @@ final class Supervisor implements Runnable {
 
   private BrokerSession connect(Broker broker) {
     BrokerSession old = session;
-    if (old != null && old.main().isOpen() && old.broker().equals(broker)) {
+    if (old != null && old.main().isOpen() && old.broker().equals(broker) && !old.wasReplaced()) {
       return old;
     }
     if (old != null) {
@@ -104,7 +111,7 @@ final class Supervisor implements Runnable {
       }
     }
     BrokerSession opened =
-        new BrokerSession(broker, installation.configDb().name(), this::largestBody);
+        new BrokerSession(broker, installation.configDb().name(), this::largestBody, loop::wake);
     opened.main().onClose(loop::wake);
     session = opened;
     if (booted) {
@@ -127,6 +134,12 @@ final class Supervisor implements Runnable {
   boolean isLeader() {
     BrokerSession open = session;
     return open != null && open.isLeader();
+  }
+
+  /** Why no relay is known to lead; null while one does. */
+  @Nullable String noLeader() {
+    BrokerSession open = session();
+    return open == null ? "no leader is known without a connection to RabbitMQ" : open.noLeader();
   }
 
   /** Null while there is none that is open. */

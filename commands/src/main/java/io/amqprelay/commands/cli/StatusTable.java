@@ -31,6 +31,14 @@ final class StatusTable {
       String relay = status.path("relay").asText();
       TextTable heading =
           new TextTable().add(relay + (status.path("lead").asBoolean() ? " (leader)" : ""));
+      JsonNode nodes = status.path("nodes");
+      if (nodes.valueStream().anyMatch(server -> server.path("all").size() > 1)) {
+        heading.add(
+            "nodes: RabbitMQ %s, CouchDB %s"
+                .formatted(
+                    nodes.at("/rabbitmq/current").asText("none"),
+                    nodes.at("/couchdb/current").asText("none")));
+      }
       status.path("problems").forEach(problem -> heading.add("problem: " + problem.asText()));
       TextTable table = new TextTable().add(titles());
       for (JsonNode listener : status.path("listeners")) {

@@ -26,8 +26,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Takes commands from the command exchange, one at a time and in order. Its connection is its own,
- * so that commands are answered while the listeners are held back. One thread owns its state.
+ * Takes commands from the command exchange, and answers them in {@link CommandOrder}. Its
+ * connection is its own, so that commands are answered while the listeners are held back. One
+ * thread owns its state.
  */
 public final class CommandQueue implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(CommandQueue.class);
@@ -39,6 +40,7 @@ public final class CommandQueue implements AutoCloseable {
   private final RpcDispatcher dispatcher;
   private final ErrorState error = new ErrorState("commands");
   private final ReconnectLoop loop = new ReconnectLoop(error);
+  private final CommandOrder order = new CommandOrder();
   private boolean announced;
   private volatile boolean listening;
 
@@ -102,9 +104,38 @@ public final class CommandQueue implements AutoCloseable {
       }
       rebinds.due(List.of(queue)).forEach(due -> bind(connection, due, source.exchange()));
       Delivery command = connection.call(channel, it -> commands.poll(CHECK_MILLIS, MILLISECONDS));
-      if (command != null && !loop.isClosed()) {
+      if (command != null) {
+        take(connection, channel, command);
+      }
+    }
+    order.awaitChanges();
+  }
+
+  /** Acks first, so that changes which wait do not fill the prefetch and keep a status out. */
+  private void take(AmqpConnection connection, Channel channel, Delivery command) {
+    connection.call(
+        channel,
+        it -> {
+          it.basicAck(command.getEnvelope().getDeliveryTag(), false);
+          return command;
+        });
+    Runnable answer = () -> answerIfOpen(connection, channel, command);
+    if (RpcDispatcher.onlyReads(command.getBody())) {
+      order.read(answer);
+    } else {
+      order.change(command.getBody().length, answer);
+    }
+  }
+
+  /** A command that waited while its connection was lost is dropped, like those still queued. */
+  private void answerIfOpen(AmqpConnection connection, Channel channel, Delivery command) {
+    try {
+      if (!loop.isClosed() && channel.isOpen()) {
         answer(connection, channel, command);
       }
+    } catch (RuntimeException e) {
+      error.report(e);
+      connection.close();
     }
   }
 
@@ -128,6 +159,9 @@ public final class CommandQueue implements AutoCloseable {
         AmqpConnection.skippedBytes(sent) > 0
             ? dispatcher.tooLarge()
             : dispatcher.handle(command.getBody());
+    if (reply == null || sent.getReplyTo() == null) {
+      return;
+    }
     BasicProperties properties =
         new BasicProperties.Builder()
             .contentType("application/json")
@@ -136,10 +170,7 @@ public final class CommandQueue implements AutoCloseable {
     connection.call(
         channel,
         it -> {
-          if (reply != null && sent.getReplyTo() != null) {
-            it.basicPublish("", sent.getReplyTo(), properties, Json.bytes(reply));
-          }
-          it.basicAck(command.getEnvelope().getDeliveryTag(), false);
+          it.basicPublish("", sent.getReplyTo(), properties, Json.bytes(reply));
           return command;
         });
   }

@@ -2,7 +2,7 @@ package io.amqprelay.commands.rpc;
 
 import com.rabbitmq.client.AMQP.BasicProperties;
 import com.rabbitmq.client.Channel;
-import io.amqprelay.relay.server.ServerException;
+import io.amqprelay.relay.amqp.NackException;
 import java.io.IOException;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -22,7 +22,7 @@ public final class ConfirmedPublish {
     channel.confirmSelect();
     channel.basicPublish(exchange, routingKey, true, properties, body);
     if (!channel.waitForConfirms(CONFIRM_MILLIS)) {
-      throw new ServerException("RabbitMQ refused the message; a queue may be full");
+      throw new NackException();
     }
     return !returned.get();
   }

@@ -8,6 +8,7 @@ import com.rabbitmq.client.Channel;
 import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.amqp.AmqpConnection;
+import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.server.ServerException;
 import java.io.IOException;
 import java.time.Duration;
@@ -16,7 +17,8 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 
 /**
  * Sends commands to the relays on a command exchange. Thread-safe: each call has its own channel.
@@ -26,6 +28,12 @@ public final class RpcClient {
 
   /** How long to wait for a further relay's status. */
   private static final Duration FURTHER_REPLY = Duration.ofMillis(400);
+
+  /** How long to wait for a first status, once a relay's queue is known to be out of reach. */
+  private static final Duration STATUS_AFTER_NACK = Duration.ofSeconds(5);
+
+  /** RabbitMQ's direct reply-to. It needs no queue, which would outlive a node that dies. */
+  private static final String REPLY_TO = "amq.rabbitmq.reply-to";
 
   private final AmqpConnection connection;
   private final String exchange;
@@ -102,19 +110,34 @@ public final class RpcClient {
   }
 
   private List<JsonNode> exchange(Channel channel, byte[] command, int most)
-      throws IOException, InterruptedException, TimeoutException {
+      throws IOException, InterruptedException {
     BlockingQueue<byte[]> arrived = new LinkedBlockingQueue<>();
-    String queue = channel.queueDeclare().getQueue();
-    channel.basicConsume(queue, true, (tag, reply) -> arrived.add(reply.getBody()), tag -> {});
+    AtomicBoolean returned = new AtomicBoolean();
+    AtomicBoolean nacked = new AtomicBoolean();
+    channel.basicConsume(REPLY_TO, true, (tag, reply) -> arrived.add(reply.getBody()), tag -> {});
+    channel.addReturnListener(unroutable -> returned.set(true));
+    channel.addConfirmListener((tag, multiple) -> {}, (tag, multiple) -> nacked.set(true));
+    channel.confirmSelect();
     BasicProperties properties =
-        new BasicProperties.Builder().contentType("application/json").replyTo(queue).build();
-    if (!ConfirmedPublish.publish(channel, exchange, "", properties, command)) {
+        new BasicProperties.Builder().contentType("application/json").replyTo(REPLY_TO).build();
+    channel.basicPublish(exchange, "", true, properties, command);
+    // Only a reply counts. A relay's queue stays bound while its node is dead or silent, and the
+    // broker then nacks or never confirms, though the other relays have the command.
+    Deadline statusDue = Deadline.in(STATUS_AFTER_NACK);
+    BooleanSupplier nobody =
+        () -> returned.get() || (most > 1 && nacked.get() && statusDue.passed());
+    Deadline.in(ANSWER)
+        .await(() -> !arrived.isEmpty() || nobody.getAsBoolean() || !channel.isOpen());
+    if (arrived.isEmpty() && nobody.getAsBoolean()) {
       throw new NoRelay(exchange);
+    } else if (arrived.isEmpty() && !channel.isOpen()) {
+      throw new ServerException(
+          connection.failure(channel.getCloseReason()).getMessage()
+              + "; the command may take effect");
     }
     List<JsonNode> replies = new ArrayList<>();
     while (replies.size() < most) {
-      Duration wait = replies.isEmpty() ? ANSWER : FURTHER_REPLY;
-      byte[] reply = arrived.poll(wait.toMillis(), MILLISECONDS);
+      byte[] reply = arrived.poll(FURTHER_REPLY.toMillis(), MILLISECONDS);
       if (reply == null) {
         break;
       }

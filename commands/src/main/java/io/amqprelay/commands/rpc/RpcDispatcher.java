@@ -15,7 +15,9 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -32,11 +34,27 @@ final class RpcDispatcher {
   private final JsonRpcBasicServer server;
   private final BooleanSupplier leader;
 
+  /** {@code leader} says whether this relay leads, and throws a ServerException if none does. */
   RpcDispatcher(RpcMethods methods, BooleanSupplier leader) {
     this.leader = leader;
     server = new JsonRpcBasicServer(Json.MAPPER, methods, RpcMethods.class);
     server.setErrorResolver((failure, method, arguments) -> resolve(failure));
     server.setShouldLogInvocationErrors(false);
+  }
+
+  /** Whether the command changes nothing. One that is not JSON is only refused. */
+  static boolean onlyReads(byte[] body) {
+    try {
+      return requestsIn(Json.readCommand(body)).stream()
+          .map(request -> request.path("method").asText())
+          .allMatch(Set.of("status", "list")::contains);
+    } catch (ConfigException e) {
+      return true;
+    }
+  }
+
+  private static List<JsonNode> requestsIn(JsonNode command) {
+    return command.isArray() ? command.valueStream().toList() : List.of(command);
   }
 
   /** Null if no reply is due: to a notification, or from a follower to all but {@code status}. */
@@ -50,13 +68,22 @@ final class RpcDispatcher {
     if (command.isArray() && command.isEmpty()) {
       return refuse(RpcErrorCode.BAD_REQUEST, "the batch is empty");
     }
-    List<JsonNode> requests = command.isArray() ? command.valueStream().toList() : List.of(command);
-    boolean forAll = requests.stream().allMatch(it -> it.path("method").asText().equals("status"));
-    if (!forAll && !leader.getAsBoolean()) {
-      return null;
+    List<JsonNode> requests = requestsIn(command);
+    boolean forAll = requests.stream().allMatch(RpcDispatcher::isStatus);
+    Function<JsonNode, ObjectNode> method = this::call;
+    try {
+      if (!forAll && !leader.getAsBoolean()) {
+        return null;
+      }
+    } catch (ServerException noLeader) {
+      String cause = String.valueOf(noLeader.getMessage());
+      method =
+          request -> isStatus(request) ? call(request) : error(RpcErrorCode.SERVER_REFUSED, cause);
     }
     ArrayNode replies = Json.array();
-    requests.forEach(request -> answer(request).ifPresent(replies::add));
+    for (JsonNode request : requests) {
+      answer(request, method).ifPresent(replies::add);
+    }
     return replies.isEmpty() || !command.isArray() ? replies.get(0) : replies;
   }
 
@@ -65,15 +92,26 @@ final class RpcDispatcher {
   }
 
   private @Nullable JsonNode refuse(RpcErrorCode code, String message) {
-    return leader.getAsBoolean() ? logged("a command", error(code, message)).putNull("id") : null;
+    try {
+      if (!leader.getAsBoolean()) {
+        return null;
+      }
+    } catch (ServerException noLeader) {
+      log.debug("with no leader, every relay refuses a bad command", noLeader);
+    }
+    return logged("a command", error(code, message)).putNull("id");
   }
 
-  private Optional<JsonNode> answer(JsonNode request) {
+  private static boolean isStatus(JsonNode request) {
+    return request.path("method").asText().equals("status");
+  }
+
+  private Optional<JsonNode> answer(JsonNode request, Function<JsonNode, ObjectNode> method) {
     JsonNode id = request.path("id");
     String fault = faultIn(request);
     ObjectNode reply =
         fault == null
-            ? logged(request.path("method").asText(), call(request))
+            ? logged(request.path("method").asText(), method.apply(request))
             : logged("a command", error(RpcErrorCode.BAD_REQUEST, fault));
     return fault == null && id.isMissingNode()
         ? Optional.empty()

@@ -2,8 +2,10 @@ package io.amqprelay.gateways.live;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Delivery;
+import io.amqprelay.config.QueueSpec;
 import io.amqprelay.gateways.AmqpEvents;
 import io.amqprelay.gateways.GatewayErrors;
 import io.amqprelay.gateways.ReconnectingConnection;
@@ -11,12 +13,14 @@ import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.Broker;
 import io.amqprelay.relay.server.RebindSchedule;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArraySet;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +32,11 @@ import org.jspecify.annotations.Nullable;
 public final class LiveEventQueue implements AutoCloseable {
   private static final int BIND_WAIT_SECONDS = 10;
 
+  /** The broker deletes the queue of a lost connection once it expires. */
+  private static final Map<String, Object> REPLICATED =
+      Map.of("x-queue-type", "quorum", "x-expires", 10_000);
+
+  private final boolean onCluster;
   private final String exchange;
   private final ReconnectingConnection broker;
   private final Set<LiveSubscriptions> gateways = new CopyOnWriteArraySet<>();
@@ -41,6 +50,7 @@ public final class LiveEventQueue implements AutoCloseable {
 
   public LiveEventQueue(Broker server, String exchange) {
     this.exchange = exchange;
+    onCluster = server.endpoint().nodes().size() > 1;
     broker = new ReconnectingConnection(server, "gateway subscribers");
     broker.start(this::isNeeded, this::connect);
   }
@@ -87,7 +97,7 @@ public final class LiveEventQueue implements AutoCloseable {
   private Runnable connect(AmqpConnection connection) {
     connection.ensureExchange(exchange, "topic");
     Channel channel = connection.channel();
-    String queue = connection.call(channel, Channel::queueDeclare).getQueue();
+    String queue = connection.call(channel, this::declare).getQueue();
     connection.call(
         channel, on -> on.basicConsume(queue, true, this::dispatch, tag -> broker.wake()));
     synchronized (this) {
@@ -103,6 +113,17 @@ public final class LiveEventQueue implements AutoCloseable {
         due.forEach(key -> connection.call(on -> on.queueBind(queue, exchange, key)));
       }
     };
+  }
+
+  /**
+   * An exclusive queue stays bound while its node is down, and the broker then nacks every event
+   * that is routed to it. A replicated queue goes on confirming.
+   */
+  private AMQP.Queue.DeclareOk declare(Channel channel) throws IOException {
+    String name = QueueSpec.INTERNAL_PREFIX + "live." + UUID.randomUUID();
+    return onCluster
+        ? channel.queueDeclare(name, true, false, false, REPLICATED)
+        : channel.queueDeclare();
   }
 
   private void bind(AmqpConnection connection, String queue, Set<String> bound) {

@@ -11,6 +11,7 @@ import io.amqprelay.gateways.GatewayErrors;
 import io.amqprelay.gateways.ReconnectingConnection;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.BrokerException;
+import io.amqprelay.relay.amqp.NackException;
 import io.amqprelay.relay.concurrent.MemoryBudget;
 import io.amqprelay.relay.concurrent.MemoryLimiter.Account;
 import io.amqprelay.relay.concurrent.SerialExecutor;
@@ -126,8 +127,7 @@ public final class EventPublisher implements AutoCloseable {
     channel.addReturnListener(returned -> unroutable(sent, returned));
     channel.addConfirmListener(
         (tag, multiple) -> settle(sent, multiple ? 0 : tag, tag, null),
-        (tag, multiple) ->
-            settle(sent, multiple ? 0 : tag, tag, new ServerException("the broker refused it")));
+        (tag, multiple) -> settle(sent, multiple ? 0 : tag, tag, new NackException()));
     return () -> {
       try {
         connection.call(channel, this::flush);

@@ -24,6 +24,7 @@ final class StatusMeters {
   private enum Kind {
     READY("ready", false, "1 while /readyz answers 200"),
     LEAD("lead", false, "1 on the leader, which answers commands"),
+    HAS_LEADER("has.leader", false, "1 while this relay leads, or sees that another does"),
     STORED("messages.stored", true, "Messages that CouchDB has confirmed"),
     REPEATED("messages.repeated", true, "Messages that were stored already"),
     REJECTED("messages.rejected", true, "Messages set aside in the rejected database"),
@@ -62,6 +63,7 @@ final class StatusMeters {
     values.clear();
     flag(Kind.READY, Tags.empty(), ready);
     flag(Kind.LEAD, Tags.empty(), status.path("lead").asBoolean());
+    flag(Kind.HAS_LEADER, Tags.empty(), status.path("has-leader").asBoolean());
     status.path("listeners").forEach(this::listener);
     status.path("gateways").forEach(this::gateway);
 

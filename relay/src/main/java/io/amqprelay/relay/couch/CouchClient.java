@@ -33,6 +33,7 @@ public final class CouchClient implements AutoCloseable {
         }
       };
 
+  private final Endpoint endpoint;
   private final NodeRotation nodes;
   private final CouchHttpClient writes;
   private final CouchHttpClient reads;
@@ -40,6 +41,7 @@ public final class CouchClient implements AutoCloseable {
   private final CouchDbInstance queries;
 
   public CouchClient(Endpoint endpoint, TlsTrust trust) {
+    this.endpoint = endpoint;
     LoginThrottle logins = new LoginThrottle();
     nodes = new NodeRotation(endpoint);
     writes = new CouchHttpClient(endpoint, trust, logins, nodes, false);
@@ -59,6 +61,10 @@ public final class CouchClient implements AutoCloseable {
   /** Whether the last request to end, other than a query, got any answer. */
   public boolean answering() {
     return writes.answering();
+  }
+
+  public Endpoint endpoint() {
+    return endpoint;
   }
 
   /** The node that requests go to. */

@@ -78,7 +78,7 @@ public final class ListenerCommands {
     } catch (RuntimeException e) {
       // A write that got no answer may have been saved, and the listener then needs its queue.
       boolean maybeSaved = e instanceof CouchException couch && !couch.isDenied();
-      if (!session.isLost(e) && !maybeSaved) {
+      if (session.isLeader() && !session.isLost(e) && !maybeSaved) {
         listeners.closeRetired(session, declaration.placement());
         declaration.undo(listeners.bindingsOf(declaration.placement().queue()));
       }

@@ -242,6 +242,9 @@ public final class ListenerReconciler {
         }
         beginAdding(placement).start(session, declaration);
       }
+      if (!session.isLeader()) {
+        throw new ServerException("this relay is no longer the leader; try again");
+      }
       context.config().edit(edit -> edit.put(placement));
     } finally {
       synchronized (this) {

@@ -6,6 +6,7 @@ import io.amqprelay.config.RelaySettings;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.Broker;
 import io.amqprelay.relay.amqp.BrokerException;
+import io.amqprelay.relay.concurrent.Deadline;
 import java.time.Duration;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
@@ -21,9 +22,12 @@ public final class BrokerSession implements AutoCloseable {
    */
   private static final Duration DECLARE_TIMEOUT = Duration.ofMinutes(3);
 
+  /** How long a command waits for an election that is under way. */
+  private static final Duration ELECTION_WAIT = Duration.ofSeconds(3);
+
   private final Broker broker;
   private final AmqpConnection main;
-  private final LeaderLock lock;
+  private final LeaderElection election;
   private @Nullable AmqpConnection declarations;
 
   /**
@@ -31,11 +35,15 @@ public final class BrokerSession implements AutoCloseable {
    *
    * @param installation names the leader's lock
    * @param largestBody see {@link Broker#open}
+   * @param leaderChanged runs when {@link #isLeader} may have changed, and must not block
    */
-  public BrokerSession(Broker broker, String installation, IntSupplier largestBody) {
+  public BrokerSession(
+      Broker broker, String installation, IntSupplier largestBody, Runnable leaderChanged) {
     this.broker = broker;
     main = broker.open("listeners", largestBody);
-    lock = new LeaderLock(installation, main, this::declarations);
+    election = new LeaderElection(broker, installation, leaderChanged);
+    main.onClose(election::close);
+    election.start();
   }
 
   /** The largest body that a listener takes. */
@@ -72,12 +80,25 @@ public final class BrokerSession implements AutoCloseable {
   }
 
   public boolean isLeader() {
-    return lock.held();
+    return election.isLeader() && main.isOpen();
   }
 
   /** Becomes the leader if there is none, and returns whether this relay is the leader. */
   public boolean contend() {
-    return lock.contend();
+    return election.awaitOutcome(Deadline.in(ELECTION_WAIT)) && main.isOpen();
+  }
+
+  /**
+   * Whether another relay has taken the leadership from this one. The session must then be dropped,
+   * since its exclusive queues lock the new leader out.
+   */
+  public boolean wasReplaced() {
+    return election.wasReplaced();
+  }
+
+  /** Why no relay leads, as far as this one can tell; null while one does. */
+  public @Nullable String noLeader() {
+    return election.noLeader();
   }
 
   /** Whether a failure is that of a connection, and says nothing about one listener. */

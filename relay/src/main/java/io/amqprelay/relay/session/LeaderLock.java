@@ -1,76 +1,144 @@
 package io.amqprelay.relay.session;
 
 import com.rabbitmq.client.AMQP;
+import com.rabbitmq.client.Channel;
 import io.amqprelay.config.QueueSpec;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.BrokerException;
-import io.amqprelay.relay.concurrent.Deadline;
 import java.time.Duration;
 import java.util.Map;
-import java.util.function.Supplier;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import org.jspecify.annotations.Nullable;
 
-/** The exclusive queue whose owner is the leader. Thread-safe. */
+/**
+ * What {@link LeaderElection} uses in the broker, through one connection. Not thread-safe.
+ *
+ * <p>The lock is an empty quorum queue, held by the last relay that started to consume from it.
+ * Nothing is published, so a broker's memory or disk alarm does not affect it. Older relays declare
+ * the same name as an exclusive queue, so whichever kind exists locks the other kind of relay out.
+ */
 final class LeaderLock {
-  private static final Logger log = LoggerFactory.getLogger(LeaderLock.class);
+  private final AmqpConnection connection;
+  private final String queue;
+  private final String holders;
+  private final Channel channel;
+  private @Nullable String pulseConsumer;
+  private volatile boolean cancelled;
 
-  /** A follower tries this often anyway, in case the marker exchange outlives the queue. */
-  private static final Duration RETRY_INTERVAL = Duration.ofSeconds(30);
+  /** The consumers of earlier holders. Those on a dead or silent node count until it is back. */
+  private int leftOver;
 
-  private final String name;
-  private final AmqpConnection main;
-  private final Supplier<AmqpConnection> declarations;
-  private Deadline nextAttempt = Deadline.in(RETRY_INTERVAL);
-  private volatile boolean held;
-
-  LeaderLock(String installation, AmqpConnection main, Supplier<AmqpConnection> declarations) {
-    this.name = QueueSpec.INTERNAL_PREFIX + "lead:" + installation;
-    this.main = main;
-    this.declarations = declarations;
-  }
-
-  boolean held() {
-    return held && main.isOpen();
+  LeaderLock(AmqpConnection connection, String installation) {
+    this.connection = connection;
+    queue = QueueSpec.INTERNAL_PREFIX + "lead:" + installation;
+    holders = QueueSpec.INTERNAL_PREFIX + "held:" + installation;
+    channel = connection.channel();
   }
 
   /**
-   * Each refused attempt is an error in the broker's log. So followers watch a marker instead: an
-   * exchange of the same name that is bound to the queue, and deletes itself with it.
+   * Returns false if an older relay holds the name.
+   *
+   * @param expiry how long the queue outlives its last consumer; older relays can lead after that
    */
-  synchronized boolean contend() {
-    if (!held && (nextAttempt.passed() || !markerExists())) {
-      nextAttempt = Deadline.in(RETRY_INTERVAL);
-      take();
+  boolean declare(Duration expiry) {
+    Map<String, Object> arguments =
+        Map.of("x-queue-type", "quorum", "x-expires", (int) expiry.toMillis());
+    return unlessRefused(
+        AMQP.RESOURCE_LOCKED, it -> it.queueDeclare(queue, true, false, false, arguments));
+  }
+
+  /**
+   * Each refused declaration is an error in the broker's log. So a relay that is locked out watches
+   * a marker instead: an exchange of the queue's name that is bound to it, and goes with it.
+   */
+  boolean markerExists() {
+    return connection.unlessMissing(it -> it.exchangeDeclarePassive(queue)).isPresent();
+  }
+
+  /** It is also 0 if the queue is slow to answer. */
+  int consumers() {
+    return connection.call(it -> it.queueDeclarePassive(queue)).getConsumerCount();
+  }
+
+  /** Starts to consume beside these consumers, and stops again if another relay has too. */
+  boolean tryAcquire(int silent) {
+    String consumer = consume();
+    if (consumers() == silent + 1) {
+      leftOver = silent;
+      return true;
     }
-    return held();
+    cancel(consumer);
+    return false;
   }
 
-  private boolean markerExists() {
-    return declarations
-        .get()
-        .unlessMissing(channel -> channel.exchangeDeclarePassive(name))
-        .isPresent();
+  /**
+   * Adds a second consumer, or takes it away again. The changing count shows the followers that the
+   * holder is alive, and shows the holder that a majority of the queue's replicas hears it.
+   *
+   * @return whether the queue then counts this relay's consumers, and none of a successor
+   */
+  boolean pulse() {
+    if (pulseConsumer == null) {
+      pulseConsumer = consume();
+    } else {
+      cancel(pulseConsumer);
+      pulseConsumer = null;
+    }
+    int others = consumers() - (pulseConsumer == null ? 1 : 2);
+    if (others < 0 || others > leftOver) {
+      return false;
+    }
+    leftOver = others;
+    return true;
   }
 
-  private void take() {
+  /** Whether the broker has ended the hold, as when somebody deletes the queue. */
+  boolean isLost() {
+    return cancelled || !channel.isOpen();
+  }
+
+  /**
+   * Whether the broker has closed the connection of every earlier leader. It has not if that
+   * leader's node is down or cut off.
+   */
+  boolean earlierLeadersAreGone() {
+    return unlessRefused(AMQP.PRECONDITION_FAILED, it -> it.exchangeDelete(holders, true));
+  }
+
+  /** Sets the marker, and a binding for {@link #earlierLeadersAreGone} to find. */
+  void announce() {
+    String whileConnected = connection.call(Channel::queueDeclare).getQueue();
+    bindToOwnExchange(whileConnected, holders);
+    bindToOwnExchange(queue, queue);
+  }
+
+  private void bindToOwnExchange(String bound, String exchange) {
+    connection.call(it -> it.exchangeDeclare(exchange, "fanout", false, true, true, Map.of()));
+    connection.call(it -> it.queueBind(bound, exchange, ""));
+  }
+
+  private String consume() {
+    return connection.call(
+        channel, it -> it.basicConsume(queue, true, (tag, none) -> {}, tag -> cancelled = true));
+  }
+
+  private void cancel(String consumer) {
+    connection.call(
+        channel,
+        it -> {
+          it.basicCancel(consumer);
+          return consumer;
+        });
+  }
+
+  private boolean unlessRefused(int code, AmqpConnection.Call<Object> call) {
     try {
-      main.call(channel -> channel.queueDeclare(name, false, true, false, Map.of()));
+      connection.call(call);
+      return true;
     } catch (BrokerException e) {
-      if (e.code() == AMQP.RESOURCE_LOCKED) {
-        return;
+      if (e.code() == code) {
+        return false;
       }
       throw e;
     }
-    held = true;
-    // Nothing is sent to the queue. Its consumer hears if somebody deletes it.
-    main.call(
-        main.channel(),
-        channel -> {
-          channel.exchangeDeclare(name, "fanout", false, true, true, Map.of());
-          channel.queueBind(name, name, "");
-          return channel.basicConsume(name, true, (tag, delivery) -> {}, tag -> held = false);
-        });
-    log.info("this relay is the leader");
   }
 }
