@@ -27,6 +27,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** There is a leader again after its node fails, and never more than one. */
 class LeaderFailoverIT {
   private static final Duration PROMISED = Duration.ofSeconds(30);
+  private static final String NO_LEADER = "no relay is the leader";
 
   private final Cluster cluster = Cluster.shared();
   @RegisterExtension final Fixture site = new Fixture(cluster);
@@ -80,6 +81,10 @@ class LeaderFailoverIT {
       cluster.kill(RABBITMQ, 1);
       doomed.process().kill();
 
+      await().until(() -> !survivor.status().path("has-leader").asBoolean());
+      assertThat(site.rpc().status().path("problems").toString()).contains(NO_LEADER);
+      assertThat(site.rpc().error("remove", JsonNodes.json("{id: 'posts'}")).toString())
+          .contains(NO_LEADER);
       await().atMost(PROMISED).until(survivor::leads);
       assertThat(survivor.http().post("/publish/chat", "2").status()).isEqualTo(202);
       assertThat(survivor.http().post("/publish/orders", "3").error())
@@ -100,10 +105,8 @@ class LeaderFailoverIT {
     try (var cutOff = cluster.stall(RABBITMQ, 2, 3)) {
       await().atMost(Duration.ofSeconds(10)).until(() -> !only.leads());
       assertThat(only.status().path("has-leader").asBoolean(true)).isFalse();
-      assertThat(only.http().get("/readyz").error()).contains("503", "no relay is the leader");
+      assertThat(only.http().get("/readyz").error()).contains("503", NO_LEADER);
       assertThat(only.http().get("/metrics").text()).contains("amqp_relay_has_leader 0");
-      assertThat(cluster.through(site.cli(), 1).run("remove", "posts").err())
-          .contains("no relay is the leader");
     }
 
     await().atMost(PROMISED).until(only::leads);
