@@ -32,6 +32,7 @@ final class BenchRows {
             largeBodies(),
             publishing(),
             shaped(),
+            whereAndDrop(),
             firstPage(),
             fanOut())
         .flatMap(List::stream)
@@ -186,6 +187,19 @@ final class BenchRows {
     var shaped = new Trial("shaped", "shaped", 5, DrainMeasurement.shaped(backlog, command)).rate();
     return List.of(
         new BenchRow("shaped", "a template and a filter", shaped, "plain", plain, atLeast(0.9)));
+  }
+
+  /** Every message matches and loses one short field, so both sides store nearly the same. */
+  private static List<BenchRow> whereAndDrop() {
+    var backlog = STANDARD.sized(24_000, 200);
+    var command =
+        json(
+            "{where: 'double(body.n) >= 0 && size(routing_key) > 0',"
+                + " drop: ['body.n', 'properties.headers.authorization']}");
+    var plain = new Trial("where", "plain", 5, DrainMeasurement.of(backlog)).rate();
+    var both = new Trial("where", "where", 5, DrainMeasurement.shaped(backlog, command)).rate();
+    return List.of(
+        new BenchRow("where", "a where with a drop", both, "plain", plain, atLeast(0.85)));
   }
 
   private static List<BenchRow> firstPage() {

@@ -1,5 +1,8 @@
 package io.amqprelay.config;
 
+import com.fasterxml.jackson.databind.node.BooleanNode;
+import io.amqprelay.config.drop.DropPaths;
+import io.amqprelay.config.where.Where;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.filter.Filter;
@@ -13,9 +16,10 @@ import org.jspecify.annotations.Nullable;
  * A listen spec's {@code command}, compiled: how its messages become documents.
  *
  * @param db null for the message database
+ * @param dedupe whether repeats are recognized, by the templates' key or else by {@code message_id}
  */
 public record ListenCommand(
-    @Nullable String db, Filter filter, Templates templates, Body body, boolean dedupe) {
+    @Nullable String db, Filter filter, Where where, DropPaths drop, Templates templates, Body body, boolean dedupe) {
   /** Stores messages as they come. */
   public static final ListenCommand NONE = read(Json.object(), "command");
 
@@ -37,11 +41,27 @@ public record ListenCommand(
         new ListenCommand(
             db == null ? null : DatabaseName.check(db, fields.path("db")),
             Filter.read(fields.value("filter"), fields.path("filter")),
-            new Templates(fields),
+Where.parse(fields.text("where"), fields.path("where")),
+DropPaths.read(fields),
+new Templates(fields),
             body(fields),
-            !Boolean.FALSE.equals(fields.flag("dedupe")));
+            !BooleanNode.FALSE.equals(fields.value("dedupe")));
     fields.refuseUnknown();
+    if (command.templates.paths().anyMatch(command.drop::removes)) {
+      throw fields.error(
+          "drop", "removes a value that feed, document or dedupe names; templates cannot see it");
+    }
     return command;
+  }
+
+  /** Whether any key looks into the body. */
+  public boolean readsBody() {
+    return filter.readsBody() || where.readsBody() || drop.changesBody() || templates.readBody();
+  }
+
+  /** Whether a message's id is made from its {@code message_id} and all that it arrived with. */
+  public boolean dedupesWholeMessage() {
+    return dedupe && drop.isEmpty() && !templates.hasDedupeKey();
   }
 
   private static Body body(Fields fields) {
@@ -63,6 +83,12 @@ public record ListenCommand(
     json.setAll(templates.toJson());
     if (!filter.equals(Filter.ALL)) {
       json.set("filter", filter.toJson());
+    }
+    if (!where.isAll()) {
+      json.put("where", where.toString());
+    }
+    if (!drop.isEmpty()) {
+      json.set("drop", drop.toJson());
     }
     if (body != Body.AUTO) {
       json.put("body", body.key());

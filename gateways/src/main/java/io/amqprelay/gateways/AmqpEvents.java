@@ -58,7 +58,7 @@ public final class AmqpEvents {
 
   /** Any AMQP client may have sent it, so an invalid property is left out. */
   public static Message read(String topic, BasicProperties properties, byte[] body) {
-    byte[] unpacked = Compression.unpack(properties.getContentEncoding(), body);
+    byte[] unpacked = Compression.unpack(encoding(properties, body), body);
     Message message = Message.of(topic, unpacked == null ? body : unpacked);
     String type =
         BodyText.contentType(properties.getContentType(), properties.getContentEncoding());
@@ -68,6 +68,12 @@ public final class AmqpEvents {
         message,
         header(properties, PLUGIN_HEADER),
         (plain, json) -> plain.withPlugin(Json.readCommand(json.getBytes(UTF_8))));
+  }
+
+  /** The content encoding, which also names a packing that only a header declared. */
+  public static @Nullable String encoding(BasicProperties properties, byte[] body) {
+    return Compression.encoding(
+        properties.getContentEncoding(), header(properties, Compression.HEADER), body);
   }
 
   private static Message with(

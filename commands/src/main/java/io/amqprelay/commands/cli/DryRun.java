@@ -1,5 +1,7 @@
 package io.amqprelay.commands.cli;
 
+import io.amqprelay.relay.consume.IdAssigner;
+import picocli.CommandLine.Mixin;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -41,18 +43,13 @@ final class DryRun {
       description = "The sample's routing key. Default: sample.")
   @Nullable String routingKey;
 
-  @Option(
-      names = "--content-type",
-      paramLabel = "TYPE",
-      order = 63,
-      description = "The sample's content type. Default: none.")
-  @Nullable String contentType;
+  @Mixin final PropertyOptions options = new PropertyOptions();
 
   /** Refuses options that would otherwise be ignored. */
   void check(boolean inputIsTaken) {
-    if (sample == null && (routingKey != null || contentType != null)) {
-      throw new ConfigException(
-          routingKey != null ? "--routing-key" : "--content-type",
+    String describing = routingKey != null ? "--routing-key" : options.anyGiven();
+    if (sample == null && describing != null) {
+      throw new ConfigException(describing,
           "describes a --sample; a listener's keys are given with --bind");
     }
     if (sample != null && !asked) {
@@ -70,9 +67,7 @@ final class DryRun {
       print(spec.toJson(), output);
       return 0;
     }
-    long seq = new SeqGenerator(InstantSource.system()).next();
-    ReceivedMessage received =
-        new ReceivedMessage(new DocumentIds().ofTime(seq), seq, spec.id(), message(spec, sample));
+    ReceivedMessage received = new IdAssigner().assign(spec, message(spec, sample), null);
     Conversion conversion = Conversion.of(received, spec.command());
     if (conversion instanceof Conversion.Refused refused) {
       ResultPrinter.note("the sample would be rejected: " + refused.reason());
@@ -80,6 +75,9 @@ final class DryRun {
     }
     if (conversion instanceof Conversion.Ready ready) {
       print(parse(ready.document()), output);
+    } else if (conversion.equals(new Conversion.Filtered("where"))) {
+      ResultPrinter.note(
+          "where drops the sample, so nothing would be stored; a missing field is no match");
     } else {
       ResultPrinter.note(
           "the filter drops the sample, so nothing would be stored; its paths start inside the body,"
@@ -90,12 +88,11 @@ final class DryRun {
 
   /** As {@code publish} would send it, to the first exchange that the spec binds. */
   private AmqpMessage message(ListenSpec spec, String file) {
-    Fields.checkName(requireNonNullElse(contentType, ""), "--content-type");
     return new AmqpMessage(
         spec.bindings().isEmpty() ? "" : spec.bindings().get(0).exchange(),
         Fields.checkName(requireNonNullElse(routingKey, "sample"), "--routing-key"),
         AmqpProperties.toJson(
-            new BasicProperties.Builder().deliveryMode(2).contentType(contentType).build()),
+            options.properties()),
         InputFile.read(file, "--sample", RelaySettings.DEFAULTS.maxMessageBytes()));
   }
 

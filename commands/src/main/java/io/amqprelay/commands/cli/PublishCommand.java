@@ -1,5 +1,6 @@
 package io.amqprelay.commands.cli;
 
+import picocli.CommandLine.Mixin;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -34,28 +35,17 @@ final class PublishCommand extends Subcommand {
       description = "The text, or - (the default) for the standard input.")
   String body = "-";
 
-  @Option(names = "--message-id", paramLabel = "ID", description = "Has it stored only once.")
-  @Nullable String messageId;
-
-  @Option(names = "--content-type", paramLabel = "TYPE", description = "Such as application/json.")
-  @Nullable String contentType;
+  @Mixin final PropertyOptions options = new PropertyOptions();
 
   @Override
   int run() {
     Fields.checkName(exchange, "EXCHANGE");
     Fields.checkName(routingKey, "ROUTING_KEY");
-    Fields.checkName(requireNonNullElse(messageId, ""), "--message-id");
-    Fields.checkName(requireNonNullElse(contentType, ""), "--content-type");
+    BasicProperties properties = options.properties();
     byte[] bytes =
         body.equals("-")
             ? InputFile.read(body, "BODY", RelaySettings.LARGEST_MESSAGE)
             : body.getBytes(UTF_8);
-    BasicProperties properties =
-        new BasicProperties.Builder()
-            .deliveryMode(2)
-            .messageId(messageId)
-            .contentType(contentType)
-            .build();
     try (AmqpConnection connection =
         servers.namedBroker().orElseGet(this::configured).open("publish", () -> 0)) {
       if (!connection.call(

@@ -1,5 +1,6 @@
 package io.amqprelay.config.template;
 
+import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -16,7 +17,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A command's {@code feed} and {@code document}, compiled. Those written alike are equal. */
+/** A command's {@code feed}, {@code document} and {@code dedupe} templates, compiled. Those written alike are equal. */
 public final class Templates {
   private static final Set<String> OWN_FIELDS =
       Set.of(
@@ -38,17 +39,19 @@ public final class Templates {
    *
    * @param feeds empty if no template gave a name
    * @param fields only to be written out: values from the message are in it as JSON text
+   * @param dedupeKey the values of the {@code dedupe} template; empty if one is missing
    */
-  public record Filled(List<String> feeds, ObjectNode fields) {}
+  public record Filled(List<String> feeds, ObjectNode fields, List<String> dedupeKey) {}
 
   private final ObjectNode written = Json.object();
   private final List<TextTemplate> feed;
   private final DocumentTemplate.Members document;
+  private final List<JsonPath> dedupe;
   private final List<JsonPath> intoBody;
   private final List<JsonPath> intoEnvelope;
 
   /**
-   * Reads the two keys of a command.
+   * Reads those keys of a command.
    *
    * @throws ConfigException naming the key and the position of a mistake
    */
@@ -59,6 +62,12 @@ public final class Templates {
     JsonNode fields = requireNonNullElse(command.value("document"), Json.object());
     checkNames(fields, command.path("document"));
     document = DocumentTemplate.Members.compile(fields, command.path("document"), paths);
+    JsonNode key = command.value("dedupe");
+    dedupe =
+        key == null || key.isBoolean()
+            ? List.of()
+            : DedupeKey.parse(key.asText(), command.path("dedupe"));
+    paths.addAll(dedupe);
     intoBody = paths.stream().filter(path -> path.steps().get(0).enters("body")).toList();
     intoBody.forEach(paths::remove);
     intoEnvelope = List.copyOf(paths);
@@ -68,6 +77,9 @@ public final class Templates {
     }
     if (!fields.isEmpty()) {
       written.set("document", fields);
+    }
+    if (!dedupe.isEmpty()) {
+      written.set("dedupe", key);
     }
   }
 
@@ -95,6 +107,15 @@ public final class Templates {
     }
   }
 
+  public boolean hasDedupeKey() {
+    return !dedupe.isEmpty();
+  }
+
+  /** The paths of all placeholders. */
+  public Stream<JsonPath> paths() {
+    return Stream.concat(intoBody.stream(), intoEnvelope.stream());
+  }
+
   /** Whether any placeholder looks into the body. */
   public boolean readBody() {
     return !intoBody.isEmpty();
@@ -119,7 +140,8 @@ public final class Templates {
     }
     return new Filled(
         FeedNames.of(feed, values),
-        document.fill(values, new SizeLimit("the document's extra fields", 4)));
+        document.fill(values, new SizeLimit("the document's extra fields", 4)),
+DedupeKey.of(dedupe, values));
   }
 
   /** The keys that were given. */

@@ -56,7 +56,7 @@ record PendingDelivery(
 
   /** Only the properties that gateways see: an expiration or the like must not apply to a retry. */
   BasicProperties gatewayProperties() {
-    return AmqpEvents.properties(message).contentEncoding(properties.getContentEncoding()).build();
+    return AmqpEvents.properties(message).contentEncoding(AmqpEvents.encoding(properties, body)).build();
   }
 
   /** Its id comes from the delivery's, so rejecting a delivery twice stores one document. */

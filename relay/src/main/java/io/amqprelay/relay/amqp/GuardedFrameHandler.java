@@ -31,7 +31,6 @@ final class GuardedFrameHandler implements FrameHandler {
   static final String SKIPPED = "skipped " + ThreadLocalRandom.current().nextLong();
 
   /** The one header of a message whose own table could not be parsed; it holds that table. */
-  private static final String UNREADABLE = "amqp-relay-unreadable-headers";
 
   // A content header is a class, a weight, the body's size, flags, and the flagged properties.
   private static final int SIZE_AT = 4;
@@ -102,7 +101,7 @@ final class GuardedFrameHandler implements FrameHandler {
         table += 1 + Byte.toUnsignedInt(header.get(table));
       }
     }
-    byte[] name = UNREADABLE.getBytes(UTF_8);
+    byte[] name = AmqpConnection.UNREADABLE_HEADERS.getBytes(UTF_8);
     int added = Integer.BYTES + 1 + name.length + 1;
     return ByteBuffer.allocate(header.limit() + added)
         .put(header.array(), 0, table)

@@ -92,14 +92,14 @@ final class QueueConsumer extends DefaultConsumer {
   }
 
   private void take(long tag, AmqpMessage message) {
+    ListenerTarget to = target.get();
     StreamPosition position = null;
     String idInStream = null;
     if (stream instanceof StreamStart.At start) {
-      position = StreamPosition.of(message);
+      position = StreamPosition.of(message, to.spec().command().drop());
       idInStream =
           DocumentIds.ofStreamed(start.stream(), position.offset(), position.fingerprint());
     }
-    ListenerTarget to = target.get();
     ReceivedMessage received = context.ids().assign(to.spec(), message, idInStream);
     AckHandle handle = new ChannelAckHandle(acks.expect(tag, position));
     try {

@@ -1,5 +1,7 @@
 package io.amqprelay.relay.document;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
+import java.util.Arrays;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -31,6 +33,8 @@ public final class BodyText {
   private static final Pattern CHARSET =
       Pattern.compile("(?i);\\s*charset\\s*=\\s*\"?([\\w.:+-]+)");
   private static final Pattern JSON_TYPE = Pattern.compile("(?is)\\s*[^;]*[/+-]json\\s*(;.*)?");
+
+  private static final byte[] BOM = "\ufeff".getBytes(UTF_8);
 
   private BodyText() {}
 
@@ -72,8 +76,7 @@ public final class BodyText {
       return where.judgeText(envelope, null);
     }
     Charset charset = charset(contentType);
-    try (JsonParser json =
-        parser(Json.MAPPER.getFactory(), new ByteArrayInputStream(body), charset)) {
+    try (JsonParser json = Json.MAPPER.getFactory().createParser(jsonInUtf8(body, charset))) {
       JsonToken first = json.nextToken();
       return first != null && (first.isStructStart() || claimsJson(contentType))
           ? where.judge(envelope, json)
@@ -81,6 +84,34 @@ public final class BodyText {
     } catch (IOException notJson) {
       return where.judgeText(envelope, inlineText(body, charset));
     }
+  }
+
+  /** Empty, and so not JSON, if it cannot be JSON. UTF-8 is not copied, since it may be large. */
+  static byte[] jsonInUtf8(byte[] bytes, Charset charset) {
+    byte[] json;
+    if (!charset.equals(UTF_8)) {
+      json = withoutByteOrderMark(requireNonNullElse(decode(bytes, charset), "")).getBytes(UTF_8);
+    } else if (Arrays.equals(bytes, 0, Math.min(bytes.length, BOM.length), BOM, 0, BOM.length)) {
+      json = Arrays.copyOfRange(bytes, BOM.length, bytes.length);
+    } else {
+      json = bytes;
+    }
+    // From any other start Jackson would guess an encoding that the message does not name.
+    return json.length > 0 && json[0] > 0 && (json.length == 1 || json[1] != 0)
+        ? json
+        : new byte[0];
+  }
+
+  /** Words to follow "not JSON". They quote nothing, since a reason is logged. */
+  static String whereNotJson(IOException notJson, byte[] bytes, String contentType) {
+    if (bytes.length == 0) {
+      return ": it is empty";
+    }
+    // UTF-16 text is valid UTF-8 too, with a NUL in its first character.
+    boolean hasNul = bytes[0] == 0 || (bytes.length > 1 && bytes[1] == 0);
+    return notJson instanceof JsonProcessingException e && !hasNul
+        ? Json.position(e.getLocation())
+        : " in " + charset(contentType) + "; the content type must name any other charset";
   }
 
   /** Null if it is not text, or too large for a document to hold inline. */
@@ -98,7 +129,7 @@ public final class BodyText {
   public static String contentType(@Nullable String type, @Nullable String encoding) {
     String given = requireNonNullElse(type, "");
     // Task queues and Spring put the charset there.
-    Charset charset = encoding == null ? UTF_8 : charsetNamed(encoding.strip());
+    Charset charset = encoding == null ? UTF_8 : charsetNamed(Compression.withoutPacking(encoding));
     return charset.equals(UTF_8) || CHARSET.matcher(given).find()
         ? given
         : (given.isEmpty() ? "text/plain" : given) + "; charset=" + charset.name();
@@ -113,8 +144,8 @@ public final class BodyText {
 
   private static Charset charsetNamed(String name) {
     try {
-      // Looking up an unknown name is slow, and these two cases are common.
-      return name.isEmpty() || Compression.isCompression(name) ? UTF_8 : Charset.forName(name);
+      // Looking up an unknown name is slow, and no name is common.
+      return name.isEmpty() ? UTF_8 : Charset.forName(name);
     } catch (IllegalArgumentException unknown) {
       return UTF_8;
     }

@@ -1,5 +1,10 @@
 package io.amqprelay.relay.document;
 
+import java.util.List;
+import io.amqprelay.config.drop.DropPaths;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.Digest;
 import io.amqprelay.config.json.Json;
@@ -9,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Documents' ids. A repeated message is recognized by its id conflicting with the stored one, so
- * what {@link #ofIdentified} and {@link #ofStreamed} give for a message must never change.
+ * what {@link #ofIdentified}, {@link #ofKey} and {@link #ofStreamed} give for a message must never change.
  */
 public final class DocumentIds {
   private static final HexFormat HEX = HexFormat.of();
@@ -34,13 +39,29 @@ public final class DocumentIds {
     if (messageId.isEmpty() || messageId.indexOf('\ufffd') >= 0) {
       return null;
     }
-    StringBuilder id = new StringBuilder("m");
-    messageId
-        .chars()
+    return "m" + prefix(messageId) + content(message).add(listener).hex(HASH_BYTES);
+  }
+
+  /** The id of a message with these values for its {@code dedupe} template; null if it has none. */
+  static @Nullable String ofKey(String listener, List<String> values) {
+    Digest digest = new Digest().add(listener);
+    for (String value : values) {
+      // Half of a surrogate pair is hashed as a question mark, so different keys would be the same.
+      if (value.indexOf('\ufffd') >= 0 || !UTF_8.newEncoder().canEncode(value)) {
+        return null;
+      }
+      digest.add(value);
+    }
+    return values.isEmpty() ? null : "k" + prefix(values.get(0)) + digest.hex(HASH_BYTES);
+  }
+
+  private static StringBuilder prefix(String id) {
+    StringBuilder prefix = new StringBuilder();
+    id.chars()
         .filter(c -> c < 128 && Character.isLetterOrDigit(c))
         .limit(PREFIX_CHARACTERS)
-        .forEach(id::appendCodePoint);
-    return id.append(content(message).add(listener).hex(HASH_BYTES)).toString();
+        .forEach(prefix::appendCodePoint);
+    return prefix;
   }
 
   /**
@@ -55,6 +76,13 @@ public final class DocumentIds {
   /** The same for each delivery of a message, and for a publisher's second copy. */
   public static String fingerprint(AmqpMessage message) {
     return content(message).hex(8);
+  }
+
+  /** The same, of what a {@code drop} leaves: a short value could be found from its hash. */
+  public static String fingerprint(AmqpMessage message, DropPaths drop) {
+    byte[] unpacked = drop.changesBody() ? Compression.unpack(message) : null;
+    return fingerprint(
+        Redaction.of(message, requireNonNullElse(unpacked, message.body()), drop).message());
   }
 
   private static Digest content(AmqpMessage message) {

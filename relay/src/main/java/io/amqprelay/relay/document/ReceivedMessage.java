@@ -13,9 +13,14 @@ import java.util.Locale;
  * @param id the document's id
  * @param seq microseconds since 1970
  */
-public record ReceivedMessage(String id, long seq, String listener, AmqpMessage message) {
+public record ReceivedMessage(String id, long seq, String listener, AmqpMessage message, Alterations alterations) {
   private static final DateTimeFormatter MILLISECONDS_IN_UTC =
       new DateTimeFormatterBuilder().appendInstant(3).toFormatter(Locale.ROOT);
+
+  /** A message as it arrived. */
+  public ReceivedMessage(String id, long seq, String listener, AmqpMessage message) {
+    this(id, seq, listener, message, Alterations.NONE);
+  }
 
   public Instant received() {
     return Instant.ofEpochMilli(seq / 1000);

@@ -1,5 +1,6 @@
 package io.amqprelay.relay.rejected;
 
+import io.amqprelay.relay.document.Alterations;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.Config;
 import io.amqprelay.config.ListenCommand;
@@ -62,7 +63,7 @@ public final class RejectedMessages {
   }
 
   private static boolean isRejection(JsonNode document) {
-    return document.has("reason") && document.path("_attachments").has("body");
+    return document.has("reason") && (document.path("_attachments").has("body") || Alterations.read(document).bodyLeftOut());
   }
 
   /** Sets a message aside, and returns once CouchDB holds it. */
@@ -75,7 +76,7 @@ public final class RejectedMessages {
   }
 
   /**
-   * Stores a rejected message under its first id and {@code seq}, by the command that its listener
+   * Stores a rejected message under its first {@code seq}, by the command that its listener
    * has now, and only then removes it from here.
    *
    * @return why it is refused again; null if it is done

@@ -1,5 +1,7 @@
 package io.amqprelay.relay.stream;
 
+import io.amqprelay.config.json.Fields;
+import io.amqprelay.config.drop.DropPaths;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -110,7 +112,7 @@ public final class OffsetStore {
     epoch = document.path("epoch").asLong();
     saved =
         document.has("offset")
-            ? new StreamPosition(document.path("offset").asLong(), document.path("hash").asText())
+            ? new StreamPosition(document.path("offset").asLong(), document.path("hash").asText(), DropPaths.read(new Fields(document, id())))
             : null;
   }
 
@@ -119,6 +121,9 @@ public final class OffsetStore {
         Json.object().put("listener", listener).put("queue", queue).put("epoch", newEpoch);
     if (position != null) {
       document.put("offset", position.offset()).put("hash", position.fingerprint());
+      if (!position.drop().isEmpty()) {
+ document.set("drop", position.drop().toJson());
+}
     }
     db.update(id(), old -> document);
     epoch = newEpoch;
@@ -133,7 +138,9 @@ public final class OffsetStore {
     Channel probe = connection.channel();
     try {
       CompletableFuture<StreamPosition> first = new CompletableFuture<>();
-      connection.call(probe, channel -> consume(channel, queue, offset, first));
+      // Hashed as the saved message was, whatever the listener drops now.
+      DropPaths drop = saved == null ? DropPaths.NONE : saved.drop();
+      connection.call(probe, channel -> consume(channel, queue, offset, drop, first));
       if (Deadline.in(timeout).await(first::isDone)) {
         return first.join();
       }
@@ -146,7 +153,7 @@ public final class OffsetStore {
   }
 
   private static String consume(
-      Channel channel, String queue, Object offset, CompletableFuture<StreamPosition> first)
+      Channel channel, String queue, Object offset, DropPaths drop, CompletableFuture<StreamPosition> first)
       throws IOException {
     channel.basicQos(1);
     return channel.basicConsume(
@@ -156,7 +163,7 @@ public final class OffsetStore {
         (tag, it) ->
             first.complete(
                 StreamPosition.of(
-                    AmqpMessage.of(it.getEnvelope(), it.getProperties(), it.getBody()))),
+                    AmqpMessage.of(it.getEnvelope(), it.getProperties(), it.getBody()), drop)),
         tag -> {});
   }
 }

@@ -42,14 +42,14 @@ public final class MessageSink {
   public void accept(ReceivedMessage received, ListenCommand command, AckHandle handle) {
     Conversion conversion = Conversion.of(received, command);
     if (conversion instanceof Conversion.Ready ready) {
-      HeldDelivery delivery = memory.hold(handle, heapBytes(received, ready.document()));
+      HeldDelivery delivery = memory.hold(handle, heapBytes(ready.kept(), ready.document()));
       if (delivery == null) {
         handle.giveBack();
       } else {
-        writer.add(received, ready.document(), delivery);
+        writer.add(ready.kept(), ready.document(), delivery);
       }
     } else if (conversion instanceof Conversion.Refused refused) {
-      rejections.accept(new Rejection(received, db, refused.reason()), handle);
+      rejections.accept(new Rejection(refused.kept(), db, refused.reason()), handle);
     } else if (conversion instanceof Conversion.Filtered) {
       handle.complete(DeliveryOutcome.FILTERED);
       handle.sendAcks();

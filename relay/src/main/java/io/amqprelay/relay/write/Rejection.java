@@ -1,5 +1,6 @@
 package io.amqprelay.relay.write;
 
+import io.amqprelay.relay.document.Alterations;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.json.Json;
@@ -12,7 +13,7 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * A message that is set aside, with all that it takes to store it later.
+ * A message that is set aside, with all that its listener may keep of it.
  *
  * @param db the database that it was meant for
  */
@@ -40,7 +41,11 @@ public record Rejection(ReceivedMessage received, String db, String reason) {
     ObjectNode json = Json.object().put("_id", received.id()).put("v", 1).put("db", db);
     json.setAll(received.envelope());
     json.put("reason", shortReason());
-    Map<String, byte[]> attachments = new HashMap<>(Map.of("body", received.message().body()));
+    Map<String, byte[]> attachments = new HashMap<>();
+    received.alterations().write(json);
+    if (!received.alterations().bodyLeftOut()) {
+      attachments.put("body", received.message().body());
+    }
     byte[] properties = Json.bytes(received.message().properties());
     if (properties.length > INLINE_PROPERTIES) {
       json.remove("properties");
@@ -61,15 +66,16 @@ public record Rejection(ReceivedMessage received, String db, String reason) {
         document.path("_attachments").has("properties")
             ? from.queries().attachment(id, "properties", Json.MAPPER::readTree)
             : document.path("properties");
+    Alterations alterations = Alterations.read(document);
     AmqpMessage message =
         new AmqpMessage(
             document.path("exchange").asText(),
             document.path("routing_key").asText(),
             properties instanceof ObjectNode object ? object : Json.object(),
-            from.queries().attachment(id, "body", InputStream::readAllBytes));
+alterations.bodyLeftOut() ? new byte[0] : from.queries().attachment(id, "body", InputStream::readAllBytes));
     return new Rejection(
         new ReceivedMessage(
-            id, document.path("seq").asLong(), document.path("listener").asText(), message),
+            id, document.path("seq").asLong(), document.path("listener").asText(), message, alterations),
         document.path("db").asText(),
         document.path("reason").asText());
   }

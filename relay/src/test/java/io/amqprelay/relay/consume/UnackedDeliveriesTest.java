@@ -1,5 +1,6 @@
 package io.amqprelay.relay.consume;
 
+import io.amqprelay.config.drop.DropPaths;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.amqprelay.relay.stream.StreamPosition;
@@ -101,7 +102,7 @@ class UnackedDeliveriesTest {
 
   private static List<UnackedDeliveries.Entry> expect(UnackedDeliveries acks, int count) {
     return LongStream.rangeClosed(1, count)
-        .mapToObj(tag -> acks.expect(tag, new StreamPosition(tag, "")))
+        .mapToObj(tag -> acks.expect(tag, new StreamPosition(tag, "", DropPaths.NONE)))
         .toList();
   }
 

@@ -5,6 +5,8 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.util.zip.DeflaterOutputStream;
 import java.util.zip.GZIPOutputStream;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipOutputStream;
 
 /** Packs bodies as a publisher does. */
 final class CompressedBodies {
@@ -13,7 +15,14 @@ final class CompressedBodies {
   static byte[] pack(String encoding, byte[] content) throws IOException {
     var packed = new ByteArrayOutputStream();
     try (OutputStream out =
-        encoding.equals("gzip") ? new GZIPOutputStream(packed) : new DeflaterOutputStream(packed)) {
+        switch (encoding) {
+          case "gzip" -> new GZIPOutputStream(packed);
+          case "zip" -> new ZipOutputStream(packed);
+          default -> new DeflaterOutputStream(packed);
+        }) {
+      if (out instanceof ZipOutputStream zip) {
+        zip.putNextEntry(new ZipEntry("amqp"));
+      }
       out.write(content);
     }
     return packed.toByteArray();
