@@ -16,7 +16,7 @@ import java.util.TreeMap;
 public record EventSettings(
     String exchange, CallbackHosts callbackHosts, Map<String, ObjectNode> gateways) {
   private static final String DEFAULT_EXCHANGE = "amqp-relay-events";
-  private static final String LISTENER = "events";
+  public static final String LISTENER = "events";
 
   static EventSettings read(Fields fields, RelaySettings settings) {
     String exchange = RelaySettings.name(fields, "event-exchange", DEFAULT_EXCHANGE);

@@ -1,5 +1,6 @@
 package io.amqprelay.gateways;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.gateways.plugin.Handle;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.relay.concurrent.MemoryBudget;
@@ -17,4 +18,7 @@ public interface BuiltInHandle extends Handle {
    * completes.
    */
   CompletableFuture<Void> publishReceived(Message message);
+
+  /** Replays the event of a stored document, whose fields a subscription's {@code where} sees. */
+  CompletableFuture<Void> replay(Message message, JsonNode stored);
 }

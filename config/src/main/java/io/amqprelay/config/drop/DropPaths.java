@@ -57,17 +57,15 @@ public final class DropPaths {
       throw new ConfigException(key, "must be a path, such as body.card.number");
     }
     String text = Fields.checkText(json.textValue(), key);
-    TextScanner scanner = new TextScanner(text, key);
-    List<PathStep> steps = JsonPath.parse(scanner, "*,").steps();
-    if (!scanner.atEnd()) {
-      throw scanner.error(
+    // Such paths would match nothing, and so let the value through.
+    if (text.replaceAll("(?s)\\\\.", "").matches("(?s).*[*,].*")) {
+      throw new ConfigException(key,
           "give each path as a string of its own, with no wildcard but [any];"
               + " a backslash makes a character literal");
-    }
-    // Such a path would match nothing, and so let the value through.
-    if (text.codePoints().anyMatch(DropPaths::isInvisible)) {
+    } else if (text.codePoints().anyMatch(DropPaths::isInvisible)) {
       throw new ConfigException(key, "holds a no-break space or an invisible character");
     }
+    List<PathStep> steps = JsonPath.parse(new TextScanner(text, key), "").steps();
     String problem = problem(steps);
     if (problem != null) {
       throw new ConfigException(key, problem);

@@ -15,7 +15,7 @@ public record Verdict(boolean matches, @Nullable String failure) {
     return matches ? MATCH : NO_MATCH;
   }
 
-  static Verdict failed(String why) {
+  public static Verdict failed(String why) {
     return new Verdict(false, "where cannot judge the message: " + why);
   }
 }

@@ -1,5 +1,7 @@
 package io.amqprelay.gateways.durable;
 
+import io.amqprelay.gateways.BuiltInHandle;
+import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -120,19 +122,31 @@ public final class DurableSubscriptions implements KeptSubscribers {
 
   @Override
   public CompletableFuture<Void> replay(Message message, Instant received) {
+    return replay(message, received, null);
+  }
+
+  /** See {@link BuiltInHandle#replay}. */
+  public CompletableFuture<Void> replayStored(Message message, JsonNode stored) {
+    return replay(
+        message,
+        Instant.parse(stored.path("received").asText()),
+        EventOrigin.of(stored.path("exchange").asText(), stored.path("properties")));
+  }
+
+  private CompletableFuture<Void> replay(Message message, Instant received, @Nullable JsonNode origin) {
     return AmqpEvents.sendIfFits(
-        message, () -> registry.loaded().thenCompose(loaded -> sendToEach(message, received)));
+        message, () -> registry.loaded().thenCompose(loaded -> sendToEach(message, received, origin)));
   }
 
   /** Sends in batches, since the publisher's memory limit counts the body once for each copy. */
-  private CompletableFuture<Void> sendToEach(Message message, Instant received) {
+  private CompletableFuture<Void> sendToEach(Message message, Instant received, @Nullable JsonNode origin) {
     long heapBytes = AmqpEvents.heapBytes(message.data(), message.plugin().orElse(null));
     List<CompletableFuture<Void>> batch = new ArrayList<>();
     CompletableFuture<Void> previous = CompletableFuture.completedFuture(null);
     for (SubscriptionDocument subscription : registry.of(gateway.name())) {
       if (subscription.topic().equals(message.topic())) {
         RetryState first = RetryState.first(UUID.randomUUID().toString(), received, Instant.now());
-        BasicProperties properties = first.addTo(AmqpEvents.properties(message).build());
+        BasicProperties properties = EventOrigin.addTo(first.addTo(AmqpEvents.properties(message).build()), origin);
         String key = SubscriptionQueues.key(0, subscription.token());
         if (batch.size() * heapBytes >= REPLAY_BATCH_BYTES) {
           previous = CompletableFuture.allOf(batch.toArray(CompletableFuture[]::new));

@@ -1,11 +1,15 @@
 package io.amqprelay.gateways.durable;
 
+import io.amqprelay.config.EventSettings;
+import io.amqprelay.config.json.Json;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.rabbitmq.client.AMQP.BasicProperties;
 import com.rabbitmq.client.Envelope;
 import io.amqprelay.config.Digest;
 import io.amqprelay.gateways.AmqpEvents;
 import io.amqprelay.gateways.GatewayContext;
-import io.amqprelay.gateways.plugin.Delivery;
+import io.amqprelay.gateways.BuiltInDelivery;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.relay.document.AmqpMessage;
 import io.amqprelay.relay.document.AmqpProperties;
@@ -20,9 +24,10 @@ record PendingDelivery(
     SubscriptionDocument subscription,
     RetryState retryState,
     Message message,
+    String exchange,
     BasicProperties properties,
     byte[] body)
-    implements Delivery {
+    implements BuiltInDelivery {
 
   /** Null for a message on another topic, which a binding with a wildcard lets in. */
   static @Nullable PendingDelivery of(
@@ -40,7 +45,7 @@ record PendingDelivery(
       Instant now = Instant.now();
       retryState = RetryState.first(firstId(subscription, message), now, now);
     }
-    return new PendingDelivery(subscription, retryState, message, properties, body);
+    return new PendingDelivery(subscription, retryState, message, envelope.getExchange(), properties, body);
   }
 
   /**
@@ -67,6 +72,29 @@ record PendingDelivery(
         gateway.label(),
         new AmqpMessage(
             gateway.exchange(), message.topic(), AmqpProperties.toJson(gatewayProperties()), body));
+  }
+
+  /** See {@link EventOrigin}. */
+  @Nullable ObjectNode origin() {
+    return exchange.equals(SubscriptionQueues.DUE)
+        ? EventOrigin.read(properties)
+        : EventOrigin.of(exchange, AmqpProperties.toJson(properties));
+  }
+
+  @Override
+  public boolean isRetry() {
+    return retryState.failures() > 0;
+  }
+
+  @Override
+  public @Nullable JsonNode envelope() {
+    ObjectNode origin = origin();
+    AmqpMessage event = new AmqpMessage("", message.topic(), Json.object(), body);
+    return origin == null
+        ? null
+        : new ReceivedMessage(id(), received().toEpochMilli() * 1000, EventSettings.LISTENER, event)
+            .envelope()
+            .setAll(origin);
   }
 
   long heapBytes() {

@@ -1,5 +1,6 @@
 package io.amqprelay.gateways.lifecycle;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.gateways.AmqpEvents;
 import io.amqprelay.gateways.BuiltInHandle;
 import io.amqprelay.gateways.GatewayContext;
@@ -145,6 +146,11 @@ final class GatewayHandle implements BuiltInHandle, Report, AutoCloseable {
   @Override
   public boolean allows(@Nullable String key, String right) {
     return keys.rights(key).stream().anyMatch(granted -> granted.word().equals(right));
+  }
+
+  @Override
+  public CompletableFuture<Void> replay(Message message, JsonNode stored) {
+    return durable.replayStored(message, stored);
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.amqprelay.gateways.webhook;
 
+import io.amqprelay.config.where.Where;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.filter.Filter;
@@ -14,21 +15,27 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /** What a subscriber asked for, and its secret: the data of its durable subscription. */
-public record Webhook(URI callback, Filter filter, Secret secret) {
+public record Webhook(URI callback, Filter filter, @Nullable String where, Secret secret) {
   private static final int URL_LENGTH = 2048;
 
   /**
-   * Reads {@code callback} and {@code filter}.
+   * Reads {@code callback}, {@code filter} and {@code where}.
    *
    * @throws ConfigException naming the bad key, and not quoting the URL, which may hold a token
    */
   public static Webhook read(Fields fields, Secret secret) {
+    Where.parse(fields.text("where"), "where");
+    return of(fields, secret);
+  }
+
+  /** Leaves the {@code where} as text, since this runs for each delivery. */
+  private static Webhook of(Fields fields, Secret secret) {
     return new Webhook(
-        callback(fields.text("callback")), Filter.read(fields.value("filter"), "filter"), secret);
+        callback(fields.text("callback")), Filter.read(fields.value("filter"), "filter"), fields.text("where"), secret);
   }
 
   public static Webhook fromJson(JsonNode data) {
-    return read(new Fields(data, "data"), new Secret(data.path("secret").asText()));
+    return of(new Fields(data, "data"), new Secret(data.path("secret").asText()));
   }
 
   private static URI callback(@Nullable String text) {
@@ -56,6 +63,9 @@ public record Webhook(URI callback, Filter filter, Secret secret) {
   public ObjectNode toJson() {
     ObjectNode json = Json.object().put("callback", callback.toString());
     json.set("filter", filter.equals(Filter.ALL) ? null : filter.toJson());
+    if (where != null) {
+      json.put("where", where);
+    }
     return json.put("secret", secret.text());
   }
 

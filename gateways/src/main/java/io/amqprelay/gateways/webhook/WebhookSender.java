@@ -1,5 +1,7 @@
 package io.amqprelay.gateways.webhook;
 
+import io.amqprelay.gateways.BuiltInDelivery;
+import io.amqprelay.config.where.Verdict;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
@@ -27,6 +29,7 @@ public final class WebhookSender implements Running {
   /** For filtering and signing, which take a while on a large body. */
   private final ExecutorService workers = Executors.newFixedThreadPool(2);
 
+  private final SubscriptionConditions conditions = new SubscriptionConditions();
   private final Supplier<CallbackHosts> hosts;
   private @Nullable HttpClient client;
 
@@ -44,6 +47,11 @@ public final class WebhookSender implements Running {
     Webhook webhook = Webhook.fromJson(delivery.subscription().data());
     if (!webhook.wants(delivery.message(), delivery.received())) {
       return completedFuture(Outcome.skipped());
+    }
+    Verdict verdict = conditions.judge(webhook.where(), (BuiltInDelivery) delivery);
+    if (!verdict.matches()) {
+      String failure = verdict.failure();
+      return completedFuture(failure == null ? Outcome.skipped() : Outcome.reject(failure));
     }
     if (!hosts.get().allow(webhook.callback())) {
       return completedFuture(Outcome.retry(webhook.unlisted()));

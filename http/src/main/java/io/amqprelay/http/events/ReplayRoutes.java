@@ -1,5 +1,6 @@
 package io.amqprelay.http.events;
 
+import io.amqprelay.gateways.BuiltInHandle;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.auth.Right;
@@ -105,6 +106,6 @@ record ReplayRoutes(HttpEvents gateway, ResponseLimiter limiter) {
 
   private CompletableFuture<Void> replay(Message message, JsonNode event)
       throws InterruptedException {
-    return gateway.handle().kept().replay(message, Instant.parse(event.path("received").asText()));
+    return ((BuiltInHandle) gateway.handle()).replay(message, event);
   }
 }
