@@ -1,14 +1,14 @@
 package io.amqprelay.config;
 
-import com.fasterxml.jackson.databind.node.BooleanNode;
-import io.amqprelay.config.drop.DropPaths;
-import io.amqprelay.config.where.Where;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.BooleanNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.drop.DropPaths;
 import io.amqprelay.config.filter.Filter;
 import io.amqprelay.config.json.Fields;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.config.template.Templates;
+import io.amqprelay.config.where.Where;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +19,13 @@ import org.jspecify.annotations.Nullable;
  * @param dedupe whether repeats are recognized, by the templates' key or else by {@code message_id}
  */
 public record ListenCommand(
-    @Nullable String db, Filter filter, Where where, DropPaths drop, Templates templates, Body body, boolean dedupe) {
+    @Nullable String db,
+    Filter filter,
+    Where where,
+    DropPaths drop,
+    Templates templates,
+    Body body,
+    boolean dedupe) {
   /** Stores messages as they come. */
   public static final ListenCommand NONE = read(Json.object(), "command");
 
@@ -41,9 +47,9 @@ public record ListenCommand(
         new ListenCommand(
             db == null ? null : DatabaseName.check(db, fields.path("db")),
             Filter.read(fields.value("filter"), fields.path("filter")),
-Where.parse(fields.text("where"), fields.path("where")),
-DropPaths.read(fields),
-new Templates(fields),
+            Where.parse(fields.text("where"), fields.path("where")),
+            DropPaths.read(fields),
+            new Templates(fields),
             body(fields),
             !BooleanNode.FALSE.equals(fields.value("dedupe")));
     fields.refuseUnknown();

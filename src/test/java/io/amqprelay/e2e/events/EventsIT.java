@@ -67,18 +67,33 @@ class EventsIT {
           JsonNodes.MAPPER.createObjectNode().put("server-id", "a").put("callback", callback.url());
       var mistake = http.post("/subscribe/judged", request.put("where", "total > 1").toString());
       assertThat(mistake.text()).contains("where: at position 1,");
-      request.put("where", "properties.headers.tenant == 'a' && listener == 'events' && body.n > 1");
+      request.put(
+          "where", "properties.headers.tenant == 'a' && listener == 'events' && body.n > 1");
       assertThat(http.post("/subscribe/judged", request.toString()).status()).isEqualTo(201);
       var tenant = Amqp.PERSISTENT.builder().headers(Map.of("tenant", "a")).build();
       events.publish("judged", "{\"n\": 3}");
-      for (var body : List.of("{\"n\": 1}", "{\"n\": \"4\"}", "{\"n\": 2}")) {
+      for (var body : List.of("{\"n\": 1}", "{\"n\": \"4\"}", "{\"n\":2}")) {
         site.amqp()
-            .publish(site.eventExchange(), new Amqp.Message("judged", tenant, body.getBytes(UTF_8)));
+            .publish(
+                site.eventExchange(), new Amqp.Message("judged", tenant, body.getBytes(UTF_8)));
       }
       callback.awaitCalls(1);
       await().until(() -> http.get("/rejected").text().contains("where cannot judge"));
-      var rejected = http.get("/rejected").json().get("rejected").valueStream().filter(it -> it.get("routing_key").asText().equals("judged")).findFirst().orElseThrow();
-      site.couch().delete("%s-rejected/%s?rev=%s".formatted(site.messageDb(), rejected.get("_id").asText(), rejected.get("_rev").asText()));
+      var rejected =
+          http.get("/rejected")
+              .json()
+              .get("rejected")
+              .valueStream()
+              .filter(it -> it.get("routing_key").asText().equals("judged"))
+              .findFirst()
+              .orElseThrow();
+      site.couch()
+          .delete(
+              "%s-rejected/%s?rev=%s"
+                  .formatted(
+                      site.messageDb(),
+                      rejected.get("_id").asText(),
+                      rejected.get("_rev").asText()));
       site.awaitFeed("judged", 4);
 
       var replayed = http.post("/events/replay/multiple/judged?where=body.n%3E0", "");
@@ -86,7 +101,7 @@ class EventsIT {
       assertThat(replayed.json().get("replayed").asInt()).isEqualTo(3);
       assertThat(callback.awaitCalls(2))
           .map(call -> call.body())
-          .containsExactly("{\"n\": 2}", "{\"n\": 2}");
+          .containsExactly("{\"n\":2}", "{\"n\":2}");
     }
   }
 

@@ -67,7 +67,13 @@ class WhereAndDropIT {
     site.amqp().publish(id, "orders", "{\"total\": \"250.00\"}");
     site.amqp().publish(id, "orders", "{\"total\": 250, \"p\": \"" + "x".repeat(5 << 20) + "\"}");
     site.cli()
-        .run("publish", id, "orders", "{\"total\": \"1\"}", "--header=tenant=a", "--correlation-id=c=1")
+        .run(
+            "publish",
+            id,
+            "orders",
+            "{\"total\": \"1\"}",
+            "--header=tenant=a",
+            "--correlation-id=c=1")
         .ok();
     awaitCount(id, "stored", 2);
     awaitCount(id, "filtered", 1);
@@ -180,7 +186,8 @@ class WhereAndDropIT {
     site.rpc().add(spec.set("command", json("{drop: 'body.a'}")));
     site.amqp().publish(id, "stream", "{\"a\": 1, \"b\": 1, \"n\": 1}");
     await()
-        .until(() -> site.couch().documents(site.configDb()).stream().anyMatch(it -> it.has("drop")));
+        .until(
+            () -> site.couch().documents(site.configDb()).stream().anyMatch(it -> it.has("drop")));
     site.rpc().remove(id);
 
     site.rpc().add(spec.set("command", json("{drop: 'body.b'}")));
@@ -191,9 +198,25 @@ class WhereAndDropIT {
   }
 
   @Test
+  void theLibraryIsNotLoadedWithoutAWhere() {
+    var loaded =
+        Cli.bare()
+            .withJvmFlags("-verbose:class")
+            .runWithInput(
+                "{}".getBytes(UTF_8), "add", "a", "--exchange=e", "--dry-run", "--sample=-")
+            .ok()
+            .out();
+    assertThat(loaded.lines().filter(line -> line.contains("Where ") || line.contains("dev.cel.")))
+        .singleElement()
+        .asString()
+        .contains("io.amqprelay.config.where.Where");
+  }
+
+  @Test
   void aDryRunTakesTheSamplesProperties(@TempDir Path folder) throws IOException {
     var command = json("{where: 'has(properties.headers.tenant)', drop: 'properties.headers.key'}");
-    var spec = Files.writeString(folder.resolve("spec"), Site.spec("a").set("command", command) + "");
+    var spec =
+        Files.writeString(folder.resolve("spec"), Site.spec("a").set("command", command) + "");
     var printed =
         Cli.bare()
             .runWithInput(

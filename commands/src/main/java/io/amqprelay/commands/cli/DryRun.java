@@ -1,27 +1,23 @@
 package io.amqprelay.commands.cli;
 
-import io.amqprelay.relay.consume.IdAssigner;
-import picocli.CommandLine.Mixin;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.rabbitmq.client.AMQP.BasicProperties;
 import io.amqprelay.config.ListenSpec;
 import io.amqprelay.config.RelaySettings;
 import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.config.json.Fields;
 import io.amqprelay.config.json.Json;
+import io.amqprelay.relay.consume.IdAssigner;
 import io.amqprelay.relay.couch.NewDocument;
 import io.amqprelay.relay.document.AmqpMessage;
 import io.amqprelay.relay.document.AmqpProperties;
 import io.amqprelay.relay.document.Conversion;
-import io.amqprelay.relay.document.DocumentIds;
 import io.amqprelay.relay.document.ReceivedMessage;
-import io.amqprelay.relay.document.SeqGenerator;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.time.InstantSource;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code add --dry-run}: shows what a listener would do, and asks no server. */
@@ -49,8 +45,8 @@ final class DryRun {
   void check(boolean inputIsTaken) {
     String describing = routingKey != null ? "--routing-key" : options.anyGiven();
     if (sample == null && describing != null) {
-      throw new ConfigException(describing,
-          "describes a --sample; a listener's keys are given with --bind");
+      throw new ConfigException(
+          describing, "describes a --sample; a listener's keys are given with --bind");
     }
     if (sample != null && !asked) {
       throw new ConfigException("--sample", "needs --dry-run");
@@ -91,8 +87,7 @@ final class DryRun {
     return new AmqpMessage(
         spec.bindings().isEmpty() ? "" : spec.bindings().get(0).exchange(),
         Fields.checkName(requireNonNullElse(routingKey, "sample"), "--routing-key"),
-        AmqpProperties.toJson(
-            options.properties()),
+        AmqpProperties.toJson(options.properties()),
         InputFile.read(file, "--sample", RelaySettings.DEFAULTS.maxMessageBytes()));
   }
 

@@ -26,7 +26,11 @@ final class PropertyOptions {
       description = "Its id, by which it is stored only once.")
   @Nullable String messageId;
 
-  @Option(names = "--correlation-id", paramLabel = "ID", order = 65, description = "Its correlation id.")
+  @Option(
+      names = "--correlation-id",
+      paramLabel = "ID",
+      order = 65,
+      description = "Its correlation id.")
   @Nullable String correlationId;
 
   @Option(

@@ -1,8 +1,6 @@
 package io.amqprelay.commands.cli;
 
-import picocli.CommandLine.Mixin;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
 
 import com.rabbitmq.client.AMQP.BasicProperties;
 import io.amqprelay.commands.rpc.ConfirmedPublish;
@@ -12,9 +10,8 @@ import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.Broker;
 import io.amqprelay.relay.server.ServerException;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 /** The command {@code publish}. */

@@ -59,7 +59,8 @@ public final class DropPaths {
     String text = Fields.checkText(json.textValue(), key);
     // Such paths would match nothing, and so let the value through.
     if (text.replaceAll("(?s)\\\\.", "").matches("(?s).*[*,].*")) {
-      throw new ConfigException(key,
+      throw new ConfigException(
+          key,
           "give each path as a string of its own, with no wildcard but [any];"
               + " a backslash makes a character literal");
     } else if (text.codePoints().anyMatch(DropPaths::isInvisible)) {

@@ -15,7 +15,9 @@ import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Cuts values out of JSON text in one pass. It builds no tree, so what stays keeps its spelling. */
+/**
+ * Cuts values out of JSON text in one pass. It builds no tree, so what stays keeps its spelling.
+ */
 final class JsonRedactor {
   private static final byte[] NULL = "null".getBytes(UTF_8);
 

@@ -22,7 +22,8 @@ final class DedupeKey {
       throw new ConfigException(key, "seq and received differ between a message and its repeat");
     }
     if (roots.stream().allMatch(root -> root.enters("listener") || root.enters("exchange"))) {
-      throw new ConfigException(key, "would make all messages the same; use a value of the message");
+      throw new ConfigException(
+          key, "would make all messages the same; use a value of the message");
     }
     return paths;
   }

@@ -1,6 +1,5 @@
 package io.amqprelay.config.template;
 
-import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -15,9 +14,13 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A command's {@code feed}, {@code document} and {@code dedupe} templates, compiled. Those written alike are equal. */
+/**
+ * A command's {@code feed}, {@code document} and {@code dedupe} templates, compiled. Those written
+ * alike are equal.
+ */
 public final class Templates {
   private static final Set<String> OWN_FIELDS =
       Set.of(
@@ -141,7 +144,7 @@ public final class Templates {
     return new Filled(
         FeedNames.of(feed, values),
         document.fill(values, new SizeLimit("the document's extra fields", 4)),
-DedupeKey.of(dedupe, values));
+        DedupeKey.of(dedupe, values));
   }
 
   /** The keys that were given. */

@@ -81,7 +81,9 @@ public record DeliveryDispatcher(
     return publisher.send(
         SubscriptionQueues.WAIT,
         SubscriptionQueues.key(retryState.nextWait(now), delivery.subscription().token()),
-        EventOrigin.addTo(retryState.addTo(delivery.gatewayProperties()), retryState.failures() == 0 ? delivery.origin() : null),
+        EventOrigin.addTo(
+            retryState.addTo(delivery.gatewayProperties()),
+            retryState.failures() == 0 ? delivery.origin() : null),
         delivery.body(),
         true);
   }

@@ -1,13 +1,12 @@
 package io.amqprelay.gateways.durable;
 
-import io.amqprelay.gateways.BuiltInHandle;
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.rabbitmq.client.AMQP.BasicProperties;
 import io.amqprelay.gateways.AmqpEvents;
+import io.amqprelay.gateways.BuiltInHandle;
 import io.amqprelay.gateways.GatewayContext;
 import io.amqprelay.gateways.GatewayErrors;
 import io.amqprelay.gateways.plugin.KeptSubscribers;
@@ -27,6 +26,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -133,20 +133,24 @@ public final class DurableSubscriptions implements KeptSubscribers {
         EventOrigin.of(stored.path("exchange").asText(), stored.path("properties")));
   }
 
-  private CompletableFuture<Void> replay(Message message, Instant received, @Nullable JsonNode origin) {
+  private CompletableFuture<Void> replay(
+      Message message, Instant received, @Nullable JsonNode origin) {
     return AmqpEvents.sendIfFits(
-        message, () -> registry.loaded().thenCompose(loaded -> sendToEach(message, received, origin)));
+        message,
+        () -> registry.loaded().thenCompose(loaded -> sendToEach(message, received, origin)));
   }
 
   /** Sends in batches, since the publisher's memory limit counts the body once for each copy. */
-  private CompletableFuture<Void> sendToEach(Message message, Instant received, @Nullable JsonNode origin) {
+  private CompletableFuture<Void> sendToEach(
+      Message message, Instant received, @Nullable JsonNode origin) {
     long heapBytes = AmqpEvents.heapBytes(message.data(), message.plugin().orElse(null));
     List<CompletableFuture<Void>> batch = new ArrayList<>();
     CompletableFuture<Void> previous = CompletableFuture.completedFuture(null);
     for (SubscriptionDocument subscription : registry.of(gateway.name())) {
       if (subscription.topic().equals(message.topic())) {
         RetryState first = RetryState.first(UUID.randomUUID().toString(), received, Instant.now());
-        BasicProperties properties = EventOrigin.addTo(first.addTo(AmqpEvents.properties(message).build()), origin);
+        BasicProperties properties =
+            EventOrigin.addTo(first.addTo(AmqpEvents.properties(message).build()), origin);
         String key = SubscriptionQueues.key(0, subscription.token());
         if (batch.size() * heapBytes >= REPLAY_BATCH_BYTES) {
           previous = CompletableFuture.allOf(batch.toArray(CompletableFuture[]::new));

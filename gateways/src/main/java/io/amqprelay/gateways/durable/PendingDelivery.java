@@ -1,15 +1,15 @@
 package io.amqprelay.gateways.durable;
 
-import io.amqprelay.config.EventSettings;
-import io.amqprelay.config.json.Json;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.rabbitmq.client.AMQP.BasicProperties;
 import com.rabbitmq.client.Envelope;
 import io.amqprelay.config.Digest;
+import io.amqprelay.config.EventSettings;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.AmqpEvents;
-import io.amqprelay.gateways.GatewayContext;
 import io.amqprelay.gateways.BuiltInDelivery;
+import io.amqprelay.gateways.GatewayContext;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.relay.document.AmqpMessage;
 import io.amqprelay.relay.document.AmqpProperties;
@@ -45,7 +45,8 @@ record PendingDelivery(
       Instant now = Instant.now();
       retryState = RetryState.first(firstId(subscription, message), now, now);
     }
-    return new PendingDelivery(subscription, retryState, message, envelope.getExchange(), properties, body);
+    return new PendingDelivery(
+        subscription, retryState, message, envelope.getExchange(), properties, body);
   }
 
   /**
@@ -61,7 +62,9 @@ record PendingDelivery(
 
   /** Only the properties that gateways see: an expiration or the like must not apply to a retry. */
   BasicProperties gatewayProperties() {
-    return AmqpEvents.properties(message).contentEncoding(AmqpEvents.encoding(properties, body)).build();
+    return AmqpEvents.properties(message)
+        .contentEncoding(AmqpEvents.encoding(properties, body))
+        .build();
   }
 
   /** Its id comes from the delivery's, so rejecting a delivery twice stores one document. */

@@ -1,12 +1,12 @@
 package io.amqprelay.gateways.webhook;
 
-import io.amqprelay.config.where.Where;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.filter.Filter;
 import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.config.json.Fields;
 import io.amqprelay.config.json.Json;
+import io.amqprelay.config.where.Where;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.relay.document.BodyText;
 import java.net.URI;
@@ -31,7 +31,10 @@ public record Webhook(URI callback, Filter filter, @Nullable String where, Secre
   /** Leaves the {@code where} as text, since this runs for each delivery. */
   private static Webhook of(Fields fields, Secret secret) {
     return new Webhook(
-        callback(fields.text("callback")), Filter.read(fields.value("filter"), "filter"), fields.text("where"), secret);
+        callback(fields.text("callback")),
+        Filter.read(fields.value("filter"), "filter"),
+        fields.text("where"),
+        secret);
   }
 
   public static Webhook fromJson(JsonNode data) {

@@ -1,11 +1,11 @@
 package io.amqprelay.gateways.webhook;
 
-import io.amqprelay.gateways.BuiltInDelivery;
-import io.amqprelay.config.where.Verdict;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.amqprelay.config.CallbackHosts;
+import io.amqprelay.config.where.Verdict;
+import io.amqprelay.gateways.BuiltInDelivery;
 import io.amqprelay.gateways.plugin.Delivery;
 import io.amqprelay.gateways.plugin.Outcome;
 import io.amqprelay.gateways.plugin.Running;

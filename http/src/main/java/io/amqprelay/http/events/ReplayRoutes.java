@@ -1,8 +1,8 @@
 package io.amqprelay.http.events;
 
-import io.amqprelay.gateways.BuiltInHandle;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.json.Json;
+import io.amqprelay.gateways.BuiltInHandle;
 import io.amqprelay.gateways.auth.Right;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.http.server.HttpCall;
@@ -14,7 +14,6 @@ import io.amqprelay.relay.document.MessageBody;
 import io.amqprelay.relay.read.FeedQuery;
 import io.amqprelay.relay.read.Feeds;
 import io.amqprelay.relay.read.StoredEvents;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

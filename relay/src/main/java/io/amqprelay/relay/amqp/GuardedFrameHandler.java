@@ -34,6 +34,7 @@ final class GuardedFrameHandler implements FrameHandler {
 
   // A content header is a class, a weight, the body's size, flags, and the flagged properties.
   private static final int SIZE_AT = 4;
+
   private static final int FLAGS_AT = 12;
   private static final int CONTENT_TYPE = 0x8000;
   private static final int CONTENT_ENCODING = 0x4000;

@@ -38,5 +38,4 @@ public record Alterations(
       rejected.put("matched", true);
     }
   }
-
 }

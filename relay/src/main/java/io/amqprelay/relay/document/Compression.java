@@ -1,11 +1,5 @@
 package io.amqprelay.relay.document;
 
-import java.util.zip.ZipInputStream;
-import java.util.zip.ZipException;
-import java.util.stream.Stream;
-import java.util.Set;
-import java.util.Locale;
-import java.util.List;
 import static java.util.stream.Collectors.joining;
 
 import java.io.ByteArrayInputStream;
@@ -13,9 +7,15 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.InflaterInputStream;
+import java.util.zip.ZipException;
+import java.util.zip.ZipInputStream;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,25 +1,15 @@
 package io.amqprelay.relay.document;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.fasterxml.jackson.databind.node.TextNode;
 import io.amqprelay.config.ListenCommand;
-import io.amqprelay.config.filter.Filter;
 import io.amqprelay.config.json.Json;
-import io.amqprelay.config.template.TemplateLimitException;
 import io.amqprelay.config.template.Templates;
 import io.amqprelay.relay.couch.NewDocument;
-import java.io.ByteArrayInputStream;
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.charset.Charset;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /** Writes the document of a message that has met its listener's conditions. */
 final class DocumentConverter {
@@ -53,7 +43,8 @@ final class DocumentConverter {
           case NONE -> StoredBody.omitted();
         };
     if (command.templates().readBody() && !content.isJson() && !isStorable(filled)) {
-      return new Conversion.Refused(kept,
+      return new Conversion.Refused(
+          kept,
           "a template takes a value that CouchDB cannot store: too large a number, half of a"
               + " surrogate pair, or too many levels");
     }
@@ -63,7 +54,8 @@ final class DocumentConverter {
       json = write(content, unpacked);
     }
     byte[] attachment = content.attachment();
-    return new Conversion.Ready(kept,
+    return new Conversion.Ready(
+        kept,
         new NewDocument(
             kept.id(), json, attachment == null ? Map.of() : Map.of("body", attachment)));
   }
@@ -76,7 +68,8 @@ final class DocumentConverter {
 
   private byte[] write(StoredBody content, boolean unpacked) {
     ObjectNode fields = Json.object().put("_id", kept.id()).put("v", VERSION);
-    List<String> feeds = filled.feeds().isEmpty() ? List.of(kept.message().routingKey()) : filled.feeds();
+    List<String> feeds =
+        filled.feeds().isEmpty() ? List.of(kept.message().routingKey()) : filled.feeds();
     if (feeds.size() == 1) {
       fields.put("feed", feeds.get(0));
     } else {

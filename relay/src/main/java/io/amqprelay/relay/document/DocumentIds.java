@@ -1,20 +1,21 @@
 package io.amqprelay.relay.document;
 
-import java.util.List;
-import io.amqprelay.config.drop.DropPaths;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.Digest;
+import io.amqprelay.config.drop.DropPaths;
 import io.amqprelay.config.json.Json;
 import java.security.SecureRandom;
 import java.util.HexFormat;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Documents' ids. A repeated message is recognized by its id conflicting with the stored one, so
- * what {@link #ofIdentified}, {@link #ofKey} and {@link #ofStreamed} give for a message must never change.
+ * what {@link #ofIdentified}, {@link #ofKey} and {@link #ofStreamed} give for a message must never
+ * change.
  */
 public final class DocumentIds {
   private static final HexFormat HEX = HexFormat.of();

@@ -112,7 +112,8 @@ final class MessageConverter {
     if (command.drop().isEmpty()) {
       return null;
     }
-    Redaction redaction = Redaction.of(message, keepsUnpacked() ? content : message.body(), command.drop());
+    Redaction redaction =
+        Redaction.of(message, keepsUnpacked() ? content : message.body(), command.drop());
     message = redaction.message();
     content = command.drop().changesBody() ? message.body() : content;
     envelope.set("properties", message.properties());

@@ -13,7 +13,8 @@ import java.util.Locale;
  * @param id the document's id
  * @param seq microseconds since 1970
  */
-public record ReceivedMessage(String id, long seq, String listener, AmqpMessage message, Alterations alterations) {
+public record ReceivedMessage(
+    String id, long seq, String listener, AmqpMessage message, Alterations alterations) {
   private static final DateTimeFormatter MILLISECONDS_IN_UTC =
       new DateTimeFormatterBuilder().appendInstant(3).toFormatter(Locale.ROOT);
 

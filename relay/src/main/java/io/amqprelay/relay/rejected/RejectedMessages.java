@@ -1,12 +1,12 @@
 package io.amqprelay.relay.rejected;
 
-import io.amqprelay.relay.document.Alterations;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.Config;
 import io.amqprelay.config.ListenCommand;
 import io.amqprelay.relay.couch.CouchClient;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.document.Alterations;
 import io.amqprelay.relay.document.Conversion;
 import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.write.Rejection;
@@ -63,7 +63,8 @@ public final class RejectedMessages {
   }
 
   private static boolean isRejection(JsonNode document) {
-    return document.has("reason") && (document.path("_attachments").has("body") || Alterations.read(document).bodyLeftOut());
+    return document.has("reason")
+        && (document.path("_attachments").has("body") || Alterations.read(document).bodyLeftOut());
   }
 
   /** Sets a message aside, and returns once CouchDB holds it. */
@@ -76,8 +77,8 @@ public final class RejectedMessages {
   }
 
   /**
-   * Stores a rejected message under its first {@code seq}, by the command that its listener
-   * has now, and only then removes it from here.
+   * Stores a rejected message under its first {@code seq}, by the command that its listener has
+   * now, and only then removes it from here.
    *
    * @return why it is refused again; null if it is done
    */

@@ -1,13 +1,13 @@
 package io.amqprelay.relay.stream;
 
-import io.amqprelay.config.json.Fields;
-import io.amqprelay.config.drop.DropPaths;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.rabbitmq.client.Channel;
 import io.amqprelay.config.Digest;
+import io.amqprelay.config.drop.DropPaths;
+import io.amqprelay.config.json.Fields;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.concurrent.Deadline;
@@ -112,7 +112,10 @@ public final class OffsetStore {
     epoch = document.path("epoch").asLong();
     saved =
         document.has("offset")
-            ? new StreamPosition(document.path("offset").asLong(), document.path("hash").asText(), DropPaths.read(new Fields(document, id())))
+            ? new StreamPosition(
+                document.path("offset").asLong(),
+                document.path("hash").asText(),
+                DropPaths.read(new Fields(document, id())))
             : null;
   }
 
@@ -122,8 +125,8 @@ public final class OffsetStore {
     if (position != null) {
       document.put("offset", position.offset()).put("hash", position.fingerprint());
       if (!position.drop().isEmpty()) {
- document.set("drop", position.drop().toJson());
-}
+        document.set("drop", position.drop().toJson());
+      }
     }
     db.update(id(), old -> document);
     epoch = newEpoch;
@@ -153,7 +156,11 @@ public final class OffsetStore {
   }
 
   private static String consume(
-      Channel channel, String queue, Object offset, DropPaths drop, CompletableFuture<StreamPosition> first)
+      Channel channel,
+      String queue,
+      Object offset,
+      DropPaths drop,
+      CompletableFuture<StreamPosition> first)
       throws IOException {
     channel.basicQos(1);
     return channel.basicConsume(

@@ -15,6 +15,7 @@ public record StreamPosition(long offset, String fingerprint, DropPaths drop) {
   public static StreamPosition of(AmqpMessage message, DropPaths drop) {
     return new StreamPosition(
         message.properties().path("headers").path(OFFSET).asLong(),
-        DocumentIds.fingerprint(message, drop), drop);
+        DocumentIds.fingerprint(message, drop),
+        drop);
   }
 }

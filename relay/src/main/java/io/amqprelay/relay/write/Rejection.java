@@ -1,11 +1,11 @@
 package io.amqprelay.relay.write;
 
-import io.amqprelay.relay.document.Alterations;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.couch.NewDocument;
+import io.amqprelay.relay.document.Alterations;
 import io.amqprelay.relay.document.AmqpMessage;
 import io.amqprelay.relay.document.ReceivedMessage;
 import java.io.InputStream;
@@ -72,10 +72,16 @@ public record Rejection(ReceivedMessage received, String db, String reason) {
             document.path("exchange").asText(),
             document.path("routing_key").asText(),
             properties instanceof ObjectNode object ? object : Json.object(),
-alterations.bodyLeftOut() ? new byte[0] : from.queries().attachment(id, "body", InputStream::readAllBytes));
+            alterations.bodyLeftOut()
+                ? new byte[0]
+                : from.queries().attachment(id, "body", InputStream::readAllBytes));
     return new Rejection(
         new ReceivedMessage(
-            id, document.path("seq").asLong(), document.path("listener").asText(), message, alterations),
+            id,
+            document.path("seq").asLong(),
+            document.path("listener").asText(),
+            message,
+            alterations),
         document.path("db").asText(),
         document.path("reason").asText());
   }

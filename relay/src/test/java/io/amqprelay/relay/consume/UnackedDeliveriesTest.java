@@ -1,8 +1,8 @@
 package io.amqprelay.relay.consume;
 
-import io.amqprelay.config.drop.DropPaths;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.amqprelay.config.drop.DropPaths;
 import io.amqprelay.relay.stream.StreamPosition;
 import java.util.ArrayList;
 import java.util.Collections;

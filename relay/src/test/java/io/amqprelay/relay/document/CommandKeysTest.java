@@ -15,7 +15,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** {@code where}, {@code drop}, a {@code dedupe} template and declared packings, in a conversion. */
+/**
+ * {@code where}, {@code drop}, a {@code dedupe} template and declared packings, in a conversion.
+ */
 class CommandKeysTest {
   private static byte[] bytes(String json) {
     return json.replace('\'', '"').getBytes(UTF_8);
@@ -162,7 +164,8 @@ class CommandKeysTest {
     assertThat(stored.get("body")).isEqualTo(json("{'who': 'é'}"));
     assertThat(stored.get("unpacked").asBoolean()).isTrue();
     for (var changed : new int[] {packed.length - 1, packed.length + 1}) {
-      assertThat(document(convert("{}", properties, Arrays.copyOf(packed, changed))).has("unpacked"))
+      assertThat(
+              document(convert("{}", properties, Arrays.copyOf(packed, changed))).has("unpacked"))
           .isFalse();
     }
   }
