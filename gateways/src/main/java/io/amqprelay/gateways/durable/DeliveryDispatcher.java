@@ -26,6 +26,12 @@ public record DeliveryDispatcher(
     DurableSubscriptions subscriptions) {
   private static final Duration ATTEMPT_TIMEOUT = Duration.ofMinutes(1);
 
+  /**
+   * How long the thread that reads the broker's socket waits for the publisher's backlog to shrink.
+   * After that the publisher takes the message or refuses it, and a refused one stays in its queue.
+   */
+  private static final Duration ROOM_TIMEOUT = Duration.ofSeconds(10);
+
   /** Messages up to this size need no memory account: the prefetch bounds what they take. */
   private static final long SMALL_BYTES = 16 << 10;
 
@@ -40,7 +46,7 @@ public record DeliveryDispatcher(
     }
     long bytes = delivery.heapBytes() > SMALL_BYTES ? delivery.heapBytes() : 0;
     if (delivery.retryState().due().isAfter(now) || (bytes > 0 && !memory.tryAcquire(bytes))) {
-      publisher.room().join();
+      publisher.room().completeOnTimeout(null, ROOM_TIMEOUT.toSeconds(), SECONDS).join();
       return postpone(delivery, delivery.retryState(), now);
     }
     return CompletableFuture.completedFuture(delivery)
