@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.ListenCommand;
 import io.amqprelay.config.ListenSpec;
 import io.amqprelay.config.json.Json;
+import io.amqprelay.relay.consume.IdAssigner;
 import io.amqprelay.relay.couch.NewDocument;
 import io.amqprelay.relay.write.Rejection;
 import java.io.IOException;
@@ -65,18 +66,24 @@ class DroppedValuesTest {
             "attachment", "base64", "filtered", "json", "none", "original", "refused", "text");
   }
 
-  /** The document, the rejected copy if CouchDB refuses that, its retry, and a stream's hash. */
+  /** A stream's hash, the document, the rejected copy if CouchDB refuses that, and its retry. */
   private List<String> written(int seed, String secret) throws IOException {
     Random random = new Random(seed * 0x9E3779B97F4A7C15L);
-    boolean large = seed % 300 == 0;
-    String spec = "{'command': {" + DROP + (large ? "" : pick(random, COMMANDS)) + "}}";
-    ListenCommand command =
-        ListenSpec.read(Json.readCommand(spec.replace('\'', '"').getBytes(UTF_8)), "").command();
-    AmqpMessage message = message(random, secret, large);
+    boolean large = seed % 200 == 0;
+    // The first case is certain to be stored as an attachment.
+    boolean first = seed == 0;
+    String json = "{'command': {" + DROP + (first ? "" : pick(random, COMMANDS)) + "}}";
+    ListenSpec spec =
+        ListenSpec.read(Json.readCommand(json.replace('\'', '"').getBytes(UTF_8)), "");
+    ListenCommand command = spec.command();
+    AmqpMessage message = message(random, secret, large, first);
 
-    List<String> written = new ArrayList<>();
-    written.add(DocumentIds.fingerprint(message, command.drop()));
-    ReceivedMessage received = new ReceivedMessage("id", 1, "audit", message);
+    // As from a stream, since any other message may get an id that is made from the time.
+    String inStream =
+        DocumentIds.ofStreamed("s", 1, DocumentIds.fingerprint(message, command.drop()));
+    String id = new IdAssigner().assign(spec, message, inStream).id();
+    List<String> written = new ArrayList<>(List.of(inStream));
+    ReceivedMessage received = new ReceivedMessage(id, 1, "audit", message);
     for (int attempt = 0; attempt < 2; attempt++) {
       Conversion conversion = Conversion.of(received, command);
       String reason = "forbidden";
@@ -99,18 +106,18 @@ class DroppedValuesTest {
     return written;
   }
 
-  private static AmqpMessage message(Random random, String secret, boolean large)
+  private static AmqpMessage message(Random random, String secret, boolean large, boolean first)
       throws IOException {
     String charset = pick(random, List.of("UTF-8", "UTF-8", "UTF-16", "ISO-8859-1"));
     byte[] body =
-        (large ? BODIES.get(0) : pick(random, BODIES))
+        (first ? BODIES.get(0) : pick(random, BODIES))
             .replace('\'', '"')
             .replace("$", secret)
             .replace("~", "p".repeat(large ? StoredBody.INLINE_BYTES : random.nextInt(9000)))
             .getBytes(charset);
     String packing = pick(random, List.of("", "", "gzip", "deflate", "zip"));
     ObjectNode properties = Json.object().put("message_id", random.nextBoolean() ? "m" : null);
-    if (large || random.nextInt(8) > 0) {
+    if (first || random.nextInt(8) > 0) {
       properties.put("content_encoding", packing.isEmpty() ? charset : packing + ":" + charset);
     }
     properties
