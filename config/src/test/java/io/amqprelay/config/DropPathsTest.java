@@ -76,6 +76,7 @@ class DropPathsTest {
           {'drop':'body.l[any]','feed':'${body.l[0].x}'} | command.drop: removes a value that
           {'drop':'properties.headers.k','dedupe':'${properties.headers.K}'} | removes a value that
           {'dedupe':'body.id'}                  | command.dedupe: must be true or false
+          {'dedupe':'${properties.messageId}'}  | command.dedupe: AMQP has no property messageId
           {'dedupe':'${received}'}              | differ between a message and its repeat
           {'dedupe':'${exchange}'}              | would make all messages the same
           {'where':'body.a = 1'}                | command.where: at position 8,

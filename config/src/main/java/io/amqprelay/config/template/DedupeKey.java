@@ -2,13 +2,17 @@ package io.amqprelay.config.template;
 
 import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.config.path.JsonPath;
+import io.amqprelay.config.path.MessageFields;
 import io.amqprelay.config.path.PathStep;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /** A {@code dedupe} template. Only its placeholders' values count, each by itself. */
 final class DedupeKey {
+  private static final Pattern EMPTY = Pattern.compile("|\\{\\s*}|\\[\\s*]");
+
   private DedupeKey() {}
 
   static List<JsonPath> parse(String text, String key) {
@@ -25,10 +29,21 @@ final class DedupeKey {
       throw new ConfigException(
           key, "would make all messages the same; use a value of the message");
     }
+    paths.forEach(path -> checkProperty(path.steps(), key));
     return paths;
   }
 
-  /** Empty if any value is missing, null or empty. */
+  /** A misspelled property would be missing from every message, so that none would be a repeat. */
+  private static void checkProperty(List<PathStep> steps, String key) {
+    if (steps.get(0).enters("properties")
+        && steps.size() > 1
+        && steps.get(1) instanceof PathStep.Field property
+        && !MessageFields.PROPERTIES.contains(property.name())) {
+      throw new ConfigException(key, MessageFields.noProperty(property.name()));
+    }
+  }
+
+  /** Empty if any value is missing or null, or an empty string, object or list. */
   static List<String> of(List<JsonPath> paths, PlaceholderValues values) throws IOException {
     List<String> parts = new ArrayList<>();
     for (JsonPath path : paths) {
@@ -38,7 +53,7 @@ final class DedupeKey {
       }
       new SizeLimit("a value of dedupe", 4).add(value.bytes());
       String text = value.text();
-      if (text == null || text.isEmpty()) {
+      if (text == null || EMPTY.matcher(text).matches()) {
         return List.of();
       }
       parts.add(text);

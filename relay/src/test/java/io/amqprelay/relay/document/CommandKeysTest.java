@@ -1,5 +1,6 @@
 package io.amqprelay.relay.document;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -59,6 +60,10 @@ class CommandKeysTest {
     assertThat(convert(command, "{}", "{}")).isEqualTo(new Conversion.Filtered("where"));
     assertThat(reason(convert(command, "{}", "{'total': '250.00'}"))).contains("wrong type");
     assertThat(reason(convert(command, "{}", "{'total': 25"))).contains("not JSON");
+    var latin = json("{'content_type': 'application/json; charset=ISO-8859-1'}");
+    assertThat(
+            convert("{'where': 'size(body.a) == 1'}", latin, "{\"a\": \"é\"}".getBytes(ISO_8859_1)))
+        .isInstanceOf(Conversion.Ready.class);
     assertThat(convert("{'where': 'size(body) == 3'}", "{}", "123"))
         .isInstanceOf(Conversion.Ready.class);
   }
@@ -134,7 +139,15 @@ class CommandKeysTest {
   @ParameterizedTest
   @CsvSource(
       quoteCharacter = '`',
-      value = {"{}", "{'id': null}", "{'id': ''}", "{'id': '\\ud800'}", "words"})
+      value = {
+        "{}",
+        "{'id': null}",
+        "{'id': ''}",
+        "{'id': { }}",
+        "{'id': []}",
+        "{'id': '\\ud800'}",
+        "words"
+      })
   void aMessageWithoutTheValueHasNoId(String body) {
     assertThat(id("{'dedupe': '${body.id}'}", "{'message_id': 'a'}", body)).isEqualTo("by-time");
   }
