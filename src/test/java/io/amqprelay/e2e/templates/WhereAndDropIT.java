@@ -91,6 +91,20 @@ class WhereAndDropIT {
   }
 
   @Test
+  void aCostlyWhereEndsAPageEarly() {
+    var id = listen("costly", json("{}"));
+    for (int n = 0; n < 6; n++) {
+      site.amqp().publish(id, "costly", "a".repeat(50_000));
+    }
+    awaitCount(id, "stored", 6);
+
+    var page = http.get("/feeds/costly?where=" + URLEncoder.encode("body.contains(body)", UTF_8));
+
+    assertThat(page.json().get("unjudged").asInt()).isEqualTo(2);
+    assertThat(page.json().get("next").isTextual()).isTrue();
+  }
+
+  @Test
   void aRetryWithANewTraceHeaderIsStoredOnce() {
     var id = listen("traced", json("{dedupe: '${properties.message_id}'}"));
     for (var trace : List.of("1", "2")) {

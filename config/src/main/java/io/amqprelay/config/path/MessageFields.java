@@ -22,6 +22,9 @@ public final class MessageFields {
           "app_id",
           "cluster_id");
 
+  /** The one header of a message whose header table could not be parsed. It holds that table. */
+  public static final String UNREADABLE_HEADERS = "amqp-relay-unreadable-headers";
+
   private MessageFields() {}
 
   /** The complaint about a name that is not one of {@link #PROPERTIES}. */

@@ -10,8 +10,8 @@ import dev.cel.common.navigation.CelNavigableExpr;
 import dev.cel.runtime.CelEvaluationException;
 import dev.cel.runtime.CelRuntime;
 import io.amqprelay.config.json.Json;
+import io.amqprelay.config.path.MessageFields;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * Evaluates one expression. The library's own error messages quote values, so none is passed on.
  */
 final class CelCondition {
+  private static final String TOO_COSTLY = "it would take too much work";
   private static final String TOO_LARGE =
       "the fields that it names hold over %s values or %s characters"
           .formatted(CelValueReader.MAX_VALUES, CelValueReader.MAX_CHARACTERS);
@@ -54,12 +55,16 @@ final class CelCondition {
     if (!json.hasCurrentToken() && json.nextToken() == null) {
       throw new JsonParseException(json, "it is empty");
     }
-    CelValueReader reader = new CelValueReader();
-    Object body = reader.read(json, used);
+    Object body;
+    try {
+      body = new CelValueReader().read(json, used);
+    } catch (CelValueReader.TooLargeException e) {
+      return new Evaluation(envelope, null, TOO_LARGE, false).verdict();
+    }
     if (json.nextToken() != null) {
       throw new JsonParseException(json, "there is more after the first value");
     }
-    return new Evaluation(envelope, reader.isOverLimit() ? null : body, TOO_LARGE, false).verdict();
+    return new Evaluation(envelope, body, TOO_LARGE, false).verdict();
   }
 
   Verdict judgeText(JsonNode envelope, @Nullable String text) {
@@ -77,6 +82,9 @@ final class CelCondition {
     private final boolean bodyIsText;
     private boolean askedForBody;
 
+    /** Why a variable that was asked for has no value. */
+    private @Nullable String unavailable;
+
     Evaluation(JsonNode envelope, @Nullable Object body, String whyNoBody, boolean bodyIsText) {
       this.envelope = envelope;
       this.body = body;
@@ -85,12 +93,19 @@ final class CelCondition {
     }
 
     Verdict verdict() {
+      return evaluate().withCost(monitor.cost());
+    }
+
+    private Verdict evaluate() {
       try {
         return program.trace(this::variable, monitor) instanceof Boolean matches
             ? Verdict.of(matches)
             : Verdict.failed("its value is neither true nor false");
       } catch (CelEvaluationException e) {
         return afterError(e.getErrorCode());
+      } catch (StackOverflowError deepPattern) {
+        // Regular expressions are compiled and matched by recursion.
+        return Verdict.failed(TOO_COSTLY);
       }
     }
 
@@ -98,27 +113,33 @@ final class CelCondition {
       if (name.equals("body")) {
         askedForBody = true;
         if (body == null) {
-          throw new IllegalStateException(whyNoBody);
+          throw unavailable(whyNoBody);
         }
         return Optional.of(body);
       }
       UsedFields used = variables.field(name);
       JsonNode value = envelope.path(name);
-      if (used == null || !name.equals("properties")) {
-        return Optional.of(value.asText());
+      return Optional.of(
+          used != null && name.equals("properties") ? properties(value, used) : value.asText());
+    }
+
+    private Object properties(JsonNode value, UsedFields used) {
+      if (used.field("headers") != null
+          && value.path("headers").has(MessageFields.UNREADABLE_HEADERS)) {
+        throw unavailable("its header table could not be parsed");
       }
       // A query holds a field with very many values as JSON text.
       try (JsonParser json =
           value.isPojo() ? Json.MAPPER.createParser(Json.bytes(value)) : value.traverse()) {
-        CelValueReader reader = new CelValueReader();
-        Object properties = json.nextToken() == null ? Map.of() : reader.read(json, used);
-        if (reader.isOverLimit()) {
-          throw new IllegalStateException(TOO_LARGE);
-        }
-        return Optional.of(properties);
-      } catch (IOException e) {
-        throw new UncheckedIOException(e);
+        return json.nextToken() == null ? Map.of() : new CelValueReader().read(json, used);
+      } catch (IOException pastALimit) {
+        throw unavailable(TOO_LARGE);
       }
+    }
+
+    private IllegalStateException unavailable(String why) {
+      unavailable = why;
+      return new IllegalStateException(why);
     }
 
     private Verdict afterError(CelErrorCode code) {
@@ -126,15 +147,17 @@ final class CelCondition {
           code == CelErrorCode.ATTRIBUTE_NOT_FOUND || code == CelErrorCode.INDEX_OUT_OF_BOUNDS;
       EvaluationMonitor.Argument call = monitor.failedCall();
       if (monitor.isOverLimit() || code == CelErrorCode.ITERATION_BUDGET_EXCEEDED) {
-        return Verdict.failed("it would take too much work");
-      } else if (askedForBody && (body == null || (missing && bodyIsText))) {
+        return Verdict.failed(TOO_COSTLY);
+      } else if (unavailable != null) {
+        return Verdict.failed(unavailable);
+      } else if (askedForBody && missing && bodyIsText) {
         return Verdict.failed(whyNoBody);
       } else if (call != null) {
         return Verdict.failed(
             "at position %s, %s %s"
                 .formatted(
                     CelExpressions.position(ast, call.call()),
-                    call.function().replaceAll("^[_@]|_$", ""),
+                    call.function().replaceAll("[_@]", ""),
                     problem(code)));
       }
       return missing ? Verdict.NO_MATCH : Verdict.failed("it " + problem(code));

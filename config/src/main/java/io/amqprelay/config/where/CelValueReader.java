@@ -2,6 +2,7 @@ package io.amqprelay.config.where;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import dev.cel.common.values.NullValue;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -14,17 +15,19 @@ final class CelValueReader {
   static final int MAX_VALUES = 100_000;
   static final int MAX_CHARACTERS = 4 << 20;
 
+  /** The used parts are too large. The parser cannot go on. */
+  static final class TooLargeException extends IOException {
+    private static final long serialVersionUID = 1;
+  }
+
   private int values;
   private long characters;
 
-  /** Whether something was left out, so that what was built must not be used. */
-  boolean isOverLimit() {
-    return values > MAX_VALUES || characters > MAX_CHARACTERS;
-  }
-
   /** Reads the value that starts at the parser's token, and stops on its last token. */
   Object read(JsonParser json, UsedFields used) throws IOException {
-    values++;
+    if (++values > MAX_VALUES) {
+      throw new TooLargeException();
+    }
     return switch (json.currentToken()) {
       case START_OBJECT -> object(json, used);
       case START_ARRAY -> list(json, used);
@@ -35,11 +38,24 @@ final class CelValueReader {
           json.getNumberType() == JsonParser.NumberType.BIG_INTEGER
               ? (Object) json.getDoubleValue()
               : (Object) json.getLongValue();
-      default -> {
-        characters += json.getTextLength();
-        yield isOverLimit() ? "" : json.getText();
-      }
+      default -> text(json);
     };
+  }
+
+  private String text(JsonParser json) throws IOException {
+    try {
+      count(json.getTextLength());
+      return json.getText();
+    } catch (StreamConstraintsException longString) {
+      throw new TooLargeException();
+    }
+  }
+
+  private void count(int length) throws TooLargeException {
+    characters += length;
+    if (characters > MAX_CHARACTERS) {
+      throw new TooLargeException();
+    }
   }
 
   private Map<String, Object> object(JsonParser json, UsedFields used) throws IOException {
@@ -48,10 +64,10 @@ final class CelValueReader {
       String name = json.currentName();
       UsedFields field = used.field(name);
       json.nextToken();
-      if (field == null || isOverLimit()) {
+      if (field == null) {
         json.skipChildren();
       } else {
-        characters += name.length();
+        count(name.length());
         object.put(name, read(json, field));
       }
     }
@@ -61,7 +77,7 @@ final class CelValueReader {
   private List<Object> list(JsonParser json, UsedFields used) throws IOException {
     List<Object> list = new ArrayList<>();
     while (json.nextToken() != JsonToken.END_ARRAY) {
-      if (used.isWhole() && !isOverLimit()) {
+      if (used.isWhole()) {
         list.add(read(json, used));
       } else {
         json.skipChildren();

@@ -1,6 +1,8 @@
 package io.amqprelay.config.where;
 
+import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.config.json.Fields;
@@ -10,6 +12,16 @@ import org.jspecify.annotations.Nullable;
 /** A compiled {@code where}. Immutable; those that were written alike are equal. */
 public final class Where {
   public static final Where ALL = new Where("", null);
+
+  /** For the bodies to {@link #judge}. Its parsers stop reading a string once it is too long. */
+  public static final JsonFactory PARSERS =
+      JsonFactory.builder()
+          .streamReadConstraints(
+              StreamReadConstraints.builder()
+                  .maxStringLength(CelValueReader.MAX_CHARACTERS)
+                  .maxNameLength(CelValueReader.MAX_CHARACTERS)
+                  .build())
+          .build();
 
   private final String written;
   private final @Nullable CelCondition condition;

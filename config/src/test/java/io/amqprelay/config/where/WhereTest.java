@@ -1,12 +1,16 @@
 package io.amqprelay.config.where;
 
+import static com.fasterxml.jackson.core.JsonParser.Feature.AUTO_CLOSE_SOURCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.config.json.Json;
+import io.amqprelay.config.path.MessageFields;
 import java.io.IOException;
+import java.io.StringReader;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -26,7 +30,9 @@ class WhereTest {
   }
 
   private static Verdict judge(String where, String body) throws IOException {
-    return Where.parse(where, "where").judge(envelope(), Json.MAPPER.createParser(body));
+    return Where.parse(where, "where")
+        .judge(envelope(), Where.PARSERS.createParser(body))
+        .withCost(0);
   }
 
   @ParameterizedTest
@@ -52,6 +58,9 @@ class WhereTest {
           body.total.inner == 1                                               => false
           body.items[2].sku == 'c'                                            => false
           properties.correlation_id == 'x'                                    => false
+          body.absent == 1 || body.user['absent'] == 1 || body.items[2] == 1  => false
+          (body.n == 3 ? body.absent : 0) == 1                                => false
+          body.items.all(i, i.gift) || body.user.all(k, body.absent == k)     => false
           body.absent == 1 || body.n == 3                                     => true
           body.total > 100 || body.n == 3                                     => true
           body.total > 100 && body.n == 4                                     => false
@@ -69,6 +78,11 @@ class WhereTest {
           body.total > 100                     => at position 12, > got a value of the wrong type
           body.absent == 1 || body.total > 100 => at position 32, > got a value
           body.total > 100 || body.absent == 1 => at position 12, > got a value
+          body.absent == 1 || body.total       => got a value
+          body.absent == 1 || body.n[0] == 1   => at position 27, [] got a value
+          body.absent || body.items['a'] == 1  => [] got a value
+          body.absent || (body.n ? true : false)    => ?: got a value
+          body.absent || body.total.exists(c, true) => a macro got a value
           int(body.total) > 100                => int got text that it cannot convert
           body.n / 0 == 1                      => / divided by zero
           body.total                           => neither true nor false
@@ -111,7 +125,7 @@ class WhereTest {
   }
 
   private static Verdict judgeText(String where) throws IOException {
-    return Where.parse(where, "where").judgeText(envelope(), "an ERROR");
+    return Where.parse(where, "where").judgeText(envelope(), "an ERROR").withCost(0);
   }
 
   @Test
@@ -119,6 +133,40 @@ class WhereTest {
     String body = "{\"many\": [" + "0,".repeat(CelValueReader.MAX_VALUES) + "0], \"n\": 1}";
     assertThat(judge("body.n == 1", body)).isEqualTo(Verdict.MATCH);
     assertThat(judge("1 in body.many", body).failure()).contains("over 100000 values");
+  }
+
+  @Test
+  void aLongStringIsNotReadToItsEnd() throws IOException {
+    var body = new StringReader("{\"text\": \"" + "a".repeat(5 << 20) + "\"}");
+    var verdict =
+        Where.parse("body.text == ''", "where")
+            .judge(envelope(), Where.PARSERS.createParser(body).disable(AUTO_CLOSE_SOURCE));
+    assertThat(verdict.failure()).endsWith("4194304 characters");
+    assertThat(body.read()).isEqualTo('a');
+  }
+
+  @Test
+  void aHeaderIsNotMissingFromATableThatCouldNotBeParsed() throws IOException {
+    var envelope = Json.object();
+    envelope
+        .putObject("properties")
+        .put("type", "a")
+        .putObject("headers")
+        .put(MessageFields.UNREADABLE_HEADERS, "bytes");
+    var byHeader = Where.parse("properties.headers.tenant == 'a'", "where");
+    var byType = Where.parse("properties.type == 'a'", "where");
+    assertThat(byHeader.judgeText(envelope, null).failure()).endsWith("could not be parsed");
+    assertThat(byType.judgeText(envelope, null).matches()).isTrue();
+  }
+
+  @Test
+  void aPatternThatIsTooDeepForTheStackIsAFailure() throws Exception {
+    var where = Where.parse("'a'.matches(body)", "where");
+    assertThat(where.judgeText(envelope(), "(a)").matches()).isTrue();
+    var deep =
+        new FutureTask<>(() -> where.judgeText(envelope(), "(".repeat(9999) + ")".repeat(9999)));
+    new Thread(null, deep, "small stack", 256 << 10).start();
+    assertThat(deep.get().failure()).endsWith("too much work");
   }
 
   @Test
@@ -133,7 +181,8 @@ class WhereTest {
           "[body.text]" + ".map(a, a + a)".repeat(12) + ".size() == 1",
           "[body.list]" + ".map(a, [a, a, a, a])".repeat(12) + " == []",
           "body.text.contains(body.text + 'b')",
-          "'a'.matches('((a{1000}){1000}){1000}')"
+          "'a'.matches('((a{1000}){1000}){1000}')",
+          "'a'.matches(r'a{999}\\Q\\E{999}')"
         }) {
       assertThat(judge(costly, body).failure()).as(costly).endsWith("too much work");
     }

@@ -21,6 +21,7 @@ final class HistoryScan {
   private long found;
   private int scanned;
   private boolean ended;
+  private boolean tooCostly;
 
   HistoryScan(StoredEvents history, FeedQuery from, long most) {
     this.history = history;
@@ -30,7 +31,7 @@ final class HistoryScan {
   }
 
   boolean hasNext() {
-    return !ended && found < most && scanned < Feeds.SCAN_LIMIT;
+    return !ended && !tooCostly && found < most && scanned < Feeds.SCAN_LIMIT;
   }
 
   /** The next page's events, which may be none. */
@@ -51,6 +52,7 @@ final class HistoryScan {
     scanned += page.scanned();
     next = page.next();
     ended = next == null;
+    tooCostly = page.metScanLimit() && !from.where().isAll();
     return events;
   }
 

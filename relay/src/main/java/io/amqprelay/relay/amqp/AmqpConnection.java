@@ -22,9 +22,6 @@ import java.util.concurrent.TimeoutException;
  * are fine.
  */
 public final class AmqpConnection implements AutoCloseable {
-  /** The one header of a message whose header table could not be parsed. It holds that table. */
-  public static final String UNREADABLE_HEADERS = "amqp-relay-unreadable-headers";
-
   private static final int CLOSE_MILLIS = 1_000;
 
   private final Connection connection;

@@ -9,6 +9,7 @@ import com.rabbitmq.client.impl.AMQConnection;
 import com.rabbitmq.client.impl.AMQImpl;
 import com.rabbitmq.client.impl.Frame;
 import com.rabbitmq.client.impl.FrameHandler;
+import io.amqprelay.config.path.MessageFields;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.SocketException;
@@ -30,11 +31,8 @@ final class GuardedFrameHandler implements FrameHandler {
   /** The header that holds the size of a skipped body. It is random, so that none can forge it. */
   static final String SKIPPED = "skipped " + ThreadLocalRandom.current().nextLong();
 
-  /** The one header of a message whose own table could not be parsed; it holds that table. */
-
   // A content header is a class, a weight, the body's size, flags, and the flagged properties.
   private static final int SIZE_AT = 4;
-
   private static final int FLAGS_AT = 12;
   private static final int CONTENT_TYPE = 0x8000;
   private static final int CONTENT_ENCODING = 0x4000;
@@ -102,7 +100,7 @@ final class GuardedFrameHandler implements FrameHandler {
         table += 1 + Byte.toUnsignedInt(header.get(table));
       }
     }
-    byte[] name = AmqpConnection.UNREADABLE_HEADERS.getBytes(UTF_8);
+    byte[] name = MessageFields.UNREADABLE_HEADERS.getBytes(UTF_8);
     int added = Integer.BYTES + 1 + name.length + 1;
     return ByteBuffer.allocate(header.limit() + added)
         .put(header.array(), 0, table)

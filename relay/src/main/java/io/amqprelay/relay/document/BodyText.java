@@ -76,7 +76,10 @@ public final class BodyText {
       return where.judgeText(envelope, null);
     }
     Charset charset = charset(contentType);
-    try (JsonParser json = Json.MAPPER.getFactory().createParser(jsonInUtf8(body, charset))) {
+    try (JsonParser json =
+        charset.equals(UTF_8)
+            ? Where.PARSERS.createParser(jsonInUtf8(body, charset))
+            : parser(Where.PARSERS, new ByteArrayInputStream(body), charset)) {
       JsonToken first = json.nextToken();
       return first != null && (first.isStructStart() || claimsJson(contentType))
           ? where.judge(envelope, json)

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.drop.DropPaths;
-import io.amqprelay.relay.amqp.AmqpConnection;
+import io.amqprelay.config.path.MessageFields;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import org.jspecify.annotations.Nullable;
@@ -21,8 +21,8 @@ record Redaction(AmqpMessage message, @Nullable String failure) {
     // A header table that could not be parsed is one value, and the dropped header may be in it.
     if (drop.changesHeaders()
         && properties.get("headers") instanceof ObjectNode headers
-        && headers.has(AmqpConnection.UNREADABLE_HEADERS)) {
-      headers.putNull(AmqpConnection.UNREADABLE_HEADERS);
+        && headers.has(MessageFields.UNREADABLE_HEADERS)) {
+      headers.putNull(MessageFields.UNREADABLE_HEADERS);
     }
     byte[] body = content;
     String failure = null;

@@ -56,6 +56,8 @@ final class PageScan {
       bytes += document.at("/_attachments/body/length").asLong();
     }
     Verdict verdict = document.isObject() ? wanted.apply(document) : Verdict.NO_MATCH;
+    // The limit on one evaluation would still allow a page hours of them.
+    bytes += verdict.cost();
     unjudged += verdict.failure() == null ? 0 : 1;
     if (verdict.matches()) {
       found.add(document);

@@ -32,7 +32,7 @@ final class StoredWhere {
       throws IOException {
     Charset charset = BodyText.charset(BodyText.contentType(document.path("properties")));
     try {
-      return where.judge(document, BodyText.parser(Feeds.ATTACHMENTS, body, charset));
+      return where.judge(document, BodyText.parser(Where.PARSERS, body, charset));
     } catch (JsonProcessingException | CharacterCodingException notJson) {
       return where.judgeText(document, null);
     }
