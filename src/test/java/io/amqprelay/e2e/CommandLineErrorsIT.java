@@ -50,7 +50,8 @@ class CommandLineErrorsIT {
   void aBadConfigDocumentAtBoot() {
     site.editConfig(config -> config.put("amqp-port", "five"));
 
-    assertError(site.cli().run("run"), 2, "amqp-port");
+    // The level leaves out the line with the version, which comes before any server is asked.
+    assertError(site.cli().run("run", "--log-level", "warn"), 2, "amqp-port");
   }
 
   @Test

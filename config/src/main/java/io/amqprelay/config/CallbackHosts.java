@@ -4,7 +4,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.config.json.Fields;
 import java.net.URI;
-import java.net.URISyntaxException;
 import java.util.List;
 import java.util.Locale;
 
@@ -20,26 +19,15 @@ public record CallbackHosts(List<Host> hosts) {
   }
 
   private static Host host(JsonNode entry, String path) {
-    String text = entry.isTextual() ? entry.textValue().strip() : "";
-    boolean bareIpv6 = !text.startsWith("[") && text.indexOf(':') != text.lastIndexOf(':');
-    String authority = bareIpv6 ? "[" + text + "]" : text;
-    try {
-      URI uri = new URI("//" + authority).parseServerAuthority();
-      if (authority.equals(uri.getRawAuthority()) && uri.getRawUserInfo() == null) {
-        return new Host(name(uri), uri.getPort());
-      }
-      throw mistake(path);
-    } catch (URISyntaxException e) {
-      throw mistake(path);
+    HostAndPort listed = HostAndPort.parse(entry.isTextual() ? entry.textValue() : "");
+    if (listed == null || listed.host().isEmpty()) {
+      throw new ConfigException(path, "must be a host or host:port, with no scheme, path or *");
     }
+    return new Host(name(listed), listed.portOr(ANY_PORT));
   }
 
-  private static ConfigException mistake(String path) {
-    return new ConfigException(path, "must be a host or host:port, with no scheme, path or *");
-  }
-
-  private static String name(URI uri) {
-    return uri.getHost().toLowerCase(Locale.ROOT);
+  private static String name(HostAndPort address) {
+    return address.hostInUrl().toLowerCase(Locale.ROOT);
   }
 
   public boolean isEmpty() {
@@ -49,7 +37,9 @@ public record CallbackHosts(List<Host> hosts) {
   /** Whether an http or https URL with a host is listed. */
   public boolean allow(URI url) {
     int usualPort = "https".equalsIgnoreCase(url.getScheme()) ? 443 : 80;
-    return hosts.contains(new Host(name(url), ANY_PORT))
-        || hosts.contains(new Host(name(url), url.getPort() < 0 ? usualPort : url.getPort()));
+    HostAndPort target = HostAndPort.parse(url.getRawAuthority());
+    return target != null
+        && (hosts.contains(new Host(name(target), ANY_PORT))
+            || hosts.contains(new Host(name(target), target.portOr(usualPort))));
   }
 }

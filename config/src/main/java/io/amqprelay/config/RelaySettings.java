@@ -31,9 +31,13 @@ public record RelaySettings(
   public static final int LARGEST_MESSAGE = 512 << 20;
 
   static RelaySettings read(Fields fields) {
+    String host = name(fields, "amqp-host", DEFAULTS.amqpHost);
+    int port = fields.number("amqp-port", 1, 65_535, DEFAULTS.amqpPort);
+    // Other text is no mistake, since an AMQP URL may leave it unused. Connecting to it names it.
+    HostAndPort broker = HostAndPort.parse(host, "amqp");
     return new RelaySettings(
-        name(fields, "amqp-host", DEFAULTS.amqpHost),
-        fields.number("amqp-port", 1, 65_535, DEFAULTS.amqpPort),
+        broker == null ? host : broker.hostInUrl(),
+        broker == null ? port : broker.portOr(port),
         name(fields, "command-exchange", DEFAULTS.commandExchange),
         DatabaseName.check(
             name(fields, "message-db", DEFAULTS.messageDb), fields.path("message-db")),

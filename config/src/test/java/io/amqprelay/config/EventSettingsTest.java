@@ -64,6 +64,9 @@ class EventSettingsTest {
     "a.test, http://b.a.test/, false",
     "a.test, http://a.test.b.test/, false",
     "a.test, http://a.test@b.test/, false",
+    "billing_api:81, http://Billing_API:81/x, true",
+    "billing_api:81, http://billing_api/x, false",
+    "bücher.test, http://xn--bcher-kva.test/, true",
     "::1, http://[::1]:8080/, true",
     "[::1]:81, http://[::1]:8080/, false"
   })

@@ -135,7 +135,12 @@ class ProbesAndMetricsIT {
   @Test
   void aPortInUseOrABadSettingEndsTheRelayWithOneLine() throws IOException {
     try (var taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      assertRefused(site.cli(), "" + taken.getLocalPort(), 1, "in use");
+      var result = site.cli().run("run", "--http", "" + taken.getLocalPort());
+      assertThat(result.exit()).isEqualTo(1);
+      assertThat((result.out() + result.err()).lines())
+          .satisfiesExactly(
+              first -> assertThat(first).endsWith("is starting"),
+              error -> assertThat(error).contains("in use"));
     }
     assertRefused(site.cli(), "localhost", 2, "[HOST:]PORT");
     assertRefused(site.cli().withEnv("RELAY_API_KEYS", "k:write"), "0", 2, "RELAY_API_KEYS");

@@ -2,6 +2,7 @@ package io.amqprelay.commands.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.amqprelay.commands.daemon.RelayVersion;
 import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.relay.server.ServerException;
 import java.io.FileDescriptor;
@@ -48,7 +49,7 @@ public final class Main {
   static final class Version implements CommandLine.IVersionProvider {
     @Override
     public String[] getVersion() {
-      return new String[] {"amqp-relay " + Main.class.getPackage().getImplementationVersion()};
+      return new String[] {"amqp-relay " + RelayVersion.NUMBER};
     }
   }
 

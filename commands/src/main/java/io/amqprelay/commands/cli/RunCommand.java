@@ -5,11 +5,13 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.commands.daemon.HttpFrontEnd;
 import io.amqprelay.commands.daemon.RelayProcess;
+import io.amqprelay.commands.daemon.RelayVersion;
 import io.amqprelay.commands.log.Logging;
 import io.amqprelay.commands.rpc.CommandQueue;
 import io.amqprelay.commands.rpc.RelayMethods;
 import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.auth.ApiKeys;
+import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.Relay;
 import io.amqprelay.relay.concurrent.DaemonThreads;
 import io.amqprelay.relay.concurrent.Deadline;
@@ -59,10 +61,12 @@ final class RunCommand extends Subcommand {
     Thread.setDefaultUncaughtExceptionHandler(RunCommand::crash);
     HttpFrontEnd frontEnd =
         http == null ? null : new HttpFrontEnd(Address.parse(http), ApiKeys.fromEnvironment());
+    Installation installation = servers.installation();
+    log.info("amqp-relay {} is starting", RelayVersion.NUMBER);
+    servers.warnings().forEach(warning -> log.warn("{}", warning));
     RelayObserver observer = frontEnd == null ? RelayObserver.NONE : frontEnd.observer();
     RelayProcess process =
-        RelayProcess.of(
-            servers.installation(), observer, plugins, frontEnd != null && frontEnd.hasApi());
+        RelayProcess.of(installation, observer, plugins, frontEnd != null && frontEnd.hasApi());
     Relay relay = process.relay();
     Supplier<JsonNode> status = process::status;
     CommandQueue commands = new CommandQueue(relay, new RelayMethods(relay, status));

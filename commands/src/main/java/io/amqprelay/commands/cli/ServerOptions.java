@@ -3,13 +3,17 @@ package io.amqprelay.commands.cli;
 import io.amqprelay.config.DatabaseName;
 import io.amqprelay.config.RelaySettings;
 import io.amqprelay.relay.Installation;
+import io.amqprelay.relay.amqp.AmqpParameters;
 import io.amqprelay.relay.amqp.Broker;
 import io.amqprelay.relay.server.Endpoint;
 import io.amqprelay.relay.server.Environment;
 import io.amqprelay.relay.server.TlsTrust;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -53,8 +57,7 @@ final class ServerOptions {
   Installation installation() {
     String db = given(configDb, "RELAY_CONFIG_DB").orElse("amqp-relay");
     DatabaseName.check(db, "--config-db");
-    String url = url(couchdb, "COUCHDB_URL").orElse("http://localhost:5984");
-    Endpoint endpoint = Endpoint.parse(url, "--couchdb", "http", 80, 443);
+    Endpoint endpoint = couchEndpoint();
     Optional<Broker> named = namedBroker();
     TlsTrust trust = trust();
     return Installation.of(
@@ -66,22 +69,35 @@ final class ServerOptions {
 
   /** The broker, if it is known without the config document. */
   Optional<Broker> namedBroker() {
-    return url(amqp, "AMQP_URL")
-        .map(url -> Endpoint.parse(url, "--amqp", "amqp", 5672, 5671))
-        .map(endpoint -> new Broker(withLogin(endpoint, "AMQP"), trust()));
+    return amqpEndpoint().map(endpoint -> new Broker(withLogin(endpoint, "AMQP"), trust()));
+  }
+
+  /** What the URLs hold that has no effect. */
+  List<String> warnings() {
+    return Stream.of(
+            couchEndpoint().ignored(Set.of()).map("--couchdb: "::concat),
+            amqpEndpoint().flatMap(it -> it.ignored(AmqpParameters.NAMES)).map("--amqp: "::concat))
+        .flatMap(Optional::stream)
+        .toList();
+  }
+
+  private Endpoint couchEndpoint() {
+    String url = url(couchdb, "COUCHDB_URL").orElse("http://localhost:5984");
+    return Endpoint.parse(url, "--couchdb", "http", 80, 443);
+  }
+
+  private Optional<Endpoint> amqpEndpoint() {
+    return url(amqp, "AMQP_URL").map(url -> Endpoint.parse(url, "--amqp", "amqp", 5672, 5671));
   }
 
   private static Broker broker(RelaySettings settings, TlsTrust trust) {
     Endpoint.Node node = new Endpoint.Node(settings.amqpHost(), settings.amqpPort());
-    return new Broker(withLogin(new Endpoint(false, List.of(node), null, ""), "AMQP"), trust);
+    return new Broker(
+        withLogin(new Endpoint(false, List.of(node), null, "", Map.of()), "AMQP"), trust);
   }
 
   private TlsTrust trust() {
-    TlsTrust trust = new TlsTrust(given(caFile, "RELAY_CA_FILE").map(Path::of).orElse(null));
-    if (trust.caFile() != null) {
-      trust.context();
-    }
-    return trust;
+    return new TlsTrust(given(caFile, "RELAY_CA_FILE").map(Path::of).orElse(null)).checked();
   }
 
   /** The variables supply what the URL lacks: the whole login, or the password of its user. */

@@ -29,8 +29,9 @@ final class StatusTable {
     List<String> parts = new ArrayList<>();
     for (JsonNode status : statuses) {
       String relay = status.path("relay").asText();
-      TextTable heading =
-          new TextTable().add(relay + (status.path("lead").asBoolean() ? " (leader)" : ""));
+      String role = status.path("lead").asBoolean() ? " (leader)" : "";
+      String version = status.has("version") ? ", version " + status.path("version").asText() : "";
+      TextTable heading = new TextTable().add(relay + role + version);
       JsonNode nodes = status.path("nodes");
       if (nodes.valueStream().anyMatch(server -> server.path("all").size() > 1)) {
         heading.add(

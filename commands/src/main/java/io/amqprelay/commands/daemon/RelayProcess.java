@@ -6,6 +6,7 @@ import io.amqprelay.config.Config;
 import io.amqprelay.gateways.auth.ApiKeys;
 import io.amqprelay.gateways.lifecycle.GatewayReconciler;
 import io.amqprelay.gateways.lifecycle.Plugins;
+import io.amqprelay.gateways.webhook.CallbackUrls;
 import io.amqprelay.http.events.HttpEvents;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.Relay;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 public record RelayProcess(Relay relay, GatewayReconciler gateways, HttpEvents events) {
   public static RelayProcess of(
       Installation installation, RelayObserver observer, @Nullable Path plugins, boolean apiIsOn) {
+    CallbackUrls.allowHostHeader();
     Function<Config, Map<String, ObjectNode>> on =
         config -> HttpEvents.enabledGateways(config, apiIsOn);
     Relay relay =
@@ -36,7 +38,11 @@ public record RelayProcess(Relay relay, GatewayReconciler gateways, HttpEvents e
   }
 
   public JsonNode status() {
-    return relay.status().toJson().set("gateways", gateways.status());
+    return relay
+        .status()
+        .toJson()
+        .put("version", RelayVersion.NUMBER)
+        .set("gateways", gateways.status());
   }
 
   /** In parallel, since the relay alone may need most of the time allowed for a stop. */

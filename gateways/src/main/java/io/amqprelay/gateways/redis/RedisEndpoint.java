@@ -1,13 +1,14 @@
 package io.amqprelay.gateways.redis;
 
 import io.amqprelay.config.json.Fields;
+import io.amqprelay.relay.server.Endpoint;
 import io.lettuce.core.RedisURI;
-import java.net.URL;
 import java.time.Duration;
 import java.util.Objects;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A Redis server and the login for it. {@code toString} gives only the host and port. */
 record RedisEndpoint(RedisURI uri) {
@@ -16,24 +17,15 @@ record RedisEndpoint(RedisURI uri) {
   /** How long Redis may take to accept a connection or to answer. */
   static final Duration TIMEOUT = Duration.ofSeconds(10);
 
-  /** A database number is allowed and means nothing: channels belong to the whole server. */
-  private static final Pattern URL =
-      Pattern.compile("(?i)redis(s)?://(?:\\[([\\w:.]+)]|([\\w.-]+))(?::(\\d{1,5}))?(?:/\\d*)?");
+  private static final Logger log = LoggerFactory.getLogger(RedisEndpoint.class);
 
   static RedisEndpoint read(Fields options, @Nullable String password) {
-    String url = Objects.requireNonNullElse(options.text("url"), "redis://localhost").strip();
-    if (url.contains("@")) {
-      throw options.error(
-          "url", "must hold no login; use the option user and the variable " + PASSWORD_VARIABLE);
-    }
-    Matcher parts = URL.matcher(url);
-    int port = parts.matches() ? port(parts.group(4)) : 0;
-    if (port < 1 || port > 65_535) {
-      throw options.error("url", "must be redis://HOST:PORT, or rediss://HOST:PORT for TLS");
-    }
+    Endpoint server = server(options);
+    server.ignored(Set.of()).ifPresent(warning -> log.warn("gateway redis: {}", warning));
+    Endpoint.Node node = server.nodes().get(0);
     RedisURI.Builder uri =
-        RedisURI.Builder.redis(parts.group(2) != null ? parts.group(2) : parts.group(3), port)
-            .withSsl(parts.group(1) != null)
+        RedisURI.Builder.redis(node.host().replaceAll("[\\[\\]]", ""), node.port())
+            .withSsl(server.tls())
             .withTimeout(TIMEOUT);
     String user = options.text("user");
     if (password != null && !password.isEmpty()) {
@@ -47,8 +39,21 @@ record RedisEndpoint(RedisURI uri) {
     return new RedisEndpoint(uri.build());
   }
 
-  private static int port(@Nullable String digits) {
-    return digits == null ? RedisURI.DEFAULT_REDIS_PORT : Integer.parseInt(digits);
+  private static Endpoint server(Fields options) {
+    String url =
+        Objects.requireNonNullElse(options.text("url"), "redis://localhost")
+            .replaceFirst("(?i)^\\s*valkey(?=s?://)", "redis");
+    int port = RedisURI.DEFAULT_REDIS_PORT;
+    Endpoint server = Endpoint.parse(url, options.path("url"), "redis", port, port);
+    if (server.login() != null || server.parameters().containsKey("password")) {
+      throw options.error(
+          "url", "must hold no login; use the option user and the variable " + PASSWORD_VARIABLE);
+    }
+    // A database number is allowed and means nothing: channels belong to the whole server.
+    if (server.nodes().size() > 1 || !server.path().matches("(/\\d+)?")) {
+      throw options.error("url", "must be redis://HOST:PORT, or rediss://HOST:PORT for TLS");
+    }
+    return server;
   }
 
   @Override

@@ -10,14 +10,11 @@ import io.amqprelay.config.where.Where;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.relay.document.BodyText;
 import java.net.URI;
-import java.net.URISyntaxException;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /** What a subscriber asked for, and its secret: the data of its durable subscription. */
 public record Webhook(URI callback, Filter filter, @Nullable String where, Secret secret) {
-  private static final int URL_LENGTH = 2048;
-
   /**
    * Reads {@code callback}, {@code filter} and {@code where}.
    *
@@ -31,7 +28,7 @@ public record Webhook(URI callback, Filter filter, @Nullable String where, Secre
   /** Leaves the {@code where} as text, since this runs for each delivery. */
   private static Webhook of(Fields fields, Secret secret) {
     return new Webhook(
-        callback(fields.text("callback")),
+        CallbackUrls.parse(fields.text("callback")),
         Filter.read(fields.value("filter"), "filter"),
         fields.text("where"),
         secret);
@@ -39,28 +36,6 @@ public record Webhook(URI callback, Filter filter, @Nullable String where, Secre
 
   public static Webhook fromJson(JsonNode data) {
     return of(new Fields(data, "data"), new Secret(data.path("secret").asText()));
-  }
-
-  private static URI callback(@Nullable String text) {
-    if (text == null || text.length() > URL_LENGTH) {
-      throw new ConfigException("callback", "must be a URL of up to " + URL_LENGTH + " characters");
-    }
-    URI url;
-    try {
-      url = new URI(Fields.checkText(text.strip(), "callback")).parseServerAuthority();
-    } catch (URISyntaxException e) {
-      throw new ConfigException("callback", "is not a URL: " + e.getReason());
-    }
-    boolean web =
-        "http".equalsIgnoreCase(url.getScheme()) || "https".equalsIgnoreCase(url.getScheme());
-    if (!web || url.getHost() == null || url.getPort() == 0 || url.getPort() > 65_535) {
-      throw new ConfigException("callback", "must start with http:// or https:// and a host");
-    }
-    if (url.getRawUserInfo() != null) {
-      throw new ConfigException(
-          "callback", "must not hold a user or a password; check the signature instead");
-    }
-    return url;
   }
 
   public ObjectNode toJson() {

@@ -23,7 +23,7 @@ final class WebhookRequests {
   static HttpRequest of(Webhook webhook, Message event, String deliveryId, Instant now) {
     String id = "msg_" + deliveryId;
     long timestamp = now.getEpochSecond();
-    return HttpRequest.newBuilder(webhook.callback())
+    return CallbackUrls.request(webhook.callback())
         .header("User-Agent", "amqp-relay")
         .header("Content-Type", contentType(event))
         .header("X-Event-Name", escape(event.topic()))

@@ -9,6 +9,7 @@ import io.amqprelay.gateways.BuiltInDelivery;
 import io.amqprelay.gateways.plugin.Delivery;
 import io.amqprelay.gateways.plugin.Outcome;
 import io.amqprelay.gateways.plugin.Running;
+import io.amqprelay.relay.concurrent.DaemonThreads;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse.BodySubscribers;
@@ -33,6 +34,9 @@ public final class WebhookSender implements Running {
   private final Supplier<CallbackHosts> hosts;
   private @Nullable HttpClient client;
 
+  /** For requests that wait for DNS, so that they hold up no other. */
+  private final ExecutorService lookups = DaemonThreads.pool("callback-lookup");
+
   /** The hosts are asked for at each attempt, so that a host taken off the list gets no more. */
   public WebhookSender(Supplier<CallbackHosts> hosts) {
     this.hosts = hosts;
@@ -56,7 +60,13 @@ public final class WebhookSender implements Running {
     if (!hosts.get().allow(webhook.callback())) {
       return completedFuture(Outcome.retry(webhook.unlisted()));
     }
-    return call(WebhookRequests.of(webhook, delivery.message(), delivery.id(), Instant.now()));
+    Supplier<HttpRequest> request =
+        () -> WebhookRequests.of(webhook, delivery.message(), delivery.id(), Instant.now());
+    return CallbackUrls.needsLookup(webhook.callback())
+        ? CompletableFuture.supplyAsync(request, lookups)
+            .thenCompose(this::call)
+            .exceptionally(WebhookResponses::outcomeOfFailure)
+        : call(request.get());
   }
 
   /**
@@ -101,5 +111,6 @@ public final class WebhookSender implements Running {
   @Override
   public void close() {
     workers.shutdownNow();
+    lookups.shutdownNow();
   }
 }

@@ -19,6 +19,9 @@ class OptionsTest {
           """
           {}                              | localhost:6379 | false
           {"url": "redis://my_host:7/2"}  | my_host:7      | false
+          {"url": "host:7"}               | host:7         | false
+          {"url": "REDIS://:7/0?db=1"}    | localhost:7    | false
+          {"url": "valkeys://host"}       | host:6379      | true
           {"url": "rediss://[::1]/"}      | ::1:6379       | true
           """)
   void theUrlNamesAServer(String options, String server, boolean tls) throws IOException {
@@ -33,8 +36,11 @@ class OptionsTest {
       textBlock =
           """
           {"url": "redis://:hunter2@host"} | redis.url: must hold no login
-          {"url": "host:6379"}             | redis.url: must be redis://HOST:PORT
-          {"url": "redis://host:99999"}    | redis.url: must be redis://HOST:PORT
+          {"url": "h?password=hunter2"}    | redis.url: must hold no login
+          {"url": "redis://a,b"}           | redis.url: must be redis://HOST:PORT
+          {"url": "http://host"}           | redis.url: write redis://host:port
+          {"url": "redis://host?ssl=true"} | redis.url: its query asks for TLS; write rediss://
+          {"url": "redis://host:99999"}    | redis.url: a host is not valid, or its port
           {"user": "ada"}                  | redis.user: needs a password
           {"in": ["a", 5]}                 | redis.in[1]: must be a pattern
           {"out": "[a-é]"}                 | redis.out: a range must begin and end with an ASCII

@@ -14,6 +14,7 @@ import io.amqprelay.relay.server.Endpoint;
 import io.amqprelay.relay.server.NodeRotation;
 import io.amqprelay.relay.server.TlsTrust;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,19 +32,18 @@ import org.slf4j.LoggerFactory;
 public final class Broker {
   private static final Logger log = LoggerFactory.getLogger(Broker.class);
 
-  /** A silent connection is given up after two of these. */
-  private static final int HEARTBEAT_SECONDS = 5;
-
-  private static final int CONNECT_MILLIS = 5_000;
   private static final Duration CALL_TIMEOUT = Duration.ofMinutes(1);
 
   private final Endpoint endpoint;
+  private final AmqpParameters parameters;
   private final TlsTrust trust;
   private final NodeRotation nodes;
 
   public Broker(Endpoint endpoint, TlsTrust trust) {
     this.endpoint = endpoint;
-    this.trust = trust;
+    parameters = AmqpParameters.read(endpoint.parameters());
+    Path caFile = parameters.caFile();
+    this.trust = caFile == null || !endpoint.tls() ? trust : new TlsTrust(caFile).checked();
     nodes = new NodeRotation(endpoint);
   }
 
@@ -119,8 +119,8 @@ public final class Broker {
     }
     // The client's own recovery misses cancels and channel errors, and drops stale acks silently.
     factory.setAutomaticRecoveryEnabled(false);
-    factory.setRequestedHeartbeat(HEARTBEAT_SECONDS);
-    factory.setConnectionTimeout(CONNECT_MILLIS);
+    factory.setRequestedHeartbeat(parameters.heartbeatSeconds());
+    factory.setConnectionTimeout(parameters.connectMillis());
     factory.setMaxInboundMessageBodySize(Integer.MAX_VALUE);
     factory.setThreadFactory(work -> DaemonThreads.create("amqp", work));
     factory.setExceptionHandler(

@@ -17,6 +17,14 @@ import org.jspecify.annotations.Nullable;
 /** Whose certificates to believe: the authorities in a PEM file, or else the JVM's. */
 public record TlsTrust(@Nullable Path caFile) {
 
+  /** Itself, or a {@link ConfigException} now if the file is of no use. */
+  public TlsTrust checked() {
+    if (caFile != null) {
+      context();
+    }
+    return this;
+  }
+
   /** Slow the first time, so it is asked for only where TLS is used. */
   public SSLContext context() {
     try {
