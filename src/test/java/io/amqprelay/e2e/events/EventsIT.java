@@ -61,6 +61,19 @@ class EventsIT {
   }
 
   @Test
+  void aCostlyWhereEndsAListEarly() {
+    for (int n = 0; n < 4; n++) {
+      events.publish("costly", "a".repeat(50_000));
+    }
+    site.awaitFeed("costly", 4);
+
+    var list = http.get("/events/list/costly?where=body.contains(body)").json();
+
+    assertThat(list.get("events")).isEmpty();
+    assertThat(list.get("next").isTextual()).isTrue();
+  }
+
+  @Test
   void aSubscriptionsWhereSeesTheStoredDocumentsFieldsOnAReplayToo() throws Exception {
     try (var callback = new Callback()) {
       var request =
