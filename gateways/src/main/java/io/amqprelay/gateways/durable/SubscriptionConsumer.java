@@ -8,6 +8,7 @@ import io.amqprelay.gateways.GatewayContext;
 import io.amqprelay.gateways.GatewayErrors;
 import io.amqprelay.gateways.ReconnectingConnection;
 import io.amqprelay.relay.amqp.AmqpConnection;
+import io.amqprelay.relay.amqp.QueueUnavailableException;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.concurrent.MemoryBudget;
 import io.amqprelay.relay.concurrent.MemoryLimiter.Account;
@@ -20,13 +21,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Consumes the queues of one gateway's durable subscriptions. Each has a channel and a prefetch of
  * its own, so one that is silent holds up no other.
  */
 public final class SubscriptionConsumer implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(SubscriptionConsumer.class);
   private static final int PREFETCH = 16;
+
+  /** How many queues are asked about in one go. */
+  private static final int BATCH = 100;
 
   private final GatewayContext gateway;
   private final SubscriptionRegistry registry;
@@ -34,6 +41,7 @@ public final class SubscriptionConsumer implements AutoCloseable {
   private final ReconnectingConnection broker;
   private final Runnable wake;
   private final ErrorState deliveryError;
+  private final ErrorState retryError;
   private volatile boolean closed;
 
   /**
@@ -41,13 +49,14 @@ public final class SubscriptionConsumer implements AutoCloseable {
    */
   private final Map<String, ConsumerChannel> consumers = new ConcurrentHashMap<>();
 
-  private final RebindSchedule<String> rebinds = new RebindSchedule<>(100);
+  private final RebindSchedule<String> rebinds = new RebindSchedule<>(BATCH);
 
   public SubscriptionConsumer(SubscriptionRegistry registry, DeliveryDispatcher dispatcher) {
     this.gateway = dispatcher.gateway();
     this.registry = registry;
     this.dispatcher = dispatcher;
     deliveryError = new ErrorState(gateway.label() + " deliveries");
+    retryError = new ErrorState(gateway.label() + " retries");
     broker = new ReconnectingConnection(gateway.broker(), gateway.label() + " deliveries");
     wake = broker::wake;
     registry.watch(wake);
@@ -62,8 +71,12 @@ public final class SubscriptionConsumer implements AutoCloseable {
       if (registry.hasEnded(token)) {
         connection.close(consumer.channel);
         // This relay may have declared it again before it heard of the end.
-        SubscriptionQueues.delete(connection, token);
-        consumers.remove(token);
+        try {
+          SubscriptionQueues.delete(connection, token);
+          consumers.remove(token);
+        } catch (QueueUnavailableException e) {
+          log.debug("the queue of an ended subscription is deleted when its node is back", e);
+        }
       }
     }
     List<SubscriptionDocument> unserved =
@@ -71,18 +84,41 @@ public final class SubscriptionConsumer implements AutoCloseable {
             .filter(subscription -> !isServed(subscription))
             .toList();
     if (!unserved.isEmpty()) {
-      SubscriptionQueues.declareDelayQueues(connection, gateway);
+      declareDelayQueues(connection);
+      consumeAll(connection, unserved);
     }
-    for (SubscriptionDocument subscription : unserved) {
+    rebind(connection);
+  }
+
+  private void declareDelayQueues(AmqpConnection connection) {
+    try {
+      SubscriptionQueues.declareDelayQueues(connection, gateway);
+      retryError.clear();
+    } catch (QueueUnavailableException e) {
+      // First attempts do not pass through these queues.
+      retryError.report(e);
+    }
+  }
+
+  private void consumeAll(AmqpConnection connection, List<SubscriptionDocument> subscriptions) {
+    List<String> queues =
+        subscriptions.stream().map(it -> SubscriptionQueues.of(it.token())).toList();
+    boolean failed = false;
+    for (int i = 0; i < queues.size(); i++) {
       try {
-        consume(connection, subscription);
-        deliveryError.clear();
+        if (i % BATCH == 0) {
+          connection.queues().inspectAhead(queues.subList(i, Math.min(i + BATCH, queues.size())));
+        }
+        consume(connection, subscriptions.get(i));
       } catch (ServerException e) {
         connection.checkOpen();
         deliveryError.report(e);
+        failed = true;
       }
     }
-    rebind(connection);
+    if (!failed) {
+      deliveryError.clear();
+    }
   }
 
   private void rebind(AmqpConnection connection) {

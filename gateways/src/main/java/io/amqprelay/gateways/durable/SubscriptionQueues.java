@@ -57,11 +57,12 @@ final class SubscriptionQueues {
   }
 
   static void delete(AmqpConnection connection, String token) {
-    connection.call(channel -> channel.queueDelete(of(token)));
+    if (connection.queues().find(of(token)).isPresent()) {
+      connection.call(channel -> channel.queueDelete(of(token)));
+    }
   }
 
   static void declareDelayQueues(AmqpConnection connection, GatewayContext gateway) {
-    createIfMissing(connection, gateway, SINK, Map.of("x-max-length", 0));
     connection.call(
         channel -> {
           channel.exchangeDeclare(WAIT, "topic", true);
@@ -71,14 +72,16 @@ final class SubscriptionQueues {
             channel.queueDeclare(queue, true, false, false, delayArguments(seconds));
             channel.queueBind(queue, WAIT, key(seconds, "*"));
           }
-          return channel.queueBind(SINK, DUE, "#");
+          return channel;
         });
+    createIfMissing(connection, gateway, SINK, Map.of("x-max-length", 0));
+    connection.call(channel -> channel.queueBind(SINK, DUE, "#"));
   }
 
   /** With no {@code queue-type} it is classic: the virtual host's default might be a stream. */
   private static void createIfMissing(
       AmqpConnection connection, GatewayContext gateway, String queue, Map<String, Object> more) {
-    if (connection.unlessMissing(channel -> channel.queueDeclarePassive(queue)).isEmpty()) {
+    if (connection.queues().find(queue).isEmpty()) {
       QueueKind kind = requireNonNull(gateway.relay().config()).settings().queueType();
       Map<String, Object> arguments = new HashMap<>(more);
       arguments.put(QueueKind.ARGUMENT, requireNonNullElse(kind, QueueKind.CLASSIC).value());

@@ -3,7 +3,9 @@ package io.amqprelay.relay.amqp;
 import com.rabbitmq.client.AMQP.BasicProperties;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.ChannelContinuationTimeoutException;
+import com.rabbitmq.client.Command;
 import com.rabbitmq.client.Connection;
+import com.rabbitmq.client.Method;
 import com.rabbitmq.client.ShutdownSignalException;
 import io.amqprelay.relay.server.Endpoint;
 import io.amqprelay.relay.server.ServerException;
@@ -11,6 +13,7 @@ import java.io.IOException;
 import java.util.Deque;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.TimeoutException;
 
@@ -28,6 +31,7 @@ public final class AmqpConnection implements AutoCloseable {
   private final String broker;
   private final Endpoint.Node node;
   private final Deque<Channel> idle = new ConcurrentLinkedDeque<>();
+  private final QueueInspector queues = new QueueInspector(this);
 
   /** Work on a channel. */
   public interface Call<T> {
@@ -57,8 +61,7 @@ public final class AmqpConnection implements AutoCloseable {
    * refused call affects no other.
    */
   public <T> T call(Call<T> call) {
-    Channel reused = idle.poll();
-    Channel channel = reused != null && reused.isOpen() ? reused : channel();
+    Channel channel = idleChannel();
     try {
       return call(channel, call);
     } finally {
@@ -68,7 +71,27 @@ public final class AmqpConnection implements AutoCloseable {
     }
   }
 
-  /** The same for a call that fails if its queue or exchange does not exist. */
+  private Channel idleChannel() {
+    Channel reused = idle.poll();
+    return reused != null && reused.isOpen() ? reused : channel();
+  }
+
+  /** Sends a method on a channel of its own, with no timeout and no thread that waits for it. */
+  CompletableFuture<Command> callAsync(Method method) {
+    Channel channel = idleChannel();
+    return call(channel, it -> it.asyncCompletableRpc(method))
+        .thenApply(
+            answer -> {
+              idle.push(channel);
+              return answer;
+            });
+  }
+
+  public QueueInspector queues() {
+    return queues;
+  }
+
+  /** Like {@link #call(Call)}, for a call that fails if its queue or exchange does not exist. */
   public <T> Optional<T> unlessMissing(Call<T> call) {
     try {
       return Optional.of(call(call));

@@ -25,7 +25,8 @@ public final class QueueProbe {
           });
       return QueueKind.STREAM;
     } catch (BrokerException e) {
-      if (e.code() != AMQP.PRECONDITION_FAILED) {
+      // Another connection's exclusive queue is locked, and only a classic queue can be exclusive.
+      if (e.code() != AMQP.PRECONDITION_FAILED && e.code() != AMQP.RESOURCE_LOCKED) {
         throw e;
       }
       return String.valueOf(e.getMessage()).endsWith("rabbit_quorum_queue")

@@ -78,6 +78,8 @@ public final class QueueReader {
 
   /** Asks {@code wanted} at the last moment, since a stop does not wait for this thread. */
   public void open(BrokerSession session, BooleanSupplier wanted) {
+    // Consuming from a queue whose node is down would time out and close the connection.
+    session.connectionFor(target.get().spec().queue()).queues().inspect(queue);
     StreamStart start =
         detectStream(session)
             ? offsets.resume(session.declarations(), queueIsNew)

@@ -5,6 +5,7 @@ import io.amqprelay.config.Flags;
 import io.amqprelay.config.Placement;
 import io.amqprelay.config.RelaySettings;
 import io.amqprelay.relay.amqp.BrokerException;
+import io.amqprelay.relay.amqp.QueueUnavailableException;
 import io.amqprelay.relay.concurrent.Backoff;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.consume.ListenerContext;
@@ -281,9 +282,7 @@ final class Listener {
   }
 
   private AMQP.Queue.DeclareOk inspect(BrokerSession session) {
-    return session
-        .connectionFor(target.spec().queue())
-        .call(channel -> channel.queueDeclarePassive(queue));
+    return session.connectionFor(target.spec().queue()).queues().inspect(queue);
   }
 
   /** Starts to refresh the queue's length, and returns whether the wait for that is over. */
@@ -305,8 +304,8 @@ final class Listener {
     boolean countable = !reader.isStream() && !isExclusive() && !queue.isEmpty();
     try {
       depth = countable ? inspect(session).getMessageCount() : 0;
-    } catch (BrokerException e) {
-      depth = session.isLost(e) ? depth : 0;
+    } catch (BrokerException | QueueUnavailableException e) {
+      depth = e instanceof QueueUnavailableException || session.isLost(e) ? depth : 0;
     }
   }
 

@@ -36,8 +36,7 @@ final class QueueDrain {
   void step(BrokerSession session) {
     Placement placement = listener.placement();
     AmqpConnection connection = session.connectionFor(placement.spec().queue());
-    Optional<AMQP.Queue.DeclareOk> state =
-        connection.unlessMissing(channel -> channel.queueDeclarePassive(placement.queue()));
+    Optional<AMQP.Queue.DeclareOk> state = connection.queues().find(placement.queue());
     if (state.isPresent() && !unbound) {
       Declaration.unbind(session, placement, placement.spec().bindings());
       unbound = true;

@@ -2,12 +2,14 @@ package io.amqprelay.relay.reconcile;
 
 import io.amqprelay.config.Placement;
 import io.amqprelay.config.QueueSpec;
-import io.amqprelay.relay.concurrent.DaemonThreads;
 import io.amqprelay.relay.concurrent.Deadline;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ForkJoinWorkerThread;
+import java.util.concurrent.TimeUnit;
 
 /**
  * Runs at most one task at a time for each queue, and those of different queues side by side. So a
@@ -15,11 +17,35 @@ import java.util.concurrent.Executor;
  * Thread-safe.
  */
 final class QueueTasks {
-  /** Also bounds the channels that the tasks use at once. */
+  /** How many tasks run at once, which bounds the channels that they use too. */
   private static final int THREADS = 32;
 
-  private final Executor pool = DaemonThreads.pool("listeners", THREADS);
+  private static final int MOST_THREADS = 512;
+
+  /**
+   * This kind of pool adds a thread when all of its threads wait for a future, as they do in {@code
+   * QueueInspector} for queues whose node is down. So those keep no healthy queue waiting.
+   */
+  private final Executor pool =
+      new ForkJoinPool(
+          THREADS,
+          QueueTasks::newThread,
+          null,
+          /* asyncMode= */ true,
+          /* corePoolSize= */ 0,
+          MOST_THREADS,
+          /* minimumRunnable= */ 1,
+          full -> true,
+          /* keepAliveTime= */ 1,
+          TimeUnit.MINUTES);
+
   private final Set<String> busy = ConcurrentHashMap.newKeySet();
+
+  private static ForkJoinWorkerThread newThread(ForkJoinPool pool) {
+    ForkJoinWorkerThread thread = ForkJoinPool.defaultForkJoinWorkerThreadFactory.newThread(pool);
+    thread.setName("listeners");
+    return thread;
+  }
 
   /** The queue's name. One that the broker has not named yet goes by its listener's id. */
   static String key(Placement placement) {

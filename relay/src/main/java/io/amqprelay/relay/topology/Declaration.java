@@ -12,6 +12,7 @@ import io.amqprelay.config.RelaySettings;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.BrokerException;
 import io.amqprelay.relay.amqp.QueueProbe;
+import io.amqprelay.relay.amqp.QueueUnavailableException;
 import io.amqprelay.relay.session.BrokerSession;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -69,8 +70,7 @@ public final class Declaration {
   /** A warning if the broker has several nodes, and only one of them holds the queue. */
   public List<String> replicationWarnings() {
     if (session.broker().endpoint().nodes().size() == 1
-        || (!spec.queue().flags().is(Flags.Flag.EXCLUSIVE)
-            && QueueProbe.kind(session.declarations(), queue) != QueueKind.CLASSIC)) {
+        || QueueProbe.kind(session.declarations(), queue) != QueueKind.CLASSIC) {
       return List.of();
     }
     return List.of(
@@ -127,9 +127,7 @@ public final class Declaration {
 
   private void declare(QueueSpec wanted, boolean compare) {
     AmqpConnection connection = session.connectionFor(wanted);
-    boolean exists =
-        !queue.isEmpty()
-            && exists(connection, wanted.flags(), channel -> channel.queueDeclarePassive(queue));
+    boolean exists = !queue.isEmpty() && queueExists(connection, wanted.flags());
     if (!exists) {
       declareAs(wanted.mayBeReplicated() ? newKind : classicIfNeeded(wanted), connection);
     } else if (compare && !wanted.brokerNamed() && (!wanted.takenAsItIs() || isOwnDurable())) {
@@ -205,6 +203,14 @@ public final class Declaration {
         .isPresent();
   }
 
+  /** The same for the queue, whose node may be down. */
+  private boolean queueExists(AmqpConnection connection, Flags flags) {
+    return (flags.is(Flags.Flag.PASSIVE)
+            ? Optional.of(connection.queues().inspect(queue))
+            : connection.queues().find(queue))
+        .isPresent();
+  }
+
   private void bind(BindingSpec binding) {
     session
         .connectionFor(spec.queue())
@@ -248,13 +254,13 @@ public final class Declaration {
       for (String exchange : newExchanges) {
         session.declarations().call(channel -> channel.exchangeDelete(exchange, true));
       }
-    } catch (BrokerException e) {
+    } catch (BrokerException | QueueUnavailableException e) {
       log.debug("listener {}: a failed declaration leaves something behind", spec.id(), e);
     }
   }
 
   private boolean isUnused(AmqpConnection connection) {
-    AMQP.Queue.DeclareOk state = connection.call(channel -> channel.queueDeclarePassive(queue));
+    AMQP.Queue.DeclareOk state = connection.queues().inspect(queue);
     return state.getMessageCount() == 0 && state.getConsumerCount() == 0;
   }
 }
