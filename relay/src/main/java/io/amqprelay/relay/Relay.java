@@ -20,6 +20,7 @@ import io.amqprelay.relay.reconcile.ListenerReconciler;
 import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.session.BrokerSession;
 import io.amqprelay.relay.topology.Declaration;
+import io.amqprelay.relay.twins.TwinResolver;
 import io.amqprelay.relay.write.DatabaseWriters;
 import io.amqprelay.relay.write.RelayObserver;
 import java.time.Duration;
@@ -101,6 +102,8 @@ public final class Relay implements AutoCloseable {
         if (!supervised) {
           supervised = true;
           DaemonThreads.start("supervisor", supervisor);
+          new TwinResolver(installation.couch(), store, config::current, this::isLeader)
+              .start(() -> closed);
         }
         backoff.reset();
         nextRead.sleep(BETWEEN_READS);

@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 /**
  * A client of a live stream. As in a browser, an event counts only once its blank line has come.
  */
-final class LiveClient implements AutoCloseable {
+public final class LiveClient implements AutoCloseable {
   record Event(String lastId, JsonNode message) {}
 
   final List<Event> events = new CopyOnWriteArrayList<>();
@@ -25,7 +25,7 @@ final class LiveClient implements AutoCloseable {
   private volatile String lastId;
 
   /** Returns once the stream has said where it starts. A null id starts from now. */
-  LiveClient(Http http, String path, String resumeFrom) {
+  public LiveClient(Http http, String path, String resumeFrom) {
     var request = http.request(path);
     if (resumeFrom != null) {
       request.header("Last-Event-ID", resumeFrom);
@@ -71,7 +71,7 @@ final class LiveClient implements AutoCloseable {
   }
 
   /** Each message's {@code body.n}, as they came. */
-  List<Integer> numbers() {
+  public List<Integer> numbers() {
     return events.stream().map(event -> event.message().at("/body/n").asInt()).toList();
   }
 

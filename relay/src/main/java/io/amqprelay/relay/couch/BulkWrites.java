@@ -1,5 +1,7 @@
 package io.amqprelay.relay.couch;
 
+import static io.amqprelay.relay.couch.CouchHttpClient.DOCUMENT_TIMEOUT;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.json.Json;
@@ -64,9 +66,34 @@ public final class BulkWrites {
     postWithProbes(List.of(), probes(), timeout);
   }
 
+  /**
+   * Has a write quorum hold a revision that was read with {@code revs=true}, as replication would.
+   * A copy that has it ignores it, and one that lacks its attachments fails the request.
+   */
+  public void replicate(JsonNode revision) {
+    ObjectNode body = Json.object().put("new_edits", false);
+    body.putArray("docs").add(revision);
+    HttpEntity entity = new ByteArrayEntity(Json.bytes(body), ContentType.APPLICATION_JSON);
+    // CouchDB answers 201 however few copies took it, and lists only the failures.
+    probe(DOCUMENT_TIMEOUT);
+    JsonNode row = http.json(http.upload(path + "_bulk_docs", entity, DOCUMENT_TIMEOUT)).path(0);
+    if (row.has("error")) {
+      int status = row.path("error").asText().matches("forbidden|unauthorized") ? 403 : 500;
+      String reason = CouchException.reasonIn(row);
+      throw new CouchException(status, reason, http + " refused a revision: " + reason, null);
+    }
+    probe(DOCUMENT_TIMEOUT);
+  }
+
   /** Whether the database has several copies. It asks CouchDB once. */
   public boolean isReplicated() {
     return probes().replicated();
+  }
+
+  /** The same without a request: false until the database has been opened. */
+  public boolean isKnownToBeReplicated() {
+    QuorumProbes known = probes;
+    return known != null && known.replicated();
   }
 
   /** Reads the shards anew, and returns whether the database exists. */

@@ -21,6 +21,7 @@ public final class DocumentIds {
   private static final HexFormat HEX = HexFormat.of();
   private static final int PREFIX_CHARACTERS = 16;
   private static final int HASH_BYTES = 12;
+  private static final String KEYED = "k";
 
   /** Random, so that two relays whose clocks read the same make different ids. */
   private final String processSuffix = HEX.toHexDigits(new SecureRandom().nextLong(), 10);
@@ -53,7 +54,12 @@ public final class DocumentIds {
       }
       digest.add(value);
     }
-    return values.isEmpty() ? null : "k" + prefix(values.get(0)) + digest.hex(HASH_BYTES);
+    return values.isEmpty() ? null : KEYED + prefix(values.get(0)) + digest.hex(HASH_BYTES);
+  }
+
+  /** Whether a message's id is one of {@link #ofKey}, which its copies share though they differ. */
+  public static boolean isOfKey(String id) {
+    return id.startsWith(KEYED);
   }
 
   private static StringBuilder prefix(String id) {

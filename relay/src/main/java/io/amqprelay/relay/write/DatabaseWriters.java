@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +30,7 @@ public final class DatabaseWriters {
   private final Map<String, MessageSink> sinks = new ConcurrentHashMap<>();
   private final Map<DatabaseWriter, FeedViewWarmer> warmers = new ConcurrentHashMap<>();
   private final List<DatabaseWriter> writers = new ArrayList<>();
+  private final List<Database> messageDbs = new CopyOnWriteArrayList<>();
   private final RejectionSink rejections;
   private boolean stopped;
 
@@ -58,6 +60,7 @@ public final class DatabaseWriters {
 
   private MessageSink newSink(String name) {
     Database db = couch.database(name);
+    messageDbs.add(db);
     FeedViewWarmer warmer = new FeedViewWarmer(db, observer);
     DatabaseWriter writer = start(new CouchDestination(db, warmer::createView, warmer), rejections);
     warmers.put(writer, warmer);
@@ -70,6 +73,11 @@ public final class DatabaseWriters {
     DatabaseWriter writer = new DatabaseWriter(destination, refusals, executor, observer, onReady);
     writers.add(writer);
     return stopped ? writer : writer.start();
+  }
+
+  /** The message databases that have turned out to have several copies. Asks no server. */
+  public List<Database> replicated() {
+    return messageDbs.stream().filter(db -> db.bulkWrites().isKnownToBeReplicated()).toList();
   }
 
   /** What keeps messages from being set aside. */

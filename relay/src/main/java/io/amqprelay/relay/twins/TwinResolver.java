@@ -1,0 +1,78 @@
+package io.amqprelay.relay.twins;
+
+import io.amqprelay.config.Config;
+import io.amqprelay.relay.concurrent.DaemonThreads;
+import io.amqprelay.relay.concurrent.Sleeper;
+import io.amqprelay.relay.couch.CouchClient;
+import io.amqprelay.relay.write.DatabaseWriters;
+import io.amqprelay.relay.write.Rejection;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+
+/**
+ * Deletes twins in the replicated databases that the relay writes to, while it is the leader. Its
+ * own thread owns its state.
+ */
+public final class TwinResolver {
+  private static final Duration BETWEEN_ROUNDS = Duration.ofSeconds(1);
+
+  private final CouchClient couch;
+  private final DatabaseWriters writers;
+  private final Supplier<Config> config;
+  private final BooleanSupplier leader;
+  private final Map<String, TwinScan> scans = new HashMap<>();
+
+  public TwinResolver(
+      CouchClient couch, DatabaseWriters writers, Supplier<Config> config, BooleanSupplier leader) {
+    this.couch = couch;
+    this.writers = writers;
+    this.config = config;
+    this.leader = leader;
+  }
+
+  /** Runs in the background until the relay is closed. */
+  public void start(BooleanSupplier closed) {
+    DaemonThreads.start("twins", () -> run(closed));
+  }
+
+  private void run(BooleanSupplier closed) {
+    Sleeper pause = new Sleeper();
+    while (!closed.getAsBoolean()) {
+      boolean more = false;
+      if (leader.getAsBoolean()) {
+        for (TwinScan scan : replicated()) {
+          more |= scan.step(() -> leader.getAsBoolean() && !closed.getAsBoolean());
+        }
+      } else {
+        // Another leader moves the checkpoints meanwhile.
+        scans.clear();
+      }
+      if (!more) {
+        pause.sleep(BETWEEN_ROUNDS);
+      }
+    }
+  }
+
+  /** A single server is asked nothing. */
+  private List<TwinScan> replicated() {
+    List<TwinScan> found = new ArrayList<>();
+    writers.replicated().forEach(db -> found.add(scan(db.name())));
+    if (!found.isEmpty()) {
+      // Other relays may have set messages aside, though this one has no writer for that.
+      TwinScan rejected = scan(Rejection.databaseFor(config.get().settings().messageDb()));
+      if (rejected.isReplicated()) {
+        found.add(rejected);
+      }
+    }
+    return found;
+  }
+
+  private TwinScan scan(String db) {
+    return scans.computeIfAbsent(db, name -> new TwinScan(couch.database(name)));
+  }
+}
