@@ -6,6 +6,7 @@ import static io.amqprelay.harness.Site.spec;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.harness.Fixture;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeAll;
@@ -36,7 +37,14 @@ class AddIT {
         """,
             id);
 
-    assertThat(site.rpc().add(spec)).isEqualTo(json("{id: '%1$s', queue: '%1$s'}", id));
+    assertThat(site.rpc().add(spec))
+        .isEqualTo(
+            json(
+                """
+                {id: '%1$s', queue: '%1$s', created: [
+                  {kind: 'exchange', name: '%1$s', type: 'topic'}, {kind: 'queue', name: '%1$s'}]}
+                """,
+                id));
 
     assertThat(site.amqp().consumers(id)).isOne();
     assertThat(texts(site.config().get("listen"), "/id")).containsOnlyOnce(id);
@@ -83,7 +91,7 @@ class AddIT {
     var other = site.rpc().add(spec(site.name("other")).without("id"));
 
     var id = first.get("id").asText();
-    assertThat(second).isEqualTo(first);
+    assertThat(second).isEqualTo(((ObjectNode) first).without("created"));
     assertThat(first.get("queue").asText()).isEqualTo("amqp-relay." + id);
     assertThat(texts(site.rpc().list(), "/id")).containsOnlyOnce(id);
     assertThat(other.get("id").asText()).isNotEqualTo(id);

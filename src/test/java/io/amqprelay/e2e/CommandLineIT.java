@@ -48,7 +48,10 @@ class CommandLineIT {
             .ok();
 
     assertThat(added.out()).contains(id + "-q");
-    assertThat(added.err()).isEmpty();
+    assertThat(added.err().lines())
+        .containsExactly(
+            "amqp-relay: created the direct exchange " + id,
+            "amqp-relay: created the queue " + id + "-q");
     site.amqp().onChannel(channel -> channel.exchangeDeclare(id, "direct", true));
     Stream.of("c", "a", "b").forEach(key -> site.amqp().publish(id, key, "hello"));
     await().until(() -> site.rpc().status(id).get("stored").intValue() == 2);
@@ -147,7 +150,10 @@ class CommandLineIT {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"run", "add", "remove", "list", "status", "publish", "feed"})
+  @ValueSource(
+      strings = {
+        "run", "add", "apply", "remove", "pause", "resume", "list", "status", "publish", "feed"
+      })
   void helpShowsTheConnectionOptionsAndAnExampleButNoPassword(String subcommand) {
     var help = cli.run(subcommand, "--help").ok().out();
 

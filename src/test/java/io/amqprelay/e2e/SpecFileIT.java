@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Named.named;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.JsonNodes;
 import java.io.IOException;
@@ -41,7 +42,7 @@ class SpecFileIT {
   @BeforeAll
   static void addTheCleanSpec() {
     site.startRelay();
-    cleanResult = site.rpc().add(JsonNodes.parse(CLEAN));
+    cleanResult = ((ObjectNode) site.rpc().add(JsonNodes.parse(CLEAN))).without("created");
     cleanList = site.rpc().list();
   }
 

@@ -32,6 +32,11 @@ public record BindingSpec(String exchange, String routingKey, Arguments argument
     return new BindingSpec(exchange, routingKey, arguments);
   }
 
+  /** Whether its key is a whole number above 0, as a consistent-hash exchange demands. */
+  public boolean hasWeight() {
+    return routingKey.matches("\\+?0*[1-9][0-9]*");
+  }
+
   ObjectNode toJson() {
     ObjectNode json = Json.object().put("exchange", exchange).put("routing-key", routingKey);
     arguments.writeTo(json);

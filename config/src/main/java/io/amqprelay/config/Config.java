@@ -4,18 +4,22 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.config.json.Fields;
+import io.amqprelay.config.json.Json;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What the config document says.
  *
  * @param draining the relay's own queues that no listener has any more, to be emptied and deleted
+ * @param paused the ids of the listeners that are paused
  * @param mistakes the error of each invalid spec in the document; those specs are left out
  */
 public record Config(
@@ -23,6 +27,7 @@ public record Config(
     EventSettings events,
     List<Placement> listen,
     List<Placement> draining,
+    Set<String> paused,
     List<String> unknownKeys,
     List<String> mistakes) {
 
@@ -62,8 +67,23 @@ public record Config(
         events,
         List.copyOf(listen.values()),
         draining,
+        paused(fields, listen.keySet()),
         fields.unknown().stream().filter(key -> !key.startsWith("_")).toList(),
         List.copyOf(mistakes));
+  }
+
+  /**
+   * Pauses stand beside the specs and not in them: the release keeps an unknown key of the
+   * document, but refuses a spec that has one.
+   */
+  private static Set<String> paused(Fields fields, Set<String> listeners) {
+    JsonNode json = Objects.requireNonNullElse(fields.value("paused"), Json.object());
+    if (!json.isObject() || !json.valueStream().allMatch(JsonNode::isBoolean)) {
+      throw fields.error("paused", "must be an object such as {\"posts\": true}");
+    }
+    return listeners.stream()
+        .filter(id -> json.path(id).booleanValue())
+        .collect(Collectors.toUnmodifiableSet());
   }
 
   public Optional<Placement> listener(String id) {

@@ -34,6 +34,7 @@ public final class ConfigEdit {
     int index = indexOf(listener.id());
     if (index < 0) {
       listen.add(listener.spec().toJson());
+      setPaused(listener.id(), false);
     } else {
       listen.set(index, listener.spec().toJson());
     }
@@ -47,7 +48,18 @@ public final class ConfigEdit {
     boolean found = indexOf(id) >= 0;
     list("listen").removeIf(spec -> id.equals(idOf(spec)));
     listener.ifPresent(this::drain);
+    setPaused(id, false);
     return found;
+  }
+
+  /** The object stays when it is empty, so that two revisions of it merge by listener. */
+  public void setPaused(String id, boolean paused) {
+    String key = spelling("paused");
+    if (paused) {
+      (document.get(key) instanceof ObjectNode old ? old : document.putObject(key)).put(id, true);
+    } else if (document.get(key) instanceof ObjectNode old) {
+      old.remove(id);
+    }
   }
 
   public void rememberName(Placement listener) {

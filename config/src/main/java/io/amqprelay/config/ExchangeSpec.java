@@ -11,11 +11,14 @@ import io.amqprelay.config.json.Fields;
 import io.amqprelay.config.json.Json;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The arguments of {@code exchange.declare}. */
 public record ExchangeSpec(
     String name, @Nullable String givenType, Flags flags, Arguments arguments) {
+  public static final String CONSISTENT_HASH = "x-consistent-hash";
+
   private static final List<String> TYPES = List.of("topic", "direct", "fanout", "headers");
 
   static ExchangeSpec read(JsonNode json, String path) {
@@ -42,6 +45,14 @@ public record ExchangeSpec(
   public boolean takenAsItIs() {
     return flags.is(PASSIVE)
         || (givenType == null && !flags.describeAnything() && arguments.isEmpty());
+  }
+
+  /** Whether both specs declare an exchange with the same type, flags and arguments. */
+  boolean declaresTheSameAs(ExchangeSpec other) {
+    return type().equals(other.type())
+        && arguments.equals(other.arguments)
+        && Stream.of(DURABLE, AUTO_DELETE, INTERNAL)
+            .allMatch(flag -> flags.is(flag) == other.flags.is(flag));
   }
 
   ObjectNode toJson() {

@@ -15,6 +15,7 @@ import io.amqprelay.relay.concurrent.Sleeper;
 import io.amqprelay.relay.configdb.ConfigDocument;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.reconcile.AddedListener;
+import io.amqprelay.relay.reconcile.CheckedSpec;
 import io.amqprelay.relay.reconcile.ListenerCommands;
 import io.amqprelay.relay.reconcile.ListenerReconciler;
 import io.amqprelay.relay.server.ServerException;
@@ -176,6 +177,16 @@ public final class Relay implements AutoCloseable {
   /** See {@link ListenerCommands#remove}. Only for the leader. */
   public boolean remove(String listener) {
     return commands.remove(session(), listener);
+  }
+
+  /** See {@link ListenerCommands#check}. Only for the leader. */
+  public CheckedSpec check(ListenSpec spec) {
+    return commands.check(session(), spec);
+  }
+
+  /** See {@link ListenerCommands#setPaused}. Only for the leader. */
+  public boolean setPaused(String listener, boolean paused) {
+    return commands.setPaused(session(), listener, paused);
   }
 
   /** The saved listeners, with any edit that was made a moment ago. */

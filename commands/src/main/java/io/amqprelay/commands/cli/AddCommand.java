@@ -4,6 +4,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.ListenSpec;
+import io.amqprelay.config.SpecList;
+import io.amqprelay.config.TopologyItem;
 import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.config.json.Json;
 import java.util.ArrayList;
@@ -47,7 +49,7 @@ final class AddCommand extends RpcCommand {
   @Option(
       names = "--json",
       paramLabel = "FILE",
-      description = "Take the whole spec from a file, or from the standard input for -.")
+      description = "Take the spec, or a whole add request, from a file; - is the standard input.")
   @Nullable String file;
 
   @Mixin final DryRun dryRun = new DryRun();
@@ -61,6 +63,9 @@ final class AddCommand extends RpcCommand {
     }
     JsonNode added = ask(client -> client.call("add", spec.toJson()));
     added.path("warnings").forEach(warning -> ResultPrinter.note("warning: " + warning.asText()));
+    for (JsonNode item : added.path("created")) {
+      ResultPrinter.note("created " + TopologyItem.read(item).inWords());
+    }
     output.print(
         added,
         () ->
@@ -76,7 +81,8 @@ final class AddCommand extends RpcCommand {
       throw new ConfigException(
           "--json", "is the whole spec; leave out --queue, --exchange and --bind");
     }
-    JsonNode spec = Json.readCommand(InputFile.read(name, "--json", Json.COMMAND_BYTES));
+    JsonNode spec =
+        SpecList.specIn(Json.readCommand(InputFile.read(name, "--json", Json.COMMAND_BYTES)));
     return id != null && spec instanceof ObjectNode object ? object.put("id", id) : spec;
   }
 

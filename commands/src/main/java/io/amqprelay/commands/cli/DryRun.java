@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.ListenSpec;
 import io.amqprelay.config.RelaySettings;
+import io.amqprelay.config.SpecWarnings;
 import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.config.json.Fields;
 import io.amqprelay.config.json.Json;
@@ -16,6 +17,7 @@ import io.amqprelay.relay.document.Conversion;
 import io.amqprelay.relay.document.ReceivedMessage;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -58,7 +60,8 @@ final class DryRun {
 
   /** Returns the exit code. */
   int show(ListenSpec spec, ResultPrinter output) {
-    spec.queue().warnings().forEach(warning -> ResultPrinter.note("warning: " + warning));
+    SpecWarnings.withQueueSettings(spec, Map.of())
+        .forEach(warning -> ResultPrinter.note("warning: " + warning));
     if (sample == null) {
       print(spec.toJson(), output);
       return 0;

@@ -36,7 +36,10 @@ public final class Main {
       List.of(
           Map.entry("run", RunCommand.class),
           Map.entry("add", AddCommand.class),
+          Map.entry("apply", ApplyCommand.class),
           Map.entry("remove", RemoveCommand.class),
+          Map.entry("pause", PauseCommand.class),
+          Map.entry("resume", ResumeCommand.class),
           Map.entry("list", ListCommand.class),
           Map.entry("status", StatusCommand.class),
           Map.entry("publish", PublishCommand.class),

@@ -48,11 +48,25 @@ final class StatusTable {
         table.add(row(listener, before.get(key), seconds));
         seen.put(key, listener);
       }
-      parts.add(heading.toString() + table + gateways(status.path("gateways")));
+      parts.add(
+          heading.toString()
+              + table
+              + warnings(status.path("listeners"))
+              + gateways(status.path("gateways")));
     }
     before = seen;
     then = now;
     return statuses.isEmpty() ? "no relay answers\n" : String.join("\n", parts);
+  }
+
+  private static String warnings(JsonNode listeners) {
+    TextTable lines = new TextTable();
+    for (JsonNode listener : listeners) {
+      for (JsonNode warning : listener.path("warnings")) {
+        lines.add("warning: " + listener.path("id").asText() + ": " + warning.asText());
+      }
+    }
+    return lines.toString();
   }
 
   private static String gateways(JsonNode gateways) {
@@ -111,7 +125,7 @@ final class StatusTable {
       cells.add(String.valueOf(Math.round((handled(listener) - handled(earlier)) / seconds)));
       cells.add(timeLeft(backlog, (earlier.path("backlog").asLong() - backlog) / seconds));
     }
-    cells.add(listener.path("error").asText(listener.at("/warnings/0").asText("")));
+    cells.add(listener.path("error").asText(""));
     return cells.toArray(String[]::new);
   }
 

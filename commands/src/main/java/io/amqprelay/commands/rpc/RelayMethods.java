@@ -4,10 +4,12 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.ListenSpec;
+import io.amqprelay.config.TopologyItem;
 import io.amqprelay.config.json.Fields;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.Relay;
 import io.amqprelay.relay.reconcile.AddedListener;
+import io.amqprelay.relay.reconcile.CheckedSpec;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -34,17 +36,60 @@ public final class RelayMethods implements RpcMethods {
       log.warn("listener {}: {}", added.id(), warning);
       result.withArrayProperty("warnings").add(warning);
     }
+    for (TopologyItem item : added.created()) {
+      log.info("add: created {}", item.inWords());
+      result.withArrayProperty("created").add(item.toJson());
+    }
     return result;
   }
 
   @Override
-  public JsonNode remove(JsonNode params) {
+  public JsonNode check(JsonNode params) {
+    ListenSpec spec = ListenSpec.read(params, "");
+    CheckedSpec checked = relay.check(spec);
+    ObjectNode result = Json.object().put("id", spec.id());
+    checked.missing().stream().map(TopologyItem::toJson).forEach(result.putArray("missing")::add);
+    checked.warnings().forEach(warning -> result.withArrayProperty("warnings").add(warning));
+    return result;
+  }
+
+  @Override
+  public JsonNode pause(JsonNode params) {
+    String id = id(params, "pause");
+    ObjectNode result = setPaused(id, true);
+    relay.list().stream()
+        .filter(listener -> listener.id().equals(id))
+        .flatMap(listener -> listener.spec().queue().warnings().stream())
+        .forEach(warning -> result.withArrayProperty("warnings").add(warning));
+    return result;
+  }
+
+  @Override
+  public JsonNode resume(JsonNode params) {
+    return setPaused(id(params, "resume"), false);
+  }
+
+  private ObjectNode setPaused(String id, boolean paused) {
+    boolean changed = relay.setPaused(id, paused);
+    if (changed) {
+      log.info("listener {} is {}", id, paused ? "paused" : "resumed");
+    }
+    return Json.object().put("id", id).put("paused", paused).put("changed", changed);
+  }
+
+  private static String id(JsonNode params, String method) {
     Fields fields = new Fields(params, "");
     String id = fields.text("id");
     fields.refuseUnknown();
     if (id == null || id.isEmpty()) {
-      throw fields.error("id", "is missing; name the listener to remove");
+      throw fields.error("id", "is missing; name the listener to " + method);
     }
+    return id;
+  }
+
+  @Override
+  public JsonNode remove(JsonNode params) {
+    String id = id(params, "remove");
     boolean removed = relay.remove(id);
     log.info("remove: listener {} {}", id, removed ? "is removed" : "was not there");
     return Json.object().put("id", id).put("removed", removed);

@@ -137,7 +137,9 @@ final class RpcDispatcher {
   private ObjectNode call(JsonNode request) {
     String method = request.path("method").asText();
     if (Stream.of(RpcMethods.class.getMethods()).noneMatch(it -> it.getName().equals(method))) {
-      return error(RpcErrorCode.NO_SUCH_METHOD, "no such method; use add, remove, list or status");
+      return error(
+          RpcErrorCode.NO_SUCH_METHOD,
+          "no such method; use add, check, remove, pause, resume, list or status");
     }
     JsonNode params = request.path("params");
     if (params.isArray() && !params.isEmpty()) {

@@ -6,7 +6,13 @@ import com.fasterxml.jackson.databind.JsonNode;
 public interface RpcMethods {
   JsonNode add(JsonNode params);
 
+  JsonNode check(JsonNode params);
+
   JsonNode remove(JsonNode params);
+
+  JsonNode pause(JsonNode params);
+
+  JsonNode resume(JsonNode params);
 
   JsonNode list(JsonNode params);
 

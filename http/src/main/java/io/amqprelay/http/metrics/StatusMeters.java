@@ -17,7 +17,7 @@ import java.util.Map;
  */
 final class StatusMeters {
   private static final List<String> LISTENER_STATES =
-      List.of("running", "draining", "waiting", "failed", "standby");
+      List.of("running", "draining", "waiting", "failed", "standby", "paused");
   private static final List<String> GATEWAY_STATES =
       List.of("running", "starting", "waiting", "failed", "standby");
 

@@ -32,7 +32,12 @@ export function listeners() {
     columns: [
       {
         label: 'Listener',
-        cell: ({ id, queue, error }) => [id, el('small', {}, queue), error && el('small', { class: 'bad' }, error)],
+        cell: ({ id, queue, error, warnings = [] }) => [
+          id,
+          el('small', {}, queue),
+          error && el('small', { class: 'bad' }, error),
+          ...warnings.map((warning) => el('small', {}, `Warning: ${warning}`)),
+        ],
       },
       { label: 'State', cell: (listener) => state(listener.state) },
       {

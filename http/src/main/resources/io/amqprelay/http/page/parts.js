@@ -1,7 +1,7 @@
 // Small pieces that several views share.
 import { el, fill, once } from './dom.js';
 
-const TONES = { running: 'good', live: 'good', waiting: 'warn', draining: 'warn', failed: 'bad' };
+const TONES = { running: 'good', live: 'good', waiting: 'warn', draining: 'warn', paused: 'warn', failed: 'bad' };
 
 export const state = (name) => el('span', { class: `state ${TONES[name] ?? 'muted'}` }, name);
 

@@ -5,6 +5,7 @@ import com.rabbitmq.client.DefaultConsumer;
 import com.rabbitmq.client.Envelope;
 import com.rabbitmq.client.ShutdownSignalException;
 import io.amqprelay.relay.amqp.AmqpConnection;
+import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.document.AmqpMessage;
 import io.amqprelay.relay.document.DocumentIds;
 import io.amqprelay.relay.document.ReceivedMessage;
@@ -13,6 +14,7 @@ import io.amqprelay.relay.stream.StreamStart;
 import io.amqprelay.relay.write.AckHandle;
 import io.amqprelay.relay.write.DeliveryOutcome;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
@@ -31,6 +33,9 @@ import org.slf4j.LoggerFactory;
 final class QueueConsumer extends DefaultConsumer {
   private static final Logger log = LoggerFactory.getLogger(QueueConsumer.class);
 
+  /** A write that ends after its delivery went back stores the message a second time. */
+  private static final Duration LAST_WRITE = Duration.ofSeconds(5);
+
   private final AmqpConnection connection;
   private final Supplier<ListenerTarget> target;
   private final OutcomeCounts counts;
@@ -40,6 +45,11 @@ final class QueueConsumer extends DefaultConsumer {
   private final UnackedDeliveries acks = new UnackedDeliveries(this::ack);
   private final AtomicReference<@Nullable StopReason> stopReason = new AtomicReference<>();
   private final AtomicInteger toRedeliver = new AtomicInteger();
+
+  /**
+   * When to stop waiting for the writes under way; null unless {@link #giveBackHeld} was called.
+   */
+  private volatile @Nullable Deadline giveBackDue;
 
   QueueConsumer(
       AmqpConnection connection,
@@ -120,7 +130,7 @@ final class QueueConsumer extends DefaultConsumer {
 
     @Override
     public boolean canBeAcked() {
-      return getChannel().isOpen();
+      return giveBackDue == null && getChannel().isOpen();
     }
 
     @Override
@@ -192,6 +202,20 @@ final class QueueConsumer extends DefaultConsumer {
     if (stopReason.compareAndSet(null, reason)) {
       context.changed().run();
     }
+  }
+
+  /** Stops, and has the deliveries whose write has not begun go back in place of being stored. */
+  void giveBackHeld() {
+    stop(new StopReason.Planned());
+    if (giveBackDue == null) {
+      giveBackDue = Deadline.in(LAST_WRITE);
+    }
+  }
+
+  /** Whether no write is left that it should wait for. */
+  boolean mayClose() {
+    Deadline due = giveBackDue;
+    return acks.allSettled() || (due != null && due.passed());
   }
 
   /** Null while it takes deliveries. */

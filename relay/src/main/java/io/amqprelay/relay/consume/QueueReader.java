@@ -110,11 +110,19 @@ public final class QueueReader {
     }
   }
 
+  /** Takes no more deliveries, and gives back those that it holds and is not writing now. */
+  public void giveBackHeld() {
+    QueueConsumer current = consumer;
+    if (current != null) {
+      current.giveBackHeld();
+    }
+  }
+
   /** Closes a consumer that has ended and settled, and returns why it ended; else null. */
   public @Nullable StopReason finishEnded() {
     QueueConsumer current = consumer;
     StopReason ending = current == null ? null : current.stopReason();
-    if (current == null || ending == null || !current.acks().allSettled()) {
+    if (current == null || ending == null || !current.mayClose()) {
       return null;
     }
     current.close();

@@ -2,8 +2,10 @@ package io.amqprelay.relay.reconcile;
 
 import com.rabbitmq.client.AMQP;
 import io.amqprelay.config.Flags;
+import io.amqprelay.config.ListenSpec;
 import io.amqprelay.config.Placement;
 import io.amqprelay.config.RelaySettings;
+import io.amqprelay.config.SpecWarnings;
 import io.amqprelay.relay.amqp.BrokerException;
 import io.amqprelay.relay.amqp.QueueUnavailableException;
 import io.amqprelay.relay.concurrent.Backoff;
@@ -20,8 +22,11 @@ import io.amqprelay.relay.topology.Declaration;
 import io.amqprelay.relay.topology.TopologyCleaner;
 import io.amqprelay.relay.write.DeliveryOutcome;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +50,8 @@ final class Listener {
   private final ListenerContext context;
   private final TopologyCleaner cleaner;
   private final OutcomeCounts counts = new OutcomeCounts();
+  private final FilterWatch filterWatch = new FilterWatch(counts);
+  private final Map<String, String> exchangeTypes = new ConcurrentHashMap<>();
   private final ErrorState errors;
   private final QueueReader reader;
   private final Backoff backoff = new Backoff(Duration.ofMillis(200), Duration.ofSeconds(5));
@@ -107,6 +114,22 @@ final class Listener {
   void assign(ListenerTarget next, ListenerRole nextRole) {
     target = next;
     role = nextRole;
+    filterWatch.commandIs(next.spec().command());
+  }
+
+  /** That holds for a queue that it has left behind too, whose draining then waits. */
+  private boolean isPaused() {
+    return context.config().current().paused().contains(target.spec().id());
+  }
+
+  /**
+   * A queue of the relay's own is drained after a removal, so what is held may as well be stored.
+   */
+  private boolean mustGiveBack(ListenerRole now) {
+    return isPaused()
+        || (now == ListenerRole.RETIRED
+            && !target.spec().queue().owned()
+            && context.config().current().listener(target.spec().id()).isEmpty());
   }
 
   void retire() {
@@ -139,6 +162,9 @@ final class Listener {
     stepDue = Deadline.in(SLOW_STEP);
     boolean connectionLost = false;
     try {
+      if (mustGiveBack(goal.role())) {
+        reader.giveBackHeld();
+      }
       finishEnded();
       reader.saveOffsetIfDue();
       if (goal.role() == ListenerRole.RETIRED || !nextAttempt.passed()) {
@@ -239,6 +265,7 @@ final class Listener {
   private void onDeclared(Goal goal, Declaration declaration) {
     declared = goal;
     compared = goal;
+    exchangeTypes.putAll(declaration.exchangeTypes());
     if (declaration.madeQueue()) {
       reader.queueIsNew();
     }
@@ -250,6 +277,10 @@ final class Listener {
 
   /** Starts a consumer, if it has none and may have one. */
   void consume(BrokerSession session) {
+    if (isPaused()) {
+      errors.clear();
+      return;
+    }
     if (role == ListenerRole.RETIRED || isBlocked(session)) {
       return;
     }
@@ -309,8 +340,19 @@ final class Listener {
     }
   }
 
+  private List<String> allWarnings(List<ListenSpec> onItsQueue) {
+    List<String> all = new ArrayList<>(warnings);
+    if (role == ListenerRole.SAVED) {
+      all.addAll(SpecWarnings.of(target.spec(), exchangeTypes));
+      all.addAll(
+          reader.isStream() ? List.of() : SpecWarnings.sharedQueue(target.spec(), onItsQueue));
+      all.addAll(filterWatch.warnings());
+    }
+    return all;
+  }
+
   /** The outage is what keeps the whole relay from consuming, if anything does. */
-  ListenerStatus status(@Nullable String outage) {
+  ListenerStatus status(@Nullable String outage, List<ListenSpec> onItsQueue) {
     String failure = errors.cause();
     String obstacle =
         target.sink().problemFor(target.spec().id()) != null
@@ -323,6 +365,8 @@ final class Listener {
     ListenerStatus.State state;
     if (failure != null) {
       state = ListenerStatus.State.FAILED;
+    } else if (isPaused()) {
+      state = ListenerStatus.State.PAUSED;
     } else if (role == ListenerRole.DRAINING) {
       state = ListenerStatus.State.DRAINING;
     } else if (standby) {
@@ -341,6 +385,6 @@ final class Listener {
         counts.of(DeliveryOutcome.FILTERED),
         (long) depth + reader.held(),
         failure != null ? failure : obstacle,
-        warnings);
+        allWarnings(onItsQueue));
   }
 }

@@ -3,8 +3,11 @@ package io.amqprelay.relay.reconcile;
 import static java.util.Objects.requireNonNullElse;
 
 import io.amqprelay.config.Config;
+import io.amqprelay.config.Flags;
 import io.amqprelay.config.ListenSpec;
 import io.amqprelay.config.Placement;
+import io.amqprelay.config.SpecWarnings;
+import io.amqprelay.config.TopologyItem;
 import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.configdb.ConfigDocument;
@@ -53,17 +56,53 @@ public final class ListenerCommands {
     List<String> warnings = new ArrayList<>(spec.queue().warnings());
     inTaskOf(wanted, () -> declareAndStart(session, declaration, warnings));
     listeners.reconcileNow(session, spec.id(), Deadline.in(TIMEOUT));
-    return new AddedListener(spec.id(), declaration.placement().queue(), List.copyOf(warnings));
+    warnings.addAll(SpecWarnings.of(spec, declaration.exchangeTypes()));
+    warnings.addAll(sharedQueueWarnings(declaration.placement()));
+    if (config.current().paused().contains(spec.id())) {
+      warnings.add("the listener stays paused, and stores nothing until resume");
+    }
+    return new AddedListener(
+        spec.id(), declaration.placement().queue(), List.copyOf(warnings), declaration.created());
   }
 
-  private void declareAndStart(
-      BrokerSession session, Declaration declaration, List<String> warnings) {
-    Placement wanted = declaration.placement();
+  private List<String> sharedQueueWarnings(Placement placement) {
+    return listeners.isStream(placement.queue())
+        ? List.of()
+        : SpecWarnings.sharedQueue(
+            placement.spec(),
+            config.current().listenersOn(placement.queue()).stream().map(Placement::spec).toList());
+  }
+
+  /**
+   * Compares a spec with the config and the broker, and changes nothing.
+   *
+   * @throws ConfigException if the spec is wrong
+   * @throws ServerException if it contradicts an exchange or a queue that exists
+   */
+  public CheckedSpec check(BrokerSession session, ListenSpec spec) {
+    Config current = config.refresh();
+    current.settings().database(spec.command().db(), "command.db");
+    Placement wanted = current.place(spec);
+    validate(wanted);
+    Declaration declaration = new Declaration(session, wanted, false, current.settings());
+    List<TopologyItem> missing = new ArrayList<>();
+    inTaskOf(wanted, () -> missing.addAll(declaration.check()));
+    return new CheckedSpec(
+        SpecWarnings.withQueueSettings(spec, declaration.exchangeTypes()), List.copyOf(missing));
+  }
+
+  private void validate(Placement wanted) {
     Config current = config.current();
     Placement declared = listeners.cleaner().lastDeclared(wanted.id());
     current.validate(
         wanted,
         current.listener(wanted.id()).map(old -> requireNonNullElse(declared, old)).orElse(null));
+  }
+
+  private void declareAndStart(
+      BrokerSession session, Declaration declaration, List<String> warnings) {
+    Placement wanted = declaration.placement();
+    validate(wanted);
     try {
       declaration.run();
       warnings.addAll(declaration.warnings());
@@ -91,6 +130,36 @@ public final class ListenerCommands {
       throw new ServerException(
           "an earlier call about the queue of " + placement.id() + " is unanswered; try again");
     }
+  }
+
+  /**
+   * Pauses or resumes a listener, and returns whether that changed its state. By then a paused one
+   * has given back what this relay held.
+   *
+   * @throws ConfigException if there is no such listener, or a pause would delete its queue
+   */
+  public boolean setPaused(BrokerSession session, String id, boolean paused) {
+    Config before = config.refresh();
+    Placement listener =
+        before
+            .listener(id)
+            .orElseThrow(
+                () -> new ConfigException("id", "the config document has no listener " + id));
+    if (paused && listener.spec().queue().flags().is(Flags.Flag.AUTO_DELETE)) {
+      throw new ConfigException(
+          "id",
+          "the queue of " + id + " is auto-delete, so a pause would delete it with its messages");
+    }
+    boolean changes = before.paused().contains(id) != paused;
+    if (changes) {
+      config.edit(edit -> edit.setPaused(id, paused));
+    }
+    Deadline deadline = Deadline.in(TIMEOUT);
+    listeners.reconcileNow(session, id, deadline);
+    if (paused) {
+      listeners.awaitClosed(id, deadline);
+    }
+    return changes;
   }
 
   /** Returns whether there was such a listener. Its own queue is unbound by then. */

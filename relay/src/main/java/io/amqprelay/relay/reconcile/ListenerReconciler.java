@@ -1,6 +1,9 @@
 package io.amqprelay.relay.reconcile;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
 
 import io.amqprelay.config.BindingSpec;
 import io.amqprelay.config.Config;
@@ -124,6 +127,20 @@ public final class ListenerReconciler {
     for (TopologyCleaner.Change change : changes(session, it -> it.old().id().equals(id))) {
       tasks.run(QueueTasks.key(change.old()), deadline, () -> cleanUp(session, change));
     }
+  }
+
+  boolean isStream(String queue) {
+    return snapshot.stream()
+        .anyMatch(it -> it.placement().queue().equals(queue) && it.reader().isStream());
+  }
+
+  /** Waits until a listener has closed its consumers, except on queues that are being drained. */
+  void awaitClosed(String id, Deadline deadline) {
+    deadline.await(
+        () ->
+            snapshot.stream()
+                .filter(it -> it.placement().id().equals(id) && it.role() != ListenerRole.DRAINING)
+                .noneMatch(it -> it.reader().isOpen()));
   }
 
   /** Waits for the steps that are under way, but not for those that are stuck. */
@@ -288,10 +305,18 @@ public final class ListenerReconciler {
 
   /** The outage is what keeps the whole relay from consuming, if anything does. */
   public List<ListenerStatus> statuses(@Nullable String outage) {
+    Map<String, List<ListenSpec>> byQueue =
+        snapshot.stream()
+            .filter(ListenerReconciler::isShown)
+            .map(Listener::placement)
+            .collect(groupingBy(Placement::queue, mapping(Placement::spec, toList())));
     return snapshot.stream()
         .filter(ListenerReconciler::isShown)
         .sorted(Comparator.comparing(listener -> listener.role() == ListenerRole.DRAINING))
-        .map(listener -> listener.status(outage))
+        .map(
+            listener ->
+                listener.status(
+                    outage, byQueue.getOrDefault(listener.placement().queue(), List.of())))
         .toList();
   }
 

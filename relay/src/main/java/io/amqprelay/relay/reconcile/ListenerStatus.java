@@ -32,7 +32,9 @@ public record ListenerStatus(
     FAILED,
     DRAINING,
     /** Only the leader reads its queue. */
-    STANDBY
+    STANDBY,
+    /** It takes no messages until {@code resume}. */
+    PAUSED
   }
 
   public ObjectNode toJson() {

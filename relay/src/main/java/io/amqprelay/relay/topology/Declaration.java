@@ -9,8 +9,10 @@ import io.amqprelay.config.Placement;
 import io.amqprelay.config.QueueKind;
 import io.amqprelay.config.QueueSpec;
 import io.amqprelay.config.RelaySettings;
+import io.amqprelay.config.TopologyItem;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.BrokerException;
+import io.amqprelay.relay.amqp.ExchangeProbe;
 import io.amqprelay.relay.amqp.QueueProbe;
 import io.amqprelay.relay.amqp.QueueUnavailableException;
 import io.amqprelay.relay.session.BrokerSession;
@@ -20,6 +22,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,7 +33,8 @@ public final class Declaration {
 
   private final BrokerSession session;
   private final ListenSpec spec;
-  private final List<String> newExchanges = new ArrayList<>();
+  private final List<ExchangeSpec> newExchanges = new ArrayList<>();
+  private final Map<String, String> exchangeTypes = new HashMap<>();
   private final List<BindingSpec> bound = new ArrayList<>();
   private final boolean own;
   private final @Nullable QueueKind newKind;
@@ -62,6 +66,19 @@ public final class Declaration {
     return newQueue;
   }
 
+  /** What {@link #run} has created. */
+  public List<TopologyItem> created() {
+    return Stream.concat(
+            newExchanges.stream().map(TopologyItem::exchange),
+            newQueue ? Stream.of(TopologyItem.queue(queue)) : Stream.empty())
+        .toList();
+  }
+
+  /** The real types of the exchanges, by name, as far as the broker has told them. */
+  public Map<String, String> exchangeTypes() {
+    return Map.copyOf(exchangeTypes);
+  }
+
   /** The ways in which the existing queue may drop messages, beyond what the spec says. */
   public List<String> warnings() {
     return warnings;
@@ -91,15 +108,49 @@ public final class Declaration {
     run(false);
   }
 
+  /** Compares what exists with the spec, as {@link #run} does, and returns what is missing. */
+  public List<TopologyItem> check() {
+    List<TopologyItem> missing = new ArrayList<>();
+    Stream<String> declared = spec.exchanges().stream().map(ExchangeSpec::name);
+    for (String name : Stream.concat(declared, boundExchanges()).distinct().toList()) {
+      if (session.declarations().unlessMissing(it -> it.exchangeDeclarePassive(name)).isEmpty()) {
+        missing.add(TopologyItem.exchange(name));
+      } else {
+        spec.exchanges().stream().filter(it -> it.name().equals(name)).forEach(this::declare);
+        findType(name);
+      }
+    }
+    AmqpConnection connection = session.connectionFor(spec.queue());
+    if (queue.isEmpty()
+        || connection.unlessMissing(it -> it.queueDeclarePassive(queue)).isEmpty()) {
+      missing.add(TopologyItem.queue(spec.queueName()));
+    } else {
+      declare(spec.queue(), true);
+    }
+    return missing;
+  }
+
+  private Stream<String> boundExchanges() {
+    return spec.bindings().stream().map(BindingSpec::exchange).distinct();
+  }
+
+  private void findType(String exchange) {
+    if (!exchangeTypes.containsKey(exchange)) {
+      ExchangeProbe.type(session.declarations(), exchange)
+          .ifPresent(type -> exchangeTypes.put(exchange, type));
+    }
+  }
+
   private void run(boolean compare) {
     spec.exchanges().forEach(this::declare);
     // Checked before anything is bound: on a user's queue a binding cannot safely be undone.
-    spec.bindings().stream()
-        .map(BindingSpec::exchange)
-        .distinct()
+    boundExchanges()
         .filter(name -> spec.exchanges().stream().noneMatch(own -> own.name().equals(name)))
         .forEach(
             name -> session.declarations().call(channel -> channel.exchangeDeclarePassive(name)));
+    if (compare) {
+      boundExchanges().forEach(this::findType);
+    }
     declare(spec.queue(), compare);
     spec.bindings().forEach(this::bind);
   }
@@ -110,19 +161,27 @@ public final class Declaration {
     boolean exists =
         exists(connection, flags, channel -> channel.exchangeDeclarePassive(exchange.name()));
     if (!exists || !exchange.takenAsItIs()) {
-      connection.call(
-          channel ->
-              channel.exchangeDeclare(
-                  exchange.name(),
-                  exchange.type(),
-                  flags.is(Flags.Flag.DURABLE),
-                  flags.is(Flags.Flag.AUTO_DELETE),
-                  flags.is(Flags.Flag.INTERNAL),
-                  exchange.arguments().table()));
+      declareExchange(session, exchange);
+      exchangeTypes.put(exchange.name(), exchange.type());
     }
     if (!exists) {
-      newExchanges.add(exchange.name());
+      newExchanges.add(exchange);
     }
+  }
+
+  static void declareExchange(BrokerSession session, ExchangeSpec exchange) {
+    Flags flags = exchange.flags();
+    session
+        .declarations()
+        .call(
+            channel ->
+                channel.exchangeDeclare(
+                    exchange.name(),
+                    exchange.type(),
+                    flags.is(Flags.Flag.DURABLE),
+                    flags.is(Flags.Flag.AUTO_DELETE),
+                    flags.is(Flags.Flag.INTERNAL),
+                    exchange.arguments().table()));
   }
 
   private void declare(QueueSpec wanted, boolean compare) {
@@ -245,14 +304,15 @@ public final class Declaration {
   public void undo(Collection<BindingSpec> needed) {
     try {
       if (newQueue || spec.queue().owned()) {
-        unbind(session, placement(), bound.stream().filter(it -> !needed.contains(it)).toList());
+        List<BindingSpec> unused = bound.stream().filter(it -> !needed.contains(it)).toList();
+        Rebinding.unbindKeeping(session, placement(), unused, needed);
       }
       AmqpConnection connection = session.connectionFor(spec.queue());
       if (newQueue && needed.isEmpty() && isUnused(connection)) {
         connection.call(channel -> channel.queueDelete(queue));
       }
-      for (String exchange : newExchanges) {
-        session.declarations().call(channel -> channel.exchangeDelete(exchange, true));
+      for (ExchangeSpec exchange : newExchanges) {
+        session.declarations().call(channel -> channel.exchangeDelete(exchange.name(), true));
       }
     } catch (BrokerException | QueueUnavailableException e) {
       log.debug("listener {}: a failed declaration leaves something behind", spec.id(), e);

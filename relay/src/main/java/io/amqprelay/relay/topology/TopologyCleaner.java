@@ -92,8 +92,11 @@ public final class TopologyCleaner {
     }
     boolean abandoned = old.spec().queue().owned() && wanted.listenersOn(old.queue()).isEmpty();
     if (now != null || abandoned) {
-      Declaration.unbind(
-          session, old, old.spec().bindings().stream().filter(it -> !needed.contains(it)).toList());
+      Rebinding.unbindKeeping(
+          session,
+          old,
+          old.spec().bindings().stream().filter(it -> !needed.contains(it)).toList(),
+          needed);
     }
     if (abandoned && wanted.draining().stream().noneMatch(it -> it.queue().equals(old.queue()))) {
       config.edit(edit -> edit.drain(old));

@@ -5,7 +5,7 @@ package io.amqprelay.relay.write;
  * thread may call it.
  */
 public interface AckHandle {
-  /** Whether the delivery's channel is open, so that it can still be acked. */
+  /** False once the delivery's channel is closed, or is about to close and give it back. */
   boolean canBeAcked();
 
   /** Lets the next {@link #sendAcks} ack the delivery. */

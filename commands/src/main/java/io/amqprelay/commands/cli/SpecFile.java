@@ -1,0 +1,98 @@
+package io.amqprelay.commands.cli;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.dataformat.yaml.YAMLAnchorReplayingFactory;
+import com.fasterxml.jackson.dataformat.yaml.YAMLFactory;
+import com.fasterxml.jackson.dataformat.yaml.YAMLParser;
+import io.amqprelay.config.SpecList;
+import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.config.json.Json;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.nio.charset.CharacterCodingException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.yaml.snakeyaml.error.MarkedYAMLException;
+import org.yaml.snakeyaml.reader.UnicodeReader;
+
+/** A file of listen specs, in JSON or YAML. */
+final class SpecFile {
+  private static final int MAX_BYTES = 2 << 20;
+
+  /** A bracket, after any spaces, byte order mark and zero bytes of UTF-16. */
+  private static final Pattern JSON_START =
+      Pattern.compile("[\\s\\x00\\xef\\xbb\\xbf\\xfe\\xff]*+[\\[{]");
+
+  private SpecFile() {}
+
+  static SpecList read(String file) {
+    return parse(file, InputFile.read(file, "FILE", MAX_BYTES));
+  }
+
+  /** What starts with a bracket is JSON, unless the file's name says YAML. */
+  static SpecList parse(String name, byte[] bytes) {
+    boolean json =
+        !name.matches("(?is).*\\.ya?ml")
+            && JSON_START.matcher(new String(bytes, ISO_8859_1)).lookingAt();
+    List<JsonNode> documents = json ? List.of(Json.readCommand(bytes)) : yaml(bytes);
+    if (documents.isEmpty()) {
+      throw new ConfigException("the file is empty; for no listeners, write []");
+    }
+    return SpecList.read(documents);
+  }
+
+  private static List<JsonNode> yaml(byte[] bytes) {
+    // The plain factory would read an alias as its own name, and the country NO as false.
+    YAMLFactory factory = new YAMLAnchorReplayingFactory();
+    factory.enable(YAMLParser.Feature.PARSE_BOOLEAN_LIKE_WORDS_AS_STRINGS);
+    factory.enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION);
+    List<JsonNode> documents = new ArrayList<>();
+    try (JsonParser parser =
+        factory.createParser(new UnicodeReader(new ByteArrayInputStream(bytes)))) {
+      while (parser.nextToken() != null) {
+        JsonNode document = Json.MAPPER.readTree(parser);
+        if (!document.isNull()) {
+          refuseKeyInComment(document);
+          documents.add(Json.readCommand(Json.bytes(document)));
+        }
+      }
+    } catch (IOException e) {
+      throw new ConfigException("not valid YAML" + describe(e));
+    }
+    return documents;
+  }
+
+  /** In {@code routing-key: #.paid} the key is a comment, and the default would bind everything. */
+  private static void refuseKeyInComment(JsonNode document) {
+    if (Stream.of("routing-key", "routing_key", "routingKey")
+        .flatMap(key -> document.findValues(key).stream())
+        .anyMatch(JsonNode::isNull)) {
+      throw new ConfigException(
+          "routing-key", "has no value; in YAML a key that starts with # needs quotes");
+    }
+  }
+
+  private static String describe(IOException failure) {
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      if (cause instanceof CharacterCodingException) {
+        return ": save the file as UTF-8";
+      }
+      if (cause instanceof MarkedYAMLException marked) {
+        return " at line %d, column %d: %s"
+            .formatted(
+                marked.getProblemMark().getLine() + 1,
+                marked.getProblemMark().getColumn() + 1,
+                marked.getProblem());
+      }
+    }
+    return failure instanceof JsonProcessingException json
+        ? Json.position(json.getLocation()) + ": " + json.getOriginalMessage()
+        : ": " + failure.getMessage();
+  }
+}

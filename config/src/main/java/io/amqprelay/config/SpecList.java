@@ -1,0 +1,107 @@
+package io.amqprelay.config;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.config.json.Fields;
+import io.amqprelay.config.json.Json;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** The listeners that a file asks for, in its order, and how they differ from the saved ones. */
+public record SpecList(List<ListenSpec> specs) {
+  /** What applying the file does to one listener. Their names in lower case are public. */
+  public enum Effect {
+    ADDED,
+    CHANGED,
+    UNCHANGED,
+    REMOVED
+  }
+
+  /** One listener, and what happens to it. */
+  public record Step(Effect effect, ListenSpec spec) {}
+
+  /**
+   * Reads a file's documents. Each is a spec, an {@code add} request, a list of those, or the
+   * result of {@code list}.
+   *
+   * @throws ConfigException naming the path of the first mistake
+   */
+  public static SpecList read(List<JsonNode> documents) {
+    List<ListenSpec> specs = new ArrayList<>();
+    for (int i = 0; i < documents.size(); i++) {
+      specs.addAll(readDocument(documents.get(i), documents.size() == 1 ? "" : "[" + i + "]"));
+    }
+    Set<String> ids = new HashSet<>();
+    for (ListenSpec spec : specs) {
+      if (!ids.add(spec.id())) {
+        throw new ConfigException("the listener " + spec.id() + " is there twice; keep one");
+      }
+    }
+    return new SpecList(List.copyOf(specs));
+  }
+
+  private static List<ListenSpec> readDocument(JsonNode json, String path) {
+    if (json.isArray()) {
+      List<ListenSpec> specs = new ArrayList<>();
+      json.forEach(item -> specs.add(readItem(item, path + "[" + specs.size() + "]")));
+      return specs;
+    }
+    if (!json.isObject()) {
+      throw new ConfigException(
+          "expected a listen spec or a list of them, as \"list --json-output\" prints it");
+    }
+    Fields fields = new Fields(json, path);
+    JsonNode result = fields.value("result");
+    if (result != null && json.has("jsonrpc")) {
+      return readDocument(result, fields.path("result"));
+    }
+    if (fields.value("listeners") == null) {
+      return List.of(readItem(json, path));
+    }
+    Fields list = new Fields(json, path);
+    List<ListenSpec> specs = list.list("listeners", SpecList::readItem);
+    list.refuseUnknown();
+    return specs;
+  }
+
+  private static ListenSpec readItem(JsonNode json, String path) {
+    return ListenSpec.read(specIn(json), path);
+  }
+
+  /** The parameters of a whole {@code add} request. Anything else is returned as it is. */
+  public static JsonNode specIn(JsonNode json) {
+    if (!json.has("method")) {
+      return json;
+    }
+    if (!json.path("method").asText().equals("add") || !json.has("params")) {
+      throw new ConfigException("method", "only an add request with params holds a listen spec");
+    }
+    return json.path("params");
+  }
+
+  /** Removals come last, so that a listener's replacement is bound before it goes. */
+  public List<Step> stepsFrom(SpecList saved, boolean prune) {
+    Map<String, ListenSpec> old =
+        saved.specs.stream().collect(Collectors.toMap(ListenSpec::id, spec -> spec));
+    List<Step> steps = new ArrayList<>();
+    for (ListenSpec spec : specs) {
+      ListenSpec was = old.remove(spec.id());
+      Effect effect =
+          was == null ? Effect.ADDED : same(was, spec) ? Effect.UNCHANGED : Effect.CHANGED;
+      steps.add(new Step(effect, spec));
+    }
+    saved.specs.stream()
+        .filter(spec -> prune && old.containsKey(spec.id()))
+        .forEach(spec -> steps.add(new Step(Effect.REMOVED, spec)));
+    return steps;
+  }
+
+  private static boolean same(ListenSpec one, ListenSpec other) {
+    return Arrays.equals(Json.canonical(one.toJson()), Json.canonical(other.toJson()));
+  }
+}

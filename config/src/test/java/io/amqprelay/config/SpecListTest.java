@@ -1,0 +1,62 @@
+package io.amqprelay.config;
+
+import static io.amqprelay.config.Samples.json;
+import static io.amqprelay.config.Samples.spec;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class SpecListTest {
+  private static SpecList read(String text) {
+    return SpecList.read(List.of(json(text)));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "%s",
+        "[%s]",
+        "{'listeners': [%s]}",
+        "{'jsonrpc': '2.0', 'id': 1, 'result': {'listeners': [%s]}}",
+        "{'jsonrpc': '2.0', 'id': 1, 'method': 'add', 'params': %s}",
+        "[{'method': 'add', 'params': %s}]"
+      })
+  void readsEachFormOfFile(String form) {
+    assertThat(read(form.formatted(Samples.SPEC)).specs()).containsExactly(spec(Samples.SPEC));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+      [{'id': 'a'}, {'id': 'a'}]                  | the listener a is there twice
+      [{'id': 'a'}, {'qeue': 'q'}]                | [1].qeue: unknown key
+      {'listeners': [], 'prune': true}            | prune: unknown key
+      {'listeners': null}                         | listeners: unknown key
+      {'method': 'remove', 'params': {'id': 'a'}} | method: only an add request
+      'ID QUEUE BINDINGS'                         | list --json-output
+      """)
+  void refusesAMistakeAndSaysWhere(String text, String message) {
+    assertThatThrownBy(() -> read(text)).hasMessageContaining(message);
+  }
+
+  @Test
+  void comparesMeaningsAndRemovesLastAndOnlyWithPrune() {
+    var saved = read("[{'id': 'gone'}, {'id': 'same', 'queue': 'q'}, {'id': 'other'}]");
+    var file =
+        read(
+            "[{'id': 'new'}, {'id': 'other', 'queue': 'r'}, {'id': 'same', 'queue': {'name': 'q'}}]");
+
+    assertThat(file.stepsFrom(saved, true))
+        .map(step -> step.effect() + " " + step.spec().id())
+        .containsExactly("ADDED new", "CHANGED other", "UNCHANGED same", "REMOVED gone");
+    assertThat(file.stepsFrom(saved, false)).isEqualTo(file.stepsFrom(saved, true).subList(0, 3));
+  }
+}
