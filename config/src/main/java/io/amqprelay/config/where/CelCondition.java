@@ -14,6 +14,7 @@ import io.amqprelay.config.path.MessageFields;
 import java.io.IOException;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +25,12 @@ final class CelCondition {
   private static final String TOO_LARGE =
       "the fields that it names hold over %s values or %s characters"
           .formatted(CelValueReader.MAX_VALUES, CelValueReader.MAX_CHARACTERS);
+
+  /** Compiling is slow, and a config change or a webhook's delivery reads its expressions anew. */
+  private static final Map<String, CelCondition> COMPILED = new ConcurrentHashMap<>();
+
+  private static final int MAX_COMPILED = 500;
+  private static final int MAX_KEPT_CHARACTERS = 256_000;
 
   private final CelAbstractSyntaxTree ast;
   private final CelRuntime.Program program;
@@ -39,8 +46,18 @@ final class CelCondition {
   }
 
   static CelCondition compile(String text, String key) {
-    CelAbstractSyntaxTree ast = CelExpressions.check(text, key);
-    return new CelCondition(ast, CelExpressions.program(ast, key));
+    CelCondition condition = COMPILED.get(text);
+    if (condition == null) {
+      CelAbstractSyntaxTree ast = CelExpressions.check(text, key);
+      condition = new CelCondition(ast, CelExpressions.program(ast, key));
+      // A query may bring any expression, and a long one compiles to hundreds of kilobytes.
+      if (COMPILED.size() >= MAX_COMPILED
+          || COMPILED.keySet().stream().mapToInt(String::length).sum() > MAX_KEPT_CHARACTERS) {
+        COMPILED.clear();
+      }
+      COMPILED.put(text, condition);
+    }
+    return condition;
   }
 
   boolean readsBody() {

@@ -6,43 +6,38 @@ import io.amqprelay.config.filter.Filter;
 import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.config.json.Fields;
 import io.amqprelay.config.json.Json;
+import io.amqprelay.config.where.Verdict;
 import io.amqprelay.config.where.Where;
+import io.amqprelay.gateways.BuiltInDelivery;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.relay.document.BodyText;
 import java.net.URI;
 import java.time.Instant;
-import org.jspecify.annotations.Nullable;
 
 /** What a subscriber asked for, and its secret: the data of its durable subscription. */
-public record Webhook(URI callback, Filter filter, @Nullable String where, Secret secret) {
+public record Webhook(URI callback, Filter filter, Where where, Secret secret) {
   /**
    * Reads {@code callback}, {@code filter} and {@code where}.
    *
    * @throws ConfigException naming the bad key, and not quoting the URL, which may hold a token
    */
   public static Webhook read(Fields fields, Secret secret) {
-    Where.parse(fields.text("where"), "where");
-    return of(fields, secret);
-  }
-
-  /** Leaves the {@code where} as text, since this runs for each delivery. */
-  private static Webhook of(Fields fields, Secret secret) {
     return new Webhook(
         CallbackUrls.parse(fields.text("callback")),
         Filter.read(fields.value("filter"), "filter"),
-        fields.text("where"),
+        Where.parse(fields.text("where"), "where"),
         secret);
   }
 
   public static Webhook fromJson(JsonNode data) {
-    return of(new Fields(data, "data"), new Secret(data.path("secret").asText()));
+    return read(new Fields(data, "data"), new Secret(data.path("secret").asText()));
   }
 
   public ObjectNode toJson() {
     ObjectNode json = Json.object().put("callback", callback.toString());
     json.set("filter", filter.equals(Filter.ALL) ? null : filter.toJson());
-    if (where != null) {
-      json.put("where", where);
+    if (!where.isAll()) {
+      json.put("where", where.toString());
     }
     return json.put("secret", secret.text());
   }
@@ -56,6 +51,18 @@ public record Webhook(URI callback, Filter filter, @Nullable String where, Secre
   /** Why it may not be called, where {@code callback-hosts} does not allow it. */
   public String unlisted() {
     return callback.getRawAuthority() + " is not in the config document's callback-hosts";
+  }
+
+  /** A retry has met the {@code where} already. */
+  Verdict judge(BuiltInDelivery delivery) {
+    if (where.isAll() || delivery.isRetry()) {
+      return Verdict.MATCH;
+    }
+    JsonNode envelope = delivery.envelope();
+    Message event = delivery.message();
+    return envelope == null
+        ? Verdict.failed("its properties have over 32 KiB")
+        : BodyText.judge(where, envelope, event.data(), event.contentType().orElse(""));
   }
 
   /** A body that is not JSON meets no condition. */

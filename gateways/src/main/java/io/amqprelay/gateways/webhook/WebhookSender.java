@@ -30,7 +30,6 @@ public final class WebhookSender implements Running {
   /** For filtering and signing, which take a while on a large body. */
   private final ExecutorService workers = Executors.newFixedThreadPool(2);
 
-  private final SubscriptionConditions conditions = new SubscriptionConditions();
   private final Supplier<CallbackHosts> hosts;
   private @Nullable HttpClient client;
 
@@ -52,7 +51,7 @@ public final class WebhookSender implements Running {
     if (!webhook.wants(delivery.message(), delivery.received())) {
       return completedFuture(Outcome.skipped());
     }
-    Verdict verdict = conditions.judge(webhook.where(), (BuiltInDelivery) delivery);
+    Verdict verdict = webhook.judge((BuiltInDelivery) delivery);
     if (!verdict.matches()) {
       String failure = verdict.failure();
       return completedFuture(failure == null ? Outcome.skipped() : Outcome.reject(failure));
