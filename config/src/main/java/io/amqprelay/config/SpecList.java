@@ -70,7 +70,11 @@ public record SpecList(List<ListenSpec> specs) {
   }
 
   private static ListenSpec readItem(JsonNode json, String path) {
-    return ListenSpec.read(specIn(json), path);
+    JsonNode spec = specIn(json);
+    if (spec.isObject() && spec.isEmpty()) {
+      throw new ConfigException("a spec is empty; for no listeners, write []");
+    }
+    return ListenSpec.read(spec, path);
   }
 
   /** The parameters of a whole {@code add} request. Anything else is returned as it is. */

@@ -86,7 +86,12 @@ class ApplyIT {
 
   @Test
   void listsOwnOutputChangesNothing() {
-    var command = json("{filter: 'n>1', document: {big: 5000000000, half: 0.5, whole: 1e2}}");
+    var command =
+        json(
+            """
+            {filter: 'n>1', where: 'body.n < 9', drop: 'body.card', dedupe: '${body.id}',
+             document: {big: 5000000000, half: 0.5, whole: 1e2}}
+            """);
     site.rpc().add(spec(site.name("listed")).put("queue", "").set("command", command));
 
     var result = apply(site.rpc().call("list", json("{}")), "--prune", "--json-output").json();

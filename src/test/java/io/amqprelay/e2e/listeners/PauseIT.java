@@ -78,6 +78,15 @@ class PauseIT {
     site.rpc().add(json("{id: 'brief', queue: {queue: '%s', 'auto-delete': true}}", id));
 
     assertThat(site.rpc().error("pause", json("{id: 'brief'}")).toString()).contains("auto-delete");
+    for (boolean durable : new boolean[] {true, false}) {
+      var queue = site.name("theirs" + durable);
+      site.amqp().onChannel(channel -> channel.queueDeclare(queue, durable, false, true, null));
+      site.rpc().add(json("{id: '%1$s', queue: '%1$s'}", queue));
+
+      assertThat(site.rpc().error("pause", json("{id: '%s'}", queue)).toString())
+          .contains("auto-delete");
+      assertThat(site.amqp().consumers(queue)).isOne();
+    }
     assertThat(site.rpc().error("pause", json("{id: 'typo'}")).toString())
         .contains("no listener typo");
   }

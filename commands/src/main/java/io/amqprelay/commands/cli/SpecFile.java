@@ -13,12 +13,18 @@ import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.config.json.Json;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.io.Reader;
 import java.nio.charset.CharacterCodingException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.yaml.snakeyaml.Yaml;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
+import org.yaml.snakeyaml.error.YAMLException;
+import org.yaml.snakeyaml.events.Event;
+import org.yaml.snakeyaml.events.ScalarEvent;
+import org.yaml.snakeyaml.nodes.Tag;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** A file of listen specs, in JSON or YAML. */
@@ -53,8 +59,12 @@ final class SpecFile {
     factory.enable(YAMLParser.Feature.PARSE_BOOLEAN_LIKE_WORDS_AS_STRINGS);
     factory.enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION);
     List<JsonNode> documents = new ArrayList<>();
-    try (JsonParser parser =
-        factory.createParser(new UnicodeReader(new ByteArrayInputStream(bytes)))) {
+    try (JsonParser parser = factory.createParser(text(bytes))) {
+      for (Event event : new Yaml().parse(text(bytes))) {
+        if (event instanceof ScalarEvent scalar) {
+          refuseMisread(scalar);
+        }
+      }
       while (parser.nextToken() != null) {
         JsonNode document = Json.MAPPER.readTree(parser);
         if (!document.isNull()) {
@@ -62,10 +72,27 @@ final class SpecFile {
           documents.add(Json.readCommand(Json.bytes(document)));
         }
       }
-    } catch (IOException e) {
+    } catch (IOException | YAMLException e) {
       throw new ConfigException("not valid YAML" + describe(e));
     }
     return documents;
+  }
+
+  private static Reader text(byte[] bytes) {
+    return new UnicodeReader(new ByteArrayInputStream(bytes));
+  }
+
+  /** YAML takes {@code !has(body.test)} for a tag on an empty value, and 01234 for octal. */
+  private static void refuseMisread(ScalarEvent scalar) {
+    String tag = scalar.getTag();
+    String line = "line " + (scalar.getStartMark().getLine() + 1);
+    if (tag != null && !tag.equals(Tag.STR.getValue())) {
+      throw new ConfigException(line, "in YAML a value that starts with ! needs quotes");
+    }
+    if (tag == null && scalar.isPlain() && scalar.getValue().matches("[-+]?0[0-9]+")) {
+      throw new ConfigException(
+          line, "put " + scalar.getValue() + " in quotes, or leave out its leading zeros");
+    }
   }
 
   /** In {@code routing-key: #.paid} the key is a comment, and the default would bind everything. */
@@ -78,7 +105,7 @@ final class SpecFile {
     }
   }
 
-  private static String describe(IOException failure) {
+  private static String describe(Exception failure) {
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
       if (cause instanceof CharacterCodingException) {
         return ": save the file as UTF-8";
@@ -91,8 +118,11 @@ final class SpecFile {
                 marked.getProblem());
       }
     }
-    return failure instanceof JsonProcessingException json
-        ? Json.position(json.getLocation()) + ": " + json.getOriginalMessage()
-        : ": " + failure.getMessage();
+    if (failure instanceof JsonProcessingException json) {
+      String problem = json.getOriginalMessage();
+      String hint = problem.startsWith("Duplicate") ? "; a key that << brings in counts too" : "";
+      return Json.position(json.getLocation()) + ": " + problem + hint;
+    }
+    return ": " + failure.getMessage();
   }
 }

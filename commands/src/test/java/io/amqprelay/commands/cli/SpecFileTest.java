@@ -61,6 +61,16 @@ class SpecFileTest {
         .isEqualTo("posts");
   }
 
+  @Test
+  void aMergeKeyCopiesKeysAndOverridesNone() {
+    String first = "- id: a\n  command: &base {body: raw}\n- id: b\n  command:\n    <<: *base\n";
+
+    assertThat(parse(first + "    db: other\n").specs().get(1))
+        .isEqualTo(parse("id: b\ncommand: {body: raw, db: other}").specs().get(0));
+    assertThatThrownBy(() -> parse(first + "    body: none\n"))
+        .hasMessageContainingAll("line 6", "'body'", "<<");
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
@@ -72,6 +82,11 @@ class SpecFileTest {
       id: a~ queue: b                                | not valid YAML at line 2
       id: *nowhere                                   | not valid YAML
       binding:~  exchange: e~  routing-key: #.paid   | needs quotes
+      id: a~command:~  where: !has(body.test)        | line 3: in YAML a value that starts with !
+      id: a~command:~  where: ! body.test            | line 3: in YAML a value that starts with !
+      binding: {exchange: e, arguments: {zip: 0123}} | put 0123 in quotes
+      {}                                             | a spec is empty
+      listeners:                                     | listeners
       [{"id": "a"} {"id": "b"}]                      | not valid JSON at line 1
       """)
   void refusesWithTheCause(String lines, String message) {
