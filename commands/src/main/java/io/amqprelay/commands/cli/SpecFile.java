@@ -13,6 +13,7 @@ import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.config.json.Json;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.io.LineNumberReader;
 import java.io.Reader;
 import java.nio.charset.CharacterCodingException;
 import java.util.ArrayList;
@@ -35,17 +36,21 @@ final class SpecFile {
   private static final Pattern JSON_START =
       Pattern.compile("[\\s\\x00\\xef\\xbb\\xbf\\xfe\\xff]*+[\\[{]");
 
+  /** In a line's indentation, or straight after its key. */
+  private static final Pattern NO_BREAK_SPACE = Pattern.compile("[ -]*+(?:[\\w-]++: *+)?\u00a0");
+
   private SpecFile() {}
 
   static SpecList read(String file) {
     return parse(file, InputFile.read(file, "FILE", MAX_BYTES));
   }
 
-  /** What starts with a bracket is JSON, unless the file's name says YAML. */
+  /** Where the file's name does not tell the format, what starts with a bracket is JSON. */
   static SpecList parse(String name, byte[] bytes) {
     boolean json =
-        !name.matches("(?is).*\\.ya?ml")
-            && JSON_START.matcher(new String(bytes, ISO_8859_1)).lookingAt();
+        name.matches("(?is).*\\.json")
+            || (!name.matches("(?is).*\\.ya?ml")
+                && JSON_START.matcher(new String(bytes, ISO_8859_1)).lookingAt());
     List<JsonNode> documents = json ? List.of(Json.readCommand(bytes)) : yaml(bytes);
     if (documents.isEmpty()) {
       throw new ConfigException("the file is empty; for no listeners, write []");
@@ -60,6 +65,7 @@ final class SpecFile {
     factory.enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION);
     List<JsonNode> documents = new ArrayList<>();
     try (JsonParser parser = factory.createParser(text(bytes))) {
+      refuseNoBreakSpace(bytes);
       for (Event event : new Yaml().parse(text(bytes))) {
         if (event instanceof ScalarEvent scalar) {
           refuseMisread(scalar);
@@ -80,6 +86,17 @@ final class SpecFile {
 
   private static Reader text(byte[] bytes) {
     return new UnicodeReader(new ByteArrayInputStream(bytes));
+  }
+
+  /** Text that is copied from a web page has them, and the parser would blame another line. */
+  private static void refuseNoBreakSpace(byte[] bytes) throws IOException {
+    LineNumberReader lines = new LineNumberReader(text(bytes));
+    for (String line = lines.readLine(); line != null; line = lines.readLine()) {
+      if (NO_BREAK_SPACE.matcher(line).lookingAt()) {
+        throw new ConfigException(
+            "line " + lines.getLineNumber(), "has a no-break space; YAML needs plain spaces");
+      }
+    }
   }
 
   /** YAML takes {@code !has(body.test)} for a tag on an empty value, and 01234 for octal. */

@@ -85,6 +85,8 @@ class SpecFileTest {
       id: a~command:~  where: !has(body.test)        | line 3: in YAML a value that starts with !
       id: a~command:~  where: ! body.test            | line 3: in YAML a value that starts with !
       binding: {exchange: e, arguments: {zip: 0123}} | put 0123 in quotes
+      id: a~queue:\u00a0q                            | line 2: has a no-break space
+      id: a~command:~\u00a0 db: b                    | line 3: has a no-break space
       {}                                             | a spec is empty
       listeners:                                     | listeners
       [{"id": "a"} {"id": "b"}]                      | not valid JSON at line 1
@@ -93,6 +95,12 @@ class SpecFileTest {
     assertThatThrownBy(() -> parse(lines.replace('~', '\n')))
         .isInstanceOf(ConfigException.class)
         .hasMessageContaining(message);
+  }
+
+  @Test
+  void aFileThatIsNamedJsonIsNeverTakenForYaml() {
+    assertThatThrownBy(() -> SpecFile.parse("a.JSON", ("// Ours.\n" + JSON).getBytes(UTF_8)))
+        .hasMessageContainingAll("not valid JSON at line 1", "comment");
   }
 
   @Test
