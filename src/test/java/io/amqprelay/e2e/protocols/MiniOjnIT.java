@@ -54,6 +54,20 @@ class MiniOjnIT {
   }
 
   @Test
+  void eachSubscriberGetsANumberBackAsItWroteItAndNanAsItWasSent() {
+    run("");
+    try (var python = MiniOjnClient.json(port);
+        var quoting = MiniOjnClient.json(port).subscribe("5")) {
+      python.write("0020[5, \"\\\"SUBSCRIBE\\\"\"]" + "0012[5, \"[NaN]\"]");
+
+      assertThat(python.read(16)).asString(UTF_8).isEqualTo("0012[5, \"[NaN]\"]");
+      assertThat(quoting.read(18)).asString(UTF_8).isEqualTo("0014[\"5\", \"[NaN]\"]");
+      assertThat(site.awaitFeed("5", 1).get(0).get("body").textValue()).isEqualTo("[NaN]");
+      python.assertNothingMore();
+    }
+  }
+
+  @Test
   void bytesFramesCarryAnyDataAndNamesAreLiteral() {
     run(", encoding: 'bytes', length: 6");
     try (var client = MiniOjnClient.bytes(port, 6)) {

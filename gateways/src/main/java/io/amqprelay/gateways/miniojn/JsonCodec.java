@@ -1,6 +1,7 @@
 package io.amqprelay.gateways.miniojn;
 
 import static com.fasterxml.jackson.core.JsonToken.END_ARRAY;
+import static com.fasterxml.jackson.core.JsonToken.VALUE_STRING;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonParser;
@@ -37,7 +38,9 @@ record JsonCodec(LengthPrefix length) implements Codec {
   }
 
   private static Request request(JsonParser parser) throws IOException {
-    String topic = parser.isExpectedStartArrayToken() ? parser.nextTextValue() : null;
+    boolean hasTopic = parser.isExpectedStartArrayToken() && parser.nextToken().isScalarValue();
+    String topic = hasTopic ? parser.getText() : null;
+    boolean quoted = parser.hasToken(VALUE_STRING);
     String data = topic == null ? null : parser.nextTextValue();
     if (topic == null || data == null || parser.nextToken() != END_ARRAY) {
       throw new BadInputException(
@@ -47,10 +50,12 @@ record JsonCodec(LengthPrefix length) implements Codec {
     if (!UTF_8.newEncoder().canEncode(data)) {
       throw new BadInputException("a frame's data holds half of a surrogate pair");
     }
-    String json = JsonText.read("a frame's data", data, inner -> JsonText.value(inner, data));
-    return subscribes(json)
-        ? new Request.Subscribe(Request.topic(topic))
-        : new Request.Publish(JsonData.toEvent(Request.topic(topic), json));
+    String json = JsonText.pythonValue("a frame's data", data);
+    String name = Request.topic(topic);
+    if (!subscribes(json)) {
+      return new Request.Publish(JsonData.toEvent(name, json));
+    }
+    return quoted ? new Request.Subscribe(name) : new Request.SubscribeUnquoted(name);
   }
 
   private static boolean subscribes(String json) {
@@ -59,11 +64,20 @@ record JsonCodec(LengthPrefix length) implements Codec {
 
   @Override
   public Optional<byte[]> encode(Message event) {
+    return frame(JsonText.quote(event.topic()), event);
+  }
+
+  @Override
+  public Optional<byte[]> encodeUnquoted(Message event) {
+    return JsonText.isLiteral(event.topic()) ? frame(event.topic(), event) : Optional.empty();
+  }
+
+  private Optional<byte[]> frame(String topicAsJson, Message event) {
     return Optional.of(event)
         .filter(small -> event.data().length <= largest())
-        .map(JsonData::of)
+        .map(JsonData::forPython)
         .filter(json -> json.length() <= largest() && !subscribes(json))
-        .map(json -> "[" + JsonText.quote(event.topic()) + ", " + JsonText.quote(json) + "]")
+        .map(json -> "[" + topicAsJson + ", " + JsonText.quote(json) + "]")
         .flatMap(payload -> length.before(payload.getBytes(UTF_8)));
   }
 }

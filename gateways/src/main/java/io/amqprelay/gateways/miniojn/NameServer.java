@@ -64,10 +64,10 @@ record NameServer(Settings settings) implements RequestHandler {
 
   private static String name(JsonNode name) {
     try {
-      return Message.checkTopic(name.isTextual() ? name.textValue() : "");
+      return Message.checkTopic(name.isTextual() || name.isNumber() ? name.asText() : "");
     } catch (IllegalArgumentException e) {
       throw new BadInputException(
-          "a name must be a string of 1 to " + Message.NAME_BYTES + " bytes");
+          "a name must be a number, or a string of 1 to " + Message.NAME_BYTES + " bytes");
     }
   }
 }

@@ -1,6 +1,7 @@
 package io.amqprelay.gateways.simplepubsub;
 
 import static com.fasterxml.jackson.core.JsonToken.FIELD_NAME;
+import static com.fasterxml.jackson.core.JsonToken.VALUE_NULL;
 import static com.fasterxml.jackson.core.JsonToken.VALUE_STRING;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -48,7 +49,7 @@ final class LineCodec implements Codec {
       parser.nextToken();
       Request found =
           switch (key) {
-            case "sub" -> subscription(channel(parser, key));
+            case "sub" -> subscription(channel(parser, key), parser.hasToken(VALUE_STRING));
             case "unsub" -> new Request.Unsubscribe(channel(parser, key));
             case "pub" -> publication(parser, line);
             default -> null;
@@ -67,25 +68,30 @@ final class LineCodec implements Codec {
     return request;
   }
 
-  private static Request subscription(String channel) {
-    return channel.equals(SERVER_CHANNEL) ? new Request.Nothing() : new Request.Subscribe(channel);
+  private static Request subscription(String channel, boolean quoted) {
+    if (channel.equals(SERVER_CHANNEL)) {
+      return new Request.Nothing();
+    }
+    return quoted ? new Request.Subscribe(channel) : new Request.SubscribeUnquoted(channel);
   }
 
   private static Request publication(JsonParser parser, String line) throws IOException {
     String channel = null;
-    String data = null;
+    // JavaScript leaves out a msg that is undefined.
+    String data = "null";
     boolean isObject = parser.isExpectedStartObjectToken();
     while (isObject && parser.nextToken() == FIELD_NAME) {
       String key = parser.currentName();
       parser.nextToken();
       switch (key) {
-        case "chan" -> channel = channel(parser, key);
+        case "chan" -> channel = parser.hasToken(VALUE_NULL) ? null : channel(parser, key);
         case "msg" -> data = JsonText.value(parser, line);
         default -> parser.skipChildren();
       }
     }
-    if (channel == null || data == null) {
-      throw new BadInputException("pub must be an object with msg and chan");
+    if (channel == null) {
+      parser.skipChildren();
+      return new Request.Refused("pub must be an object with chan");
     }
     return channel.equals(SERVER_CHANNEL)
         ? new Request.Refused("only the server publishes to " + SERVER_CHANNEL)
@@ -93,27 +99,36 @@ final class LineCodec implements Codec {
   }
 
   private static String channel(JsonParser parser, String key) throws IOException {
-    if (!parser.hasToken(VALUE_STRING)) {
-      throw new BadInputException(key + " must be a string");
+    if (!parser.currentToken().isScalarValue() || parser.hasToken(VALUE_NULL)) {
+      throw new BadInputException(key + " must be a string or a number");
     }
     return Request.topic(parser.getText());
   }
 
   @Override
   public Optional<byte[]> encode(Message event) {
+    return encode(JsonText.quote(event.topic()), event);
+  }
+
+  @Override
+  public Optional<byte[]> encodeUnquoted(Message event) {
+    return JsonText.isLiteral(event.topic()) ? encode(event.topic(), event) : Optional.empty();
+  }
+
+  private Optional<byte[]> encode(String channelAsJson, Message event) {
     return Optional.of(event)
         .filter(small -> event.data().length <= largest())
-        .map(small -> line(event.topic(), JsonData.of(event)))
+        .map(small -> line(channelAsJson, JsonData.of(event)))
         .filter(line -> line.length <= largest() + CRLF.length());
   }
 
   @Override
   public Optional<byte[]> error(String cause) {
-    return Optional.of(line(SERVER_CHANNEL, JsonText.quote(cause)));
+    return Optional.of(line(JsonText.quote(SERVER_CHANNEL), JsonText.quote(cause)));
   }
 
-  private static byte[] line(String channel, String json) {
-    return ("{\"pub\":{\"msg\":" + json + ",\"chan\":" + JsonText.quote(channel) + "}}" + CRLF)
+  private static byte[] line(String channelAsJson, String json) {
+    return ("{\"pub\":{\"msg\":" + json + ",\"chan\":" + channelAsJson + "}}" + CRLF)
         .getBytes(UTF_8);
   }
 }

@@ -32,6 +32,11 @@ public interface Codec {
   /** The whole frame for an event, or nothing if the protocol cannot carry it. */
   Optional<byte[]> encode(Message event);
 
+  /** The same for those who sent {@link Request.SubscribeUnquoted}, if the topic can have any. */
+  default Optional<byte[]> encodeUnquoted(Message event) {
+    return Optional.empty();
+  }
+
   /** The whole frame that tells a client of an error, if the protocol has one. */
   default Optional<byte[]> error(String cause) {
     return Optional.empty();

@@ -30,6 +30,25 @@ public final class JsonData {
             () -> "{\"base64\":\"" + Base64.getEncoder().encodeToString(event.data()) + "\"}");
   }
 
+  /** The same, but data that is declared JSON may hold {@link JsonText#pythonValue NaN}. */
+  public static String forPython(Message event) {
+    String type = event.contentType().orElse("");
+    String text =
+        BodyText.claimsJson(type) ? BodyText.decode(event.data(), BodyText.charset(type)) : null;
+    try {
+      return text == null
+          ? of(event)
+          : oneLine(JsonText.pythonValue("the data", BodyText.withoutByteOrderMark(text)));
+    } catch (BadInputException notJson) {
+      return of(event);
+    }
+  }
+
+  /** In valid JSON a line break can only be space between tokens. */
+  private static String oneLine(String json) {
+    return json.replace("\r", "").replace("\n", "");
+  }
+
   /** The event for one valid JSON value, with no space around it. */
   public static Message toEvent(String topic, String json) {
     return string(json)
@@ -70,9 +89,8 @@ public final class JsonData {
       return Optional.empty();
     }
     try {
-      // In valid JSON a line break can only be space between tokens.
       return Optional.of(JsonText.read("the data", bare, parser -> JsonText.value(parser, bare)))
-          .map(json -> json.replace("\r", "").replace("\n", ""));
+          .map(JsonData::oneLine);
     } catch (BadInputException notJson) {
       return Optional.empty();
     }

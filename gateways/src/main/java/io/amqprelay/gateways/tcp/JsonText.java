@@ -4,12 +4,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonLocation;
+import com.fasterxml.jackson.core.JsonParseException;
 import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
 import io.amqprelay.relay.document.BodyText;
 import java.io.IOException;
+import java.util.regex.Pattern;
 
 /**
  * JSON handled as text and never as a tree, so that numbers keep their digits, and a megabyte of
@@ -17,6 +21,9 @@ import java.io.IOException;
  */
 public final class JsonText {
   private static final int DEPTH = 1_000;
+
+  private static final Pattern LITERAL =
+      Pattern.compile("-?(0|[1-9]\\d*)(\\.\\d+)?([eE][+-]?\\d+)?|true|false|null");
 
   private static final JsonFactory FACTORY =
       JsonFactory.builder()
@@ -30,6 +37,9 @@ public final class JsonText {
                   .build())
           .build();
 
+  private static final JsonFactory WITH_NAN =
+      FACTORY.rebuild().enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS).build();
+
   /** Reads the value whose first token the parser is at, up to its last token. */
   public interface Reading<T> {
     T from(JsonParser parser) throws IOException;
@@ -41,7 +51,40 @@ public final class JsonText {
    * Reads text that is exactly one JSON value, or throws {@link BadInputException} that names it.
    */
   public static <T> T read(String what, String text, Reading<T> reading) {
-    try (JsonParser parser = FACTORY.createParser(text)) {
+    return read(FACTORY, what, text, reading);
+  }
+
+  /**
+   * Checks one value of JSON as Python writes it, where a number may be {@code NaN}, {@code
+   * Infinity} or {@code -Infinity}. Returns it with no space around it.
+   */
+  public static String pythonValue(String what, String text) {
+    return read(
+        WITH_NAN,
+        what,
+        text,
+        parser -> {
+          while (true) {
+            // Jackson takes these spellings too, and a subscriber in Python would not.
+            if (parser.hasToken(JsonToken.VALUE_NUMBER_FLOAT)
+                && (parser.getText().startsWith("+") || parser.getText().endsWith("INF"))) {
+              throw new JsonParseException(parser, "not a number");
+            } else if (parser.getParsingContext().inRoot()) {
+              parser.finishToken();
+              return text.strip();
+            }
+            parser.nextToken();
+          }
+        });
+  }
+
+  /** Whether a topic is spelt like a JSON number, {@code true}, {@code false} or {@code null}. */
+  public static boolean isLiteral(String topic) {
+    return LITERAL.matcher(topic).matches();
+  }
+
+  private static <T> T read(JsonFactory factory, String what, String text, Reading<T> reading) {
+    try (JsonParser parser = factory.createParser(text)) {
       try {
         if (parser.nextToken() == null) {
           throw new BadInputException(what + " is empty");

@@ -8,8 +8,8 @@ import io.amqprelay.relay.concurrent.MemoryBudget;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Publish and subscribe for a server's clients. Every message goes through the broker, also between
@@ -38,15 +38,21 @@ public final class PubSubHandler implements RequestHandler {
     if (request instanceof Request.Publish publish) {
       publish(client, publish.message());
     } else if (request instanceof Request.Subscribe subscribe) {
-      client.await(
-          ownMessagesDelivered(client),
-          seen -> client.await(topics.subscribe(client, subscribe.topic())));
+      subscribe(client, subscribe.topic(), false);
+    } else if (request instanceof Request.SubscribeUnquoted subscribe) {
+      subscribe(client, subscribe.topic(), true);
     } else if (request instanceof Request.Unsubscribe unsubscribe) {
       client.await(
           ownMessagesDelivered(client), seen -> topics.unsubscribe(client, unsubscribe.topic()));
     } else if (request instanceof Request.Refused refused) {
       client.sendError(refused.cause());
     }
+  }
+
+  private void subscribe(TcpConnection client, String topic, boolean unquoted) {
+    client.await(
+        ownMessagesDelivered(client),
+        seen -> client.await(topics.subscribe(client, topic, unquoted)));
   }
 
   private void publish(TcpConnection client, Message message) {
@@ -91,7 +97,9 @@ public final class PubSubHandler implements RequestHandler {
     }
     String topic = event.topic();
     byte[] frame = encoded.get();
-    if (fanOut.offer(frame.length, () -> deliver(topic, frame))) {
+    byte[] unquoted = server.codec.encodeUnquoted(event).orElse(null);
+    int bytes = frame.length + (unquoted == null ? 0 : unquoted.length);
+    if (fanOut.offer(bytes, () -> deliver(topic, frame, unquoted))) {
       dropping = dropping && fanOut.isBackedUp();
       return;
     }
@@ -102,13 +110,13 @@ public final class PubSubHandler implements RequestHandler {
     }
   }
 
-  private int deliver(String topic, byte[] bytes) {
-    Set<TcpConnection> subscribers = topics.subscribers(topic);
+  private int deliver(String topic, byte[] bytes, byte @Nullable [] unquotedBytes) {
+    Map<TcpConnection, Boolean> subscribers = topics.subscribers(topic);
     Frame frame = server.frames.share(bytes);
-    for (TcpConnection client : subscribers) {
-      client.send(frame);
-    }
+    Frame other = unquotedBytes == null ? frame.hold() : server.frames.share(unquotedBytes);
+    subscribers.forEach((client, unquoted) -> client.send(unquoted ? other : frame));
     frame.release();
+    other.release();
     relay.report().count("sent", subscribers.size());
     return subscribers.size();
   }

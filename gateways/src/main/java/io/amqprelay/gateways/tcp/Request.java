@@ -6,6 +6,9 @@ import io.amqprelay.gateways.plugin.Message;
 public sealed interface Request {
   record Subscribe(String topic) implements Request {}
 
+  /** To a topic that the client wrote without quotes, such as a number, and expects back so. */
+  record SubscribeUnquoted(String topic) implements Request {}
+
   record Unsubscribe(String topic) implements Request {}
 
   record Publish(Message message) implements Request {}

@@ -4,7 +4,7 @@ import io.amqprelay.gateways.plugin.Handle;
 import io.amqprelay.gateways.plugin.Message;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -18,7 +18,9 @@ import java.util.function.Consumer;
 final class TopicSubscriptions {
   private static final String SUBSCRIBER = "clients";
 
-  private record Topic(String name, CompletableFuture<Void> bound, Set<TcpConnection> clients) {}
+  /** Each client maps to whether it {@link Request.SubscribeUnquoted wrote the name unquoted}. */
+  private record Topic(
+      String name, CompletableFuture<Void> bound, Map<TcpConnection, Boolean> clients) {}
 
   private final Handle relay;
   private final Consumer<Message> receiver;
@@ -32,15 +34,17 @@ final class TopicSubscriptions {
     this.receiver = receiver;
   }
 
-  Set<TcpConnection> subscribers(String name) {
+  /** See {@link Topic}. */
+  Map<TcpConnection, Boolean> subscribers(String name) {
     Topic topic = byName.get(name);
-    return topic == null ? Set.of() : topic.clients;
+    return topic == null ? Map.of() : topic.clients;
   }
 
   /** Completes once the subscription is in force, and fails if it is past a limit. */
-  CompletableFuture<Void> subscribe(TcpConnection client, String name) {
+  CompletableFuture<Void> subscribe(TcpConnection client, String name, boolean unquoted) {
     Set<String> own = byClient.computeIfAbsent(client, unused -> new HashSet<>());
     if (own.contains(name)) {
+      subscribers(name).put(client, unquoted);
       return CompletableFuture.completedFuture(null);
     }
     if (own.size() >= TcpLimits.SUBSCRIPTIONS_PER_CONNECTION) {
@@ -54,14 +58,14 @@ final class TopicSubscriptions {
       return refusal("the gateway has subscribers to " + TcpLimits.TOPICS + " topics already");
     }
     Topic topic = byName.computeIfAbsent(name, this::open);
-    topic.clients.add(client);
+    topic.clients.put(client, unquoted);
     own.add(topic.name);
     subscriptions++;
     return topic.bound;
   }
 
   private Topic open(String name) {
-    return new Topic(name, relay.subscribe(name, SUBSCRIBER, receiver), new LinkedHashSet<>());
+    return new Topic(name, relay.subscribe(name, SUBSCRIBER, receiver), new LinkedHashMap<>());
   }
 
   private static CompletableFuture<Void> refusal(String cause) {

@@ -10,6 +10,8 @@ import com.fasterxml.jackson.databind.node.TextNode;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.gateways.tcp.Codec;
+import io.amqprelay.gateways.tcp.JsonData;
+import io.amqprelay.gateways.tcp.JsonText;
 import io.amqprelay.gateways.tcp.JsonValues;
 import io.amqprelay.gateways.tcp.Request;
 import io.amqprelay.gateways.tcp.Streams;
@@ -28,6 +30,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class CodecsTest {
   private static final List<String> JSON_FRAMES =
@@ -88,6 +91,8 @@ class CodecsTest {
           JSON  | 0007["a",1]        | a frame must be an array of two strings, the topic and the data
           JSON  | 0011["a","1",1]    | a frame must be an array of two strings, the topic and the data
           JSON  | 0010["a","hi"]     | a frame's data is not JSON, near character 2
+          JSON  | 0008[[],"1"]       | a frame must be an array of two strings, the topic and the data
+          JSON  | 0013["a","[INF]"]  | a frame's data is not JSON, near character 4
           JSON  | 0008["a",""]       | a frame's data is empty
           JSON  | 0008["","1"]       | a topic must have 1 to 255 bytes
           JSON  | 0009["é","1"]      | a frame is not UTF-8
@@ -100,6 +105,31 @@ class CodecsTest {
   void aMalformedFrameIsRefusedWithItsCause(String encoding, String frame, String cause) {
     assertThat(Streams.read(encoding.equals("JSON") ? json : bytes, frame.getBytes(ISO_8859_1)))
         .containsExactly("bad: " + cause);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"NaN", "-Infinity", "{\"t\": [NaN, Infinity, 1e999], \"u\": \"INF\"}"})
+  void pythonsNumbersComeBackAsTheyWereAndAreTextToOtherProtocols(String data) {
+    String payload = "[\"t\", " + JsonText.quote(data) + "]";
+    Message event = ((Request.Publish) json.decode(payload.getBytes(UTF_8))).message();
+
+    assertThat(event.data()).asString(UTF_8).isEqualTo(data);
+    assertThat(json.encode(event).orElseThrow()).asString(UTF_8).endsWith(payload);
+    assertThat(JsonData.of(event)).isEqualTo(JsonText.quote(data));
+    assertThat(JsonData.forPython(Message.text("t", data))).isEqualTo(JsonText.quote(data));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"5", "-0.5", "1e+22", "true", "null"})
+  void aTopicNeedNotBeAString(String topic) {
+    assertThat(json.decode(("[" + topic + ", \"\\\"SUBSCRIBE\\\"\"]").getBytes(UTF_8)))
+        .isEqualTo(new Request.SubscribeUnquoted(topic));
+    String payload = "[" + topic + ", \"1\"]";
+    Message event = ((Request.Publish) json.decode(payload.getBytes(UTF_8))).message();
+
+    assertThat(event.topic()).isEqualTo(topic);
+    assertThat(json.encodeUnquoted(event).orElseThrow()).asString(UTF_8).endsWith(payload);
+    assertThat(json.encodeUnquoted(Message.text(topic + "x", "1"))).isEmpty();
   }
 
   @Test

@@ -67,17 +67,35 @@ class LineCodecTest {
           ["sub","a"]                 | a line must be an object with sub, unsub or pub
           {"subscribe":"a"}           | a line must be an object with sub, unsub or pub
           {"sub":"a","unsub":"a"}     | a line has more than one of sub, unsub and pub
-          {"sub":5}                   | sub must be a string
+          {"sub":null}                | sub must be a string or a number
+          {"pub":{"msg":NaN}}         | a line is not JSON, near character 17
           {"sub":""}                  | a topic must have 1 to 255 bytes
           {"unsub":"\\ud83d"}         | a topic must not hold half of a surrogate pair
-          {"pub":"a"}                 | pub must be an object with msg and chan
-          {"pub":{"chan":"a"}}        | pub must be an object with msg and chan
-          {"pub":{"msg":1,"chan":[]}} | chan must be a string
+          {"pub":{"msg":1,"chan":[]}} | chan must be a string or a number
           {"sub":"é"}                 | a line is not UTF-8
           """)
   void aMalformedLineIsRefusedWithItsCause(String line, String cause) {
     assertThat(Streams.read(codec, (line + "\r\n").getBytes(ISO_8859_1)))
         .containsExactly("bad: " + cause);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          {"sub":5}                     | SubscribeUnquoted[topic=5]
+          {"sub":true}                  | SubscribeUnquoted[topic=true]
+          {"unsub":-1.5}                | Unsubscribe[topic=-1.5]
+          {"pub":{"msg":"a","chan":5}}  | 5 text a
+          {"pub":{"chan":"a"}}          | a json null
+          {"pub":{"msg":1}}             | Refused[cause=pub must be an object with chan]
+          {"pub":{"msg":1,"chan":null}} | Refused[cause=pub must be an object with chan]
+          {"pub":"a"}                   | Refused[cause=pub must be an object with chan]
+          {"pub":[1]}                   | Refused[cause=pub must be an object with chan]
+          """)
+  void whatTheProtocolsOwnServerTakesEndsNoConnection(String line, String request) {
+    assertThat(Streams.read(codec, line + "\r\n")).containsExactly(request);
   }
 
   @Test
