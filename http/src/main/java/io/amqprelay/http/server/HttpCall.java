@@ -27,7 +27,7 @@ public final class HttpCall {
     String text = requireNonNullElse(context.queryString(), "");
     try {
       // Javalin drops a value that it cannot decode, and a dropped filter matches everything.
-      UrlEncoded.decodeUtf8To(text, 0, text.length(), this::addParameter, false, true, true);
+      UrlEncoded.decodeUtf8To(text, 0, text.length(), this::addParameter, false, false, false);
     } catch (IllegalArgumentException e) {
       throw new HttpError(400, "the query is not percent-encoded; write a % as %25");
     }

@@ -139,8 +139,10 @@ public final class HttpServer implements AutoCloseable {
 
   /** Gives the API's form of error to requests that Jetty refuses before they reach a route. */
   private static boolean unreadable(Request request, Response response, Callback callback) {
+    // Jetty does not pass on a URL that it cannot decode, so the hint cannot depend on that.
+    String hint = response.getStatus() == 400 ? "; if its URL holds a %, write that as %25" : "";
     String cause =
-        "the request cannot be read: " + request.getAttribute(ErrorHandler.ERROR_MESSAGE);
+        "the request cannot be read: " + request.getAttribute(ErrorHandler.ERROR_MESSAGE) + hint;
     response.getHeaders().put("Content-Type", Reply.JSON);
     Content.Sink.write(response, true, Json.object().put("error", cause).toString(), callback);
     return true;

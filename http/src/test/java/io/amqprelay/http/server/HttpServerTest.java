@@ -84,6 +84,13 @@ class HttpServerTest {
           GET /count?limit=0       | reader | 400 | limit: must be a whole number from 1 to 100
           GET /count?limit=1e2     | reader | 400 | limit: must be
           GET /count?limit=5%      | reader | 400 | %25
+          GET /count?limit=%cafe   | reader | 400 | %25
+          GET /count?limit=a%de    | reader | 400 | %25
+          GET /echo/name=Jo%       | reader | 400 | %25
+          GET /echo/name=%son      | reader | 400 | %25
+          GET /echo/name=%cafe     | reader | 400 | %25
+          GET /echo/name=%user     | reader | 400 | %25
+          GET /echo/name=%007      | reader | 400 | %25
           GET /count?limit=1&text  | reader | 400 | text: is not one of the parameters limit
           GET /count?limit&limit=2 | reader | 400 | given twice
           GET /echo/%zz            | reader | 400 | cannot be read
