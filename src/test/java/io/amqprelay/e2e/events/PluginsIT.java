@@ -70,7 +70,7 @@ class PluginsIT {
     startWithSamples(site.cli());
     assertThat(site.rpc().status().get("listeners")).isEmpty();
     assertThat(status("torn.jar").get("error").asText()).contains("is not a jar");
-    assertThat(site.rpc().status().get("gateways").toString()).contains("no.such.Gateway");
+    assertThat(status("samples.jar").get("error").asText()).contains("no.such.Gateway");
 
     configure(
         json(
