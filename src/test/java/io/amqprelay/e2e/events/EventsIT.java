@@ -24,6 +24,8 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The event routes and webhooks of one relay that all tests share, each with events of its own. */
 class EventsIT {
@@ -351,6 +353,47 @@ class EventsIT {
       assertThat(http.delete("/unsubscribe/one/mover").json()).isEqualTo(json("{unsubscribed: 0}"));
       assertThat(http.delete("/unsubscribe/all/mover").json()).isEqualTo(json("{unsubscribed: 2}"));
       await().until(() -> !site.amqp().queueExists(queue));
+    }
+  }
+
+  @Test
+  void aCallbackThatAnswers410IsDisabledUntilItSubscribesAgain() {
+    var status = new AtomicInteger(410);
+    try (var callback = new Callback(Ports.free(), Map.of(), call -> status.get())) {
+      events.subscribe("gone", "s", callback.url(), null);
+      int skipped = skipped();
+      events.publish("gone", "first");
+      assertThat(events.awaitFailure("gone"))
+          .isEqualTo("the callback answered 410; disabled until it subscribes again");
+      assertThat(events.subscriptions("gone").get(0).get("disabled").asBoolean()).isTrue();
+      await().until(() -> skipped() >= skipped + 1);
+      status.set(204);
+      var missed = events.publish("gone", "missed");
+      await().until(() -> skipped() >= skipped + 2);
+
+      events.subscribe("gone", "s", callback.url(), null);
+      assertThat(events.subscriptions("gone").get(0).get("disabled").asBoolean()).isFalse();
+      events.publish("gone", "new");
+      callback.awaitCalls(2);
+      site.awaitFeed("gone", 3);
+      http.post("/events/replay/single/" + missed, "").json();
+      callback.awaitCalls(3);
+      assertThat(callback.bodies()).containsExactly("first", "new", "missed");
+    }
+  }
+
+  private static int skipped() {
+    return EventClient.gateway(http.get("/status").json(), "http").at("/counts/skipped").asInt();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"order.*, true", "order*, true", "order.#, true", "'#', true", "'#general', false"})
+  void subscribingToWhatLooksLikeAPatternSaysThatNamesAreLiteral(String name, boolean warns) {
+    try (var callback = new Callback()) {
+      var answer = events.trySubscribe(name, "patterns", callback.url(), null).json();
+      assertThat(answer.at("/warnings/0").asText().startsWith("names are literal"))
+          .isEqualTo(warns);
+      http.delete("/unsubscribe/all/patterns").json();
     }
   }
 

@@ -41,7 +41,9 @@ public record DeliveryDispatcher(
    */
   CompletableFuture<Void> dispatch(PendingDelivery delivery, Account memory) {
     Instant now = Instant.now();
-    if (AmqpConnection.skippedBytes(delivery.properties()) > 0) {
+    if (delivery.subscription().disabled()) {
+      return settle(delivery, Outcome.skipped());
+    } else if (AmqpConnection.skippedBytes(delivery.properties()) > 0) {
       return reject(delivery, AmqpEvents.TOO_LARGE + ", and is in its feed only");
     }
     long bytes = delivery.heapBytes() > SMALL_BYTES ? delivery.heapBytes() : 0;
@@ -71,6 +73,10 @@ public record DeliveryDispatcher(
       return publisher.room().thenCompose(room -> postpone(delivery, next, now));
     } else if (outcome instanceof Outcome.Reject reject) {
       return reject(delivery, GatewayErrors.oneLine(reject.reason()));
+    } else if (outcome instanceof Outcome.Disable disable) {
+      return subscriptions
+          .disable(delivery.subscription(), GatewayErrors.oneLine(disable.reason()))
+          .thenCompose(saved -> settle(delivery, Outcome.skipped()));
     }
     gateway
         .counters()

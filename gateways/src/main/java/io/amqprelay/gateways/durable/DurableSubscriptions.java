@@ -15,6 +15,7 @@ import io.amqprelay.gateways.plugin.Subscription;
 import io.amqprelay.gateways.publish.EventPublisher;
 import io.amqprelay.relay.Relay;
 import io.amqprelay.relay.amqp.AmqpConnection;
+import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.rejected.RejectedMessages;
 import io.amqprelay.relay.write.Rejection;
@@ -185,6 +186,39 @@ public final class DurableSubscriptions implements KeptSubscribers {
       registry.put(SubscriptionDocument.read(document));
       log.warn("{}: {}: {}", gateway.label(), describe(subscription), reason);
     }
+  }
+
+  /** Completes once that is saved. A subscription that was made again meanwhile is left alone. */
+  CompletableFuture<Void> disable(SubscriptionDocument subscription, String reason) {
+    return calls.run(
+        () -> {
+          while (true) {
+            try {
+              saveDisabled(subscription, reason + "; disabled until it subscribes again");
+              return;
+            } catch (CouchException e) {
+              if (!e.isConflict()) {
+                throw e;
+              }
+            }
+          }
+        });
+  }
+
+  private void saveDisabled(SubscriptionDocument subscription, String reason) {
+    ObjectNode document = db.read(subscription.documentId());
+    if (document == null) {
+      return;
+    }
+    SubscriptionDocument saved = SubscriptionDocument.read(document);
+    if (!saved.disabled()
+        && saved.token().equals(subscription.token())
+        && saved.data().equals(subscription.data())) {
+      db.write(
+          SubscriptionDocument.withFailure(document, Instant.now(), reason).put("disabled", true));
+      log.warn("{}: {}: {}", gateway.label(), describe(subscription), reason);
+    }
+    registry.put(SubscriptionDocument.read(document));
   }
 
   /** Completes once the rejected database has the message. */

@@ -22,6 +22,7 @@ record SubscriptionDocument(
     String topic,
     String id,
     JsonNode data,
+    boolean disabled,
     Optional<Failure> lastFailure)
     implements Subscription {
   static final String PREFIX = "subscriber:";
@@ -47,6 +48,7 @@ record SubscriptionDocument(
         document.path("topic").asText(),
         document.path("subscriber").asText(),
         document.path("data"),
+        document.path("disabled").asBoolean(),
         failure.isObject()
             ? Optional.of(
                 new Failure(

@@ -32,6 +32,14 @@ public sealed interface Outcome {
     return new Reject(reason);
   }
 
+  /**
+   * The subscriber is gone. Its subscription gets neither this message nor any other until it is
+   * made again. The messages stay in their feed.
+   */
+  static Outcome disable(String reason) {
+    return new Disable(reason);
+  }
+
   record Delivered() implements Outcome {}
 
   record Skipped() implements Outcome {}
@@ -39,4 +47,6 @@ public sealed interface Outcome {
   record Retry(String reason, Duration atLeast) implements Outcome {}
 
   record Reject(String reason) implements Outcome {}
+
+  record Disable(String reason) implements Outcome {}
 }

@@ -16,5 +16,10 @@ public interface Subscription {
   /** The latest failed delivery on any relay, to within a minute. Subscribing again clears it. */
   Optional<Failure> lastFailure();
 
+  /** Whether a delivery ended in {@link Outcome#disable}. Subscribing again clears it. */
+  default boolean disabled() {
+    return false;
+  }
+
   record Failure(Instant at, String reason) {}
 }

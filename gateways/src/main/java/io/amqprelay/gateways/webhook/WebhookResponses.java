@@ -4,6 +4,7 @@ import static java.time.format.DateTimeFormatter.RFC_1123_DATE_TIME;
 
 import io.amqprelay.gateways.plugin.Outcome;
 import java.net.ConnectException;
+import java.net.HttpURLConnection;
 import java.net.http.HttpHeaders;
 import java.nio.channels.UnresolvedAddressException;
 import java.time.Duration;
@@ -21,6 +22,8 @@ final class WebhookResponses {
   static Outcome outcomeOf(int status, HttpHeaders headers, Instant now) {
     if (status / 100 == 2) {
       return Outcome.delivered();
+    } else if (status == HttpURLConnection.HTTP_GONE) {
+      return Outcome.disable("the callback answered " + status);
     }
     String hint = status / 100 == 3 ? ", and redirects are not followed" : "";
     return Outcome.retry(

@@ -47,7 +47,16 @@ record SubscriptionRoutes(HttpEvents gateway) {
       throw new HttpError(403, "callback: " + webhook.unlisted());
     }
     await(subscriptions().subscribe(event, id, webhook.toJson()));
-    return Reply.json(201, Map.of("secret", webhook.secret().text()));
+    ObjectNode answer = Json.object().put("secret", webhook.secret().text());
+    if (event.contains("*") || ("." + event + ".").contains(".#.")) {
+      answer
+          .putArray("warnings")
+          .add(
+              "names are literal: * and # are no wildcards, so only an event that is named "
+                  + event
+                  + " is delivered; subscribe to each name");
+    }
+    return Reply.json(201, answer);
   }
 
   private Reply unsubscribe(HttpCall call) throws InterruptedException {
@@ -84,6 +93,7 @@ record SubscriptionRoutes(HttpEvents gateway) {
     ObjectNode json =
         Json.object().put("event", subscription.topic()).put("server-id", subscription.id());
     json.setAll(Webhook.fromJson(subscription.data()).toPublicJson());
+    json.put("disabled", subscription.disabled());
     return json.set(
         "last-failure",
         subscription
