@@ -157,6 +157,7 @@ configs:
       cluster_formation.classic_config.nodes.1 = rabbit@rabbitmq1
       cluster_formation.classic_config.nodes.2 = rabbit@rabbitmq2
       cluster_formation.classic_config.nodes.3 = rabbit@rabbitmq3
+      net_ticktime = 10
   couchdb-cluster:
     file: couchdb-cluster.ini
 

@@ -130,15 +130,6 @@ final class ClusterFaultInjector {
       fault.close();
       return awaitStoring(type, mark, since, () -> {});
     }
-    if (type == ClusterFaultType.STALL_RABBITMQ_NODE) {
-      // RabbitMQ itself takes about a minute to give up a silent node. Until then a stream that it
-      // leads takes nothing, and what was on its way to its consumers is not delivered again.
-      inTime(type, () -> traffic.quorum.ackedFrom(mark.quorum()), mark, since);
-      Duration during = elapsed(since);
-      fault.close();
-      Duration after = awaitStoring(type, traffic.mark(), System.nanoTime(), () -> {});
-      return during.compareTo(after) > 0 ? during : after;
-    }
     return awaitStoring(type, mark, since, () -> endInBackground(type, fault));
   }
 

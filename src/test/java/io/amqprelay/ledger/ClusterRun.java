@@ -23,6 +23,9 @@ import org.awaitility.core.ConditionTimeoutException;
 
 /** A run on clusters: three relays, faults one after another, and then the counts. */
 final class ClusterRun implements AutoCloseable {
+  /** As docs/clusters.md advises. By default RabbitMQ waits a minute for a silent node. */
+  static final String RABBITMQ_CONF = "net_ticktime = 10";
+
   /** The ledger reads no view, and three nodes that built them would take most of the processor. */
   static final String COUCHDB_INI = "[ken]\nbatch_channels = 0\nincremental_channels = 0";
 

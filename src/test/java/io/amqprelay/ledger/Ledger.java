@@ -125,7 +125,7 @@ public final class Ledger implements Callable<Integer> {
     Path log = logs().resolve("cluster-" + seed + ".log");
     try (ProgressLine progress = new ProgressLine()) {
       progress.show("starting three nodes each of RabbitMQ and CouchDB");
-      try (Cluster servers = Cluster.start("", ClusterRun.COUCHDB_INI);
+      try (Cluster servers = Cluster.start(ClusterRun.RABBITMQ_CONF, ClusterRun.COUCHDB_INI);
           Site site = new Site(servers);
           RunLog output = new RunLog(progress, site, log);
           ClusterRun run = new ClusterRun(servers, site, oneNodeEach, seed, output)) {

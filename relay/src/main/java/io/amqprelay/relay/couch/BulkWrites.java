@@ -129,7 +129,8 @@ public final class BulkWrites {
    */
   private Response lookUpAndPost(
       List<NewDocument> documents, QuorumProbes known, Duration timeout) {
-    probe(timeout);
+    // After a timeout the client has moved to the next node, which may be the silent one.
+    probe(timeout.dividedBy(4));
     Set<String> existing = existing(documents, timeout);
     List<NewDocument> missing =
         documents.stream().filter(it -> !existing.contains(it.id())).toList();
