@@ -7,15 +7,16 @@ import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.dialect.Dialects;
 import java.net.http.HttpRequest;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
 /** What the OpenAPI description allows a route to answer. Every relay serves the same one. */
-record OpenApiValidator(JsonNode description) {
+public record OpenApiValidator(JsonNode description) {
   private static final SchemaRegistry SCHEMAS = SchemaRegistry.withDialect(Dialects.getOpenApi31());
   private static OpenApiValidator served;
 
-  static synchronized OpenApiValidator by(Http http) {
+  public static synchronized OpenApiValidator by(Http http) {
     if (served == null) {
       served = new OpenApiValidator(http.unchecked(http.request("/openapi.json")).json());
     }
@@ -35,13 +36,22 @@ record OpenApiValidator(JsonNode description) {
     var content = response.get("content").get(answer.contentType());
     assertThat(content).as("%s with %s", what, answer.contentType()).isNotNull();
     if (content.has("schema")) {
-      var schema = JsonNodes.MAPPER.createObjectNode();
-      schema.putArray("allOf").add(content.get("schema"));
-      schema.set("components", description.get("components"));
-      assertThat(SCHEMAS.getSchema(schema).validate(JsonNodes.parse(answer.text())))
+      assertThat(violations(content.get("schema"), JsonNodes.parse(answer.text())))
           .as(what)
           .isEmpty();
     }
+  }
+
+  /** How a value differs from the schema of that name among the components. */
+  public List<String> violations(String name, JsonNode value) {
+    return violations(JsonNodes.json("{'$ref': '#/components/schemas/%s'}", name), value);
+  }
+
+  private List<String> violations(JsonNode part, JsonNode value) {
+    var schema = JsonNodes.MAPPER.createObjectNode();
+    schema.putArray("allOf").add(part);
+    schema.set("components", description.get("components"));
+    return SCHEMAS.getSchema(schema).validate(value).stream().map(Object::toString).toList();
   }
 
   /** Of the paths that match, the one with the fewest parameters, as OpenAPI has it. */

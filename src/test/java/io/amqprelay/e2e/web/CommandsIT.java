@@ -5,13 +5,19 @@ import static io.amqprelay.harness.JsonNodes.texts;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.rabbitmq.client.AMQP.BasicProperties;
+import io.amqprelay.harness.Amqp;
 import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.Http;
+import io.amqprelay.harness.OpenApiValidator;
 import io.amqprelay.harness.Rpc;
 import io.amqprelay.harness.Site;
 import java.net.http.HttpRequest.BodyPublishers;
+import java.time.Instant;
+import java.util.Date;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -36,6 +42,71 @@ class CommandsIT {
     assertThat(texts(site.config().get("listen"), "/id")).contains(id);
     assertThat(texts(call("list", json("{}")).at("/result/listeners"), "/id")).contains(id);
     assertThat(call("remove", json("{id: '%s'}", id)).at("/result/removed").asBoolean()).isTrue();
+  }
+
+  @Test
+  void eachMethodsRequestAndResultMatchItsOwnSchemas() {
+    var name = site.name("typed");
+    var id = json("{id: '%s'}", name);
+    var spec =
+        json(
+            """
+            {id: '%1$s',
+             queue: {queue: '%1$s', durable: true, arguments: {'x-max-length': 9}},
+             exchange: [{exchange: '%1$s', type: 'topic', 'auto-delete': false}],
+             binding: [{exchange: '%1$s', 'routing-key': 'a.*'}],
+             command: {feed: ['a'], filter: 'n>1', where: 'body.n > 1', drop: ['body.card'],
+                       document: {n: 1}, body: 'none', dedupe: false}}
+            """,
+            name);
+
+    assertTyped("Check", spec);
+    assertTyped("Add", spec);
+    assertTyped("Pause", id);
+    assertTyped("List", json("{}"));
+    assertTyped("Status", json("{}"));
+    assertTyped("Resume", id);
+    assertTyped("Remove", id);
+    for (var bad : json("[{bindnig: []}, {binding: [{}]}, {queue: {durable: 'yes'}}]")) {
+      assertThat(OpenApiValidator.by(http).violations("RpcRequest", Rpc.request("add", bad)))
+          .isNotEmpty();
+    }
+  }
+
+  private static void assertTyped(String schema, JsonNode params) {
+    var method = schema.toLowerCase(Locale.ROOT);
+    var api = OpenApiValidator.by(http);
+    assertThat(api.violations("RpcRequest", Rpc.request(method, params))).isEmpty();
+    var reply = call(method, params);
+    assertThat(api.violations(schema + "Result", reply.path("result"))).as("%s", reply).isEmpty();
+  }
+
+  @Test
+  void theSchemaOfAMessagesPropertiesHasThemAllAndNoOther() {
+    var all =
+        new BasicProperties(
+            "text/plain",
+            "utf-8",
+            Map.of("n", 1),
+            2,
+            3,
+            "c",
+            "r",
+            "60000",
+            "m",
+            Date.from(Instant.EPOCH),
+            "t",
+            "guest",
+            "a",
+            "cluster");
+    site.amqp().publish(site.listen("all"), new Amqp.Message("typed", all, new byte[0]));
+    site.awaitFeed("typed", 1);
+    var stored = http.get("/feeds/typed").json().at("/messages/0/properties");
+    var api = OpenApiValidator.by(http);
+
+    assertThat(api.violations("MessageProperties", stored)).isEmpty();
+    assertThat(api.description().at("/components/schemas/MessageProperties/properties"))
+        .hasSize(stored.size());
   }
 
   @Test

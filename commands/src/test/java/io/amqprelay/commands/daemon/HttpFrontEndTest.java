@@ -2,8 +2,10 @@ package io.amqprelay.commands.daemon;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.commands.rpc.CommandQueue;
 import io.amqprelay.commands.rpc.RelayMethods;
+import io.amqprelay.commands.rpc.RpcMethods;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.auth.ApiKeys;
@@ -16,9 +18,11 @@ import io.amqprelay.relay.couch.CouchClient;
 import io.amqprelay.relay.server.Endpoint;
 import io.amqprelay.relay.server.TlsTrust;
 import java.io.IOException;
+import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class HttpFrontEndTest {
@@ -37,6 +41,21 @@ class HttpFrontEndTest {
     assertThat(routes("key"))
         .map(it -> line(it.method(), it.path(), it.right() == null ? "" : it.right().word()))
         .containsExactlyInAnyOrderElementsOf(described);
+  }
+
+  @Test
+  void theDescriptionTypesEveryJsonRpcMethodAndNoOther() throws IOException {
+    JsonNode description = OpenApi.description();
+    JsonNode schemas = description.at("/components/schemas");
+    var methods = Stream.of(RpcMethods.class.getMethods()).map(Method::getName).toList();
+
+    assertThat(schemas.at("/RpcRequest/oneOf").findValuesAsText("$ref"))
+        .map(ref -> description.at(ref.substring(1) + "/properties/method/const").asText())
+        .containsExactlyInAnyOrderElementsOf(methods);
+    assertThat(schemas.at("/RpcResult/anyOf").findValuesAsText("$ref"))
+        .allMatch(ref -> description.at(ref.substring(1)).isObject())
+        .map(ref -> ref.replaceAll(".*/|Result$", "").toLowerCase(Locale.ROOT))
+        .containsExactlyInAnyOrderElementsOf(methods);
   }
 
   @Test

@@ -10,7 +10,7 @@ import java.util.List;
 
 /** The API's description, joined from one file for each group of routes. */
 public final class OpenApi {
-  private static final List<String> PARTS = List.of("relay", "feeds", "rejected", "events");
+  private static final List<String> PARTS = List.of("relay", "rpc", "feeds", "rejected", "events");
 
   private OpenApi() {}
 
