@@ -238,7 +238,8 @@ public final class Relay implements AutoCloseable {
   public RelayStatus status() {
     Optional.ofNullable(supervisor.session()).ifPresent(listeners::sampleDepths);
     List<String> problems = new ArrayList<>(outages());
-    Optional.ofNullable(config.mistake()).ifPresent(it -> problems.add("config document: " + it));
+    String mistake = config.mistake();
+    Optional.ofNullable(mistake).ifPresent(it -> problems.add("config document: " + it));
     listeners.problem().ifPresent(problems::add);
     if (config() != null) {
       store.rejectedProblem().ifPresent(problems::add);
@@ -250,6 +251,7 @@ public final class Relay implements AutoCloseable {
         supervisor.noLeader() == null,
         brokerNodes(),
         new NodesInUse(installation.couch().node(), installation.couch().endpoint().nodes()),
+        mistake == null,
         List.copyOf(problems),
         listeners.statuses(outage));
   }

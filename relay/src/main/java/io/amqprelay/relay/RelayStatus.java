@@ -10,6 +10,7 @@ import java.util.List;
  * How one relay is doing.
  *
  * @param hasLeader whether this relay leads, or sees that another does
+ * @param configValid false while {@code problems} names a mistake in the config document
  * @param problems what is wrong beyond a single listener
  */
 public record RelayStatus(
@@ -18,11 +19,13 @@ public record RelayStatus(
     boolean hasLeader,
     NodesInUse rabbitmq,
     NodesInUse couchdb,
+    boolean configValid,
     List<String> problems,
     List<ListenerStatus> listeners) {
   public ObjectNode toJson() {
     ObjectNode json =
         Json.object().put("relay", relay).put("lead", leader).put("has-leader", hasLeader);
+    json.put("config-valid", configValid);
     ObjectNode nodes = json.putObject("nodes");
     nodes.set("rabbitmq", rabbitmq.toJson());
     nodes.set("couchdb", couchdb.toJson());

@@ -55,9 +55,13 @@ class ProbesAndMetricsIT {
     }
     http.awaitReady();
 
+    assertThat(metric("config_valid")).isEqualTo(1);
     site.editConfig(config -> config.put("listen", "everything"));
     await().until(() -> !site.rpc().status().get("problems").isEmpty());
     assertThat(get("/readyz").status()).isEqualTo(200);
+    await().until(() -> metric("config_valid") == 0);
+    site.editConfig(config -> config.putArray("listen"));
+    await().until(() -> metric("config_valid") == 1);
   }
 
   @Test
@@ -100,9 +104,11 @@ class ProbesAndMetricsIT {
     var id = site.name("posts");
     site.rpc().add(Site.spec(id).set("command", json("{filter: 'n<10'}")));
     SampleMessages.forbidBadPosts(site);
+    await().until(() -> metric("rejected_waiting_messages") == 0);
     try (Fault down = couchdb.refuse()) {
       SampleMessages.publish(site, id, "private.key", 0, 13);
       await().until(() -> metric("store_retries_total") > 0 && metric("backlog_messages") > 0);
+      assertThat(metric("rejected_waiting_messages")).isNaN();
     }
     site.amqp().publish(id, 3, n -> Message.of("private.key", "{\"n\": 1}").withId("same"));
     site.amqp().publish(id, "private.key", "{\"n\": 1, \"bad\": true}");
@@ -114,6 +120,7 @@ class ProbesAndMetricsIT {
               assertThat(metric("messages_repeated_total")).isEqualTo(2);
               assertThat(metric("messages_filtered_total")).isEqualTo(3);
               assertThat(metric("messages_rejected_total")).isEqualTo(1);
+              assertThat(metric("rejected_waiting_messages")).isEqualTo(1);
               assertThat(metric("backlog_messages")).isZero();
             });
     assertThat(metric("batch_messages_sum")).isGreaterThanOrEqualTo(11);
@@ -127,6 +134,23 @@ class ProbesAndMetricsIT {
     assertThat(Pattern.compile("(?<=# TYPE amqp_relay_)\\w+").matcher(text).results())
         .map(MatchResult::group)
         .allSatisfy(name -> assertThat(manual).contains("`" + name.replace("_max", "") + "`"));
+
+    assertThat(text)
+        .contains("amqp_relay_build_info{version=" + site.rpc().status().get("version") + "} 1");
+    // These two are Micrometer's, and were released under those names.
+    assertThat(MetricNaming.offenders(text))
+        .containsExactlyInAnyOrder("process_cpu_time_ns_total", "system_cpu_count");
+    var alerts = manual.substring(manual.indexOf("## Alerts"));
+    assertThat(Pattern.compile("amqp_relay_(?!gateway)\\w+").matcher(alerts).results())
+        .map(MatchResult::group)
+        .contains("amqp_relay_config_valid", "amqp_relay_rejected_waiting_messages")
+        .allSatisfy(name -> assertThat(text).contains("# TYPE " + name + " "));
+
+    var rejectedDb = site.messageDb() + "-rejected";
+    var waiting = site.couch().documents(rejectedDb).get(0);
+    var revision = waiting.get("_rev").asText();
+    site.couch().delete(rejectedDb + "/" + waiting.get("_id").asText() + "?rev=" + revision);
+    await().until(() -> metric("rejected_waiting_messages") == 0);
 
     site.rpc().remove(id);
     await().untilAsserted(() -> assertThat(get("/metrics").text()).doesNotContain(id));

@@ -69,7 +69,7 @@ public final class HttpFrontEnd {
       Relay relay, CommandQueue commands, Supplier<JsonNode> status, HttpEvents events) {
     HealthProbes health = new HealthProbes(() -> outages(relay, commands));
     List<Route> routes = new ArrayList<>(health.routes());
-    routes.add(metrics.route(health, status));
+    routes.add(metrics.route(relay, health, status));
     if (hasApi()) {
       Installation servers = relay.installation();
       Supplier<Config> config = () -> HttpError.requireConfig(relay.config());

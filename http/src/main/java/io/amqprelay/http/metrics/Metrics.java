@@ -3,6 +3,7 @@ package io.amqprelay.http.metrics;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.http.server.Reply;
 import io.amqprelay.http.server.Route;
+import io.amqprelay.relay.Relay;
 import io.amqprelay.relay.write.RelayObserver;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.DistributionSummary;
@@ -17,6 +18,7 @@ import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.time.Duration;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
 
@@ -77,18 +79,19 @@ public final class Metrics implements RelayObserver {
     reconnects.increment();
   }
 
-  public Route route(HealthProbes health, Supplier<JsonNode> status) {
+  public Route route(Relay relay, HealthProbes health, Supplier<JsonNode> status) {
+    RejectedCounter rejected = new RejectedCounter(relay);
     return Route.open(
         "/metrics",
         call ->
             Reply.text(
                 200,
                 "text/plain;version=0.0.4;charset=utf-8",
-                scrape(status.get(), health.isReady())));
+                scrape(status.get(), health.isReady(), rejected.count())));
   }
 
-  private synchronized String scrape(JsonNode status, boolean ready) {
-    statusMeters.update(status, ready);
+  private synchronized String scrape(JsonNode status, boolean ready, OptionalLong rejected) {
+    statusMeters.update(status, ready, rejected);
     return registry.scrape();
   }
 }

@@ -10,6 +10,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 
 /**
  * Mirrors a status as meters, so that the two cannot disagree, and a series ends when its listener
@@ -22,6 +23,9 @@ final class StatusMeters {
       List.of("running", "starting", "waiting", "failed", "standby");
 
   private enum Kind {
+    BUILD("build.info", false, "Always 1; the label has the relay's version"),
+    CONFIG_VALID("config.valid", false, "0 while the config document has a mistake"),
+    REJECTED_WAITING("rejected.waiting.messages", false, "Messages in the rejected database"),
     READY("ready", false, "1 while /readyz answers 200"),
     LEAD("lead", false, "1 on the leader, which answers commands"),
     HAS_LEADER("has.leader", false, "1 while this relay leads, or sees that another does"),
@@ -59,8 +63,11 @@ final class StatusMeters {
     this.registry = registry;
   }
 
-  void update(JsonNode status, boolean ready) {
+  void update(JsonNode status, boolean ready, OptionalLong rejected) {
     values.clear();
+    flag(Kind.BUILD, Tags.of("version", status.path("version").asText()), true);
+    flag(Kind.CONFIG_VALID, Tags.empty(), status.path("config-valid").asBoolean());
+    rejected.ifPresent(count -> values.put(new Series(Kind.REJECTED_WAITING, Tags.empty()), count));
     flag(Kind.READY, Tags.empty(), ready);
     flag(Kind.LEAD, Tags.empty(), status.path("lead").asBoolean());
     flag(Kind.HAS_LEADER, Tags.empty(), status.path("has-leader").asBoolean());

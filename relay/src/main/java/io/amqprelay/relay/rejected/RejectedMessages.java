@@ -13,6 +13,7 @@ import io.amqprelay.relay.write.Rejection;
 import io.amqprelay.relay.write.SingleWrite;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -47,6 +48,25 @@ public final class RejectedMessages {
     String next = found.size() > limit ? found.get(limit - 1).path("_id").asText() : null;
     return new Page(
         found.stream().limit(limit).filter(RejectedMessages::isRejection).toList(), next);
+  }
+
+  /** How many messages wait here. */
+  public long count() {
+    try {
+      long all =
+          db.queries()
+              .query("_all_docs", Map.of("limit", "0"), null, row -> {})
+              .path("total_rows")
+              .asLong();
+      List<JsonNode> designs = new ArrayList<>();
+      db.queries().query("_design_docs", Map.of(), null, designs::add);
+      return all - designs.size();
+    } catch (CouchException e) {
+      if (e.isMissingDatabase()) {
+        return 0;
+      }
+      throw e;
+    }
   }
 
   /** Null if there is no such rejected message. */
