@@ -60,7 +60,10 @@ abstract class RpcCommand extends Subcommand {
     try {
       return installation.config().settings();
     } catch (CouchException | ConfigException e) {
-      String message = e.getMessage() + " (--amqp with --command-exchange asks without it)";
+      String message =
+          e.getMessage()
+              + " (to ask the relays without CouchDB, give --command-exchange NAME,"
+              + " which is amqp-relay-command by default, and --amqp or AMQP_URL)";
       throw e instanceof ConfigException
           ? new ConfigException(message)
           : new ServerException(message, e);

@@ -46,6 +46,7 @@ final class BatchWriter {
     }
   }
 
+  /** Returns the first outcome: a batch is SPLIT or UNCONFIRMED either whole or not at all. */
   private RowOutcome writeClassifyAck(List<PendingWrite> batch, List<String> errors) {
     BulkAnswer answer = destination.write(batch.stream().map(it -> it.document).toList());
     List<RowOutcome> outcomes =

@@ -32,6 +32,7 @@ final class PendingWrite {
     this.document = document;
   }
 
+  /** Keeps how many documents were stored by then, to tell later whether others get through. */
   void noteUnconfirmed(long storedCount) {
     if (!wasUnconfirmed()) {
       storedCountAtFirstFailure = storedCount;
