@@ -1,10 +1,12 @@
 package io.amqprelay.e2e.web;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.Http;
+import io.amqprelay.harness.StreamClients;
 import io.amqprelay.harness.proxy.Fault;
 import io.amqprelay.harness.proxy.TcpProxy;
 import java.net.http.HttpRequest.BodyPublishers;
@@ -12,6 +14,7 @@ import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -51,13 +54,18 @@ class ApiLimitsIT {
   @Test
   void aStreamPastTheLimitIsRefusedUntilAClientLeaves() {
     var http = Http.start(site, site.cli());
-    var path = "/feeds/quiet/live";
-    var streams = Stream.generate(() -> new LiveClient(http, path, null)).limit(32).toList();
+    var path =
+        IntStream.range(0, 1_000)
+            .mapToObj(n -> "feed=" + n)
+            .collect(joining("&", "/messages/live?", ""));
+    try (var streams = new StreamClients(http)) {
+      var all = Stream.generate(() -> streams.open(path, null)).limit(250).toList();
+      await().until(() -> all.stream().allMatch(stream -> stream.status() != 0));
 
-    assertThat(http.get(path).error()).startsWith("503 over 32 live streams");
-    assertThat(http.get("/feeds/quiet").status()).isEqualTo(200);
-
-    streams.forEach(LiveClient::close);
+      assertThat(all).extracting(StreamClients.Client::status).containsOnly(200, 503);
+      assertThat(http.get(path).error()).startsWith("503 this relay has no room");
+      assertThat(http.get("/feeds/quiet").status()).isEqualTo(200);
+    }
     await().untilAsserted(() -> new LiveClient(http, path, null).close());
   }
 

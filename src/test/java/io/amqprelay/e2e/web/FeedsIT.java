@@ -146,9 +146,24 @@ class FeedsIT {
 
   @Test
   void aStreamRefusesAnIdThatItNeverGave() {
-    var request = http.request("/feeds/counted/live").header("Last-Event-ID", "nonsense");
+    for (var id : List.of("nonsense", "12-nonsense")) {
+      var request = http.request("/feeds/counted/live").header("Last-Event-ID", id);
 
-    assertThat(http.send(request).error()).startsWith("400 Last-Event-ID: ");
+      assertThat(http.send(request).error()).startsWith("400 Last-Event-ID: ");
+    }
+  }
+
+  @Test
+  void aStreamOfASelectionGivesEachOfItsMessagesOnce() {
+    var path = "/messages/live?feed=one&feed=many.a&match=many.*&where=" + escape("body.n != 2");
+    try (var live = new LiveClient(http, path, null)) {
+      var feeds = List.of("many.a.b", "many.a", "many.b", "many.c", "other", "one");
+      for (int n = 0; n < feeds.size(); n++) {
+        SampleMessages.publish(site, posts, feeds.get(n), n, n + 1);
+      }
+
+      await().untilAsserted(() -> assertThat(live.numbers()).containsExactlyInAnyOrder(1, 3, 5));
+    }
   }
 
   @Test

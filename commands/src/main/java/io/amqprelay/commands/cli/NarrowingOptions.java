@@ -2,6 +2,7 @@ package io.amqprelay.commands.cli;
 
 import io.amqprelay.config.filter.DateRange;
 import io.amqprelay.config.filter.Filter;
+import io.amqprelay.config.where.Where;
 import io.amqprelay.relay.read.Selection;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
@@ -24,9 +25,16 @@ final class NarrowingOptions {
       description = "Only messages whose body matches, such as 'kind=post&likes>10'.")
   @Nullable String filter;
 
+  @Option(
+      names = "--where",
+      paramLabel = "CEL",
+      description = "Only messages of which this is true, such as 'body.total > 100'.")
+  @Nullable String where;
+
   Selection applyTo(Selection selection) {
     return selection
         .withDates(DateRange.ofQuery(since, until, "--", Instant.now()))
-        .withFilter(Filter.parse(filter, "--filter"));
+        .withFilter(Filter.parse(filter, "--filter"))
+        .withWhere(Where.parse(where, "--where"));
   }
 }

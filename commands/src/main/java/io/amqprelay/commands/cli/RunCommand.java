@@ -9,8 +9,12 @@ import io.amqprelay.commands.daemon.RelayVersion;
 import io.amqprelay.commands.log.Logging;
 import io.amqprelay.commands.rpc.CommandQueue;
 import io.amqprelay.commands.rpc.RelayMethods;
+import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.auth.ApiKeys;
+import io.amqprelay.http.auth.CorsOrigins;
+import io.amqprelay.http.auth.TokenSecret;
+import io.amqprelay.http.server.HttpAccess;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.Relay;
 import io.amqprelay.relay.concurrent.DaemonThreads;
@@ -18,6 +22,7 @@ import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.write.RelayObserver;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -48,6 +53,13 @@ final class RunCommand extends Subcommand {
       })
   @Nullable String http;
 
+  @Option(
+      names = "--cors-origin",
+      paramLabel = "ORIGIN",
+      split = ",",
+      description = "Let this site's pages call the API, such as https://app.example. Repeatable.")
+  List<String> corsOrigins = new ArrayList<>();
+
   @Option(names = "--plugins", paramLabel = "DIR", description = "Load gateways from its jars too.")
   @Nullable Path plugins;
 
@@ -59,8 +71,10 @@ final class RunCommand extends Subcommand {
   @Override
   int run() {
     Thread.setDefaultUncaughtExceptionHandler(RunCommand::crash);
-    HttpFrontEnd frontEnd =
-        http == null ? null : new HttpFrontEnd(Address.parse(http), ApiKeys.fromEnvironment());
+    if (http == null && !corsOrigins.isEmpty()) {
+      throw new ConfigException("--cors-origin", "needs --http");
+    }
+    HttpFrontEnd frontEnd = http == null ? null : new HttpFrontEnd(Address.parse(http), access());
     Installation installation = servers.installation();
     log.info("amqp-relay {} is starting", RelayVersion.NUMBER);
     servers.warnings().forEach(warning -> log.warn("{}", warning));
@@ -85,6 +99,13 @@ final class RunCommand extends Subcommand {
       Runtime.getRuntime().removeShutdownHook(hook);
       throw e;
     }
+  }
+
+  private HttpAccess access() {
+    return new HttpAccess(
+        ApiKeys.fromEnvironment(),
+        TokenSecret.fromEnvironment(),
+        CorsOrigins.parse(corsOrigins, "--cors-origin"));
   }
 
   /** A relay that lost a thread would hold messages unacked for ever. Exiting requeues them. */

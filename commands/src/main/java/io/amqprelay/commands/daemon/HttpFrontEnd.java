@@ -4,15 +4,16 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.commands.rpc.CommandQueue;
 import io.amqprelay.config.Config;
 import io.amqprelay.gateways.Address;
-import io.amqprelay.gateways.auth.ApiKeys;
 import io.amqprelay.gateways.auth.Right;
 import io.amqprelay.http.api.FeedRoutes;
+import io.amqprelay.http.api.LiveStreams;
 import io.amqprelay.http.api.OpenApi;
 import io.amqprelay.http.api.RejectedRoutes;
 import io.amqprelay.http.events.HttpEvents;
 import io.amqprelay.http.metrics.HealthProbes;
 import io.amqprelay.http.metrics.Metrics;
 import io.amqprelay.http.page.WebPage;
+import io.amqprelay.http.server.HttpAccess;
 import io.amqprelay.http.server.HttpError;
 import io.amqprelay.http.server.HttpServer;
 import io.amqprelay.http.server.Reply;
@@ -20,6 +21,8 @@ import io.amqprelay.http.server.ResponseLimiter;
 import io.amqprelay.http.server.Route;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.Relay;
+import io.amqprelay.relay.concurrent.MemoryBudget;
+import io.amqprelay.relay.concurrent.MemoryLimiter;
 import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.write.RelayObserver;
 import java.io.IOException;
@@ -34,12 +37,13 @@ public final class HttpFrontEnd {
   private static final Logger log = LoggerFactory.getLogger(HttpFrontEnd.class);
 
   private final Address address;
-  private final ApiKeys keys;
+  private final HttpAccess access;
   private final Metrics metrics = new Metrics();
+  private final MemoryLimiter memory = new MemoryLimiter(MemoryBudget.HTTP);
 
-  public HttpFrontEnd(Address address, ApiKeys keys) {
+  public HttpFrontEnd(Address address, HttpAccess access) {
     this.address = address;
-    this.keys = keys;
+    this.access = access;
   }
 
   /** The observer to give to the relay, which feeds the metrics. */
@@ -48,21 +52,28 @@ public final class HttpFrontEnd {
   }
 
   public boolean hasApi() {
-    return !keys.isEmpty();
+    return !access.keys().isEmpty();
   }
 
   /** Serves until the process ends, so that probes see a relay that is stopping as not ready. */
   public void serve(
       Relay relay, CommandQueue commands, Supplier<JsonNode> status, HttpEvents events) {
     try {
-      HttpServer server = HttpServer.start(address, keys, routes(relay, commands, status, events));
-      log.info(
-          "serving {} at http://{}/",
-          hasApi() ? "the API and the page" : "the probes and metrics",
-          server.address());
+      HttpServer server =
+          HttpServer.start(address, access, memory, routes(relay, commands, status, events));
+      log.info("serving {} at http://{}/", served(), server.address());
     } catch (IOException e) {
       throw new ServerException(String.valueOf(e.getMessage()), e);
     }
+  }
+
+  private String served() {
+    if (hasApi()) {
+      return "the API and the page";
+    }
+    return access.tokens() == null
+        ? "the probes and metrics"
+        : "the probes, metrics and feeds for tokens";
   }
 
   List<Route> routes(
@@ -70,14 +81,19 @@ public final class HttpFrontEnd {
     HealthProbes health = new HealthProbes(() -> outages(relay, commands));
     List<Route> routes = new ArrayList<>(health.routes());
     routes.add(metrics.route(relay, health, status));
-    if (hasApi()) {
+    if (hasApi() || access.tokens() != null) {
       Installation servers = relay.installation();
       Supplier<Config> config = () -> HttpError.requireConfig(relay.config());
-      ResponseLimiter limiter = new ResponseLimiter();
-      routes.addAll(WebPage.routes());
+      ResponseLimiter limiter = new ResponseLimiter(memory);
+      LiveStreams streams = new LiveStreams(memory);
+      metrics.watch(streams);
+      if (hasApi()) {
+        routes.addAll(WebPage.routes());
+      }
       routes.add(OpenApi.route());
       routes.add(Route.get("/status", Right.READ, call -> Reply.json(200, status.get())));
-      routes.addAll(new FeedRoutes(() -> servers.messages(config.get()), limiter).routes());
+      routes.addAll(
+          new FeedRoutes(() -> servers.messages(config.get()), limiter, streams).routes());
       routes.addAll(new RejectedRoutes(() -> servers.rejected(config.get())).routes());
       routes.addAll(events.routes(limiter));
       routes.add(new RpcRoute(relay).route());

@@ -11,6 +11,7 @@ import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.auth.ApiKeys;
 import io.amqprelay.http.api.OpenApi;
 import io.amqprelay.http.events.HttpEvents;
+import io.amqprelay.http.server.HttpAccess;
 import io.amqprelay.http.server.Route;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.Relay;
@@ -33,13 +34,17 @@ class HttpFrontEndTest {
       for (var operation : path.getValue().properties()) {
         if (operation.getValue().has("responses")) {
           var right = operation.getValue().path("x-right").asText();
-          described.add(line(operation.getKey(), path.getKey(), right));
+          described.add(
+              line(operation.getKey(), path.getKey(), right) + operation.getValue().has("x-token"));
         }
       }
     }
 
     assertThat(routes("key"))
-        .map(it -> line(it.method(), it.path(), it.right() == null ? "" : it.right().word()))
+        .map(
+            it ->
+                line(it.method(), it.path(), it.right() == null ? "" : it.right().word())
+                    + it.takesTokens())
         .containsExactlyInAnyOrderElementsOf(described);
   }
 
@@ -69,7 +74,7 @@ class HttpFrontEndTest {
 
   /** The relay is never run, so it reaches no server. */
   private static List<Route> routes(String keys) {
-    var web = new HttpFrontEnd(Address.parse("0"), ApiKeys.parse(keys));
+    var web = new HttpFrontEnd(Address.parse("0"), HttpAccess.byKeys(ApiKeys.parse(keys)));
     try (var couch =
         new CouchClient(
             Endpoint.parse("http://127.0.0.1:1", "url", "http", 80, 443), new TlsTrust(null))) {

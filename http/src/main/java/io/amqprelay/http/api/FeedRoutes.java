@@ -18,6 +18,7 @@ import io.amqprelay.relay.read.Cursor;
 import io.amqprelay.relay.read.FeedQuery;
 import io.amqprelay.relay.read.Feeds;
 import io.amqprelay.relay.read.MessageReader;
+import io.amqprelay.relay.read.Selection;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
@@ -29,17 +30,19 @@ public final class FeedRoutes {
   private final ResponseLimiter limiter;
   private final LiveStreams streams;
 
-  public FeedRoutes(Supplier<MessageReader> messages, ResponseLimiter limiter) {
+  public FeedRoutes(
+      Supplier<MessageReader> messages, ResponseLimiter limiter, LiveStreams streams) {
     this.messages = messages;
     this.limiter = limiter;
-    streams = new LiveStreams(limiter);
+    this.streams = streams;
   }
 
   public List<Route> routes() {
     return List.of(
         Route.get("/feeds", Right.READ, this::list),
-        Route.get("/feeds/{feed}", Right.READ, this::page),
-        Route.get("/feeds/{feed}/live", Right.READ, this::live));
+        Route.get("/feeds/{feed}", Right.READ, this::page).orToken(),
+        Route.stream("/feeds/{feed}/live", Right.READ, this::live).orToken(),
+        Route.stream("/messages/live", Right.READ, this::liveSelection).orToken());
   }
 
   private Reply list(HttpCall call) {
@@ -74,9 +77,12 @@ public final class FeedRoutes {
 
   private Reply live(HttpCall call) {
     call.expectOnly("filter", "where", "db", "feed");
-    FeedQuery query =
-        FeedQuery.newest(feed(call), 1).withFilter(filter(call)).withWhere(where(call));
-    return streams.open(feeds(call), query, call.header(LiveStreams.RESUME_HEADER));
+    Selection selection = SelectionParameters.narrow(call, Selection.ofFeed(feed(call)));
+    return streams.open(call, feeds(call), selection);
+  }
+
+  private Reply liveSelection(HttpCall call) {
+    return streams.open(call, feeds(call), SelectionParameters.read(call, "db"));
   }
 
   private Feeds feeds(HttpCall call) {
@@ -89,7 +95,8 @@ public final class FeedRoutes {
 
   /** No path can hold the names "", "." and "..", so the query may give the name. */
   private static String feed(HttpCall call) {
-    return call.hasQuery("feed") ? requireNonNullElse(call.query("feed"), "") : call.path("feed");
+    return call.requireFeed(
+        call.hasQuery("feed") ? requireNonNullElse(call.query("feed"), "") : call.path("feed"));
   }
 
   private static Filter filter(HttpCall call) {

@@ -2,83 +2,195 @@ package io.amqprelay.http.api;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.http.auth.FeedToken;
+import io.amqprelay.http.server.HttpCall;
 import io.amqprelay.http.server.HttpError;
+import io.amqprelay.http.server.OpenResponse;
 import io.amqprelay.http.server.Reply;
-import io.amqprelay.http.server.ResponseLimiter;
+import io.amqprelay.relay.concurrent.MemoryBudget;
+import io.amqprelay.relay.concurrent.MemoryLimiter;
+import io.amqprelay.relay.couch.CouchException;
+import io.amqprelay.relay.live.LiveMessages;
+import io.amqprelay.relay.live.MessageSubscriber;
 import io.amqprelay.relay.read.FeedFollower;
-import io.amqprelay.relay.read.FeedQuery;
 import io.amqprelay.relay.read.Feeds;
-import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.OutputStream;
+import io.amqprelay.relay.read.Selection;
+import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Semaphore;
-import java.util.function.Predicate;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Feeds as server-sent events. Each stream has its call's thread. Thread-safe. */
-final class LiveStreams {
-  static final String RESUME_HEADER = "Last-Event-ID";
+/** New messages as server-sent events; a process has one. No stream has a thread. Thread-safe. */
+public final class LiveStreams {
+  private static final String RESUME_HEADER = "Last-Event-ID";
 
-  private static final int MAX_STREAMS = 32;
-
-  /** Only a write shows that a client has left, so a quiet stream repeats its position. */
+  /** Only a write shows that a client has left, so every stream repeats its position. */
   private static final Duration HEARTBEAT = Duration.ofSeconds(3);
 
-  private final Semaphore permits = new Semaphore(MAX_STREAMS);
-  private final ResponseLimiter limiter;
+  /**
+   * Room for 5,000 browsers. It is more than {@link MemoryBudget#HTTP}, whose reserve stays free
+   * for large requests and responses.
+   */
+  private static final long MAX_BYTES = 56 << 20;
 
-  LiveStreams(ResponseLimiter limiter) {
-    this.limiter = limiter;
+  /** What Jetty, Javalin and the relay hold for any stream, by a histogram of the heap. */
+  private static final int STREAM_BYTES = 9_000;
+
+  /** What each feed or pattern adds to the selection and the index of subscribers. */
+  private static final int NAME_BYTES = 250;
+
+  /** What a character of a filter, a where or a pattern may take once it is parsed. */
+  private static final int CONDITION_BYTES = 160;
+
+  private static final byte[] EVENT_END = "\n\n".getBytes(UTF_8);
+
+  private final LiveMessages messages = new LiveMessages(HEARTBEAT);
+  private final EventQueues queues = new EventQueues();
+  private final MemoryLimiter.Account memory;
+  private final AtomicLong open = new AtomicLong();
+  private final AtomicLong cut = new AtomicLong();
+
+  public LiveStreams(MemoryLimiter memory) {
+    this.memory = memory.newAccount();
   }
 
-  /** The stream starts after the event {@code lastId}, or from now. */
-  Reply open(Feeds feeds, FeedQuery query, @Nullable String lastId) {
-    String feed = query.feed();
-    FeedFollower follower =
-        lastId == null || lastId.isEmpty() ? feeds.follow(feed) : feeds.resume(feed, lastId);
-    if (follower == null) {
-      throw new HttpError(400, RESUME_HEADER + ": is not the id of an event of this stream");
-    }
-    return new Reply(
-        200, "text/event-stream", out -> follow(follower, each -> feeds.matches(query, each), out));
+  public long openStreams() {
+    return open.get();
   }
 
-  private void follow(FeedFollower follower, Predicate<JsonNode> wanted, OutputStream out)
-      throws IOException, InterruptedException {
-    if (!permits.tryAcquire()) {
-      throw new HttpError(503, "over " + MAX_STREAMS + " live streams at once; try again");
+  /** How many streams were cut because their clients were furthest behind. */
+  public long cutStreams() {
+    return cut.get();
+  }
+
+  /** The stream starts after the call's last event, or from now, and ends with its token. */
+  Reply open(HttpCall call, Feeds feeds, Selection selection) {
+    String header = call.header(RESUME_HEADER);
+    String lastId = header == null || header.isEmpty() ? null : header;
+    if (lastId != null && !FeedFollower.mayBePosition(lastId)) {
+      throw unknownId();
     }
-    try {
-      while (true) {
-        out.write(("id: " + follower.position() + "\n\n").getBytes(UTF_8));
-        out.flush();
-        if (follower.awaitNext(HEARTBEAT)) {
-          limiter.send(() -> nextBatch(follower, wanted), out);
+    FeedToken token = call.token();
+    Instant expires = token == null ? null : token.expires();
+    long bytes = selectionBytes(call, selection);
+    return Reply.stream(
+        "text/event-stream",
+        response -> new EventStream(response, feeds, selection, bytes).start(lastId, expires));
+  }
+
+  private static long selectionBytes(HttpCall call, Selection selection) {
+    long characters =
+        Stream.of("filter", "where", "match")
+            .flatMap(name -> call.queries(name).stream())
+            .mapToLong(String::length)
+            .sum();
+    long names = (long) selection.feeds().size() + selection.patterns().size();
+    return NAME_BYTES * names + CONDITION_BYTES * characters;
+  }
+
+  /** It asks for no room in the shared memory, so that no slow download shuts a stream out. */
+  private synchronized boolean tryAdmit(long bytes) {
+    boolean admitted = memory.held() < MAX_BYTES;
+    memory.add(admitted ? bytes : 0);
+    return admitted;
+  }
+
+  private static HttpError unknownId() {
+    return new HttpError(400, RESUME_HEADER + ": is not the id of an event of this stream");
+  }
+
+  /** One client's stream. */
+  private final class EventStream implements MessageSubscriber, OpenResponse.Content {
+    private final OpenResponse response;
+    private final Feeds feeds;
+    private final Selection selection;
+    private final EventQueues.Queue queue;
+    private final long bytes;
+
+    EventStream(OpenResponse response, Feeds feeds, Selection selection, long selectionBytes) {
+      bytes = STREAM_BYTES + 2L * response.requestSize() + selectionBytes;
+      this.response = response;
+      this.feeds = feeds;
+      this.selection = selection;
+      queue =
+          queues.newQueue(
+              () -> {
+                cut.incrementAndGet();
+                response.cut();
+              });
+    }
+
+    void start(@Nullable String lastId, @Nullable Instant expires) {
+      if (!tryAdmit(bytes)) {
+        response.end(
+            new HttpError(503, "this relay has no room for another live stream; try again"));
+        return;
+      }
+      open.incrementAndGet();
+      response.setContent(this);
+      messages.subscribe(feeds, this, lastId);
+      if (expires != null) {
+        response.endAfter(
+            Duration.between(Instant.now(), expires),
+            new HttpError(401, "the token expired at " + expires));
+      }
+    }
+
+    @Override
+    public Selection selection() {
+      return selection;
+    }
+
+    /**
+     * A position covers all the messages, so each but the last carries the position before them. A
+     * client that is cut off among them then gets them all again.
+     */
+    @Override
+    public void deliver(String before, List<byte[]> documents, String after) {
+      List<byte[]> parts = new ArrayList<>();
+      if (documents.isEmpty()) {
+        parts.add(("id: " + after + "\n\n").getBytes(UTF_8));
+      } else {
+        byte[] notLast = eventStart(before);
+        for (int i = 0; i < documents.size(); i++) {
+          parts.add(i < documents.size() - 1 ? notLast : eventStart(after));
+          parts.add(documents.get(i));
+          parts.add(EVENT_END);
         }
       }
-    } finally {
-      permits.release();
+      queue.add(parts);
+      response.flush();
     }
-  }
 
-  /**
-   * A position covers a whole batch, so all its events but the last carry the position before it. A
-   * client that is cut off within the batch then gets all of it again.
-   */
-  private static byte[] nextBatch(FeedFollower follower, Predicate<JsonNode> wanted) {
-    String before = follower.position();
-    List<JsonNode> messages = follower.next(Duration.ZERO).stream().filter(wanted).toList();
-    ByteArrayOutputStream events = new ByteArrayOutputStream();
-    for (int i = 0; i < messages.size(); i++) {
-      String id = i == messages.size() - 1 ? follower.position() : before;
-      events.writeBytes(("id: " + id + "\ndata: ").getBytes(UTF_8));
-      events.writeBytes(Json.bytes(messages.get(i)));
-      events.writeBytes("\n\n".getBytes(UTF_8));
+    private static byte[] eventStart(String id) {
+      return ("id: " + id + "\ndata: ").getBytes(UTF_8);
     }
-    return events.toByteArray();
+
+    @Override
+    public boolean isIdle() {
+      return queue.isEmpty();
+    }
+
+    @Override
+    public void fail(RuntimeException cause) {
+      response.end(cause instanceof CouchException e && e.status() == 400 ? unknownId() : cause);
+    }
+
+    @Override
+    public @Nullable ByteBuffer next() {
+      return queue.next();
+    }
+
+    @Override
+    public void closed() {
+      messages.unsubscribe(feeds, this);
+      queue.close();
+      memory.release(bytes);
+      open.decrementAndGet();
+    }
   }
 }

@@ -1,6 +1,7 @@
 package io.amqprelay.http.api;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.http.server.Reply;
@@ -10,7 +11,8 @@ import java.util.List;
 
 /** The API's description, joined from one file for each group of routes. */
 public final class OpenApi {
-  private static final List<String> PARTS = List.of("relay", "rpc", "feeds", "rejected", "events");
+  private static final List<String> PARTS =
+      List.of("relay", "rpc", "feeds", "live", "rejected", "events");
 
   private OpenApi() {}
 
@@ -36,6 +38,10 @@ public final class OpenApi {
     if (!operation.has("x-right")) {
       operation.putArray("security");
       return;
+    }
+    if (operation.has("x-token")) {
+      ArrayNode either = operation.putArray("security");
+      List.of("key", "token", "tokenInQuery").forEach(way -> either.addObject().putArray(way));
     }
     ObjectNode responses = operation.withObjectProperty("responses");
     responses.putObject("401").put("$ref", "#/components/responses/NoKey");

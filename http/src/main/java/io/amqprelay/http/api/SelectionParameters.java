@@ -2,6 +2,8 @@ package io.amqprelay.http.api;
 
 import io.amqprelay.config.filter.DateRange;
 import io.amqprelay.config.filter.Filter;
+import io.amqprelay.config.where.Where;
+import io.amqprelay.http.auth.FeedToken;
 import io.amqprelay.http.server.HttpCall;
 import io.amqprelay.http.server.HttpError;
 import io.amqprelay.relay.read.Selection;
@@ -13,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads a selection from a call's query. */
 final class SelectionParameters {
   private static final List<String> NAMES =
-      List.of("feed", "match", "correlation_id", "message_id", "since", "until", "filter");
+      List.of("feed", "match", "correlation_id", "message_id", "since", "until", "filter", "where");
 
   private SelectionParameters() {}
 
@@ -23,16 +25,34 @@ final class SelectionParameters {
     return narrow(
         call,
         Selection.ALL
-            .withFeeds(call.queries("feed"), "feed")
+            .withFeeds(feeds(call), "feed")
             .withPatterns(call.queries("match"), "match")
             .withIds(id(call, "correlation_id"), id(call, "message_id")));
+  }
+
+  /**
+   * A token's selection always names feeds, and only its own: all of them, unless it names some.
+   */
+  private static List<String> feeds(HttpCall call) {
+    List<String> named = call.queries("feed");
+    FeedToken token = call.token();
+    if (token == null) {
+      return named;
+    } else if (call.hasQuery("match")) {
+      throw new HttpError(403, "match: a token reads its feeds by name, and not by pattern");
+    } else if (token.feeds().isEmpty()) {
+      throw new HttpError(403, "the token names no feed");
+    }
+    named.forEach(call::requireFeed);
+    return named.isEmpty() ? List.copyOf(token.feeds()) : named;
   }
 
   /** Adds the call's conditions on date and content. */
   static Selection narrow(HttpCall call, Selection selection) {
     return selection
         .withDates(DateRange.ofQuery(call.query("since"), call.query("until"), "", Instant.now()))
-        .withFilter(Filter.parse(call.query("filter"), "filter"));
+        .withFilter(Filter.parse(call.query("filter"), "filter"))
+        .withWhere(Where.parse(call.query("where"), "where"));
   }
 
   /** An empty id is a client's unset variable, and ignoring it would select every message. */

@@ -1,12 +1,15 @@
 package io.amqprelay.http.metrics;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.http.api.LiveStreams;
 import io.amqprelay.http.server.Reply;
 import io.amqprelay.http.server.Route;
 import io.amqprelay.relay.Relay;
 import io.amqprelay.relay.write.RelayObserver;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.DistributionSummary;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.core.instrument.binder.jvm.JvmGcMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
@@ -77,6 +80,15 @@ public final class Metrics implements RelayObserver {
   @Override
   public void reconnected() {
     reconnects.increment();
+  }
+
+  public void watch(LiveStreams streams) {
+    Gauge.builder(PREFIX + "live.streams", streams::openStreams)
+        .description("Live streams that are open")
+        .register(registry);
+    FunctionCounter.builder(PREFIX + "live.streams.cut", streams, LiveStreams::cutStreams)
+        .description("Live streams cut because their clients were furthest behind")
+        .register(registry);
   }
 
   public Route route(Relay relay, HealthProbes health, Supplier<JsonNode> status) {

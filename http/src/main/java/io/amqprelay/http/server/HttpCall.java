@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.json.Json;
+import io.amqprelay.http.auth.FeedToken;
 import io.javalin.http.Context;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -19,9 +20,11 @@ import org.jspecify.annotations.Nullable;
 public final class HttpCall {
   private final Context context;
   private final RequestBody body;
+  private final @Nullable FeedToken token;
   private final Map<String, List<String>> query = new LinkedHashMap<>();
 
-  HttpCall(Context context, RequestBody body) {
+  HttpCall(Context context, RequestBody body, @Nullable FeedToken token) {
+    this.token = token;
     this.context = context;
     this.body = body;
     String text = requireNonNullElse(context.queryString(), "");
@@ -31,6 +34,30 @@ public final class HttpCall {
     } catch (IllegalArgumentException e) {
       throw new HttpError(400, "the query is not percent-encoded; write a % as %25");
     }
+    if (token != null) {
+      query.remove(CallerCheck.TOKEN_PARAMETER);
+      if (hasQuery("db")) {
+        throw new HttpError(403, "db: a token reads only the message database");
+      }
+    }
+  }
+
+  /** What the caller is limited to; null if it has a key. */
+  public @Nullable FeedToken token() {
+    return token;
+  }
+
+  /** Whether the caller has a key, or a token for this feed. */
+  public boolean mayRead(String feed) {
+    return token == null || token.feeds().contains(feed);
+  }
+
+  /** Returns the feed if the caller may read it, and otherwise ends the call with 403. */
+  public String requireFeed(String feed) {
+    if (!mayRead(feed)) {
+      throw new HttpError(403, "the token is not for the feed " + feed);
+    }
+    return feed;
   }
 
   private void addParameter(String name, String value) {

@@ -3,6 +3,7 @@ package io.amqprelay.http.server;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.auth.ApiKeys;
+import io.amqprelay.relay.concurrent.MemoryLimiter;
 import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;
 import io.javalin.config.JavalinConfig;
@@ -26,7 +27,7 @@ import org.eclipse.jetty.server.handler.ErrorHandler;
 import org.eclipse.jetty.util.Callback;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
 
-/** Serves a list of routes. Those that need a key exist only if there are keys. */
+/** Serves a list of routes. One exists only if some key or token could call it. */
 public final class HttpServer implements AutoCloseable {
   /** Room for the longest filter, percent-encoded. */
   private static final int HEADER_BYTES = 64 << 10;
@@ -56,14 +57,15 @@ public final class HttpServer implements AutoCloseable {
    *
    * @throws IOException with a message of one line, if the address cannot be bound
    */
-  public static HttpServer start(Address address, ApiKeys keys, List<Route> routes)
+  public static HttpServer start(
+      Address address, HttpAccess access, MemoryLimiter memory, List<Route> routes)
       throws IOException {
     ServerSocketChannel socket = bind(address);
     Javalin javalin =
         Javalin.start(
             config -> {
               setUp(config, socket);
-              route(config, keys, routes);
+              route(config, access, memory, routes);
             });
     return new HttpServer(javalin, new Address(address.host(), socket.socket().getLocalPort()));
   }
@@ -106,6 +108,8 @@ public final class HttpServer implements AutoCloseable {
     http.setRequestHeaderSize(HEADER_BYTES);
     // Otherwise a header takes the case of an earlier one on its connection, keys included.
     http.setHeaderCacheCaseSensitive(true);
+    // Each connection would have a cache of its own, which thousands of streams cannot afford.
+    http.setHeaderCacheSize(0);
     return new ServerConnector(server, new HttpConnectionFactory(http)) {
       @Override
       protected ServerSocketChannel openAcceptChannel() {
@@ -114,10 +118,12 @@ public final class HttpServer implements AutoCloseable {
     };
   }
 
-  private static void route(JavalinConfig config, ApiKeys keys, List<Route> routes) {
-    RequestDispatcher dispatcher = new RequestDispatcher(keys);
+  private static void route(
+      JavalinConfig config, HttpAccess access, MemoryLimiter memory, List<Route> routes) {
+    ApiKeys keys = access.keys();
+    RequestDispatcher dispatcher = new RequestDispatcher(access, memory);
     for (Route route : routes) {
-      if (route.right() == null || !keys.isEmpty()) {
+      if (access.serves(route)) {
         config.routes.addHttpHandler(
             HandlerType.findOrCreate(route.method()),
             route.path(),
@@ -126,15 +132,17 @@ public final class HttpServer implements AutoCloseable {
       // Javalin answers 200 to a HEAD that has no handler, even where the GET says 503.
       if (route.right() == null) {
         config.routes.head(route.path(), context -> dispatcher.serve(route, context));
-      } else if (route.method().equals("GET") && !keys.isEmpty()) {
+      } else if (route.method().equals("GET") && access.serves(route)) {
         config.routes.head(
-            route.path(),
-            context -> RequestDispatcher.refuse(context, noRoute(405, context, keys)));
+            route.path(), context -> dispatcher.refuse(context, noRoute(405, context, keys)));
       }
+    }
+    if (!access.origins().isEmpty()) {
+      config.routes.options("*", dispatcher::preflight);
     }
     config.routes.exception(
         HttpResponseException.class,
-        (e, context) -> RequestDispatcher.refuse(context, noRoute(e.getStatus(), context, keys)));
+        (e, context) -> dispatcher.refuse(context, noRoute(e.getStatus(), context, keys)));
   }
 
   /** Gives the API's form of error to requests that Jetty refuses before they reach a route. */

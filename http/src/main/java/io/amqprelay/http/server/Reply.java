@@ -6,6 +6,7 @@ import io.amqprelay.config.json.Json;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.util.function.Consumer;
 
 /** What a route answers. */
 public record Reply(int status, String contentType, Body body) {
@@ -14,6 +15,17 @@ public record Reply(int status, String contentType, Body body) {
   /** Written once. A failure after the first flush can only cut the connection. */
   public interface Body {
     void writeTo(OutputStream out) throws IOException, InterruptedException;
+  }
+
+  /** A body that is written later, and holds no thread meanwhile. */
+  record Streamed(Consumer<OpenResponse> start) implements Body {
+    @Override
+    public void writeTo(OutputStream out) {}
+  }
+
+  /** A 200 that stays open. Nothing is sent until {@code start}'s response has some content. */
+  public static Reply stream(String contentType, Consumer<OpenResponse> start) {
+    return new Reply(200, contentType, new Streamed(start));
   }
 
   /** The value is anything that Jackson can write. */

@@ -3,8 +3,8 @@ package io.amqprelay.http.server;
 import static java.util.Objects.requireNonNullElse;
 
 import io.amqprelay.config.json.ConfigException;
-import io.amqprelay.gateways.auth.ApiKeys;
-import io.amqprelay.relay.concurrent.MemoryBudget;
+import io.amqprelay.http.auth.BadTokenException;
+import io.amqprelay.http.auth.FeedToken;
 import io.amqprelay.relay.concurrent.MemoryLimiter;
 import io.amqprelay.relay.server.ServerException;
 import io.javalin.http.Context;
@@ -41,15 +41,16 @@ final class RequestDispatcher {
           "no-store");
 
   private final Semaphore calls = new Semaphore(MAX_CALLS);
-  private final MemoryLimiter bodies = new MemoryLimiter(MemoryBudget.HTTP_REQUESTS);
-  private final KeyCheck keyCheck;
+  private final MemoryLimiter memory;
+  private final HttpAccess access;
 
-  RequestDispatcher(ApiKeys keys) {
-    keyCheck = new KeyCheck(keys);
+  RequestDispatcher(HttpAccess access, MemoryLimiter memory) {
+    this.memory = memory;
+    this.access = access;
   }
 
   void serve(Route route, Context context) {
-    if (route.right() == null) {
+    if (!route.countsAsCall()) {
       answer(route, context);
     } else if (calls.tryAcquire()) {
       try {
@@ -62,11 +63,38 @@ final class RequestDispatcher {
     }
   }
 
+  /** Answers the request by which a browser asks whether another site's page may call. */
+  void preflight(Context context) {
+    if (!allowOrigin(context)) {
+      refuse(context, new HttpError(403, "this origin is not one of --cors-origin"));
+      return;
+    }
+    context.status(204);
+    context.header("Access-Control-Allow-Methods", "GET, POST, DELETE");
+    context.header(
+        "Access-Control-Allow-Headers",
+        "Authorization, Content-Type, Last-Event-ID, " + CallerCheck.HEADER);
+    context.header("Access-Control-Max-Age", "600");
+  }
+
+  /** Not by Javalin's plugin, whose headers are lost when an error resets the response. */
+  private boolean allowOrigin(Context context) {
+    String allowed = access.origins().allow(context.header("Origin"));
+    if (allowed != null) {
+      context.header("Access-Control-Allow-Origin", allowed).header("Vary", "Origin");
+    }
+    return allowed != null;
+  }
+
   private void answer(Route route, Context context) {
-    try (RequestBody body = new RequestBody(context.req(), bodies.newAccount())) {
-      keyCheck.check(route, context.header(KeyCheck.HEADER), body);
+    try (RequestBody body = new RequestBody(context.req(), memory.newAccount())) {
+      FeedToken token = new CallerCheck(access).check(route, context, body);
       RequestBody.checkSize(context.req().getContentLengthLong(), RequestBody.MAX_BYTES);
-      send(context, route.handler().answer(new HttpCall(context, body)));
+      Reply reply = route.handler().answer(new HttpCall(context, body, token));
+      send(context, reply);
+      if (reply.body() instanceof Reply.Streamed streamed) {
+        OpenResponse.start(context, streamed.start(), e -> explain(route, e), this);
+      }
     } catch (Exception e) {
       refuse(context, explain(route, e));
     }
@@ -83,6 +111,8 @@ final class RequestDispatcher {
     String message = requireNonNullElse(failure.getMessage(), "a server did not answer");
     if (failure instanceof HttpError error) {
       return error;
+    } else if (failure instanceof BadTokenException) {
+      return new HttpError(401, message);
     } else if (failure instanceof ConfigException) {
       return new HttpError(400, message);
     } else if (failure instanceof InterruptedException) {
@@ -97,7 +127,7 @@ final class RequestDispatcher {
     return new HttpError(500, "the relay failed to answer; its log has the cause");
   }
 
-  static void refuse(Context context, HttpError error) {
+  void refuse(Context context, HttpError error) {
     if (context.res().isCommitted()) {
       // Part of the response is sent. Ending it normally would make it look complete.
       ServletContextRequest.getServletContextRequest(context.req())
@@ -107,7 +137,8 @@ final class RequestDispatcher {
     }
     context.res().reset();
     if (error.status() == 401) {
-      context.header("WWW-Authenticate", "ApiKey header=\"" + KeyCheck.HEADER + "\"");
+      String orToken = access.tokens() == null ? "" : ", Bearer";
+      context.header("WWW-Authenticate", "ApiKey header=\"" + CallerCheck.HEADER + "\"" + orToken);
     }
     try {
       send(context, Reply.error(error.status(), requireNonNullElse(error.getMessage(), "")));
@@ -116,11 +147,12 @@ final class RequestDispatcher {
     }
   }
 
-  private static void send(Context context, Reply reply) throws IOException, InterruptedException {
+  private void send(Context context, Reply reply) throws IOException, InterruptedException {
     HttpServletResponse response = context.res();
     response.setStatus(reply.status());
     response.setContentType(reply.contentType());
     HEADERS.forEach(response::setHeader);
+    allowOrigin(context);
     reply.body().writeTo(response.getOutputStream());
   }
 }

@@ -1,7 +1,6 @@
 package io.amqprelay.http.server;
 
 import io.amqprelay.relay.concurrent.Deadline;
-import io.amqprelay.relay.concurrent.MemoryBudget;
 import io.amqprelay.relay.concurrent.MemoryLimiter;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -22,7 +21,11 @@ public final class ResponseLimiter {
 
   private final Semaphore readers = new Semaphore(READERS, true);
   private final Semaphore replays = new Semaphore(READERS - 1, true);
-  private final MemoryLimiter memory = new MemoryLimiter(MemoryBudget.HTTP_RESPONSES);
+  private final MemoryLimiter memory;
+
+  public ResponseLimiter(MemoryLimiter memory) {
+    this.memory = memory;
+  }
 
   /** Work that holds documents while it runs. */
   public interface Read<T> {

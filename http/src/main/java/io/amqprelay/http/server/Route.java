@@ -10,11 +10,41 @@ import org.jspecify.annotations.Nullable;
  * @param right null where no key is needed
  */
 public record Route(
-    String method, String path, @Nullable Right right, boolean takesKeyInBody, Handler handler) {
+    String method,
+    String path,
+    @Nullable Right right,
+    boolean takesKeyInBody,
+    boolean takesTokens,
+    Handler handler) {
+
+  /** A route that refuses tokens. */
+  public Route(
+      String method, String path, @Nullable Right right, boolean takesKeyInBody, Handler handler) {
+    this(method, path, right, takesKeyInBody, false, handler);
+  }
 
   /** Runs on a thread of its own, once the key has been checked, and may block. */
   public interface Handler {
     Reply answer(HttpCall call) throws Exception;
+  }
+
+  private record NonBlocking(Handler handler) implements Handler {
+    @Override
+    public Reply answer(HttpCall call) throws Exception {
+      return handler.answer(call);
+    }
+  }
+
+  /**
+   * A GET whose handler never blocks, and answers {@link Reply#stream}. The limit on calls does not
+   * apply to it, so that thousands of clients can reconnect at once.
+   */
+  public static Route stream(String path, Right right, Handler handler) {
+    return get(path, right, new NonBlocking(handler));
+  }
+
+  boolean countsAsCall() {
+    return right != null && !(handler instanceof NonBlocking);
   }
 
   /** A GET that needs no key. */
@@ -36,6 +66,14 @@ public record Route(
 
   /** The same route, where the JSON body's {@code key} may stand for the header. */
   public Route keyInBody() {
-    return new Route(method, path, right, true, handler);
+    return new Route(method, path, right, true, takesTokens, handler);
+  }
+
+  /**
+   * The same route, open to tokens too. Its handler must give them nothing but their own feeds: see
+   * {@link HttpCall#requireFeed}.
+   */
+  public Route orToken() {
+    return new Route(method, path, right, takesKeyInBody, true, handler);
   }
 }

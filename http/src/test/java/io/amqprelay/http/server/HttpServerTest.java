@@ -8,6 +8,8 @@ import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.auth.ApiKeys;
 import io.amqprelay.gateways.auth.Right;
+import io.amqprelay.relay.concurrent.MemoryBudget;
+import io.amqprelay.relay.concurrent.MemoryLimiter;
 import java.io.BufferedReader;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -33,8 +35,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 class HttpServerTest {
   private static final HttpClient CLIENT =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+  private static final MemoryLimiter MEMORY = new MemoryLimiter(MemoryBudget.HTTP);
   private static final Address ANY = Address.parse("0");
-  private static final ApiKeys KEYS = ApiKeys.parse("root,reader:read");
+  private static final HttpAccess KEYS = HttpAccess.byKeys(ApiKeys.parse("root,reader:read"));
   private static final List<Route> ROUTES =
       List.of(
           Route.open("/down", call -> Reply.error(503, "down")),
@@ -49,7 +52,7 @@ class HttpServerTest {
 
   @BeforeAll
   static void start() throws IOException {
-    server = HttpServer.start(ANY, KEYS, ROUTES);
+    server = HttpServer.start(ANY, KEYS, MEMORY, ROUTES);
   }
 
   @AfterAll
@@ -159,7 +162,8 @@ class HttpServerTest {
 
   @Test
   void withoutKeysOnlyTheOpenRoutesExist() throws Exception {
-    try (var keyless = HttpServer.start(ANY, ApiKeys.parse(""), ROUTES)) {
+    try (var keyless =
+        HttpServer.start(ANY, HttpAccess.byKeys(ApiKeys.parse("")), MEMORY, ROUTES)) {
       assertThat(send(request(keyless, "/count"))).startsWith("404").contains("RELAY_API_KEYS");
       assertThat(send(request(keyless, "/down"))).startsWith("503");
     }
@@ -176,7 +180,7 @@ class HttpServerTest {
           return text("");
         };
     var routes = List.of(Route.get("/", Right.READ, stuck), Route.open("/up", call -> text("up")));
-    try (var busy = HttpServer.start(ANY, KEYS, routes)) {
+    try (var busy = HttpServer.start(ANY, KEYS, MEMORY, routes)) {
       var call = request(busy, "/").header("X-API-Key", "root");
       for (int i = 0; i < RequestDispatcher.MAX_CALLS; i++) {
         var unused = CLIENT.sendAsync(call.build(), BodyHandlers.discarding());

@@ -6,11 +6,14 @@ package io.amqprelay.relay.concurrent;
  * were admitted last.
  */
 public enum MemoryBudget {
-  /** Large bodies of HTTP requests. */
-  HTTP_REQUESTS(24, 0, 24),
+  /**
+   * Large request bodies, and large responses until their clients have them. Open live streams use
+   * up the shared bytes too, and have a higher limit of their own.
+   */
+  HTTP(36, 4, 40),
 
-  /** Large HTTP responses, until their clients have them. */
-  HTTP_RESPONSES(24, 0, 24),
+  /** Events that the clients of live streams have not taken yet. */
+  HTTP_STREAM_EVENTS(8, 0, 8),
 
   /** Events that gateways have published and the broker has not confirmed. */
   GATEWAY_PUBLISHES(16, 4, 20),

@@ -9,29 +9,59 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows one feed by {@code _changes}, since a write can land behind one with a later {@code seq}.
- * Not thread-safe.
+ * Follows the messages that a selection {@link Selection#covers covers}, by {@code _changes}, since
+ * a write can land behind one with a later {@code seq}. Only this class knows which databases are
+ * followed and what a position holds. Not thread-safe.
  */
 public final class FeedFollower {
-  private static final int STEP = 500;
+  private static final int STEP = 1_000;
+
+  /** CouchDB's sequence. A later form of position can be told from it by any other character. */
+  private static final Pattern POSITION = Pattern.compile("[0-9]{1,18}-[\\w-]+");
+
+  /** How long after its {@code seq} a message may be stored, and not be taken for a repeat. */
+  private static final Duration LATE_WRITE = Duration.ofMinutes(5);
 
   private final Database db;
-  private final String feed;
+  private final Selection selection;
   private final @Nullable RepeatFilter repeats;
   private String position;
+  private boolean atEnd;
+  private boolean lastStepWasFull;
 
-  FeedFollower(Database db, String feed, String position, long startSeq) {
-    repeats = db.bulkWrites().isReplicated() ? new RepeatFilter(position, startSeq) : null;
+  private FeedFollower(
+      Database db, Selection selection, String position, @Nullable RepeatFilter repeats) {
     this.db = db;
-    this.feed = feed;
+    this.selection = selection;
     this.position = position;
+    this.repeats = repeats;
+  }
+
+  static FeedFollower fromNow(Database db, Selection selection) {
+    ObjectNode end = db.queries().query("_changes", Map.of("since", "now"), null, row -> {});
+    String now = end.path("last_seq").asText();
+    // With every feed, the messages that the filter remembers may span only a few seconds.
+    Duration late = selection.takesAnyFeed() ? LATE_WRITE : Duration.ZERO;
+    RepeatFilter repeats =
+        db.bulkWrites().isReplicated()
+            ? new RepeatFilter(now, System.currentTimeMillis() * 1000, late)
+            : null;
+    return new FeedFollower(db, selection, now, repeats);
+  }
+
+  static FeedFollower from(Database db, Selection selection, String position) {
+    return new FeedFollower(db, selection, position, null);
+  }
+
+  /** Whether the text has a position's form. Only CouchDB can tell whether it is one. */
+  public static boolean mayBePosition(String text) {
+    return POSITION.matcher(text).matches();
   }
 
   /** Opaque. A follower that starts here misses nothing that {@link #next} has not returned. */
@@ -39,81 +69,95 @@ public final class FeedFollower {
     return position;
   }
 
+  /** Whether the last step read all that its copies of the database had. */
+  public boolean isAtEnd() {
+    return atEnd;
+  }
+
+  /** About how many updates lie before the position. Two copies may count a little differently. */
+  public long updatesRead() {
+    return Long.parseLong(position.substring(0, position.indexOf('-')));
+  }
+
   /**
    * The next messages, oldest first; none if none is stored within the wait. See {@link
    * RepeatFilter}.
    */
   public List<JsonNode> next(Duration wait) {
-    DocumentBuffer step = new DocumentBuffer();
-    List<String> positions = new ArrayList<>();
-    AtomicReference<String> reached = new AtomicReference<>(position);
-    ObjectNode end =
-        db.queries()
-            .queryWhile(
-                "_changes",
-                query(wait, STEP, true),
-                selector(),
-                row -> {
-                  reached.set(row.path("seq").asText());
-                  // To a selector, which compares by Unicode collation, some names are equal.
-                  if (isInFeed(row.at("/doc/feed"))) {
-                    step.add(row.path("doc"));
-                    positions.add(reached.get());
-                  }
-                  return !step.isFull();
-                });
+    // A position for each row costs CouchDB time, and is needed only to stop before the last row.
+    Step step = new Step(wait, repeats != null || lastStepWasFull);
+    if (step.reached == null) {
+      step = new Step(wait, true);
+    }
     // Only now, since a step that fails halfway is read again.
     List<JsonNode> found = new ArrayList<>();
-    Iterator<String> listedAt = positions.iterator();
-    for (JsonNode document : step.documents()) {
-      if (repeats == null || repeats.isNew(listedAt.next(), document)) {
+    for (int i = 0; i < step.positions.size(); i++) {
+      JsonNode document = step.buffer.documents().get(i);
+      if (repeats == null || repeats.isNew(step.positions.get(i), document)) {
         found.add(document);
       }
     }
-    moveTo(end.path("last_seq").asText(reached.get()));
+    position = step.reached == null ? position : step.reached;
+    if (repeats != null) {
+      repeats.reached(position);
+    }
+    lastStepWasFull = step.buffer.isFull();
+    atEnd = step.rows < STEP && !lastStepWasFull;
     found.sort(Comparator.comparingLong(document -> document.path("seq").asLong()));
     return found;
   }
 
-  /** Waits until {@link #next} may have something, and holds no document meanwhile. */
-  public boolean awaitNext(Duration wait) {
-    List<JsonNode> rows = new ArrayList<>();
-    ObjectNode end = db.queries().query("_changes", query(wait, 1, false), selector(), rows::add);
-    if (rows.isEmpty()) {
-      moveTo(end.path("last_seq").asText(position));
+  /** One answer of {@code _changes}, read until the buffer is full. */
+  private final class Step {
+    final DocumentBuffer buffer = new DocumentBuffer();
+    final List<String> positions = new ArrayList<>();
+    int rows;
+
+    /** Null if it stopped at a row that has no position. */
+    @Nullable String reached;
+
+    Step(Duration wait, boolean positionInEachRow) {
+      Map<String, String> query = new HashMap<>();
+      query.put("since", position);
+      query.put("limit", String.valueOf(STEP));
+      query.put("include_docs", "true");
+      if (!positionInEachRow) {
+        query.put("seq_interval", String.valueOf(STEP));
+      }
+      if (!wait.isZero()) {
+        query.put("feed", "longpoll");
+        query.put("timeout", String.valueOf(wait.toMillis()));
+      }
+      JsonNode selector = selector();
+      if (selector != null) {
+        query.put("filter", "_selector");
+      }
+      ObjectNode end = db.queries().queryWhile("_changes", query, selector, this::take);
+      reached = end.path("last_seq").asText(reached);
     }
-    return !rows.isEmpty();
+
+    private boolean take(JsonNode row) {
+      rows++;
+      reached = row.path("seq").textValue();
+      // Also after a selector, to which some different names are equal by Unicode collation.
+      if (selection.covers(row.path("doc"))) {
+        buffer.add(row.path("doc"));
+        positions.add(row.path("seq").asText());
+      }
+      return !buffer.isFull();
+    }
   }
 
-  private void moveTo(String reached) {
-    position = reached;
-    if (repeats != null) {
-      repeats.reached(reached);
+  /** Only for a single feed, since CouchDB would compare each document with each name. */
+  private @Nullable JsonNode selector() {
+    if (selection.feeds().size() != 1 || !selection.patterns().isEmpty()) {
+      return null;
     }
-  }
-
-  private Map<String, String> query(Duration wait, int limit, boolean documents) {
-    Map<String, String> query = new HashMap<>();
-    query.put("since", position);
-    query.put("limit", String.valueOf(limit));
-    query.put("include_docs", String.valueOf(documents));
-    query.put("filter", "_selector");
-    if (!wait.isZero()) {
-      query.put("feed", "longpoll");
-      query.put("timeout", String.valueOf(wait.toMillis()));
-    }
-    return query;
-  }
-
-  private ObjectNode selector() {
+    String feed = selection.feeds().iterator().next();
     ObjectNode body = Json.object();
     ArrayNode either = body.putObject("selector").putArray("$or");
     either.addObject().put("feed", feed);
     either.addObject().putObject("feed").putObject("$elemMatch").put("$eq", feed);
     return body;
-  }
-
-  private boolean isInFeed(JsonNode names) {
-    return feed.equals(names.textValue()) || names.valueStream().anyMatch(this::isInFeed);
   }
 }

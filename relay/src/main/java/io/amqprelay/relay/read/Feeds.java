@@ -4,7 +4,6 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.filter.Filter;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.config.where.Verdict;
@@ -17,9 +16,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
-import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -91,29 +88,23 @@ public final class Feeds {
     }
   }
 
-  /** Follows the messages that are stored from now on. */
-  public FeedFollower follow(String feed) {
-    ObjectNode end = db.queries().query("_changes", Map.of("since", "now"), null, row -> {});
-    return new FeedFollower(
-        db, feed, end.path("last_seq").asText(), System.currentTimeMillis() * 1000);
+  /** The database name that these feeds are under. */
+  public String name() {
+    return db.name();
   }
 
-  /** Goes on from a {@link FeedFollower#position}; null if the text is no such position. */
-  public @Nullable FeedFollower resume(String feed, String position) {
-    if (!position.matches("[0-9]{1,18}-[\\w-]+")) {
-      return null;
-    }
-    FeedFollower follower = new FeedFollower(db, feed, position, 0);
-    try {
-      // Only CouchDB can tell whether a position is valid.
-      follower.awaitNext(Duration.ZERO);
-      return follower;
-    } catch (CouchException e) {
-      if (e.status() == 400) {
-        return null;
-      }
-      throw e;
-    }
+  /** Follows a feed's messages that are stored from now on. */
+  public FeedFollower follow(String feed) {
+    return follow(Selection.ofFeed(feed));
+  }
+
+  public FeedFollower follow(Selection selection) {
+    return FeedFollower.fromNow(db, selection);
+  }
+
+  /** Goes on from a {@link FeedFollower#position}. A wrong one fails the first step with 400. */
+  public FeedFollower resume(Selection selection, String position) {
+    return FeedFollower.from(db, selection, position);
   }
 
   /** Whether a document is within the query's dates, and passes its filter and its where. */
@@ -129,7 +120,9 @@ public final class Feeds {
 
   /** Whether a stored document is selected. It may read the document's attachment. */
   public boolean selects(Selection selection, JsonNode document) {
-    return selection.covers(document) && matches(selection.filter(), document);
+    return selection.covers(document)
+        && matches(selection.filter(), document)
+        && StoredWhere.judge(selection.where(), document, db).matches();
   }
 
   /** Like {@link Filter#matches}, and decodes a body that is stored as bytes. */

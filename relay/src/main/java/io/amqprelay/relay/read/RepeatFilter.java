@@ -1,6 +1,7 @@
 package io.amqprelay.relay.read;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.time.Duration;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -16,6 +17,8 @@ final class RepeatFilter {
   /** The {@code seq}s of the last messages, in the order in which they were returned. */
   private final Map<String, Long> returned = new LinkedHashMap<>();
 
+  private final long lateMicros;
+
   /** The greatest number that a position has started with. Only a rewind goes below it. */
   private long furthest;
 
@@ -24,6 +27,12 @@ final class RepeatFilter {
 
   /** {@code startSeq} is the time at which a reader starts from now; 0 for one that resumes. */
   RepeatFilter(String position, long startSeq) {
+    this(position, startSeq, Duration.ZERO);
+  }
+
+  /** In a rewind, a message up to {@code late} older than those forgotten still counts as new. */
+  RepeatFilter(String position, long startSeq, Duration late) {
+    lateMicros = late.toMillis() * 1000;
     furthest = number(position);
     forgottenUpTo = startSeq;
   }
@@ -34,7 +43,8 @@ final class RepeatFilter {
     reached(position);
     long seq = document.path("seq").asLong();
     // Outside a rewind an old seq is a late write, which must be returned.
-    if ((rewound && seq <= forgottenUpTo) || returned.putIfAbsent(key(document), seq) != null) {
+    if ((rewound && seq <= forgottenUpTo - lateMicros)
+        || returned.putIfAbsent(key(document), seq) != null) {
       return false;
     }
     if (returned.size() > REMEMBERED) {

@@ -5,6 +5,7 @@ import io.amqprelay.config.filter.DateRange;
 import io.amqprelay.config.filter.Filter;
 import io.amqprelay.config.filter.TopicPattern;
 import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.config.where.Where;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -23,12 +24,13 @@ public record Selection(
     @Nullable String correlationId,
     @Nullable String messageId,
     DateRange dates,
-    Filter filter) {
+    Filter filter,
+    Where where) {
   public static final int MAX_FEEDS = 1_000;
   public static final int MAX_PATTERNS = 100;
 
   public static final Selection ALL =
-      new Selection(Set.of(), List.of(), null, null, DateRange.ALWAYS, Filter.ALL);
+      new Selection(Set.of(), List.of(), null, null, DateRange.ALWAYS, Filter.ALL, Where.ALL);
 
   public static Selection ofFeed(String feed) {
     return ALL.withFeeds(List.of(feed), "feed");
@@ -38,14 +40,14 @@ public record Selection(
   public Selection withFeeds(List<String> names, String key) {
     Set<String> distinct = Set.copyOf(names);
     checkCount(distinct.size(), MAX_FEEDS, key);
-    return new Selection(distinct, patterns, correlationId, messageId, dates, filter);
+    return new Selection(distinct, patterns, correlationId, messageId, dates, filter, where);
   }
 
   /** A bad pattern, or too many, are a {@link ConfigException} that starts with {@code key}. */
   public Selection withPatterns(List<String> texts, String key) {
     checkCount(texts.size(), MAX_PATTERNS, key);
     List<TopicPattern> parsed = texts.stream().map(it -> TopicPattern.parse(it, key)).toList();
-    return new Selection(feeds, parsed, correlationId, messageId, dates, filter);
+    return new Selection(feeds, parsed, correlationId, messageId, dates, filter, where);
   }
 
   private static void checkCount(int given, int most, String key) {
@@ -56,15 +58,19 @@ public record Selection(
   }
 
   public Selection withIds(@Nullable String correlation, @Nullable String message) {
-    return new Selection(feeds, patterns, correlation, message, dates, filter);
+    return new Selection(feeds, patterns, correlation, message, dates, filter, where);
   }
 
   public Selection withDates(DateRange other) {
-    return new Selection(feeds, patterns, correlationId, messageId, other, filter);
+    return new Selection(feeds, patterns, correlationId, messageId, other, filter, where);
   }
 
   public Selection withFilter(Filter other) {
-    return new Selection(feeds, patterns, correlationId, messageId, dates, other);
+    return new Selection(feeds, patterns, correlationId, messageId, dates, other, where);
+  }
+
+  public Selection withWhere(Where other) {
+    return new Selection(feeds, patterns, correlationId, messageId, dates, filter, other);
   }
 
   /** Whether it names no feed and no pattern, and so takes every feed. */
@@ -78,7 +84,10 @@ public record Selection(
         || patterns.stream().anyMatch(pattern -> pattern.matches(feed));
   }
 
-  /** Whether a document is a message with the wanted feed, ids and dates. It ignores the filter. */
+  /**
+   * Whether a document is a message with the wanted feed, ids and dates. It ignores the filter and
+   * the where.
+   */
   public boolean covers(JsonNode document) {
     JsonNode properties = document.path("properties");
     return document.path("seq").isNumber()

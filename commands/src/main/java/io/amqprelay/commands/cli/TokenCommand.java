@@ -1,0 +1,81 @@
+package io.amqprelay.commands.cli;
+
+import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.config.json.Json;
+import io.amqprelay.http.auth.FeedToken;
+import io.amqprelay.http.auth.TokenSecret;
+import io.amqprelay.relay.read.Selection;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The command {@code token}. It reaches no server, so it has no connection options. */
+@Command(
+    description = "Prints a token that reads some feeds over HTTP. It needs RELAY_TOKEN_SECRET.",
+    sortOptions = false,
+    footerHeading = "%nExample:%n",
+    footer = "  amqp-relay token user.alice tag.maths --ttl 15m")
+final class TokenCommand implements Callable<Integer> {
+  private static final Pattern TTL = Pattern.compile("([1-9][0-9]{0,5})([smhd])");
+  private static final Map<String, Long> SECONDS =
+      Map.of("s", 1L, "m", 60L, "h", 3_600L, "d", 86_400L);
+
+  @Mixin final ResultPrinter output = new ResultPrinter();
+
+  @Parameters(paramLabel = "FEED", description = "A feed's exact name.")
+  List<String> names = new ArrayList<>();
+
+  @Option(names = "--feed", paramLabel = "NAME", description = "The same, as find takes it.")
+  List<String> moreNames = new ArrayList<>();
+
+  @Option(
+      names = "--ttl",
+      paramLabel = "TIME",
+      description = "How long it is valid, such as 30s, 15m, 2h or 7d. Default: 1h.")
+  String ttl = "1h";
+
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      description = "Show this help.")
+  boolean help;
+
+  @Override
+  public Integer call() {
+    List<String> given = Stream.concat(names.stream(), moreNames.stream()).toList();
+    Set<String> feeds = Selection.ALL.withFeeds(given, "FEED").feeds();
+    if (feeds.isEmpty()) {
+      throw new ConfigException("name the feeds that the token may read");
+    }
+    Instant expires = Instant.now().plus(lifetime()).truncatedTo(ChronoUnit.SECONDS);
+    TokenSecret secret = TokenSecret.fromEnvironment();
+    if (secret == null) {
+      throw new ConfigException(TokenSecret.VARIABLE, "is not set; give it the relay's value");
+    }
+    String token = secret.sign(new FeedToken(feeds, expires));
+    output.print(
+        Json.object().put("token", token).put("expires", expires.toString()), () -> token + "\n");
+    return 0;
+  }
+
+  private Duration lifetime() {
+    Matcher parts = TTL.matcher(ttl.strip());
+    if (!parts.matches()) {
+      throw new ConfigException("--ttl", "must be a time such as 30s, 15m, 2h or 7d");
+    }
+    return Duration.ofSeconds(
+        Long.parseLong(parts.group(1)) * SECONDS.getOrDefault(parts.group(2), 1L));
+  }
+}

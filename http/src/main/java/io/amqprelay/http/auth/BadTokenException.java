@@ -1,0 +1,8 @@
+package io.amqprelay.http.auth;
+
+/** A token is not accepted. The message names the cause, and quotes no part of the token. */
+public final class BadTokenException extends RuntimeException {
+  BadTokenException(String cause) {
+    super("the token " + cause, null, false, false);
+  }
+}

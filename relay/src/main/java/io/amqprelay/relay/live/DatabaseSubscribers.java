@@ -1,0 +1,263 @@
+package io.amqprelay.relay.live;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.relay.concurrent.DaemonThreads;
+import io.amqprelay.relay.concurrent.Deadline;
+import io.amqprelay.relay.concurrent.SerialExecutor;
+import io.amqprelay.relay.read.FeedFollower;
+import io.amqprelay.relay.read.Feeds;
+import io.amqprelay.relay.read.Selection;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The subscribers under one database name. One shared reader serves those that are up to date.
+ * Those that resume are grouped by their position; the groups take turns at the catch-up readers, a
+ * step each, and then join the shared one.
+ *
+ * <p>All state belongs to the thread of {@link #serial}. A reader's thread waits while that thread
+ * delivers its step, so it holds one step at most.
+ */
+final class DatabaseSubscribers {
+  /** Also how long the shared reader may outlast the last subscriber. */
+  private static final Duration LONG_POLL = Duration.ofSeconds(5);
+
+  /** How often a group that cannot go on is looked at. */
+  private static final Duration RETRY = Duration.ofMillis(100);
+
+  /** How long a copy of the database may take to get what another copy has. */
+  private static final Duration COPY_LAG = Duration.ofMinutes(1);
+
+  private final Feeds feeds;
+  private final Executor catchUpReaders;
+  private final Duration heartbeat;
+  private final Executor serial = new SerialExecutor("live delivery");
+  private final Map<MessageSubscriber, ReaderGroup> groups = new HashMap<>();
+
+  /** By the position that they started from. */
+  private final Map<String, Set<CatchUp>> running = new HashMap<>();
+
+  /** Groups that still take subscribers, by their position. */
+  private final Map<String, CatchUp> gathering = new HashMap<>();
+
+  /** Null while no shared reader runs. */
+  private @Nullable ReaderGroup shared;
+
+  private long sharedUpdates;
+  private boolean heartbeatIsScheduled;
+
+  /** Subscribers that resume from one position. */
+  private final class CatchUp {
+    final ReaderGroup group = new ReaderGroup(feeds);
+    final String start;
+    final FeedFollower follower;
+    @Nullable Deadline joinBy;
+
+    CatchUp(String start) {
+      this.start = start;
+      follower = feeds.resume(Selection.ALL, start);
+    }
+  }
+
+  DatabaseSubscribers(Feeds feeds, Executor catchUpReaders, Duration heartbeat) {
+    this.feeds = feeds;
+    this.catchUpReaders = catchUpReaders;
+    this.heartbeat = heartbeat;
+  }
+
+  void add(MessageSubscriber subscriber, @Nullable String position) {
+    serial.execute(
+        () -> {
+          ReaderGroup current = sharedGroup();
+          if (position == null || position.equals(current.reached())) {
+            enter(current, subscriber);
+            return;
+          }
+          enter(gathering.computeIfAbsent(position, CatchUp::new).group, subscriber);
+          // Otherwise it gathers until the next heartbeat, lest each arrival start a group.
+          if (!running.containsKey(position)) {
+            startGathered(position);
+          }
+        });
+  }
+
+  void remove(MessageSubscriber subscriber) {
+    serial.execute(
+        () -> {
+          ReaderGroup group = groups.remove(subscriber);
+          if (group != null) {
+            group.remove(subscriber);
+          }
+        });
+  }
+
+  private void enter(ReaderGroup group, MessageSubscriber subscriber) {
+    groups.put(subscriber, group);
+    group.add(subscriber);
+    scheduleHeartbeat();
+  }
+
+  private void scheduleHeartbeat() {
+    if (!heartbeatIsScheduled && !groups.isEmpty()) {
+      heartbeatIsScheduled = true;
+      after(heartbeat, this::sendPositions);
+    }
+  }
+
+  private void sendPositions() {
+    new HashSet<>(groups.values()).forEach(ReaderGroup::sendPosition);
+    List.copyOf(gathering.keySet()).forEach(this::startGathered);
+    heartbeatIsScheduled = false;
+    scheduleHeartbeat();
+  }
+
+  private ReaderGroup sharedGroup() {
+    if (shared == null) {
+      ReaderGroup group = new ReaderGroup(feeds);
+      shared = group;
+      DaemonThreads.start("live changes", () -> readShared(group));
+    }
+    return shared;
+  }
+
+  /** On the shared reader's thread. */
+  private void readShared(ReaderGroup group) {
+    try {
+      FeedFollower follower = feeds.follow(Selection.ALL);
+      boolean needed = await(() -> deliverShared(group, follower, List.of()));
+      while (needed) {
+        List<JsonNode> messages = follower.next(LONG_POLL);
+        needed = await(() -> deliverShared(group, follower, messages));
+      }
+    } catch (RuntimeException e) {
+      serial.execute(
+          () -> {
+            shared = null;
+            fail(group, e);
+          });
+    }
+  }
+
+  /** Returns whether the shared reader is still needed. */
+  private boolean deliverShared(ReaderGroup group, FeedFollower follower, List<JsonNode> messages) {
+    group.start(follower.position());
+    group.deliver(messages, follower.position());
+    sharedUpdates = follower.updatesRead();
+    if (groups.isEmpty()) {
+      shared = null;
+    }
+    return shared != null;
+  }
+
+  private void startGathered(String position) {
+    CatchUp catchUp = gathering.remove(position);
+    if (catchUp != null) {
+      running.computeIfAbsent(position, unused -> new HashSet<>()).add(catchUp);
+      proceed(catchUp);
+    }
+  }
+
+  /** The group goes at the pace of its fastest subscriber. */
+  private void proceed(CatchUp catchUp) {
+    Set<MessageSubscriber> members = catchUp.group.members();
+    if (members.isEmpty()) {
+      running.computeIfPresent(
+          catchUp.start, (unused, set) -> set.remove(catchUp) && set.isEmpty() ? null : set);
+      if (!running.containsKey(catchUp.start)) {
+        startGathered(catchUp.start);
+      }
+    } else if (members.stream().anyMatch(MessageSubscriber::isIdle)) {
+      catchUpReaders.execute(() -> readStep(catchUp));
+    } else {
+      after(RETRY, () -> proceed(catchUp));
+    }
+  }
+
+  /** On a catch-up reader's thread. */
+  private void readStep(CatchUp catchUp) {
+    try {
+      List<JsonNode> messages = catchUp.follower.next(Duration.ZERO);
+      Duration pause = await(() -> deliverStep(catchUp, messages));
+      after(pause, () -> proceed(catchUp));
+    } catch (RuntimeException e) {
+      serial.execute(
+          () -> {
+            fail(catchUp.group, e);
+            proceed(catchUp);
+          });
+    }
+  }
+
+  /** Returns how long the group should wait before its next step. */
+  private Duration deliverStep(CatchUp catchUp, List<JsonNode> messages) {
+    FeedFollower follower = catchUp.follower;
+    catchUp.group.start(catchUp.start);
+    catchUp.group.deliver(messages, follower.position());
+    if (follower.isAtEnd() && hasPassedSharedReader(catchUp)) {
+      ReaderGroup current = sharedGroup();
+      takeMembers(catchUp.group).forEach(subscriber -> enter(current, subscriber));
+      return Duration.ZERO;
+    }
+    return follower.isAtEnd() ? RETRY : Duration.ZERO;
+  }
+
+  /**
+   * Whether the group has had all that the shared reader has delivered. Positions cannot be
+   * compared, so the group reads to the end once more, on this thread: the shared reader delivers
+   * nothing meanwhile. What it delivers afterwards may be a repeat.
+   */
+  private boolean hasPassedSharedReader(CatchUp catchUp) {
+    FeedFollower follower = catchUp.follower;
+    String reached = sharedGroup().reached();
+    if (reached == null) {
+      return false;
+    } else if (reached.equals(follower.position())) {
+      return true;
+    }
+    List<JsonNode> messages = follower.next(Duration.ZERO);
+    catchUp.group.deliver(messages, follower.position());
+    if (!follower.isAtEnd()) {
+      return false;
+    }
+    // On a cluster the two may read different copies, and the group's may still lack messages.
+    if (catchUp.joinBy == null) {
+      catchUp.joinBy = Deadline.in(COPY_LAG);
+    }
+    return follower.updatesRead() >= sharedUpdates || catchUp.joinBy.passed();
+  }
+
+  private void fail(ReaderGroup group, RuntimeException cause) {
+    takeMembers(group).forEach(subscriber -> subscriber.fail(cause));
+  }
+
+  private List<MessageSubscriber> takeMembers(ReaderGroup group) {
+    List<MessageSubscriber> members = List.copyOf(group.members());
+    members.forEach(group::remove);
+    members.forEach(groups::remove);
+    return members;
+  }
+
+  private void after(Duration delay, Runnable task) {
+    CompletableFuture.delayedExecutor(delay.toMillis(), MILLISECONDS, serial).execute(task);
+  }
+
+  /** Runs a task on the serial thread, and throws what it throws. */
+  private <T> T await(Supplier<T> task) {
+    try {
+      return CompletableFuture.supplyAsync(task, serial).join();
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof RuntimeException cause ? cause : e;
+    }
+  }
+}

@@ -1,0 +1,134 @@
+package io.amqprelay.relay.live;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.config.json.Json;
+import io.amqprelay.relay.concurrent.Deadline;
+import io.amqprelay.relay.read.Feeds;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The subscribers that one reader of {@code _changes} serves. Not thread-safe. */
+final class ReaderGroup {
+  /**
+   * Subscribers that resume from the same position share a reader. So a group of more than this
+   * many gives out a new position once a second at most, and its subscribers hold few different
+   * ones when the relay stops.
+   */
+  static final int SMALL = 32;
+
+  private static final Duration POSITION_INTERVAL = Duration.ofSeconds(1);
+
+  /** Bounds the memory of a step whose every message goes to thousands of subscribers. */
+  private static final int MAX_REFERENCES = 200_000;
+
+  private final Feeds feeds;
+  private final Set<MessageSubscriber> members = new LinkedHashSet<>();
+  private final SubscriberIndex index = new SubscriberIndex();
+
+  /** Up to where all messages are delivered; null until the reader has started. */
+  private @Nullable String reached;
+
+  /** The position that subscribers are given: {@link #reached}, or an earlier one. */
+  private String given = "";
+
+  private Deadline nextPosition = Deadline.now();
+
+  ReaderGroup(Feeds feeds) {
+    this.feeds = feeds;
+  }
+
+  void add(MessageSubscriber subscriber) {
+    members.add(subscriber);
+    index.add(subscriber);
+    if (reached != null) {
+      String position = position();
+      subscriber.deliver(position, List.of(), position);
+    }
+  }
+
+  void remove(MessageSubscriber subscriber) {
+    if (members.remove(subscriber)) {
+      index.remove(subscriber);
+    }
+  }
+
+  Set<MessageSubscriber> members() {
+    return members;
+  }
+
+  @Nullable String reached() {
+    return reached;
+  }
+
+  /** Tells the subscribers where they start, unless that is done. */
+  void start(String position) {
+    if (reached == null) {
+      reached = position;
+      given = position;
+      sendPosition();
+    }
+  }
+
+  void sendPosition() {
+    if (reached != null) {
+      String position = position();
+      members.forEach(member -> member.deliver(position, List.of(), position));
+    }
+  }
+
+  /** Gives each subscriber its part of the messages that lie before {@code end}. */
+  void deliver(List<JsonNode> messages, String end) {
+    String before = given;
+    Map<MessageSubscriber, List<byte[]>> parts = new HashMap<>();
+    int held = 0;
+    for (JsonNode message : messages) {
+      if (held >= MAX_REFERENCES) {
+        send(parts, before, before);
+        held = 0;
+      }
+      byte[] json = null;
+      for (MessageSubscriber subscriber : index.candidates(message)) {
+        if (wants(subscriber, message)) {
+          json = json == null ? Json.bytes(message) : json;
+          parts.computeIfAbsent(subscriber, unused -> new ArrayList<>()).add(json);
+          held++;
+        }
+      }
+    }
+    reached = end;
+    send(parts, before, position());
+  }
+
+  private void send(Map<MessageSubscriber, List<byte[]>> parts, String before, String after) {
+    parts.keySet().retainAll(members);
+    parts.forEach((subscriber, part) -> subscriber.deliver(before, part, after));
+    parts.clear();
+  }
+
+  /** A filter may have to read an attachment. If that fails, only its subscriber does. */
+  private boolean wants(MessageSubscriber subscriber, JsonNode message) {
+    try {
+      return feeds.selects(subscriber.selection(), message);
+    } catch (RuntimeException e) {
+      remove(subscriber);
+      subscriber.fail(e);
+      return false;
+    }
+  }
+
+  private String position() {
+    if (reached != null
+        && !reached.equals(given)
+        && (members.size() <= SMALL || nextPosition.passed())) {
+      given = reached;
+      nextPosition = Deadline.in(POSITION_INTERVAL);
+    }
+    return given;
+  }
+}
