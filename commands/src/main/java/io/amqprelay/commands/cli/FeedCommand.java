@@ -9,19 +9,11 @@ import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.config.where.Where;
 import io.amqprelay.relay.Installation;
-import io.amqprelay.relay.concurrent.Backoff;
-import io.amqprelay.relay.concurrent.Sleeper;
-import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.read.Cursor;
-import io.amqprelay.relay.read.FeedFollower;
 import io.amqprelay.relay.read.FeedQuery;
 import io.amqprelay.relay.read.Feeds;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Collections;
+import io.amqprelay.relay.read.Selection;
 import java.util.List;
-import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -91,7 +83,13 @@ final class FeedCommand extends Subcommand {
     Config config = db == null ? installation.savedConfig() : Config.read(Json.object());
     Feeds feeds = installation.messages(config).existingFeeds(db);
     if (follow) {
-      follow(feeds, query);
+      Selection selection =
+          Selection.ofFeed(name)
+              .withDates(query.dates())
+              .withFilter(query.filter())
+              .withWhere(query.where());
+      new MessageTail(feeds, selection, this::printLine)
+          .follow(() -> lastMessages(feeds.page(query)));
     } else {
       print(feeds.page(query));
     }
@@ -128,38 +126,12 @@ final class FeedCommand extends Subcommand {
             .formatted(page.scanned(), page.next()));
   }
 
-  /** The follower starts before the page is read, so that no message is missed in between. */
-  private void follow(Feeds feeds, FeedQuery query) {
-    FeedFollower follower = feeds.follow(name);
-    Feeds.Page page = feeds.page(query);
+  private List<JsonNode> lastMessages(Feeds.Page page) {
     noteUnjudged(page);
     if (page.metScanLimit()) {
       noteScanLimit(page);
     }
-    List<JsonNode> last = new ArrayList<>(page.messages());
-    Collections.reverse(last);
-    last.forEach(this::printLine);
-    Set<JsonNode> shown = last.stream().map(it -> it.path("_id")).collect(Collectors.toSet());
-    Backoff backoff = new Backoff();
-    boolean inOutage = false;
-    while (true) {
-      try {
-        follower.next(Duration.ofSeconds(30)).stream()
-            .filter(message -> !shown.contains(message.path("_id")))
-            .filter(message -> feeds.matches(query, message))
-            .forEach(this::printLine);
-        inOutage = false;
-      } catch (CouchException e) {
-        if (e.status() >= 400 && e.status() < 500) {
-          throw e;
-        }
-        if (!inOutage) {
-          ResultPrinter.note(e.getMessage() + "; waiting for it");
-        }
-        inOutage = true;
-        new Sleeper().sleep(backoff.next());
-      }
-    }
+    return page.messages();
   }
 
   private void printLine(JsonNode message) {

@@ -1,0 +1,72 @@
+package io.amqprelay.commands.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.relay.concurrent.Backoff;
+import io.amqprelay.relay.concurrent.Sleeper;
+import io.amqprelay.relay.couch.CouchException;
+import io.amqprelay.relay.read.FeedFollower;
+import io.amqprelay.relay.read.Feeds;
+import io.amqprelay.relay.read.Selection;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+
+/** What {@code --follow} does: prints a selection's last messages, and then each new one. */
+final class MessageTail {
+  private static final Duration LONG_POLL = Duration.ofSeconds(30);
+
+  private final Feeds feeds;
+  private final Selection selection;
+  private final Consumer<JsonNode> print;
+
+  MessageTail(Feeds feeds, Selection selection, Consumer<JsonNode> print) {
+    this.feeds = feeds;
+    this.selection = selection;
+    this.print = print;
+  }
+
+  /**
+   * Never returns, and waits through CouchDB's outages.
+   *
+   * @param lastPage reads the last messages, newest first. It is called once the follower has
+   *     started, so that no message is missed in between.
+   */
+  void follow(Supplier<List<JsonNode>> lastPage) {
+    FeedFollower follower = feeds.follow(selection);
+    List<JsonNode> last = new ArrayList<>(lastPage.get());
+    Collections.reverse(last);
+    last.forEach(print);
+    Set<JsonNode> shown = last.stream().map(it -> it.path("_id")).collect(Collectors.toSet());
+    while (true) {
+      for (JsonNode message : untilAnswered(() -> follower.next(LONG_POLL))) {
+        // Judging may read an attachment, and the follower would not give the message again.
+        if (!shown.contains(message.path("_id"))
+            && untilAnswered(() -> feeds.selects(selection, message))) {
+          print.accept(message);
+        }
+      }
+    }
+  }
+
+  private static <T> T untilAnswered(Supplier<T> read) {
+    Backoff backoff = new Backoff();
+    for (boolean first = true; ; first = false) {
+      try {
+        return read.get();
+      } catch (CouchException e) {
+        if (e.status() >= 400 && e.status() < 500) {
+          throw e;
+        }
+        if (first) {
+          ResultPrinter.note(e.getMessage() + "; waiting for it");
+        }
+        new Sleeper().sleep(backoff.next());
+      }
+    }
+  }
+}
