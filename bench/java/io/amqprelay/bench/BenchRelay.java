@@ -35,9 +35,9 @@ final class BenchRelay implements AutoCloseable {
     this(servers, BenchRelay::launcher);
   }
 
-  BenchRelay(ServerPair servers, Function<Site, Cli> launcher) {
+  BenchRelay(ServerPair servers, Function<Site, Cli> launcher, String... options) {
     site = new Site(servers);
-    process = site.startRelay(launcher.apply(site));
+    process = site.startRelay(launcher.apply(site), options);
     try (Queued one = new Workload(1, 200, "classic", 1, Ids.NONE).publish(site)) {
       add(one);
       site.awaitStored(1);

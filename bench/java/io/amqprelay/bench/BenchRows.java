@@ -31,6 +31,7 @@ final class BenchRows {
             tenfold(),
             largeBodies(),
             publishing(),
+            liveStreams(),
             shaped(),
             whereAndDrop(),
             firstPage(),
@@ -138,6 +139,17 @@ final class BenchRows {
             "AMQP with confirms",
             both.figure(PublishingMeasurement.AMQP, "/s"),
             NONE));
+  }
+
+  private static List<BenchRow> liveStreams() {
+    var none = new Trial("live", "no streams", 3, new LiveDrain(STANDARD, 0)).rate();
+    var open = new Trial("live", "1,000 streams", 3, new LiveDrain(STANDARD, 1_000));
+    var streamed = open.figure(LiveDrain.STREAMED, "/s");
+    return List.of(
+        new BenchRow(
+            "live", "the drain, 1,000 live streams", open.rate(), "no streams", none, atLeast(0.5)),
+        new BenchRow(
+            "live", "until those streams have it all", streamed, "no streams", none, NONE));
   }
 
   private static List<BenchRow> firstQuery() {
