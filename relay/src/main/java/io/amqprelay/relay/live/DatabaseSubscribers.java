@@ -39,6 +39,9 @@ final class DatabaseSubscribers {
   /** How long a copy of the database may take to get what another copy has. */
   private static final Duration COPY_LAG = Duration.ofMinutes(1);
 
+  /** How long a group waits for another that started from its position and is being read for. */
+  private static final Duration GATHERING = Duration.ofSeconds(30);
+
   private final Feeds feeds;
   private final Executor catchUpReaders;
   private final Duration heartbeat;
@@ -62,6 +65,7 @@ final class DatabaseSubscribers {
     final ReaderGroup group = new ReaderGroup(feeds);
     final String start;
     final FeedFollower follower;
+    final Deadline startBy = Deadline.in(GATHERING);
     @Nullable Deadline joinBy;
 
     CatchUp(String start) {
@@ -85,7 +89,7 @@ final class DatabaseSubscribers {
             return;
           }
           enter(gathering.computeIfAbsent(position, CatchUp::new).group, subscriber);
-          // Otherwise it gathers until the next heartbeat, lest each arrival start a group.
+          // Otherwise it gathers until a later heartbeat, lest each arrival start a group.
           if (!running.containsKey(position)) {
             startGathered(position);
           }
@@ -116,10 +120,26 @@ final class DatabaseSubscribers {
   }
 
   private void sendPositions() {
+    // First, since a subscriber that has just been given its position is not idle.
+    List.copyOf(gathering.values()).forEach(this::reviewGathering);
     new HashSet<>(groups.values()).forEach(ReaderGroup::sendPosition);
-    List.copyOf(gathering.keySet()).forEach(this::startGathered);
     heartbeatIsScheduled = false;
     scheduleHeartbeat();
+  }
+
+  /**
+   * Each group reads the same messages again, so thousands that come back over some seconds should
+   * form few groups. But none waits for a group that is itself waiting for its clients.
+   */
+  private void reviewGathering(CatchUp waiting) {
+    Set<CatchUp> ahead = running.getOrDefault(waiting.start, Set.of());
+    if (ahead.stream().anyMatch(other -> other.group.reached() != null)) {
+      // CouchDB has accepted the position, so the clients need not wait for their answer.
+      waiting.group.start(waiting.start);
+    }
+    if (waiting.startBy.passed() || ahead.stream().noneMatch(other -> other.group.wantsMore())) {
+      startGathered(waiting.start);
+    }
   }
 
   private ReaderGroup sharedGroup() {
@@ -170,14 +190,13 @@ final class DatabaseSubscribers {
 
   /** The group goes at the pace of its fastest subscriber. */
   private void proceed(CatchUp catchUp) {
-    Set<MessageSubscriber> members = catchUp.group.members();
-    if (members.isEmpty()) {
+    if (catchUp.group.members().isEmpty()) {
       running.computeIfPresent(
           catchUp.start, (unused, set) -> set.remove(catchUp) && set.isEmpty() ? null : set);
       if (!running.containsKey(catchUp.start)) {
         startGathered(catchUp.start);
       }
-    } else if (members.stream().anyMatch(MessageSubscriber::isIdle)) {
+    } else if (catchUp.group.wantsMore()) {
       catchUpReaders.execute(() -> readStep(catchUp));
     } else {
       after(RETRY, () -> proceed(catchUp));

@@ -62,6 +62,11 @@ final class ReaderGroup {
     return members;
   }
 
+  /** Whether some subscriber has passed on all that it was given. */
+  boolean wantsMore() {
+    return members.stream().anyMatch(MessageSubscriber::isIdle);
+  }
+
   @Nullable String reached() {
     return reached;
   }

@@ -7,7 +7,9 @@ import io.amqprelay.relay.read.Feeds;
 import io.amqprelay.relay.read.Selection;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
@@ -90,6 +92,26 @@ class LiveMessagesTest {
     await(() -> IntStream.range(0, 1_000).allMatch(n -> all.get(n).numbers.contains(3_000 + n)));
     assertThat(couch.mostAtOnce).hasValueLessThanOrEqualTo(1 + LiveMessages.CATCH_UP_READERS);
     assertThat(catchUps).hasValueLessThan(100);
+  }
+
+  @Test
+  void thoseWhoResumeBehindAGroupThatIsBeingReadAreAnsweredAndFormOneMore() {
+    IntStream.range(0, 2_500).forEach(n -> couch.store("f"));
+    var steps = new AtomicInteger();
+    var open = new AtomicBoolean();
+    couch.duringCatchUp = () -> await(steps.incrementAndGet() == 1 ? () -> true : open::get);
+    var all = new ArrayList<RecordingSubscriber>();
+
+    for (int n = 0; n < 4; n++) {
+      var next = subscribe("f", "0-a");
+      all.add(next);
+      await(() -> next.positions.size() > 2 && steps.get() > 1);
+    }
+    assertThat(steps).hasValue(2);
+    open.set(true);
+
+    await(() -> all.stream().allMatch(it -> it.numbers.size() == 2_500));
+    assertThat(steps).hasValue(6);
   }
 
   @Test
