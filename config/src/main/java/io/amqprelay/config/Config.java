@@ -61,6 +61,7 @@ public record Config(
         mistakes.add(e.getMessage());
       }
     }
+    fields.value(ConfigMerge.MERGED);
     List<Placement> draining = fields.list("draining", Placement::read);
     return new Config(
         settings,

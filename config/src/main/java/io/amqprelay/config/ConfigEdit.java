@@ -103,7 +103,7 @@ public final class ConfigEdit {
     return -1;
   }
 
-  private static @Nullable String idOf(JsonNode spec) {
+  static @Nullable String idOf(JsonNode spec) {
     try {
       JsonNode id = spec.hasNonNull("id") ? spec.get("id") : new Fields(spec, "").value("id");
       return id != null ? id.asText() : ListenSpec.read(spec, "").id();

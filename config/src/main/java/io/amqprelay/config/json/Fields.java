@@ -42,8 +42,11 @@ public final class Fields {
     }
   }
 
-  /** A leading underscore stays, so that CouchDB's {@code _id} is never taken for {@code id}. */
-  private static String fold(String key) {
+  /**
+   * The same text for every spelling of a key. A leading underscore stays, so that CouchDB's {@code
+   * _id} is never taken for {@code id}.
+   */
+  public static String fold(String key) {
     String folded = key.replace("-", "").replace("_", "").toLowerCase(Locale.ROOT);
     return key.startsWith("_") ? key : folded;
   }

@@ -9,10 +9,13 @@ import io.amqprelay.config.ConfigEdit;
 import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.couch.Revisions;
 import io.amqprelay.relay.server.ErrorState;
 import io.amqprelay.relay.server.ServerException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -34,6 +37,10 @@ public final class ConfigDocument {
   private ObjectNode lastGood = ConfigEdit.defaultDocument();
   private String lastSeen = "";
   private volatile @Nullable Config current;
+  private volatile boolean lastSeenIsGood;
+
+  /** Set for good once the database is known to have several copies. */
+  private volatile @Nullable ReplicatedConfig replicated;
 
   /** Runs {@code changed}, which must not block, after each new state. */
   public ConfigDocument(Database db, Runnable changed) {
@@ -76,30 +83,112 @@ public final class ConfigDocument {
    * @throws ConfigException if it is invalid and there is no good state to go on with
    */
   public Config refresh() {
-    long before = writes.get();
-    ObjectNode document;
+    return refresh(outage() != null);
+  }
+
+  /** Like {@link #refresh}, but a replicated database needs a quorum even if nothing is new. */
+  public Config refreshFromQuorum() {
+    return refresh(true);
+  }
+
+  private Config refresh(boolean fromQuorum) {
     try {
-      document = readOrCreate();
+      ReplicatedConfig copies = findReplicated();
+      if (copies == null) {
+        refreshSingle();
+      } else if (fromQuorum || !copies.isUnchanged()) {
+        copies.refresh();
+      }
     } catch (CouchException e) {
       unreachable.report(e);
       throw e;
     }
     unreachable.clear();
-    synchronized (this) {
-      if (writes.get() == before) {
-        apply(document);
+    return current();
+  }
+
+  private @Nullable ReplicatedConfig findReplicated() {
+    if (replicated == null && hasSeveralCopies()) {
+      synchronized (this) {
+        if (replicated == null) {
+          replicated = new ReplicatedConfig(db, this::fallback, this::apply);
+        }
       }
     }
-    return current();
+    return replicated;
+  }
+
+  private boolean hasSeveralCopies() {
+    try {
+      return db.isReplicated();
+    } catch (CouchException e) {
+      if (!e.isMissingDatabase()) {
+        throw e;
+      }
+      db.create();
+      return db.isReplicated();
+    }
+  }
+
+  private void refreshSingle() {
+    long before = writes.get();
+    ObjectNode document = readOrCreate();
+    synchronized (this) {
+      if (writes.get() == before) {
+        apply(Revisions.of(document), document);
+      }
+    }
+  }
+
+  /** Whether the database has several copies. Calls no server. */
+  public boolean isReplicated() {
+    return replicated != null;
+  }
+
+  /** The revisions that were seen; none unless the database is replicated. Calls no server. */
+  public Revisions revisions() {
+    ReplicatedConfig copies = replicated;
+    return copies == null ? Revisions.NONE : copies.seen();
+  }
+
+  /**
+   * Whether a condition holds surely enough to unbind or delete for it. A replicated database is
+   * read from a quorum now, and the document must be valid and have no conflict.
+   */
+  public boolean isCertain(Predicate<Config> condition) {
+    if (isReplicated()) {
+      refreshFromQuorum();
+      if (hasConflicts() || !lastSeenIsGood) {
+        return false;
+      }
+    }
+    return condition.test(current());
+  }
+
+  private boolean hasConflicts() {
+    return revisions().liveIds().size() > 1;
+  }
+
+  /** Writes the merge of conflicting revisions, and deletes the losers. Only the leader does. */
+  public void resolveConflicts() {
+    ReplicatedConfig copies = replicated;
+    if (copies != null && hasConflicts()) {
+      copies.edit(UnaryOperator.identity());
+    }
   }
 
   /** Saves a change and applies it. If another write comes between, it is made again on that. */
   public void edit(Consumer<ConfigEdit> change) {
+    ReplicatedConfig copies = replicated;
+    if (copies != null) {
+      copies.edit(old -> edited(old, change));
+      return;
+    }
     ObjectNode saved =
         db.update(ID, lastGood(), old -> edited(old.isEmpty() ? fallback() : old, change));
     synchronized (this) {
       writes.incrementAndGet();
-      apply(saved);
+      apply(Revisions.of(saved), saved);
     }
   }
 
@@ -138,8 +227,7 @@ public final class ConfigDocument {
     return lastGood().deepCopy().without("_rev");
   }
 
-  private synchronized void apply(ObjectNode document) {
-    String revision = document.path("_rev").asText();
+  private synchronized void apply(String revision, ObjectNode document) {
     if (revision.equals(lastSeen)) {
       return;
     }
@@ -148,9 +236,11 @@ public final class ConfigDocument {
       Config config = readIfGood(document);
       current = config;
       lastGood = document;
+      lastSeenIsGood = true;
       report(old, config);
       changed.run();
     } catch (ConfigException e) {
+      lastSeenIsGood = false;
       if (old == null) {
         throw new ConfigException(
             "document " + ID + " in the database " + db.name(), String.valueOf(e.getMessage()));

@@ -5,7 +5,10 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.json.Json;
+import java.util.List;
+import java.util.function.BinaryOperator;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.ektorp.CouchDbConnector;
 import org.ektorp.CouchDbInstance;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +24,7 @@ public final class Database {
   private final CouchDbConnector connector;
   private final DatabaseQueries queries;
   private final BulkWrites bulkWrites;
+  private final QuorumReads quorumReads;
 
   Database(String name, CouchHttpClient http, CouchDbInstance server, DatabaseQueries queries) {
     this.name = name;
@@ -29,6 +33,7 @@ public final class Database {
     this.connector = server.createConnector(name, false);
     this.queries = queries;
     this.bulkWrites = new BulkWrites(http, connector.path());
+    this.quorumReads = new QuorumReads(http, connector.path(), bulkWrites);
   }
 
   public String name() {
@@ -60,6 +65,33 @@ public final class Database {
       }
       throw e;
     }
+  }
+
+  /**
+   * Like {@link #read}, but a replicated database is read from a quorum, and a conflict is
+   * resolved: what {@code merge} makes of the winner and each loser is written, and the losers are
+   * deleted.
+   */
+  public @Nullable ObjectNode readResolved(String id, BinaryOperator<ObjectNode> merge) {
+    List<ObjectNode> live = readBranches(id);
+    ObjectNode merged = live.stream().map(ObjectNode::deepCopy).reduce(merge).orElse(null);
+    if (merged != null && !merged.equals(live.get(0))) {
+      write(merged.put("_rev", Revisions.of(live.get(0))));
+    }
+    live.stream().skip(1).forEach(this::delete);
+    return merged;
+  }
+
+  /** The winning revision and then its conflicts, from a quorum; empty if there is no document. */
+  public List<ObjectNode> readBranches(String id) {
+    return isReplicated()
+        ? quorumReads.read(id, Revisions.NONE).live()
+        : Stream.ofNullable(read(id)).toList();
+  }
+
+  /** Whether it has several copies. It asks CouchDB once. */
+  public boolean isReplicated() {
+    return bulkWrites.isReplicated();
   }
 
   /** Writes the document under its {@code _id} and {@code _rev}, and sets the new revision. */
@@ -111,6 +143,10 @@ public final class Database {
 
   public BulkWrites bulkWrites() {
     return bulkWrites;
+  }
+
+  public QuorumReads quorumReads() {
+    return quorumReads;
   }
 
   public DatabaseQueries queries() {

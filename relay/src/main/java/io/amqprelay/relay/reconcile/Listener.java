@@ -152,6 +152,12 @@ final class Listener {
     return goal(session).equals(attempted);
   }
 
+  /** Whether the step that is under way has waited long for a server. */
+  boolean isStuck() {
+    Deadline due = stepDue;
+    return due != null && due.passed();
+  }
+
   /** Moves towards its spec, or drains its queue. A failure is reported, and retried later. */
   void step(BrokerSession session) {
     Goal goal = goal(session);

@@ -47,7 +47,7 @@ public final class ListenerCommands {
    * @throws ServerException if a server refuses; the old listener then goes on
    */
   public AddedListener add(BrokerSession session, ListenSpec spec) {
-    Config before = config.refresh();
+    Config before = config.refreshFromQuorum();
     MessageSink sink =
         writers.sinkFor(before.settings().database(spec.command().db(), "command.db"));
     if (!sink.awaitReady(Deadline.in(TIMEOUT))) {
@@ -57,6 +57,7 @@ public final class ListenerCommands {
     Declaration declaration = new Declaration(session, wanted, false, config.current().settings());
     List<String> warnings = new ArrayList<>(spec.queue().warnings());
     inTaskOf(wanted, () -> declareAndStart(session, declaration, warnings));
+    listeners.cleaner().changedByCommand(spec.id());
     listeners.reconcileNow(session, spec.id(), Deadline.in(TIMEOUT));
     warnings.addAll(SpecWarnings.of(spec, declaration.exchangeTypes()));
     warnings.addAll(sharedQueueWarnings(declaration.placement()));
@@ -141,7 +142,7 @@ public final class ListenerCommands {
    * @throws ConfigException if there is no such listener, or a pause would delete its queue
    */
   public boolean setPaused(BrokerSession session, String id, boolean paused) {
-    Config before = config.refresh();
+    Config before = config.refreshFromQuorum();
     Placement listener =
         before
             .listener(id)
@@ -179,7 +180,9 @@ public final class ListenerCommands {
   /** Returns whether there was such a listener. Its own queue is unbound by then. */
   public boolean remove(BrokerSession session, String id) {
     AtomicBoolean found = new AtomicBoolean();
-    config.edit(edit -> found.set(edit.remove(id)));
+    // On a cluster, a retry may find that the attempt before it has taken effect.
+    config.edit(edit -> found.set(edit.remove(id) || (found.get() && config.isReplicated())));
+    listeners.cleaner().changedByCommand(id);
     listeners.reconcileNow(session, id, Deadline.in(TIMEOUT));
     return found.get();
   }

@@ -1,5 +1,6 @@
 package io.amqprelay.relay.reconcile;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.mapping;
@@ -59,6 +60,9 @@ public final class ListenerReconciler {
   /** The listeners that {@code add} has started and not saved yet. */
   private final Set<Key> adding = new HashSet<>();
 
+  /** The config that the listeners were made from. A newer one may have some that are not bound. */
+  private @Nullable Config applied;
+
   private volatile List<Listener> snapshot = List.of();
   private volatile boolean stopping;
 
@@ -99,15 +103,16 @@ public final class ListenerReconciler {
       work.computeIfAbsent(QueueTasks.key(listener.placement()), key -> new ArrayList<>())
           .add(() -> listener.step(session));
     }
-    // An edit may replace a listener by one with another id, which must be bound first.
-    boolean removalsDue = snapshot.stream().allMatch(listener -> listener.hasAttempted(session));
-    List<TopologyCleaner.Change> changes = changes(session, it -> it.now() != null || removalsDue);
+    List<TopologyCleaner.Change> changes = dueChanges(session);
     for (TopologyCleaner.Change change : changes) {
       work.computeIfAbsent(QueueTasks.key(change.old()), key -> new ArrayList<>())
           .add(() -> cleanUp(session, change));
     }
     work.forEach((key, steps) -> tasks.offer(key, () -> steps.forEach(Runnable::run)));
-    if (loaded && tryCleanup(session, cleaner::saveIfDue) && changes.isEmpty()) {
+    if (loaded
+        && tryCleanup(session, context.config()::resolveConflicts)
+        && tryCleanup(session, cleaner::saveIfDue)
+        && changes.isEmpty()) {
       cleanupErrors.clear();
     }
   }
@@ -156,6 +161,33 @@ public final class ListenerReconciler {
     return cleaner;
   }
 
+  /**
+   * An edit may replace a listener by one with another id, which must be bound first. So a removal
+   * waits for the new and changed listeners, except one that is stuck and has other sources.
+   */
+  private synchronized List<TopologyCleaner.Change> dueChanges(BrokerSession session) {
+    List<Listener> unbound =
+        snapshot.stream()
+            .filter(it -> it.role() == ListenerRole.SAVED || it.role() == ListenerRole.BUILT_IN)
+            .filter(it -> !it.hasAttempted(session))
+            .filter(it -> !it.placement().equals(cleaner.lastDeclared(it.placement().id())))
+            .toList();
+    return changes(
+        session,
+        change ->
+            change.now() != null
+                || unbound.stream()
+                    .allMatch(it -> it.isStuck() && !sharesSource(it.placement(), change.old())));
+  }
+
+  private static boolean sharesSource(Placement one, Placement other) {
+    List<String> exchanges = one.spec().bindings().stream().map(BindingSpec::exchange).toList();
+    return one.queue().equals(other.queue())
+        || other.spec().bindings().stream()
+            .map(BindingSpec::exchange)
+            .anyMatch(exchanges::contains);
+  }
+
   private synchronized List<TopologyCleaner.Change> changes(
       BrokerSession session, Predicate<TopologyCleaner.Change> due) {
     List<Placement> inPlace =
@@ -164,9 +196,7 @@ public final class ListenerReconciler {
             .map(listener -> listener.inPlace(session))
             .filter(Objects::nonNull)
             .toList();
-    return cleaner.changes(session, context.config().current(), inPlace).stream()
-        .filter(due)
-        .toList();
+    return cleaner.changes(session, requireNonNull(applied), inPlace).stream().filter(due).toList();
   }
 
   private void cleanUp(BrokerSession session, TopologyCleaner.Change change) {
@@ -201,6 +231,7 @@ public final class ListenerReconciler {
   /** Has a listener for each that the config calls for, and retires the others. */
   public synchronized void applyConfig(boolean leader) {
     Config config = context.config().current();
+    applied = config;
     Set<Listener> wanted = new HashSet<>();
     if (!stopping) {
       adding.forEach(key -> wanted.add(running.get(key)));

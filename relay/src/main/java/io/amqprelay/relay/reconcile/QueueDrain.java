@@ -38,6 +38,9 @@ final class QueueDrain {
     AmqpConnection connection = session.connectionFor(placement.spec().queue());
     Optional<AMQP.Queue.DeclareOk> state = connection.queues().find(placement.queue());
     if (state.isPresent() && !unbound) {
+      if (!isCertain(placement)) {
+        return;
+      }
       Declaration.unbind(session, placement, placement.spec().bindings());
       unbound = true;
     }
@@ -52,11 +55,19 @@ final class QueueDrain {
       listener.reader().stopConsuming();
     } else if (deletable == null) {
       deletable = Deadline.in(GRACE);
-    } else if (deletable.passed()) {
+    } else if (deletable.passed() && isCertain(placement)) {
       connection.call(channel -> channel.queueDelete(placement.queue()));
       log.info("listener {}: drained and deleted the queue {}", placement.id(), placement.queue());
       forget(placement);
     }
+  }
+
+  private boolean isCertain(Placement placement) {
+    String queue = placement.queue();
+    return config.isCertain(
+        now ->
+            now.listenersOn(queue).isEmpty()
+                && now.draining().stream().anyMatch(it -> it.queue().equals(queue)));
   }
 
   private boolean isEmpty(BrokerSession session, AMQP.Queue.DeclareOk state) {

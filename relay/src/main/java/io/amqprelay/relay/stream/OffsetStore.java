@@ -15,6 +15,7 @@ import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.document.AmqpMessage;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +28,10 @@ public final class OffsetStore {
 
   /** A stream sends nothing for an offset past its end, so only a timeout shows the end. */
   private static final Duration END_TIMEOUT = Duration.ofSeconds(3);
+
+  private static final Comparator<JsonNode> PROGRESS =
+      Comparator.<JsonNode>comparingLong(it -> it.path("epoch").asLong())
+          .thenComparingLong(it -> it.path("offset").asLong(-1));
 
   private final Database db;
   private final String listener;
@@ -108,7 +113,12 @@ public final class OffsetStore {
   }
 
   private void load() {
-    JsonNode document = requireNonNullElse(db.read(id()), Json.object());
+    ObjectNode document =
+        requireNonNullElse(db.readResolved(id(), OffsetStore::later), Json.object());
+    if (db.isReplicated()) {
+      // Copies that have lost a write must not bring back an epoch whose ids are taken.
+      document = later(document, toJson(epoch, saved));
+    }
     epoch = document.path("epoch").asLong();
     saved =
         document.has("offset")
@@ -119,7 +129,12 @@ public final class OffsetStore {
             : null;
   }
 
-  private void write(long newEpoch, @Nullable StreamPosition position) {
+  /** The record that is further on; the first, if neither is. */
+  private static ObjectNode later(ObjectNode one, ObjectNode other) {
+    return PROGRESS.compare(one, other) >= 0 ? one : other;
+  }
+
+  private ObjectNode toJson(long newEpoch, @Nullable StreamPosition position) {
     ObjectNode document =
         Json.object().put("listener", listener).put("queue", queue).put("epoch", newEpoch);
     if (position != null) {
@@ -128,7 +143,12 @@ public final class OffsetStore {
         document.set("drop", position.drop().toJson());
       }
     }
-    db.update(id(), old -> document);
+    return document;
+  }
+
+  private void write(long newEpoch, @Nullable StreamPosition position) {
+    ObjectNode document = toJson(newEpoch, position);
+    db.update(id(), old -> db.isReplicated() ? later(document, old) : document);
     epoch = newEpoch;
     saved = position;
   }

@@ -4,12 +4,14 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.BindingSpec;
 import io.amqprelay.config.Config;
 import io.amqprelay.config.Placement;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.configdb.ConfigDocument;
+import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.session.BrokerSession;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -21,28 +23,42 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Removes the bindings and queues of listeners that have changed or gone, by a command or by an
  * edit, even one made while no relay ran. For that, the document {@code declared} in the config
- * database records the listeners as the leader last declared them. Thread-safe.
+ * database records the listeners as the leader last declared them, and on a replicated database the
+ * config document's revisions at that time. Thread-safe.
  */
 public final class TopologyCleaner {
   private static final String ID = "declared";
+  private static final String REVISIONS = "config-revisions";
   private static final Duration BETWEEN_SAVES = Duration.ofSeconds(1);
 
   private final ConfigDocument config;
+  private final Map<String, List<String>> declaredIn = new ConcurrentSkipListMap<>();
   private final AtomicBoolean unsaved = new AtomicBoolean();
   private volatile Map<String, Placement> declared = new ConcurrentSkipListMap<>();
   private volatile @Nullable BrokerSession loadedIn;
   private volatile Deadline nextSave = Deadline.now();
 
   /** A listener as it was declared, and what replaces it: null if it was removed. */
-  public record Change(Placement old, @Nullable Placement now) {}
+  public record Change(Placement old, @Nullable Placement now) {
+    private boolean isIn(Config config) {
+      return Objects.equals(config.listener(old.id()).orElse(null), now)
+          && (now != null || config.mistakes().isEmpty());
+    }
+  }
 
   public TopologyCleaner(ConfigDocument config) {
     this.config = config;
+  }
+
+  /** Notes that a command has just saved this listener's state, so that state is the newest. */
+  public void changedByCommand(String listener) {
+    declaredIn.computeIfPresent(listener, (id, before) -> config.revisions().liveIds());
   }
 
   public @Nullable Placement lastDeclared(String listener) {
@@ -62,6 +78,7 @@ public final class TopologyCleaner {
     for (Placement now : inPlace) {
       Placement old = declared.putIfAbsent(now.id(), now);
       if (old == null) {
+        declaredIn.put(now.id(), config.revisions().liveIds());
         unsaved.set(true);
       } else if (!old.equals(now)) {
         changes.add(new Change(old, now));
@@ -79,45 +96,95 @@ public final class TopologyCleaner {
 
   /**
    * Unbinds what only the old spec had, and has its queue drained if the relay owns it. Does
-   * nothing if the listener has changed again. Nothing else may use the old queue meanwhile.
+   * nothing if the listener has changed again, or the change is not certain yet. Nothing else may
+   * use the old queue meanwhile.
    *
    * @param needed the bindings that listeners still have on the old queue
    */
   public void cleanUp(BrokerSession session, Change change, Collection<BindingSpec> needed) {
-    Config wanted = config.current();
     Placement old = change.old();
-    Placement now = wanted.listener(old.id()).orElse(null);
-    if (!old.equals(declared.get(old.id())) || !Objects.equals(now, change.now())) {
+    Placement now = change.now();
+    if (!old.equals(declared.get(old.id())) || !isCertain(change)) {
       return;
     }
+    Config wanted = config.current();
+    // The check above may have read a newer config than the caller did.
+    List<BindingSpec> kept =
+        Stream.concat(needed.stream(), wanted.bindingsOf(old.queue()).stream()).distinct().toList();
+    List<BindingSpec> unused =
+        old.spec().bindings().stream().filter(it -> !kept.contains(it)).toList();
     boolean abandoned = old.spec().queue().owned() && wanted.listenersOn(old.queue()).isEmpty();
     if (now != null || abandoned) {
-      Rebinding.unbindKeeping(
-          session,
-          old,
-          old.spec().bindings().stream().filter(it -> !needed.contains(it)).toList(),
-          needed);
+      Rebinding.unbindKeeping(session, old, unused, kept);
     }
     if (abandoned && wanted.draining().stream().noneMatch(it -> it.queue().equals(old.queue()))) {
       config.edit(edit -> edit.drain(old));
     }
     declared.compute(old.id(), (id, before) -> now);
+    declaredIn.compute(old.id(), (id, before) -> now == null ? null : config.revisions().liveIds());
     unsaved.set(true);
+  }
+
+  /**
+   * Whether the config has the change, and descends from the revisions in which the listener was
+   * declared. One that does not has lost writes, and the listener may be among them.
+   */
+  private boolean isCertain(Change change) {
+    String id = change.old().id();
+    if (!config.isCertain(change::isIn)) {
+      return false;
+    }
+    if (config.isReplicated()
+        && !declaredIn.getOrDefault(id, List.of()).stream()
+            .allMatch(config.revisions()::includes)) {
+      throw new ServerException(
+          ("the config document is older than the listener %s, whose queue stays as it is;"
+                  + " add the listener again, or remove it")
+              .formatted(id));
+    }
+    return true;
   }
 
   /** Reads the record once a session, since another relay may have been the leader before. */
   public synchronized void load(BrokerSession session) {
     if (!session.equals(loadedIn)) {
-      JsonNode document = requireNonNullElse(config.db().read(ID), Json.object());
+      if (config.isReplicated()) {
+        config.refreshFromQuorum();
+      }
+      JsonNode document =
+          requireNonNullElse(config.db().readResolved(ID, TopologyCleaner::union), Json.object());
+      declaredIn.clear();
       Map<String, Placement> read = new ConcurrentSkipListMap<>();
       for (JsonNode item : document.path("listeners")) {
         Placement placement = Placement.read(item, ID);
         read.put(placement.id(), placement);
+        declaredIn.put(
+            placement.id(), item.path(REVISIONS).valueStream().map(JsonNode::asText).toList());
       }
       declared = read;
       unsaved.set(false);
       loadedIn = session;
     }
+  }
+
+  private static ObjectNode union(ObjectNode winner, ObjectNode loser) {
+    ArrayNode listeners = winner.withArrayProperty("listeners");
+    Set<JsonNode> ids =
+        listeners.valueStream().map(item -> item.at("/listener/id")).collect(Collectors.toSet());
+    loser
+        .path("listeners")
+        .valueStream()
+        .filter(item -> !ids.contains(item.at("/listener/id")))
+        .forEach(listeners::add);
+    return winner;
+  }
+
+  private ObjectNode toJson(Placement placement) {
+    ObjectNode item = placement.toJson();
+    for (String revision : declaredIn.getOrDefault(placement.id(), List.of())) {
+      item.withArrayProperty(REVISIONS).add(revision);
+    }
+    return item;
   }
 
   /** Saves once a second at most, so that a run of commands shares one write. */
@@ -131,7 +198,7 @@ public final class TopologyCleaner {
   public void save() {
     if (unsaved.getAndSet(false)) {
       ArrayNode listeners = Json.array();
-      declared.values().forEach(placement -> listeners.add(placement.toJson()));
+      declared.values().forEach(placement -> listeners.add(toJson(placement)));
       try {
         config.db().update(ID, old -> old.set("listeners", listeners));
       } catch (RuntimeException e) {
