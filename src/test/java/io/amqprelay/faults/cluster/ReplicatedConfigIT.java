@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.harness.Branches;
 import io.amqprelay.harness.Cli;
 import io.amqprelay.harness.Cluster;
 import io.amqprelay.harness.Fixture;
@@ -21,12 +21,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The config never goes backwards, and no listener loses its queue to a stale read. */
-@Tag("slow")
 class ReplicatedConfigIT {
   private final Cluster cluster = Cluster.shared();
   @RegisterExtension final Fixture site = new Fixture(cluster);
 
   @Test
+  @Tag("slow")
   void aNodeThatMissedAnAddAndReturnsFirstRemovesNothing() {
     var first = site.startRelay();
     var old = site.listen("old");
@@ -50,6 +50,7 @@ class ReplicatedConfigIT {
   }
 
   @Test
+  @Tag("slow")
   void addsAndEditsThroughDifferentNodesAreAllKept() {
     site.startRelay(throughCouchNode(1));
     var other = cluster.couch(2);
@@ -84,15 +85,16 @@ class ReplicatedConfigIT {
     var relay = site.startRelay();
     var removed = site.listen("removed");
     var edited = site.listen("edited");
-    var base = (ObjectNode) site.couch().get(site.configDb() + "/config?revs=true");
+    var base = branches("config").winner();
     var added = site.listen("added");
     site.rpc().remove(removed);
+    await().ignoreExceptions().until(() -> declared().toString().contains(edited));
     relay.kill();
 
     var byEdit = site.name("by-edit");
     base.withArrayProperty("listen").removeIf(it -> it.get("id").asText().equals(edited));
     base.withArrayProperty("listen").add(Site.spec(byEdit));
-    writeBranch(base, 10);
+    branches("config").write(base, 10);
     site.startRelay();
 
     assertSavedAndStoring(List.of(added, byEdit), 0);
@@ -101,16 +103,17 @@ class ReplicatedConfigIT {
   }
 
   @Test
+  @Tag("slow")
   void aConfigThatHasLostWritesDeletesNoQueueUntilACommandDoes() {
     var relay = site.startRelay();
-    var older = (ObjectNode) site.couch().get(site.configDb() + "/config?revs=true");
+    var older = branches("config").winner();
     var added = site.listen("added");
     await().ignoreExceptions().until(() -> declared().toString().contains(added));
     relay.kill();
     site.couch()
         .post(site.configDb() + "/_purge", json("{config: [%s]}", site.config().get("_rev")));
     await().until(() -> !site.couch().exists(site.configDb() + "/config?r=3"));
-    writeBranch(older, 1);
+    branches("config").write(older, 1);
 
     var next = site.startRelay();
     await().until(() -> next.log().contains("is older than the listener " + added));
@@ -120,26 +123,83 @@ class ReplicatedConfigIT {
     site.awaitStored(1);
   }
 
+  @Test
+  @Tag("slow")
+  void anOlderOffsetThatWinsAConflictRewindsNoStream() {
+    var relay = site.startRelay();
+    var id = site.name("stream");
+    var spec = Site.spec(id);
+    spec.set(
+        "queue",
+        json(
+            "{queue: '%s', arguments: {'x-queue-type': 'stream', 'x-initial-cluster-size': 1}}",
+            id));
+    site.rpc().add(spec);
+    site.amqp().publish(id, "post", "first");
+    var offsets = branches(await().ignoreExceptions().until(this::offsetId, it -> true));
+    var older = offsets.winner();
+    site.amqp().publish(id, "post", "second");
+    await().until(() -> offsets.winner().path("offset").asInt() == 1);
+    relay.kill();
+    offsets.write(older.deepCopy(), 5);
+
+    site.startRelay();
+    await().until(() -> offsets.live().size() == 1);
+    assertThat(offsets.winner().path("offset").asInt()).isEqualTo(1);
+
+    offsets.write(older.without("_revisions"), 20);
+    site.amqp().publish(id, "post", "third");
+    await().until(() -> offsets.winner().path("offset").asInt() == 2 && offsets.live().size() == 1);
+    assertThat(site.rpc().status(id).path("repeated").asInt()).isZero();
+    assertThat(site.couch().count(site.messageDb())).isEqualTo(3);
+  }
+
+  @Test
+  @Tag("slow")
+  void aMereMemberAddsRemovesAndMerges() {
+    var user = site.name("member");
+    site.couch().send("PUT", "_users", new byte[0]);
+    site.couch()
+        .put(
+            "_users/org.couchdb.user:" + user,
+            json("{type: 'user', roles: [], name: '%s', password: 'secret'}", user));
+    site.couch().createDb(site.messageDb());
+    site.couch().createDb(site.messageDb() + "-rejected");
+    for (var db : List.of(site.configDb(), site.messageDb(), site.messageDb() + "-rejected")) {
+      site.couch().put(db + "/_security", json("{members: {names: ['%s']}}", user));
+    }
+    var url = "http://%s:secret@127.0.0.1:%d".formatted(user, cluster.port(COUCHDB, 1));
+    site.startRelay(site.cli().withEnv("COUCHDB_URL", url));
+    var removed = site.listen("removed");
+    var base = branches("config").winner();
+    var added = site.listen("added");
+    site.rpc().remove(removed);
+    await().until(() -> !site.amqp().queueExists("amqp-relay." + removed));
+
+    base.withArrayProperty("listen").add(Site.spec(site.name("by-edit")));
+    branches("config").write(base, 10);
+
+    assertSavedAndStoring(List.of(added, site.name("by-edit")), 0);
+  }
+
+  private Branches branches(String id) {
+    return new Branches(site.couch(), site.configDb(), id);
+  }
+
+  private String offsetId() {
+    return site.couch().documents(site.configDb()).stream()
+        .map(document -> document.get("_id").asText())
+        .filter(id -> id.startsWith("offset:"))
+        .findFirst()
+        .orElseThrow();
+  }
+
   private JsonNode declared() {
     return site.couch().get(site.configDb() + "/declared");
   }
 
   private Cli throughCouchNode(int node) {
     return site.cli().withEnv("COUCHDB_URL", cluster.url(COUCHDB, node));
-  }
-
-  /** Stores what so many edits through a node that was cut off would leave behind. */
-  private void writeBranch(ObjectNode document, int edits) {
-    var history = (ObjectNode) document.get("_revisions");
-    for (int n = 0; n < edits; n++) {
-      history.withArrayProperty("ids").insert(0, "%032x".formatted(n + 1));
-    }
-    history.put("start", history.get("start").asInt() + edits);
-    document.put("_rev", history.get("start") + "-" + history.at("/ids/0").asText());
-    site.couch()
-        .put(
-            site.configDb() + "/" + document.get("_id").asText() + "?new_edits=false&w=3",
-            document);
   }
 
   private static List<String> listenersIn(JsonNode config) {
@@ -151,9 +211,7 @@ class ReplicatedConfigIT {
         .atMost(Duration.ofSeconds(60))
         .untilAsserted(
             () -> {
-              var leaves = site.couch().get(site.configDb() + "/config?open_revs=all&r=3");
-              assertThat(leaves.findValues("ok"))
-                  .filteredOn(leaf -> !leaf.has("_deleted"))
+              assertThat(branches("config").live())
                   .singleElement()
                   .satisfies(
                       it ->

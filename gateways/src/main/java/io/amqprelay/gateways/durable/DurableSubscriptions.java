@@ -17,6 +17,7 @@ import io.amqprelay.relay.Relay;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.couch.Revisions;
 import io.amqprelay.relay.rejected.RejectedMessages;
 import io.amqprelay.relay.write.Rejection;
 import java.time.Duration;
@@ -27,6 +28,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -64,6 +66,7 @@ public final class DurableSubscriptions implements KeptSubscribers {
         () -> {
           // Connecting comes first, so that nothing is saved while the broker is away.
           try (AmqpConnection connection = connect()) {
+            resolveConflicts(documentId);
             var json =
                 db.update(documentId, old -> SubscriptionDocument.write(old, topic, id, copy));
             SubscriptionDocument saved = SubscriptionDocument.read(json);
@@ -71,6 +74,13 @@ public final class DurableSubscriptions implements KeptSubscribers {
             SubscriptionQueues.declare(connection, gateway, saved);
           }
         });
+  }
+
+  /** Comes before a write, which would otherwise build on what a lone copy has. */
+  private void resolveConflicts(String documentId) {
+    if (db.isReplicated()) {
+      SubscriptionConflicts.resolve(db, documentId);
+    }
   }
 
   @Override
@@ -84,9 +94,16 @@ public final class DurableSubscriptions implements KeptSubscribers {
     Message.checkTopic(topic);
     return calls.call(
         () -> {
+          // The list comes from one copy, which may lack what this relay has seen.
+          List<String> documentIds =
+              Stream.concat(saved().stream(), registry.of(gateway.name()).stream())
+                  .filter(subscription -> subscription.topic().equals(topic))
+                  .map(SubscriptionDocument::documentId)
+                  .distinct()
+                  .toList();
           int ended = 0;
-          for (SubscriptionDocument subscription : saved()) {
-            ended += subscription.topic().equals(topic) && end(subscription.documentId()) ? 1 : 0;
+          for (String documentId : documentIds) {
+            ended += end(documentId) ? 1 : 0;
           }
           return ended;
         });
@@ -101,8 +118,10 @@ public final class DurableSubscriptions implements KeptSubscribers {
               db,
               documentId,
               document -> {
-                ending.add(SubscriptionDocument.read(document));
-                SubscriptionQueues.delete(connection, SubscriptionDocument.read(document).token());
+                SubscriptionDocument branch = SubscriptionDocument.read(document);
+                ending.add(branch);
+                branch.tokens().forEach(token -> SubscriptionQueues.delete(connection, token));
+                return SubscriptionConflicts.deletionOf(branch);
               });
       ending.forEach(registry::end);
       return existed;
@@ -180,8 +199,9 @@ public final class DurableSubscriptions implements KeptSubscribers {
   }
 
   private void saveFailure(SubscriptionDocument subscription, String reason, Instant now) {
+    resolveConflicts(subscription.documentId());
     ObjectNode document = db.read(subscription.documentId());
-    if (document != null && SubscriptionDocument.revision(document) == subscription.revision()) {
+    if (document != null && Revisions.of(document).equals(subscription.revision())) {
       db.write(SubscriptionDocument.withFailure(document, now, reason));
       registry.put(SubscriptionDocument.read(document));
       log.warn("{}: {}: {}", gateway.label(), describe(subscription), reason);
@@ -206,6 +226,7 @@ public final class DurableSubscriptions implements KeptSubscribers {
   }
 
   private void saveDisabled(SubscriptionDocument subscription, String reason) {
+    resolveConflicts(subscription.documentId());
     ObjectNode document = db.read(subscription.documentId());
     if (document == null) {
       return;

@@ -1,13 +1,15 @@
 package io.amqprelay.gateways.durable;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.couch.Revisions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 
 /** The gateways' documents in the config database, which are grouped by how their ids start. */
 final class GatewayDocuments {
@@ -21,12 +23,21 @@ final class GatewayDocuments {
     return documents.stream().filter(JsonNode::isObject).toList();
   }
 
-  /** Deletes whichever revision there is, after {@code before}, and says whether there was one. */
-  static boolean delete(Database db, String id, Consumer<JsonNode> before) {
-    for (JsonNode saved = db.read(id); saved != null; saved = db.read(id)) {
-      before.accept(saved);
+  /**
+   * Deletes every branch, since a conflict would take the winner's place, and says whether there
+   * was one.
+   *
+   * @param before gets each branch first, and returns the fields that its deletion is to hold
+   */
+  static boolean delete(Database db, String id, UnaryOperator<ObjectNode> before) {
+    boolean tried = false;
+    for (var live = db.readBranches(id); !live.isEmpty(); live = db.readBranches(id)) {
+      tried = true;
       try {
-        db.delete(saved);
+        for (ObjectNode branch : live) {
+          ObjectNode deletion = before.apply(branch).put("_deleted", true);
+          db.write(deletion.put("_id", id).put("_rev", Revisions.of(branch)));
+        }
         return true;
       } catch (CouchException e) {
         if (!e.isConflict() && !e.isMissing()) {
@@ -34,7 +45,8 @@ final class GatewayDocuments {
         }
       }
     }
-    return false;
+    // On a cluster, a write that is answered with a conflict may have taken effect.
+    return tried && db.isReplicated();
   }
 
   private static String quote(String text) {

@@ -9,6 +9,7 @@ import io.amqprelay.gateways.plugin.Settings;
 import io.amqprelay.relay.couch.Database;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** A document for each value, so that writers of different names never conflict. */
 public record StoredSettings(Database db, String prefix, BlockingCalls calls) implements Settings {
@@ -27,7 +28,7 @@ public record StoredSettings(Database db, String prefix, BlockingCalls calls) im
   @Override
   public CompletableFuture<Optional<JsonNode>> get(String name) {
     String id = id(name);
-    return calls.call(() -> Optional.ofNullable(db.read(id)).map(saved -> saved.get("value")));
+    return calls.call(() -> Optional.ofNullable(read(id)).map(saved -> saved.get("value")));
   }
 
   @Override
@@ -37,11 +38,19 @@ public record StoredSettings(Database db, String prefix, BlockingCalls calls) im
     return calls.run(
         () -> {
           if (copy.isNull()) {
-            GatewayDocuments.delete(db, id, saved -> {});
+            GatewayDocuments.delete(db, id, saved -> Json.object());
           } else {
+            if (db.isReplicated()) {
+              read(id);
+            }
             db.update(id, old -> old.put("name", name).set("value", copy));
           }
         });
+  }
+
+  /** Of two values that were set at once, CouchDB's winner stays. */
+  private @Nullable ObjectNode read(String id) {
+    return db.readResolved(id, (winner, loser) -> winner);
   }
 
   private String id(String name) {

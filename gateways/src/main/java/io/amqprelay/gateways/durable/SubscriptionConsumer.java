@@ -67,7 +67,7 @@ public final class SubscriptionConsumer implements AutoCloseable {
 
   private void reconcile(AmqpConnection connection) {
     for (ConsumerChannel consumer : List.copyOf(consumers.values())) {
-      String token = consumer.subscription.token();
+      String token = consumer.token;
       if (registry.hasEnded(token)) {
         connection.close(consumer.channel);
         // This relay may have declared it again before it heard of the end.
@@ -81,7 +81,7 @@ public final class SubscriptionConsumer implements AutoCloseable {
     }
     List<SubscriptionDocument> unserved =
         registry.of(gateway.name()).stream()
-            .filter(subscription -> !isServed(subscription))
+            .filter(subscription -> !unservedTokens(subscription).isEmpty())
             .toList();
     if (!unserved.isEmpty()) {
       declareDelayQueues(connection);
@@ -109,7 +109,8 @@ public final class SubscriptionConsumer implements AutoCloseable {
         if (i % BATCH == 0) {
           connection.queues().inspectAhead(queues.subList(i, Math.min(i + BATCH, queues.size())));
         }
-        consume(connection, subscriptions.get(i));
+        SubscriptionDocument subscription = subscriptions.get(i);
+        unservedTokens(subscription).forEach(token -> consume(connection, subscription, token));
       } catch (ServerException e) {
         connection.checkOpen();
         deliveryError.report(e);
@@ -124,9 +125,10 @@ public final class SubscriptionConsumer implements AutoCloseable {
   private void rebind(AmqpConnection connection) {
     for (String token : rebinds.due(consumers.keySet())) {
       ConsumerChannel consumer = consumers.get(token);
-      if (consumer != null && !consumer.broken) {
+      SubscriptionDocument latest = consumer == null || consumer.broken ? null : consumer.latest();
+      if (consumer != null && latest != null) {
         try {
-          SubscriptionQueues.declare(connection, gateway, consumer.subscription);
+          SubscriptionQueues.declare(connection, gateway, latest);
         } catch (ServerException e) {
           // The next reconcile tries it again, and reports the cause.
           consumer.broken = true;
@@ -135,21 +137,28 @@ public final class SubscriptionConsumer implements AutoCloseable {
     }
   }
 
-  private boolean isServed(SubscriptionDocument subscription) {
-    ConsumerChannel consumer = consumers.get(subscription.token());
+  private List<String> unservedTokens(SubscriptionDocument subscription) {
+    return subscription.tokens().stream()
+        .filter(token -> !isServed(token) && !registry.hasEnded(token))
+        .toList();
+  }
+
+  private boolean isServed(String token) {
+    ConsumerChannel consumer = consumers.get(token);
     return consumer != null
         && consumer.channel.isOpen()
         && !(consumer.broken && consumer.retryAfter.passed());
   }
 
-  private void consume(AmqpConnection connection, SubscriptionDocument subscription) {
-    ConsumerChannel old = consumers.get(subscription.token());
+  private void consume(AmqpConnection connection, SubscriptionDocument subscription, String token) {
+    ConsumerChannel old = consumers.get(token);
     if (old != null) {
       connection.close(old.channel);
     }
     Account memory = old == null ? gateway.newAccount(MemoryBudget.DURABLE_DELIVERIES) : old.memory;
-    ConsumerChannel consumer = new ConsumerChannel(subscription, connection.channel(), memory);
-    consumers.put(subscription.token(), consumer);
+    ConsumerChannel consumer =
+        new ConsumerChannel(subscription.documentId(), token, connection.channel(), memory);
+    consumers.put(token, consumer);
     try {
       SubscriptionQueues.declare(connection, gateway, subscription);
       connection.call(consumer.channel, consumer::start);
@@ -160,7 +169,8 @@ public final class SubscriptionConsumer implements AutoCloseable {
   }
 
   private final class ConsumerChannel {
-    final SubscriptionDocument subscription;
+    final String documentId;
+    final String token;
     final Channel channel;
     final Account memory;
 
@@ -170,16 +180,21 @@ public final class SubscriptionConsumer implements AutoCloseable {
     /** The channel is to be closed, which gives back what it holds, and opened anew. */
     volatile boolean broken;
 
-    ConsumerChannel(SubscriptionDocument subscription, Channel channel, Account memory) {
+    ConsumerChannel(String documentId, String token, Channel channel, Account memory) {
       this.memory = memory;
-      this.subscription = subscription;
+      this.documentId = documentId;
+      this.token = token;
       this.channel = channel;
+    }
+
+    @Nullable SubscriptionDocument latest() {
+      return registry.latest(documentId, token);
     }
 
     String start(Channel on) throws IOException {
       on.basicQos(PREFETCH);
       return on.basicConsume(
-          SubscriptionQueues.of(subscription.token()), false, this::handle, tag -> broken = true);
+          SubscriptionQueues.of(token), false, this::handle, tag -> broken = true);
     }
 
     private void handle(String consumerTag, Delivery received) {
@@ -188,7 +203,7 @@ public final class SubscriptionConsumer implements AutoCloseable {
         return;
       }
       try {
-        SubscriptionDocument latest = registry.latest(subscription);
+        SubscriptionDocument latest = latest();
         PendingDelivery delivery =
             latest == null
                 ? null

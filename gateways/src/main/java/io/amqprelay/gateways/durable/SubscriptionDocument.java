@@ -5,20 +5,26 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.Digest;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.plugin.Subscription;
+import io.amqprelay.relay.couch.Revisions;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.Stream;
 
 /**
  * A durable subscription, as its document in the config database has it.
  *
  * @param token names its queue. It is new after each unsubscribe, so that nothing that waited for
  *     an ended subscription reaches a later one.
+ * @param mergedTokens name the queues of conflicting revisions. Those get no new events, and what
+ *     they hold is delivered.
  */
 record SubscriptionDocument(
     String documentId,
-    long revision,
+    String revision,
     String token,
+    List<String> mergedTokens,
     String topic,
     String id,
     JsonNode data,
@@ -26,6 +32,9 @@ record SubscriptionDocument(
     Optional<Failure> lastFailure)
     implements Subscription {
   static final String PREFIX = "subscriber:";
+  static final String TOKEN = "token";
+  static final String MERGED_TOKENS = "merged-tokens";
+  static final String LAST_FAILURE = "last-failure";
 
   static String prefix(String gateway) {
     return PREFIX + gateway + ":";
@@ -35,16 +44,22 @@ record SubscriptionDocument(
     return prefix(gateway) + new Digest().add(topic).add(id).hex(16);
   }
 
-  static long revision(JsonNode document) {
-    return Long.parseLong(document.path("_rev").asText().split("-", 2)[0]);
+  long generation() {
+    return Revisions.generation(revision);
+  }
+
+  /** The tokens of all its queues. */
+  List<String> tokens() {
+    return Stream.concat(Stream.of(token), mergedTokens.stream()).toList();
   }
 
   static SubscriptionDocument read(JsonNode document) {
-    JsonNode failure = document.path("last-failure");
+    JsonNode failure = document.path(LAST_FAILURE);
     return new SubscriptionDocument(
         document.path("_id").asText(),
-        revision(document),
-        document.path("token").asText(),
+        Revisions.of(document),
+        document.path(TOKEN).asText(),
+        document.path(MERGED_TOKENS).valueStream().map(JsonNode::asText).toList(),
         document.path("topic").asText(),
         document.path("subscriber").asText(),
         document.path("data"),
@@ -59,15 +74,16 @@ record SubscriptionDocument(
 
   /** The document for a subscription that takes the place of {@code old}, which may be empty. */
   static ObjectNode write(JsonNode old, String topic, String id, JsonNode data) {
-    return Json.object()
-        .put("token", old.path("token").asText(UUID.randomUUID().toString()))
-        .put("topic", topic)
-        .put("subscriber", id)
-        .set("data", data);
+    ObjectNode document =
+        Json.object().put(TOKEN, old.path(TOKEN).asText(UUID.randomUUID().toString()));
+    if (old.has(MERGED_TOKENS)) {
+      document.set(MERGED_TOKENS, old.get(MERGED_TOKENS));
+    }
+    return document.put("topic", topic).put("subscriber", id).set("data", data);
   }
 
   static ObjectNode withFailure(ObjectNode document, Instant at, String reason) {
-    document.putObject("last-failure").put("at", at.toEpochMilli()).put("reason", reason);
+    document.putObject(LAST_FAILURE).put("at", at.toEpochMilli()).put("reason", reason);
     return document;
   }
 

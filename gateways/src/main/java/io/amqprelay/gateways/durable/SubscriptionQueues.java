@@ -45,15 +45,21 @@ final class SubscriptionQueues {
   static void declare(
       AmqpConnection connection, GatewayContext gateway, SubscriptionDocument subscription) {
     String exchange = gateway.exchange();
-    String queue = of(subscription.token());
+    String key = AmqpEvents.binding(subscription.topic());
     connection.ensureExchange(exchange, "topic");
-    createIfMissing(connection, gateway, queue, Map.of());
-    connection.call(
-        channel -> {
-          channel.exchangeDeclare(DUE, "topic", true);
-          channel.queueBind(queue, DUE, "*." + subscription.token());
-          return channel.queueBind(queue, exchange, AmqpEvents.binding(subscription.topic()));
-        });
+    // The first is bound before the others are unbound.
+    for (String token : subscription.tokens()) {
+      String queue = of(token);
+      createIfMissing(connection, gateway, queue, Map.of());
+      connection.call(
+          channel -> {
+            channel.exchangeDeclare(DUE, "topic", true);
+            channel.queueBind(queue, DUE, "*." + token);
+            return token.equals(subscription.token())
+                ? channel.queueBind(queue, exchange, key)
+                : channel.queueUnbind(queue, exchange, key);
+          });
+    }
   }
 
   static void delete(AmqpConnection connection, String token) {

@@ -7,11 +7,13 @@ import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.plugin.Subscription;
 import io.amqprelay.relay.concurrent.DaemonThreads;
 import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.couch.Revisions;
 import io.amqprelay.relay.server.ErrorState;
 import io.amqprelay.relay.server.ReconnectLoop;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -50,6 +52,7 @@ public final class SubscriptionRegistry implements AutoCloseable {
             "timeout", "30000",
             "since", since,
             "include_docs", "true",
+            "style", "all_docs",
             "filter", "_selector");
     JsonNode answer = db.queries().query("_changes", query, selector, this::changed);
     since = answer.path("last_seq").asText(since);
@@ -57,32 +60,80 @@ public final class SubscriptionRegistry implements AutoCloseable {
     loop.succeeded();
   }
 
-  private synchronized void changed(JsonNode row) {
-    SubscriptionDocument known = subscriptions.get(row.path("id").asText());
-    JsonNode document = row.path("doc");
-    if (!row.path("deleted").asBoolean()) {
-      put(SubscriptionDocument.read(document));
-    } else if (known != null && known.revision() < SubscriptionDocument.revision(document)) {
+  /** A row comes from one copy, which may be behind, or have only one branch of a conflict. */
+  private void changed(JsonNode row) {
+    String id = row.path("id").asText();
+    SubscriptionDocument known = subscriptions.get(id);
+    boolean deleted = row.path("deleted").asBoolean();
+    if (db.isReplicated() && (deleted ? known != null : row.path("changes").size() > 1)) {
+      readFromQuorum(id);
+    } else if (!deleted) {
+      put(SubscriptionDocument.read(row.path("doc")));
+    } else if (known != null
+        && known.generation() < Revisions.generation(Revisions.of(row.path("doc")))) {
       end(known);
     }
   }
 
-  /** Adds or replaces a subscription, unless a later revision is known. */
-  synchronized void put(SubscriptionDocument subscription) {
-    SubscriptionDocument known = subscriptions.get(subscription.documentId());
-    if (hasEnded(subscription.token())
-        || (known != null && known.revision() >= subscription.revision())) {
-      return;
+  /**
+   * Adds or replaces a subscription, unless a later revision is known. If its queues are others
+   * than before, a replicated database is read first.
+   */
+  void put(SubscriptionDocument subscription) {
+    boolean replicated = db.isReplicated();
+    synchronized (this) {
+      SubscriptionDocument known = subscriptions.get(subscription.documentId());
+      if (known == null || !replicated || known.tokens().equals(subscription.tokens())) {
+        if (known == null || known.generation() < subscription.generation()) {
+          replace(known, subscription);
+        }
+        return;
+      }
     }
-    if (known != null && !known.token().equals(subscription.token())) {
-      ended.add(known.token());
+    readFromQuorum(subscription.documentId());
+  }
+
+  private void readFromQuorum(String id) {
+    boolean applied = false;
+    while (!applied) {
+      SubscriptionDocument known = subscriptions.get(id);
+      applied = applyUnlessChanged(id, known, SubscriptionConflicts.resolve(db, id));
     }
-    subscriptions.put(subscription.documentId(), subscription);
-    watchers.forEach(Runnable::run);
+  }
+
+  /** A queue ends only by revisions that descend from the one that had it. */
+  private synchronized boolean applyUnlessChanged(
+      String id, @Nullable SubscriptionDocument known, Revisions tree) {
+    if (!Objects.equals(known, subscriptions.get(id))) {
+      return false;
+    }
+    SubscriptionDocument now =
+        tree.live().stream().findFirst().map(SubscriptionDocument::read).orElse(null);
+    if (known != null && tree.includes(known.revision())) {
+      if (now == null) {
+        end(known);
+      } else {
+        replace(known, now);
+      }
+    } else if (now != null && (known == null || !known.tokens().equals(now.tokens()))) {
+      replace(null, now);
+    }
+    return true;
+  }
+
+  /** Ends the queues that only {@code old} has. */
+  private void replace(@Nullable SubscriptionDocument old, SubscriptionDocument now) {
+    if (!hasEnded(now.token())) {
+      if (old != null) {
+        old.tokens().stream().filter(token -> !now.tokens().contains(token)).forEach(ended::add);
+      }
+      subscriptions.put(now.documentId(), now);
+      watchers.forEach(Runnable::run);
+    }
   }
 
   synchronized void end(SubscriptionDocument subscription) {
-    ended.add(subscription.token());
+    ended.addAll(subscription.tokens());
     subscriptions.computeIfPresent(
         subscription.documentId(), (id, known) -> hasEnded(known.token()) ? null : known);
     watchers.forEach(Runnable::run);
@@ -125,9 +176,9 @@ public final class SubscriptionRegistry implements AutoCloseable {
     }
   }
 
-  /** The same subscription with its present data; null if it has ended. */
-  @Nullable SubscriptionDocument latest(SubscriptionDocument subscription) {
-    return hasEnded(subscription.token()) ? null : subscriptions.get(subscription.documentId());
+  /** The subscription of this token, with its present data; null if it has ended. */
+  @Nullable SubscriptionDocument latest(String documentId, String token) {
+    return hasEnded(token) ? null : subscriptions.get(documentId);
   }
 
   /** A watcher is run on each change, and must not block. */

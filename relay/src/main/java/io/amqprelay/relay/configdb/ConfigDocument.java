@@ -15,7 +15,6 @@ import io.amqprelay.relay.server.ServerException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -173,7 +172,7 @@ public final class ConfigDocument {
   public void resolveConflicts() {
     ReplicatedConfig copies = replicated;
     if (copies != null && hasConflicts()) {
-      copies.edit(UnaryOperator.identity());
+      copies.resolveConflicts();
     }
   }
 

@@ -30,11 +30,14 @@ import org.slf4j.LoggerFactory;
 final class ReplicatedConfig {
   private static final Logger log = LoggerFactory.getLogger(ReplicatedConfig.class);
 
-  /** How long a write that lost a race or missed the quorum is made again. */
+  /** How long a write that missed the quorum is made again. */
   private static final Duration RETRYING = Duration.ofSeconds(5);
 
   /** How long a node that has met the others may take to learn of their databases. */
   private static final Duration REJOINING = Duration.ofSeconds(5);
+
+  /** After so many lost races a change becomes a branch, or a busy writer could win them all. */
+  private static final int MOST_RACES = 2;
 
   private static final int MOST_REMEMBERED = 16;
 
@@ -86,11 +89,28 @@ final class ReplicatedConfig {
     }
   }
 
-  /** Returns once a quorum holds the change, which it may make several times, and any merge. */
+  /** Writes the merge and deletes the losers, unless another write comes between. */
+  synchronized void resolveConflicts() {
+    read();
+    List<ObjectNode> live = seen.live();
+    try {
+      if (live.size() > 1 && !merged.equals(live.get(0))) {
+        write(merged.deepCopy());
+      }
+      live.stream().skip(1).forEach(this::deleteMerged);
+    } catch (CouchException e) {
+      if (!e.isConflict()) {
+        throw e;
+      }
+    }
+  }
+
+  /** Returns once a quorum holds the change, which it may make several times. */
   synchronized void edit(UnaryOperator<ObjectNode> change) {
     Deadline deadline = Deadline.in(RETRYING);
     Backoff backoff = new Backoff(Duration.ofMillis(10), Duration.ofMillis(500));
     boolean sent = false;
+    int racesLost = 0;
     while (true) {
       try {
         read();
@@ -99,7 +119,11 @@ final class ReplicatedConfig {
         if (live.isEmpty() || !changed.equals(live.get(0))) {
           // Even a write that is answered with a conflict may have reached one copy.
           sent = true;
-          write(changed.put("_id", ID));
+          if (racesLost < MOST_RACES || live.isEmpty()) {
+            write(changed.put("_id", ID));
+          } else {
+            writeBranch(changed);
+          }
         }
         live.stream().skip(1).forEach(this::deleteMerged);
         return;
@@ -107,7 +131,11 @@ final class ReplicatedConfig {
         if (!sent) {
           throw e;
         }
-        if (deadline.passed() || !(e instanceof CouchException couch) || couch.isDenied()) {
+        if (!(e instanceof CouchException couch) || couch.isDenied()) {
+          throw unconfirmed(e);
+        }
+        boolean lostRace = couch.isConflict() && racesLost++ < MOST_RACES;
+        if (!lostRace && deadline.passed()) {
           throw unconfirmed(e);
         }
         new Sleeper().sleep(backoff.next());
@@ -132,6 +160,14 @@ final class ReplicatedConfig {
       read();
     } else {
       accept(seen.withChild(parent, document));
+    }
+  }
+
+  private void writeBranch(ObjectNode document) {
+    String revision = db.quorumReads().writeBranch(seen, document);
+    read();
+    if (!seen.includes(revision)) {
+      throw new ServerException("CouchDB has not taken the config document's revision " + revision);
     }
   }
 

@@ -73,13 +73,28 @@ public final class Database {
    * deleted.
    */
   public @Nullable ObjectNode readResolved(String id, BinaryOperator<ObjectNode> merge) {
-    List<ObjectNode> live = readBranches(id);
-    ObjectNode merged = live.stream().map(ObjectNode::deepCopy).reduce(merge).orElse(null);
-    if (merged != null && !merged.equals(live.get(0))) {
-      write(merged.put("_rev", Revisions.of(live.get(0))));
+    while (true) {
+      List<ObjectNode> live = readBranches(id);
+      ObjectNode merged = live.stream().map(ObjectNode::deepCopy).reduce(merge).orElse(null);
+      try {
+        if (merged != null && !merged.equals(live.get(0))) {
+          write(merged.put("_rev", Revisions.of(live.get(0))));
+        }
+        live.stream().skip(1).forEach(this::delete);
+        return merged;
+      } catch (CouchException e) {
+        if (!e.isConflict()) {
+          throw e;
+        }
+      }
     }
-    live.stream().skip(1).forEach(this::delete);
-    return merged;
+  }
+
+  /** Resolves a conflict as {@link #readResolved} does, at one request's cost if there is none. */
+  public void resolveIfConflicted(String id, BinaryOperator<ObjectNode> merge) {
+    if (isReplicated() && quorumReads.hasConflicts(id)) {
+      readResolved(id, merge);
+    }
   }
 
   /** The winning revision and then its conflicts, from a quorum; empty if there is no document. */

@@ -10,6 +10,7 @@ import io.amqprelay.config.json.Json;
 import java.net.URLEncoder;
 import java.util.List;
 import java.util.Set;
+import java.util.UUID;
 import org.apache.http.HttpEntity;
 import org.apache.http.entity.ByteArrayEntity;
 import org.apache.http.entity.ContentType;
@@ -52,9 +53,31 @@ public final class QuorumReads {
     return all;
   }
 
+  /**
+   * Stores a document as a child of its {@code _rev}, even if that has a child already. A later
+   * {@link #read} shows whether it was taken.
+   *
+   * @return the new revision
+   */
+  public String writeBranch(Revisions tree, ObjectNode document) {
+    String parent = Revisions.of(document);
+    String revision =
+        (Revisions.generation(parent) + 1) + "-" + UUID.randomUUID().toString().replace("-", "");
+    replicate(
+        tree.withChild(parent, document.deepCopy().put("_rev", revision)).leaves().stream()
+            .filter(leaf -> Revisions.of(leaf).equals(revision))
+            .toList());
+    return revision;
+  }
+
   /** Whether the copies that answer have just these leaves. One small request. */
   public boolean isUnchanged(String id, Revisions seen) {
     return leaves(id, "").leafIds().equals(seen.leafIds());
+  }
+
+  /** Whether the copies that answer have several live branches. One small request. */
+  boolean hasConflicts(String id) {
+    return leaves(id, "").liveIds().size() > 1;
   }
 
   /** An earlier revision; null if compaction has dropped its content. */

@@ -148,6 +148,7 @@ public final class OffsetStore {
 
   private void write(long newEpoch, @Nullable StreamPosition position) {
     ObjectNode document = toJson(newEpoch, position);
+    db.resolveIfConflicted(id(), OffsetStore::later);
     db.update(id(), old -> db.isReplicated() ? later(document, old) : document);
     epoch = newEpoch;
     saved = position;

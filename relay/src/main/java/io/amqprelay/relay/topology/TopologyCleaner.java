@@ -200,6 +200,7 @@ public final class TopologyCleaner {
       ArrayNode listeners = Json.array();
       declared.values().forEach(placement -> listeners.add(toJson(placement)));
       try {
+        config.db().resolveIfConflicted(ID, TopologyCleaner::union);
         config.db().update(ID, old -> old.set("listeners", listeners));
       } catch (RuntimeException e) {
         unsaved.set(true);
