@@ -9,6 +9,7 @@ import javax.net.ssl.SSLContext;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -45,6 +46,17 @@ class TlsIT extends BehindProxies {
       posts.sendWithIds(50);
       posts.awaitOnceInOrder();
       assertThat(cli.run("list").ok().out()).contains(posts.id);
+    }
+  }
+
+  @Test
+  void anAmqpUrlMayNameItsAuthority() {
+    try (var amqps = tlsTo(Server.RABBITMQ, thisHost)) {
+      var url = through(amqps, Server.RABBITMQ, site.cli()).env().get("AMQP_URL");
+      var cli = site.cli().withEnv("AMQP_URL", url + "?cacertfile=" + authority.pemFile());
+      site.startRelay(cli);
+      assertThat(amqps.accepted()).isPositive();
+      assertThat(site.logs()).doesNotContain("are ignored");
     }
   }
 
