@@ -28,6 +28,7 @@ record BenchDatabase(PlainCouchClient couch, String name, List<JsonNode> designs
         .until(
             () -> {
               couch.send("DELETE", name, new byte[0]);
+              couch.send("DELETE", name + "-index", new byte[0]);
               couch.send("PUT", name, new byte[0]);
               designs.forEach(it -> couch.send("POST", name, it.toString().getBytes(UTF_8)));
               return size() == 0;
@@ -77,7 +78,7 @@ record BenchDatabase(PlainCouchClient couch, String name, List<JsonNode> designs
         .pollDelay(Duration.ZERO)
         .atMost(Duration.ofMinutes(20))
         .ignoreExceptionsMatching(e -> String.valueOf(e.getMessage()).contains("\"timeout\""))
-        .until(() -> !couch.feed(name, Workload.feed(0), 10).isEmpty());
+        .until(() -> !couch.feed(name, Workload.FIRST_FEED, 10).isEmpty());
     return query.seconds();
   }
 

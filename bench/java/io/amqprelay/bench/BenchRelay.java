@@ -1,6 +1,7 @@
 package io.amqprelay.bench;
 
 import static io.amqprelay.harness.JsonNodes.json;
+import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -16,6 +17,7 @@ import io.amqprelay.harness.Site;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * A running relay on a site of its own, which a group of trials shares. It first has the relay
@@ -85,7 +87,7 @@ final class BenchRelay implements AutoCloseable {
     ObjectNode document = sample.deepCopy();
     document.put("_id", withEnding(sample.get("_id").asText(), documents));
     document.put("seq", sample.get("seq").asLong() + documents++);
-    document.put("feed", Workload.feed(n)).put("routing_key", Workload.feed(n));
+    document.put("feed", backlog.feed(n)).put("routing_key", backlog.feed(n));
     if (backlog.ids() != Ids.NONE) {
       document.withObjectProperty("properties").put("message_id", backlog.ids().next());
     }
@@ -95,6 +97,36 @@ final class BenchRelay implements AutoCloseable {
   /** An id of the same length, that sorts near the given one. */
   static String withEnding(String id, int number) {
     return id.substring(0, id.length() - COUNTER_DIGITS) + "%08x".formatted(number);
+  }
+
+  /**
+   * Waits until the relay has indexed these databases and CouchDB builds no view, so that what is
+   * timed next pays for neither. A release with no index has only the second to wait for.
+   */
+  void awaitIndexed(String... databases) {
+    await("the index of " + List.of(databases))
+        .pollInSameThread()
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(300))
+        .during(Duration.ofMillis(1_200))
+        .atMost(Duration.ofMinutes(20))
+        .until(
+            () ->
+                site.couch().get("_active_tasks").findValues("design_document").isEmpty()
+                    && Stream.of(databases).allMatch(this::isIndexed));
+  }
+
+  private boolean isIndexed(String db) {
+    JsonNode indexes = site.rpc().status().get("indexes");
+    return indexes == null
+        || (site.couch().exists(db + "-index/head")
+            && indexes
+                .valueStream()
+                .filter(it -> it.get("db").asText().equals(db))
+                .anyMatch(
+                    it ->
+                        it.get("state").asText().equals("ready")
+                            && it.get("behind").asInt() < 100));
   }
 
   /** Adds a listener for each queue. */
@@ -129,6 +161,7 @@ final class BenchRelay implements AutoCloseable {
     try (site) {
       process.terminate();
       site.couch().delete(site.messageDb());
+      site.couch().send("DELETE", site.messageDb() + "-index", new byte[0]);
     }
   }
 }

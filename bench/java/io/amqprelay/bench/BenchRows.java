@@ -6,6 +6,7 @@ import static io.amqprelay.bench.BenchRow.Target.atMost;
 import static io.amqprelay.harness.JsonNodes.json;
 
 import io.amqprelay.bench.BenchRow.Target;
+import io.amqprelay.bench.FirstPage.Question;
 import io.amqprelay.bench.Workload.Ids;
 import java.nio.file.Path;
 import java.util.List;
@@ -17,6 +18,7 @@ import java.util.stream.Stream;
  */
 final class BenchRows {
   private static final Workload STANDARD = new Workload(60_000, 200, "classic", 1, Ids.NONE);
+  private static final Workload SPREAD = STANDARD.over(5_000);
   private static final String CEILING = "ceiling";
 
   private BenchRows() {}
@@ -35,6 +37,10 @@ final class BenchRows {
             shaped(),
             whereAndDrop(),
             firstPage(),
+            afterBurst(),
+            readable(),
+            spreadDrain(),
+            lookUps(),
             fanOut())
         .flatMap(List::stream)
         .toList();
@@ -215,15 +221,70 @@ final class BenchRows {
   }
 
   private static List<BenchRow> firstPage() {
-    var pages = new Trial("first-page", "pages", 5, new FirstPage(STANDARD.sized(5_000, 200)));
+    var pages =
+        new Trial(
+            "first-page", "pages", 5, new FirstPage(STANDARD.sized(5_000, 200), Question.FEED));
     return List.of(
         new BenchRow(
             "first-page",
             "a feed's first page, 50,000 documents",
-            pages.figure(FirstPage.LARGE, "ms"),
+            pages.figure(Question.FEED.large(), "ms"),
             "5,000 documents",
-            pages.figure(FirstPage.SMALL, "ms"),
+            pages.figure(Question.FEED.small(), "ms"),
             atMost(2)));
+  }
+
+  private static List<BenchRow> afterBurst() {
+    var view = new Trial("burst", "view", 3, Ceiling.thenQuery(SPREAD));
+    var index = new Trial("burst", "index", 3, new ReadAfterDrain(SPREAD, "warm"));
+    return List.of(
+        new BenchRow(
+            "burst",
+            "a feed's last ten through the relay, after a burst",
+            index.figure(ReadAfterDrain.WAIT, "s"),
+            "the view",
+            view.figure(BenchDatabase.FIRST_QUERY, "s"),
+            atMost(0.2)));
+  }
+
+  private static List<BenchRow> readable() {
+    var backlog = SPREAD.sized(200_000, 200);
+    var ceiling = new Trial("readable", CEILING, 3, Ceiling.of(backlog)).rate();
+    var relay = new Trial("readable", "relay", 3, new ReadAfterDrain(backlog, "lazy")).rate();
+    return List.of(
+        new BenchRow(
+            "readable",
+            "stored and readable, feed-view lazy",
+            relay,
+            CEILING,
+            ceiling,
+            atLeast(0.55)));
+  }
+
+  private static List<BenchRow> spreadDrain() {
+    var ceiling = new Trial("spread", CEILING, 5, Ceiling.of(SPREAD)).rate();
+    var relay = new Trial("spread", "relay", 5, DrainMeasurement.of(SPREAD)).rate();
+    return List.of(
+        new BenchRow(
+            "spread", "classic queue, 5,000 feeds", relay, CEILING, ceiling, atLeast(0.8)));
+  }
+
+  private static List<BenchRow> lookUps() {
+    var both = new FirstPage(SPREAD.sized(20_000, 200), Question.CORRELATION_ID, Question.PATTERN);
+    var pages = new Trial("look-up", "pages", 3, both);
+    return List.of(
+        lookUp("by correlation id", pages, Question.CORRELATION_ID),
+        lookUp("a first page of orders.*", pages, Question.PATTERN));
+  }
+
+  private static BenchRow lookUp(String title, Trial pages, Question question) {
+    return new BenchRow(
+        "look-up",
+        title + ", 200,000 documents",
+        pages.figure(question.large(), "ms"),
+        "20,000 documents",
+        pages.figure(question.small(), "ms"),
+        atMost(2));
   }
 
   private static List<BenchRow> fanOut() {

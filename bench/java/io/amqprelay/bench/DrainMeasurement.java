@@ -77,6 +77,7 @@ final class DrainMeasurement {
     Map<String, Double> figures = new HashMap<>();
     long wanted = relay.messages().size() + backlog.count();
     try (Queued queued = backlog.publish(relay.site())) {
+      relay.awaitIndexed(relay.messages().name());
       Stopwatch draining = Stopwatch.start();
       relay.add(queued, command);
       watch.during(figures);

@@ -91,6 +91,7 @@ final class FilledDatabase {
             JsonNodes.texts(rows, "/id").stream().filter(id -> !id.startsWith("_design/")).toList();
       }
       database.queryFeed();
+      relay.awaitIndexed(database.name());
       return measurement.take(relay, scale);
     };
   }

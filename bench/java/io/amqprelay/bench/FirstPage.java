@@ -1,61 +1,118 @@
 package io.amqprelay.bench;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.relay.couch.CouchClient;
 import io.amqprelay.relay.read.FeedQuery;
 import io.amqprelay.relay.read.Feeds;
+import io.amqprelay.relay.read.Selection;
 import io.amqprelay.relay.server.Endpoint;
 import io.amqprelay.relay.server.TlsTrust;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
 /**
- * The median time for a feed's last ten messages, in a database and in one with ten times the
+ * The median time for a selection's last ten messages, in a database and in one with ten times the
  * documents. Both are filled and indexed once, and then asked in turns by the relay's own query.
  */
 final class FirstPage implements Measurement {
-  static final String SMALL = "small";
-  static final String LARGE = "large";
+  /** What is asked for. */
+  enum Question {
+    FEED,
+    CORRELATION_ID,
+    PATTERN;
+
+    String small() {
+      return name() + " small";
+    }
+
+    String large() {
+      return name() + " large";
+    }
+  }
 
   private static final int QUERIES = 200;
 
+  /** So many messages in a row share a correlation id. */
+  private static final int CORRELATED = 5;
+
   private final Workload backlog;
+  private final List<Question> questions;
   private List<BenchDatabase> databases = List.of();
 
-  FirstPage(Workload backlog) {
+  FirstPage(Workload backlog, Question... questions) {
     this.backlog = backlog;
+    this.questions = List.of(questions);
   }
 
   @Override
   public Map<String, Double> take(BenchRelay relay, Scale scale) throws Exception {
+    int count = scale.of(backlog.count());
     if (databases.isEmpty()) {
-      int count = scale.of(backlog.count());
-      databases =
-          List.of(fill(relay, relay.elsewhere(), count), fill(relay, relay.messages(), 10 * count));
+      databases = List.of(relay.elsewhere(), relay.messages());
+      fill(relay, databases.get(0), count);
+      fill(relay, databases.get(1), 10 * count);
+      String small = databases.get(0).name();
+      relay
+          .site()
+          .editConfig(config -> config.put("feed-view", "lazy").putArray("allowed-dbs").add(small));
+      relay.awaitIndexed(small, databases.get(1).name());
     }
     var endpoint = Endpoint.parse(relay.site().servers().couchUrl(), "CouchDB", "http", 80, 443);
+    Map<String, Double> figures = new HashMap<>();
     try (CouchClient couch = new CouchClient(endpoint, new TlsTrust(null))) {
-      List<Double> small = new ArrayList<>();
-      List<Double> large = new ArrayList<>();
-      for (int n = 0; n < QUERIES; n++) {
-        small.add(milliseconds(couch, databases.get(0), n));
-        large.add(milliseconds(couch, databases.get(1), n));
+      for (Question question : questions) {
+        List<Double> small = new ArrayList<>();
+        List<Double> large = new ArrayList<>();
+        for (int i = 0; i < scale.timed(QUERIES); i++) {
+          small.add(
+              milliseconds(couch, databases.get(0), selection(question, i * count / QUERIES)));
+          large.add(
+              milliseconds(couch, databases.get(1), selection(question, i * 10 * count / QUERIES)));
+        }
+        figures.put(question.small(), RoundFigures.median(small));
+        figures.put(question.large(), RoundFigures.median(large));
       }
-      return Map.of(SMALL, RoundFigures.median(small), LARGE, RoundFigures.median(large));
     }
+    return figures;
   }
 
-  private BenchDatabase fill(BenchRelay relay, BenchDatabase database, int count) throws Exception {
-    Ceiling.write(database, count, n -> relay.document(backlog, n));
-    database.queryFeed();
-    return database;
+  private void fill(BenchRelay relay, BenchDatabase database, int count) throws Exception {
+    Ceiling.write(
+        database,
+        count,
+        n -> {
+          ObjectNode document = relay.document(backlog, n).put("feed", feed(n));
+          document.withObjectProperty("properties").put("correlation_id", correlationId(n));
+          return document;
+        });
   }
 
-  private static double milliseconds(CouchClient couch, BenchDatabase database, int n) {
+  /** A tenth of the feeds are under {@code orders}. */
+  private String feed(int n) {
+    return n % 10 == 9 ? backlog.feed(n).replace("user.", "orders.") : backlog.feed(n);
+  }
+
+  private static String correlationId(int n) {
+    return "order-" + n / CORRELATED;
+  }
+
+  /** One that has at least one message, and the nth unless it is the pattern. */
+  private Selection selection(Question question, int n) {
+    return switch (question) {
+      case FEED -> Selection.ofFeed(feed(n));
+      case CORRELATION_ID -> Selection.ALL.withIds(correlationId(n), null);
+      case PATTERN -> Selection.ALL.withPatterns(List.of("orders.*"), "match");
+    };
+  }
+
+  private static double milliseconds(
+      CouchClient couch, BenchDatabase database, Selection selection) {
     Feeds feeds = new Feeds(couch.database(database.name()));
     Stopwatch query = Stopwatch.start();
-    if (feeds.page(FeedQuery.newest(Workload.feed(n), 10)).messages().isEmpty()) {
-      throw new IllegalStateException(Workload.feed(n) + " is empty; use a larger --scale");
+    if (feeds.page(new FeedQuery(selection, 10, null, true)).messages().isEmpty()) {
+      throw new IllegalStateException(selection + " is empty; use a larger --scale");
     }
     return query.seconds() * 1_000;
   }

@@ -97,7 +97,7 @@ final class PublishingMeasurement implements Measurement {
         String body = backlog.body(n);
         String request =
             "POST /publish/%s HTTP/1.1\r\nHost: localhost\r\nX-API-Key: %s\r\nContent-Length: %d\r\n\r\n%s"
-                .formatted(Workload.feed(n), Http.KEY, body.length(), body);
+                .formatted(backlog.feed(n), Http.KEY, body.length(), body);
         socket.getOutputStream().write(request.getBytes(UTF_8));
         var answer = new StringBuilder();
         // An answer ends with its JSON object.
@@ -123,7 +123,7 @@ final class PublishingMeasurement implements Measurement {
       @Override
       public void publish(int n) throws Exception {
         var message =
-            Amqp.Message.of(Workload.feed(n), backlog.body(n)).withId(UUID.randomUUID().toString());
+            Amqp.Message.of(backlog.feed(n), backlog.body(n)).withId(UUID.randomUUID().toString());
         channel.basicPublish(
             site.eventExchange(), message.routingKey(), true, message.properties(), message.body());
         channel.waitForConfirmsOrDie(60_000);

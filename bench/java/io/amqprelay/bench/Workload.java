@@ -11,8 +11,8 @@ import java.util.Map;
 import java.util.Random;
 import java.util.UUID;
 
-/** Persistent JSON messages for 100 feeds, spread evenly over some queues. */
-record Workload(int count, int bodyBytes, String queueType, int queues, Ids ids) {
+/** Persistent JSON messages for some feeds, spread evenly over some queues. */
+record Workload(int count, int bodyBytes, String queueType, int queues, Ids ids, int feeds) {
   /** What the messages have for a {@code message_id}. */
   enum Ids {
     NONE,
@@ -50,26 +50,34 @@ record Workload(int count, int bodyBytes, String queueType, int queues, Ids ids)
     }
   }
 
-  private static final int FEEDS = 100;
+  static final String FIRST_FEED = "user.0";
+
+  Workload(int count, int bodyBytes, String queueType, int queues, Ids ids) {
+    this(count, bodyBytes, queueType, queues, ids, 100);
+  }
+
+  Workload over(int feedCount) {
+    return new Workload(count, bodyBytes, queueType, queues, ids, feedCount);
+  }
 
   Workload sized(int messages, int bytes) {
-    return new Workload(messages, bytes, queueType, queues, ids);
+    return new Workload(messages, bytes, queueType, queues, ids, feeds);
   }
 
   Workload in(String type, int queueCount) {
-    return new Workload(count, bodyBytes, type, queueCount, ids);
+    return new Workload(count, bodyBytes, type, queueCount, ids, feeds);
   }
 
   Workload with(Ids other) {
-    return new Workload(count, bodyBytes, queueType, queues, other);
+    return new Workload(count, bodyBytes, queueType, queues, other, feeds);
   }
 
   Workload at(Scale scale) {
     return sized(scale.timed(count), bodyBytes);
   }
 
-  static String feed(int n) {
-    return "user." + n % FEEDS;
+  String feed(int n) {
+    return "user." + n % feeds;
   }
 
   /** Random words, since CouchDB compresses what it stores and would make light of padding. */

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * The config document's keys that hold for the whole relay.
  *
  * @param queueType of the durable queues that the relay creates; null leaves it to the virtual host
+ * @param lazyFeedView whether the feed view is left to its first reader
  */
 public record RelaySettings(
     String amqpHost,
@@ -22,10 +23,18 @@ public record RelaySettings(
     String messageDb,
     int maxMessageBytes,
     List<String> allowedDbs,
-    @Nullable QueueKind queueType) {
+    @Nullable QueueKind queueType,
+    boolean lazyFeedView) {
   public static final RelaySettings DEFAULTS =
       new RelaySettings(
-          "localhost", 5672, "amqp-relay-command", "amqp-messages", 128 << 20, List.of(), null);
+          "localhost",
+          5672,
+          "amqp-relay-command",
+          "amqp-messages",
+          128 << 20,
+          List.of(),
+          null,
+          false);
 
   /** RabbitMQ cannot be set to take a larger message. */
   public static final int LARGEST_MESSAGE = 512 << 20;
@@ -43,7 +52,16 @@ public record RelaySettings(
             name(fields, "message-db", DEFAULTS.messageDb), fields.path("message-db")),
         fields.number("max-message-bytes", 1, LARGEST_MESSAGE, DEFAULTS.maxMessageBytes),
         fields.list("allowed-dbs", DatabaseName::read),
-        queueType(fields));
+        queueType(fields),
+        lazyFeedView(fields));
+  }
+
+  private static boolean lazyFeedView(Fields fields) {
+    String mode = requireNonNullElse(fields.text("feed-view"), "warm").strip();
+    if (!mode.equalsIgnoreCase("warm") && !mode.equalsIgnoreCase("lazy")) {
+      throw fields.error("feed-view", "must be warm or lazy");
+    }
+    return mode.equalsIgnoreCase("lazy");
   }
 
   private static @Nullable QueueKind queueType(Fields fields) {
@@ -59,6 +77,11 @@ public record RelaySettings(
                 fields.error(
                     "queue-type",
                     "must be quorum or classic; leave it out to get the virtual host's default"));
+  }
+
+  /** The databases that a listener or a query may name, the message database first. */
+  public List<String> databases() {
+    return Stream.concat(Stream.of(messageDb), allowedDbs.stream()).distinct().toList();
   }
 
   /**

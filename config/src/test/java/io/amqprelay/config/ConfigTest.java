@@ -2,8 +2,10 @@ package io.amqprelay.config;
 
 import static io.amqprelay.config.Samples.json;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.config.json.Json;
 import java.util.Random;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -22,6 +24,15 @@ class ConfigTest {
 
     assertThat(config.settings().amqpPort()).isEqualTo(1);
     assertThat(config.unknownKeys()).containsExactly("note");
+  }
+
+  @Test
+  void theFeedViewIsWarmOrLazy() {
+    assertThat(Config.read(Json.object()).settings().lazyFeedView()).isFalse();
+    assertThat(Config.read(Json.object().put("feed-view", "Lazy ")).settings().lazyFeedView())
+        .isTrue();
+    assertThatThrownBy(() -> Config.read(Json.object().put("feed-view", "off")))
+        .hasMessage("feed-view: must be warm or lazy");
   }
 
   @Test

@@ -12,6 +12,7 @@ import io.amqprelay.relay.configdb.ConfigDocument;
 import io.amqprelay.relay.couch.CouchClient;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.index.RecentWrites;
 import io.amqprelay.relay.read.MessageReader;
 import io.amqprelay.relay.rejected.RejectedMessages;
 import io.amqprelay.relay.server.Endpoint;
@@ -23,9 +24,18 @@ import java.util.function.Function;
  * The servers that a relay or a command works with.
  *
  * @param broker the broker for a config document's settings, which a URL may override
+ * @param recentWrites what this process has written, which its queries need not read again
  */
 public record Installation(
-    CouchClient couch, Database configDb, Function<RelaySettings, Broker> broker) {
+    CouchClient couch,
+    Database configDb,
+    Function<RelaySettings, Broker> broker,
+    RecentWrites recentWrites) {
+  public Installation(
+      CouchClient couch, Database configDb, Function<RelaySettings, Broker> broker) {
+    this(couch, configDb, broker, new RecentWrites());
+  }
+
   /** Touches no server. */
   public static Installation of(
       Endpoint couchDb, TlsTrust trust, String configDb, Function<RelaySettings, Broker> broker) {
@@ -34,7 +44,7 @@ public record Installation(
   }
 
   public MessageReader messages(Config config) {
-    return new MessageReader(couch, config);
+    return new MessageReader(couch, recentWrites, config);
   }
 
   public RejectedMessages rejected(Config config) {

@@ -14,6 +14,7 @@ import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.concurrent.Sleeper;
 import io.amqprelay.relay.configdb.ConfigDocument;
 import io.amqprelay.relay.couch.CouchException;
+import io.amqprelay.relay.index.Indexer;
 import io.amqprelay.relay.reconcile.AddedListener;
 import io.amqprelay.relay.reconcile.CheckedSpec;
 import io.amqprelay.relay.reconcile.ListenerCommands;
@@ -56,6 +57,7 @@ public final class Relay implements AutoCloseable {
   private final ListenerReconciler listeners;
   private final ListenerCommands commands;
   private final Supervisor supervisor;
+  private final Indexer indexer;
   private final List<Runnable> watchers = new CopyOnWriteArrayList<>();
   private final Sleeper nextRead = new Sleeper();
   private volatile boolean closed;
@@ -77,10 +79,12 @@ public final class Relay implements AutoCloseable {
     watchers.add(reconcileSoon);
     ConfigDocument document = new ConfigDocument(installation.configDb(), notifyWatchers);
     config = document;
+    indexer = new Indexer(installation.couch(), installation.recentWrites());
     store =
         new DatabaseWriters(
             installation.couch(),
-            () -> document.current().settings().messageDb(),
+            () -> document.current().settings(),
+            indexer,
             observer,
             reconcileSoon);
     listeners = new ListenerReconciler(store, config, builtIn, reconcileSoon);
@@ -105,6 +109,8 @@ public final class Relay implements AutoCloseable {
           DaemonThreads.start("supervisor", supervisor);
           new TwinResolver(installation.couch(), store, config::current, this::isLeader)
               .start(() -> closed);
+          indexer.start(
+              () -> config.current().settings(), () -> booted() && isLeader(), () -> closed);
         }
         backoff.reset();
         nextRead.sleep(BETWEEN_READS);
@@ -253,7 +259,8 @@ public final class Relay implements AutoCloseable {
         new NodesInUse(installation.couch().node(), installation.couch().endpoint().nodes()),
         mistake == null,
         List.copyOf(problems),
-        listeners.statuses(outage));
+        listeners.statuses(outage),
+        indexer.statuses());
   }
 
   private NodesInUse brokerNodes() {

@@ -3,6 +3,7 @@ package io.amqprelay.relay;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.json.Json;
+import io.amqprelay.relay.index.IndexStatus;
 import io.amqprelay.relay.reconcile.ListenerStatus;
 import java.util.List;
 
@@ -21,7 +22,8 @@ public record RelayStatus(
     NodesInUse couchdb,
     boolean configValid,
     List<String> problems,
-    List<ListenerStatus> listeners) {
+    List<ListenerStatus> listeners,
+    List<IndexStatus> indexes) {
   public ObjectNode toJson() {
     ObjectNode json =
         Json.object().put("relay", relay).put("lead", leader).put("has-leader", hasLeader);
@@ -32,6 +34,7 @@ public record RelayStatus(
     problems.forEach(json.putArray("problems")::add);
     ArrayNode items = json.putArray("listeners");
     listeners.forEach(listener -> items.add(listener.toJson()));
+    json.putArray("indexes").addAll(indexes.stream().map(IndexStatus::toJson).toList());
     return json;
   }
 }

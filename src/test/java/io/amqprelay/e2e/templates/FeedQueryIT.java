@@ -106,6 +106,16 @@ class FeedQueryIT {
   }
 
   @Test
+  void aWholeSelectionComesAPageAtATime() {
+    var numbers = new ArrayList<List<String>>();
+    feeds
+        .pages(FeedQuery.oldest("days", 3).withDates(dates(null, "2026-12-02")))
+        .forEach(page -> numbers.add(texts(page.messages(), "/body/n")));
+
+    assertThat(numbers).containsExactly(List.of("0", "1", "2"), List.of("3"));
+  }
+
+  @Test
   void datesGoThroughTheIndex() {
     var filter = Filter.parse("{\"data\":\"even=true\",\"date_end\":\"2026-12-03\"}", "filter");
     var page =
@@ -205,13 +215,13 @@ class FeedQueryIT {
     var listed = new ArrayList<Feeds.Count>();
     Cursor next = null;
     do {
-      var listing = feeds.list(next, 1);
+      var listing = feeds.list("", next, 1);
       assertThat(listing.feeds()).hasSize(1);
       listed.addAll(listing.feeds());
       next = listing.next() == null ? null : Cursor.parse(listing.next().toString());
     } while (next != null);
 
-    assertThat(listed).isEqualTo(feeds.list(null, 100).feeds());
+    assertThat(listed).isEqualTo(feeds.list("", null, 100).feeds());
     assertThat(listed)
         .filteredOn(count -> names.contains(count.feed()))
         .containsExactlyElementsOf(

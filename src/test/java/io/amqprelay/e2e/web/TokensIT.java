@@ -64,6 +64,20 @@ class TokensIT {
     }
   }
 
+  @Test
+  void aTokenFindsCountsAndDownloadsItsOwnMessages() {
+    for (var path : List.of("/messages", "/messages?correlation_id=both&limit=1")) {
+      var page = http.send(bearer(path)).json();
+      assertThat(texts(page.get("messages"), "/_id")).containsExactly(ownId);
+      assertThat(page.get("next").isNull()).as("no sign of another feed's message").isTrue();
+    }
+    assertThat(http.send(bearer("/feeds/user.own/count")).json().get("count").asInt()).isEqualTo(1);
+    assertThat(http.send(bearer("/messages/" + ownId)).json().get("_id").asText()).isEqualTo(ownId);
+    assertThat(http.send(bearer("/messages/" + ownId + "/body")).text()).contains("own");
+    assertThat(http.send(bearer("/messages/" + otherId)).error().replace(otherId, "none"))
+        .isEqualTo(http.send(bearer("/messages/none")).error());
+  }
+
   /** Walks the description, which a unit test holds equal to the routes. */
   @Test
   void noRouteGivesATokenAnythingElse() {

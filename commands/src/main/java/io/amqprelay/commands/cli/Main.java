@@ -44,6 +44,8 @@ public final class Main {
           Map.entry("status", StatusCommand.class),
           Map.entry("publish", PublishCommand.class),
           Map.entry("feed", FeedCommand.class),
+          Map.entry("find", FindCommand.class),
+          Map.entry("feeds", FeedsCommand.class),
           Map.entry("token", TokenCommand.class),
           Map.entry("rejected", RejectedCommand.class));
 

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** Relays' statuses as text. It remembers the last ones, for rates. Not thread-safe. */
 final class StatusTable {
   private static final List<String> COUNTS = List.of("stored", "repeated", "rejected", "filtered");
+  private static final int FAR_BEHIND = 1_000;
 
   private final boolean withRates;
   private Map<List<String>, JsonNode> before = Map.of();
@@ -52,6 +53,7 @@ final class StatusTable {
           heading.toString()
               + table
               + warnings(status.path("listeners"))
+              + indexes(status.path("indexes"))
               + gateways(status.path("gateways")));
     }
     before = seen;
@@ -67,6 +69,24 @@ final class StatusTable {
       }
     }
     return lines.toString();
+  }
+
+  /** Only those that are worth a look: a ready one is nearly always a few changes behind. */
+  private static String indexes(JsonNode indexes) {
+    TextTable table = new TextTable().add("INDEX OF", "STATE", "BEHIND", "ERROR");
+    boolean any = false;
+    for (JsonNode index : indexes) {
+      String state = index.path("state").asText();
+      if (state.equals("failed") || index.path("behind").asLong() >= FAR_BEHIND) {
+        any = true;
+        table.add(
+            index.path("db").asText(),
+            state,
+            index.path("behind").asText("-"),
+            index.path("error").asText(""));
+      }
+    }
+    return any ? "\n" + table : "";
   }
 
   private static String gateways(JsonNode gateways) {

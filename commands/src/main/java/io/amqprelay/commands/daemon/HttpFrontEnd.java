@@ -7,6 +7,7 @@ import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.auth.Right;
 import io.amqprelay.http.api.FeedRoutes;
 import io.amqprelay.http.api.LiveStreams;
+import io.amqprelay.http.api.MessageRoutes;
 import io.amqprelay.http.api.OpenApi;
 import io.amqprelay.http.api.RejectedRoutes;
 import io.amqprelay.http.events.HttpEvents;
@@ -94,6 +95,12 @@ public final class HttpFrontEnd {
       routes.add(Route.get("/status", Right.READ, call -> Reply.json(200, status.get())));
       routes.addAll(
           new FeedRoutes(() -> servers.messages(config.get()), limiter, streams).routes());
+      routes.addAll(
+          new MessageRoutes(
+                  () -> servers.messages(config.get()),
+                  () -> servers.rejected(config.get()),
+                  limiter)
+              .routes());
       routes.addAll(new RejectedRoutes(() -> servers.rejected(config.get())).routes());
       routes.addAll(events.routes(limiter));
       routes.add(new RpcRoute(relay).route());

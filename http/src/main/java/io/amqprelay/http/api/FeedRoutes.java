@@ -4,11 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.filter.DateRange;
-import io.amqprelay.config.filter.Filter;
 import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.config.json.Json;
-import io.amqprelay.config.where.Where;
 import io.amqprelay.gateways.auth.Right;
 import io.amqprelay.http.server.HttpCall;
 import io.amqprelay.http.server.Reply;
@@ -24,7 +21,7 @@ import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The list of feeds, a feed's pages, and its live stream. */
+/** The list of feeds, a feed's count, and the pages and live streams of a feed or a selection. */
 public final class FeedRoutes {
   private final Supplier<MessageReader> messages;
   private final ResponseLimiter limiter;
@@ -40,30 +37,48 @@ public final class FeedRoutes {
   public List<Route> routes() {
     return List.of(
         Route.get("/feeds", Right.READ, this::list),
-        Route.get("/feeds/{feed}", Right.READ, this::page).orToken(),
+        Route.get("/feeds/{feed}", Right.READ, this::pageOfFeed).orToken(),
+        Route.get("/feeds/{feed}/count", Right.READ, this::count).orToken(),
+        Route.get("/messages", Right.READ, this::pageOfSelection).orToken(),
         Route.stream("/feeds/{feed}/live", Right.READ, this::live).orToken(),
         Route.stream("/messages/live", Right.READ, this::liveSelection).orToken());
   }
 
-  private Reply list(HttpCall call) {
-    call.expectOnly("limit", "after", "db");
+  private Reply list(HttpCall call) throws InterruptedException {
+    call.expectOnly("prefix", "limit", "after", "db");
+    String prefix = requireNonNullElse(call.query("prefix"), "");
     int limit = call.number("limit", 100, 1, Feeds.PAGE_LIMIT);
     Cursor after = cursor(call, "after");
-    Feeds.Listing listing = feeds(call).list(after, limit);
+    Feeds feeds = feeds(call);
+    Feeds.Listing listing = limiter.read(() -> feeds.list(prefix, after, limit));
     ObjectNode answer = answer("feeds", listing.feeds(), listing.next());
     return Reply.json(200, answer.putPOJO("dbs", messages.get().names()));
   }
 
-  private Reply page(HttpCall call) {
+  private Reply count(HttpCall call) throws InterruptedException {
+    call.expectOnly("db", "feed");
+    String feed = feed(call);
+    Feeds feeds = feeds(call);
+    return Reply.json(200, new Feeds.Count(feed, limiter.read(() -> feeds.count(feed))));
+  }
+
+  private Reply pageOfFeed(HttpCall call) {
     call.expectOnly("limit", "before", "since", "until", "filter", "where", "db", "feed");
-    FeedQuery query =
-        FeedQuery.newest(feed(call), call.number("limit", 10, 1, Feeds.PAGE_LIMIT))
-            .withCursor(cursor(call, "before"))
-            .withFilter(filter(call))
-            .withWhere(where(call))
-            .withDates(
-                DateRange.since(call.query("since"), "since")
-                    .and(DateRange.until(call.query("until"), "until")));
+    return page(call, SelectionParameters.narrow(call, Selection.ofFeed(feed(call))), true);
+  }
+
+  private Reply pageOfSelection(HttpCall call) {
+    Selection selection = SelectionParameters.read(call, "limit", "before", "order", "db");
+    String order = requireNonNullElse(call.query("order"), "newest");
+    if (!order.matches("(?i)newest|oldest")) {
+      throw new ConfigException("order", "must be newest or oldest");
+    }
+    return page(call, selection, order.equalsIgnoreCase("newest"));
+  }
+
+  private Reply page(HttpCall call, Selection selection, boolean newestFirst) {
+    int limit = call.number("limit", 10, 1, Feeds.PAGE_LIMIT);
+    FeedQuery query = new FeedQuery(selection, limit, cursor(call, "before"), newestFirst);
     Feeds feeds = feeds(call);
     return new Reply(
         200, Reply.JSON, out -> limiter.send(() -> Json.bytes(read(feeds, query)), out));
@@ -97,14 +112,6 @@ public final class FeedRoutes {
   private static String feed(HttpCall call) {
     return call.requireFeed(
         call.hasQuery("feed") ? requireNonNullElse(call.query("feed"), "") : call.path("feed"));
-  }
-
-  private static Filter filter(HttpCall call) {
-    return Filter.parse(call.query("filter"), "filter");
-  }
-
-  private static Where where(HttpCall call) {
-    return Where.parse(call.query("where"), "where");
   }
 
   private static @Nullable Cursor cursor(HttpCall call, String name) {

@@ -12,7 +12,7 @@ import java.util.List;
 /** The API's description, joined from one file for each group of routes. */
 public final class OpenApi {
   private static final List<String> PARTS =
-      List.of("relay", "rpc", "feeds", "live", "rejected", "events");
+      List.of("relay", "rpc", "feeds", "messages", "live", "rejected", "events");
 
   private OpenApi() {}
 

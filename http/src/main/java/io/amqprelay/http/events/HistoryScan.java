@@ -37,22 +37,13 @@ final class HistoryScan {
   /** The next page's events, which may be none. */
   List<JsonNode> nextPage() {
     int limit = (int) Math.min(most - found, Feeds.PAGE_LIMIT);
-    Feeds.Page page =
-        history.page(
-            new FeedQuery(
-                from.feed(),
-                limit,
-                next,
-                from.filter(),
-                from.where(),
-                from.dates(),
-                from.newestFirst()));
+    Feeds.Page page = history.page(from.withLimit(limit).withCursor(next));
     List<JsonNode> events = page.messages();
     found += events.size();
     scanned += page.scanned();
     next = page.next();
     ended = next == null;
-    tooCostly = page.metScanLimit() && !from.where().isAll();
+    tooCostly = page.metScanLimit() && !from.selection().where().isAll();
     return events;
   }
 

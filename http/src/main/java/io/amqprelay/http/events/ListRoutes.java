@@ -32,7 +32,7 @@ record ListRoutes(HttpEvents gateway, ResponseLimiter limiter) {
     values.call().expectOnly("limit", "page", "filter", "where", "before");
     FeedQuery query = values.query("before", true);
     String again = values.text("same-event");
-    if (again != null && !again.equals(query.feed())) {
+    if (again != null && !query.selection().takesFeed(again)) {
       throw new HttpError(400, "the segment after the page must name the event again");
     }
     int limit = values.number("limit", DEFAULT_LIMIT, Feeds.PAGE_LIMIT);

@@ -1,6 +1,5 @@
 package io.amqprelay.http.events;
 
-import io.amqprelay.config.filter.DateRange;
 import io.amqprelay.config.filter.Filter;
 import io.amqprelay.config.where.Where;
 import io.amqprelay.gateways.auth.Right;
@@ -11,6 +10,7 @@ import io.amqprelay.http.server.Reply;
 import io.amqprelay.http.server.Route;
 import io.amqprelay.relay.read.Cursor;
 import io.amqprelay.relay.read.FeedQuery;
+import io.amqprelay.relay.read.Selection;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -58,13 +58,10 @@ record PathOrQueryValues(HttpCall call, List<String> present) {
   /** The event's feed, with the filter, from the cursor in the query parameter {@code cursor}. */
   FeedQuery query(String cursor, boolean newestFirst) {
     String from = call.query(cursor);
-    return new FeedQuery(
-        HttpEvents.checked(() -> Message.checkTopic(call.path("event"))),
-        1,
-        from == null ? null : Cursor.parse(from),
-        Filter.parse(text("filter"), "filter"),
-        Where.parse(call.query("where"), "where"),
-        DateRange.ALWAYS,
-        newestFirst);
+    Selection selection =
+        Selection.ofFeed(HttpEvents.checked(() -> Message.checkTopic(call.path("event"))))
+            .withFilter(Filter.parse(text("filter"), "filter"))
+            .withWhere(Where.parse(call.query("where"), "where"));
+    return new FeedQuery(selection, 1, from == null ? null : Cursor.parse(from), newestFirst);
   }
 }

@@ -21,6 +21,7 @@ final class StatusMeters {
       List.of("running", "draining", "waiting", "failed", "standby", "paused");
   private static final List<String> GATEWAY_STATES =
       List.of("running", "starting", "waiting", "failed", "standby");
+  private static final List<String> INDEX_STATES = List.of("ready", "building", "failed");
 
   private enum Kind {
     BUILD("build.info", false, "Always 1; the label has the relay's version"),
@@ -35,6 +36,8 @@ final class StatusMeters {
     FILTERED("messages.filtered", true, "Messages that the listener's filter left out"),
     BACKLOG("backlog.messages", false, "Messages that wait to be stored"),
     LISTENER_STATE("listener.state", false, "1 for the state that the listener is in"),
+    INDEX_STATE("index.state", false, "1 for the state that the database's index is in"),
+    INDEX_BEHIND("index.behind.changes", false, "Changes that the index does not hold yet"),
     GATEWAY_STATE("gateway.state", false, "1 for the state that the gateway is in"),
     GATEWAY_CLIENTS("gateway.clients", false, "Clients of the gateway"),
     GATEWAY_SUBSCRIPTIONS(
@@ -72,6 +75,7 @@ final class StatusMeters {
     flag(Kind.LEAD, Tags.empty(), status.path("lead").asBoolean());
     flag(Kind.HAS_LEADER, Tags.empty(), status.path("has-leader").asBoolean());
     status.path("listeners").forEach(this::listener);
+    status.path("indexes").forEach(this::index);
     status.path("gateways").forEach(this::gateway);
 
     meters.forEach(
@@ -94,6 +98,12 @@ final class StatusMeters {
     number(Kind.FILTERED, tags, listener.path("filtered"));
     number(Kind.BACKLOG, tags, listener.path("backlog"));
     state(Kind.LISTENER_STATE, tags, LISTENER_STATES, listener);
+  }
+
+  private void index(JsonNode index) {
+    Tags tags = Tags.of("db", index.path("db").asText());
+    state(Kind.INDEX_STATE, tags, INDEX_STATES, index);
+    number(Kind.INDEX_BEHIND, tags, index.path("behind"));
   }
 
   private void gateway(JsonNode gateway) {

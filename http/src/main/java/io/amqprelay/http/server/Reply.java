@@ -12,6 +12,8 @@ import java.util.function.Consumer;
 public record Reply(int status, String contentType, Body body) {
   public static final String JSON = "application/json";
 
+  private static final String DOWNLOAD = "application/octet-stream";
+
   /** Written once. A failure after the first flush can only cut the connection. */
   public interface Body {
     void writeTo(OutputStream out) throws IOException, InterruptedException;
@@ -31,6 +33,15 @@ public record Reply(int status, String contentType, Body body) {
   /** The value is anything that Jackson can write. */
   public static Reply json(int status, Object value) {
     return new Reply(status, JSON, out -> out.write(Json.MAPPER.writeValueAsBytes(value)));
+  }
+
+  /** Bytes that a browser saves, and never shows or runs, whatever they are. */
+  public static Reply download(Body body) {
+    return new Reply(200, DOWNLOAD, body);
+  }
+
+  boolean isDownload() {
+    return contentType.equals(DOWNLOAD);
   }
 
   public static Reply bytes(int status, String contentType, byte[] bytes) {

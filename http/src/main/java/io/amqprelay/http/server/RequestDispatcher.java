@@ -152,6 +152,9 @@ final class RequestDispatcher {
     response.setStatus(reply.status());
     response.setContentType(reply.contentType());
     HEADERS.forEach(response::setHeader);
+    if (reply.isDownload()) {
+      response.setHeader("Content-Disposition", "attachment");
+    }
     allowOrigin(context);
     reply.body().writeTo(response.getOutputStream());
   }

@@ -54,8 +54,15 @@ public final class CouchClient implements AutoCloseable {
   /** A handle on a database, which need not exist. */
   public Database database(String name) {
     DatabaseName.check(name, "database");
-    return new Database(
-        name, writes, documents, new DatabaseQueries(reads, queries.createConnector(name, false)));
+    return new Database(name, writes, documents, queriesOf(name), this::onQueryConnections);
+  }
+
+  private Database onQueryConnections(String name) {
+    return new Database(name, reads, queries, queriesOf(name), this::onQueryConnections);
+  }
+
+  private DatabaseQueries queriesOf(String name) {
+    return new DatabaseQueries(reads, queries.createConnector(name, false));
   }
 
   /** Whether the last request to end, other than a query, got any answer. */

@@ -172,7 +172,9 @@ final class CouchHttpClient {
    * A write that may have arrived is not repeated here: its caller has to know that it may have.
    */
   private boolean mayRepeat(HttpRequestBase request, CouchException failure) {
-    boolean isRead = request.getMethod().equals("GET") && !(forQueries && failure.isTimeout());
+    String method = request.getMethod();
+    boolean isRead =
+        forQueries ? method.matches("GET|POST") && !failure.isTimeout() : method.equals("GET");
     return failure.getCause() instanceof ConnectException || (isRead && failure.status() == 0);
   }
 

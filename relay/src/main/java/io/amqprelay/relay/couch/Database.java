@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.json.Json;
 import java.util.List;
 import java.util.function.BinaryOperator;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.ektorp.CouchDbConnector;
@@ -25,8 +26,15 @@ public final class Database {
   private final DatabaseQueries queries;
   private final BulkWrites bulkWrites;
   private final QuorumReads quorumReads;
+  private final Function<String, Database> onQueryConnections;
 
-  Database(String name, CouchHttpClient http, CouchDbInstance server, DatabaseQueries queries) {
+  Database(
+      String name,
+      CouchHttpClient http,
+      CouchDbInstance server,
+      DatabaseQueries queries,
+      Function<String, Database> onQueryConnections) {
+    this.onQueryConnections = onQueryConnections;
     this.name = name;
     this.http = http;
     this.server = server;
@@ -53,6 +61,40 @@ public final class Database {
             e.status(), e.reason(), "cannot open or create " + name + ": " + e.getMessage(), e);
       }
     }
+  }
+
+  /** The same database, where no request disturbs a write or counts as an outage. */
+  public Database onQueryConnections() {
+    return onQueryConnections.apply(name);
+  }
+
+  /** The database whose name has this ending more, {@link #onQueryConnections} too. */
+  public Database withSuffix(String suffix) {
+    return onQueryConnections.apply(name + suffix);
+  }
+
+  /** Creates it with a single shard and another's members and admins, unless it exists. */
+  public void createUnsharded(Database rightsFrom) {
+    if (!bulkWrites.readShards()) {
+      JsonNode rights = http.get(rightsFrom.connector.path() + "_security");
+      try {
+        server.getConnection().put(connector.path() + "?q=1").releaseConnection();
+      } catch (CouchException e) {
+        // As in create.
+        if (e.status() != 412 && e.status() != 202) {
+          throw e;
+        }
+      }
+      server
+          .getConnection()
+          .put(connector.path() + "_security", rights.toString())
+          .releaseConnection();
+    }
+  }
+
+  /** Deletes the whole database. */
+  public void drop() {
+    server.getConnection().delete(connector.path()).releaseConnection();
   }
 
   /** Null if there is no such document; a missing database is an error. */

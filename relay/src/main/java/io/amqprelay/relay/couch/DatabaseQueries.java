@@ -8,6 +8,7 @@ import io.amqprelay.config.json.Json;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -28,11 +29,81 @@ public final class DatabaseQueries {
     this.connector = connector;
   }
 
-  /** A view of a design document. */
-  public record View(String design, String name) {
-    private ViewQuery query() {
-      return new ViewQuery(Json.MAPPER).designDocId(design).viewName(name);
+  /**
+   * A view of a design document.
+   *
+   * @param parameters sent with each query of it
+   */
+  public record View(String design, String name, Map<String, String> parameters) {
+    public View(String design, String name) {
+      this(design, name, Map.of());
     }
+
+    /** The same view as far as it is built, without waiting for newer documents. */
+    public View asBuilt() {
+      Map<String, String> more = new HashMap<>(parameters);
+      more.put("update", "false");
+      return new View(design, name, more);
+    }
+
+    private String path() {
+      return design + "/_view/" + name;
+    }
+
+    private ViewQuery query() {
+      ViewQuery query = new ViewQuery(Json.MAPPER).designDocId(design).viewName(name);
+      parameters.forEach(query::queryParam);
+      return query;
+    }
+  }
+
+  /** The database's {@code doc_count}, {@code update_seq} and so on. */
+  public JsonNode info() {
+    return query("", Map.of(), null, row -> {});
+  }
+
+  /** A view's rows. The query has CouchDB's parameters, with keys as lists or numbers. */
+  public void rowsOf(View view, ObjectNode query, Consumer<JsonNode> row) {
+    Map<String, String> parameters = new HashMap<>(view.parameters());
+    query.forEachEntry(
+        (name, value) ->
+            parameters.put(name, value.isTextual() ? value.textValue() : value.toString()));
+    query(view.path(), parameters, null, row);
+  }
+
+  /** A view's rows that have these keys. */
+  public void rowsOfKeys(View view, List<String> keys, Consumer<JsonNode> row) {
+    query(view.path(), view.parameters(), keys(keys), row);
+  }
+
+  /** The rows of each of several queries, by one request. */
+  public List<JsonNode> several(View view, List<ObjectNode> queries) {
+    ObjectNode body = Json.object();
+    body.putArray("queries").addAll(queries);
+    List<JsonNode> answers = new ArrayList<>();
+    query(view.path() + "/queries", view.parameters(), body, answers::add);
+    answers.forEach(this::checkNoError);
+    return answers.stream().map(answer -> answer.path("rows")).toList();
+  }
+
+  /** For each id, its document or a node that is no object, until {@code each} returns false. */
+  public void documentsWithIds(List<String> ids, Predicate<JsonNode> each) {
+    queryWhile(
+        "_all_docs",
+        Map.of("include_docs", "true"),
+        keys(ids),
+        row -> {
+          if (!row.path("error").asText().equals("not_found")) {
+            checkNoError(row);
+          }
+          return each.test(row.path("doc"));
+        });
+  }
+
+  private static JsonNode keys(List<String> keys) {
+    ObjectNode body = Json.object();
+    keys.forEach(body.putArray("keys")::add);
+    return body;
   }
 
   /** The keys from {@code start} to {@code end}; {@code startId} is the first row's document. */
@@ -130,16 +201,17 @@ public final class DatabaseQueries {
         }
       }
       // An answer that fails after its status was sent says so at its end.
-      if (rest.has("error")) {
-        throw new CouchException(
-            500,
-            CouchException.reasonIn(rest),
-            http + " failed: " + CouchException.reasonIn(rest),
-            null);
-      }
+      checkNoError(rest);
       return rest;
     } catch (IOException e) {
       throw http.failure(e);
+    }
+  }
+
+  private void checkNoError(JsonNode answer) {
+    if (answer.has("error")) {
+      String reason = CouchException.reasonIn(answer);
+      throw new CouchException(500, reason, http + " failed: " + reason, null);
     }
   }
 

@@ -21,18 +21,37 @@ public final class FeedView {
 
   private FeedView() {}
 
-  /** Writes it if it is missing. An existing one stays, since a change would rebuild the index. */
+  /**
+   * Writes it if it is missing. An existing one stays, since a change would rebuild the index.
+   * CouchDB does not build it unasked, which would slow every drain: see {@link #warm}.
+   */
   public static void ensure(Database db) {
-    ensure(db, BY_FEED, MAP, "_count");
+    writeIfMissing(db, BY_FEED, design(BY_FEED, MAP, "_count").put("autoupdate", false));
   }
 
-  static void ensure(Database db, DatabaseQueries.View view, String map, @Nullable String reduce) {
+  /** Keeps CouchDB from building an earlier release's view unasked. What is built stays. */
+  public static void stopAutomaticUpdates(Database db) {
+    ObjectNode design = db.read(BY_FEED.design());
+    if (design != null && design.path("autoupdate").asBoolean(true)) {
+      db.write(design.put("autoupdate", false));
+    }
+  }
+
+  static boolean exists(Database db) {
+    return db.read(BY_FEED.design()) != null;
+  }
+
+  static void writeIfMissing(Database db, DatabaseQueries.View view, ObjectNode design) {
+    db.update(view.design(), old -> old.isEmpty() ? design : old);
+  }
+
+  static ObjectNode design(DatabaseQueries.View view, String map, @Nullable String reduce) {
     ObjectNode design = Json.object().put("language", "javascript");
     ObjectNode code = design.putObject("views").putObject(view.name()).put("map", map);
     code.put("reduce", reduce).removeIf(JsonNode::isNull);
     // Raw collation keeps "jose" and "José" apart. CouchDB reads it only here, not at the top.
     code.putObject("options").put("collation", "raw");
-    db.update(view.design(), old -> old.isEmpty() ? design : old);
+    return design;
   }
 
   /** Has CouchDB bring the index up to date in the background. */

@@ -1,22 +1,19 @@
 package io.amqprelay.relay.read;
 
 import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.filter.Filter;
-import io.amqprelay.config.json.Json;
+import com.fasterxml.jackson.databind.node.MissingNode;
 import io.amqprelay.config.where.Verdict;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
-import io.amqprelay.relay.couch.DatabaseQueries;
-import io.amqprelay.relay.document.BodyText;
-import io.amqprelay.relay.document.MessageBody;
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.charset.CharacterCodingException;
-import java.nio.charset.Charset;
+import io.amqprelay.relay.index.FeedWindow;
+import io.amqprelay.relay.index.RecentWrites;
+import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
+import java.util.NavigableMap;
+import java.util.NoSuchElementException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 public final class Feeds {
   public static final int PAGE_LIMIT = 1_000;
 
-  /** The most documents that one page's filter looks at. */
+  /** The most messages that one page looks at. */
   public static final int SCAN_LIMIT = 10_000;
 
   /** A string that a filter compares is held whole, and an attachment can be huge. */
@@ -36,10 +33,11 @@ public final class Feeds {
           .build();
 
   private final Database db;
+  private final IndexedDatabase indexed;
 
   /**
-   * Some messages of a feed. A page may be short or even empty, where it meets the scan limit or
-   * its messages are large: only a null {@code next} means that the feed has ended.
+   * Some messages of a selection. A page may be short or even empty, where it meets the scan limit
+   * or its messages are large: only a null {@code next} means that there are no more.
    *
    * @param messages a field of over 20,000 tokens is held as JSON text, and can only be written out
    * @param scanned how many documents were looked at
@@ -59,17 +57,60 @@ public final class Feeds {
   /** Some feeds in the order of their names' bytes; {@code next} is null at the end. */
   public record Listing(List<Count> feeds, @Nullable Cursor next) {}
 
+  /** For a process that writes no messages. */
   public Feeds(Database db) {
+    this(db, new RecentWrites(), true);
+  }
+
+  Feeds(Database db, RecentWrites recent, boolean viewIsWarm) {
     this.db = db;
+    indexed = new IndexedDatabase(db, recent, viewIsWarm);
+  }
+
+  /** The databases that hold this name's messages. Pages, counts and look-ups span them all. */
+  private List<IndexedDatabase> databases() {
+    return List.of(indexed);
   }
 
   public Page page(FeedQuery query) {
-    PageScan scan = new PageScan(query, document -> judge(query, document));
-    DatabaseQueries.KeyRange range = query.range();
-    if (range != null) {
-      db.queries().rows(FeedView.BY_FEED, range, scan.rows(), scan::take);
+    return IndexFallback.read(distrust -> new PageScan(query, candidates(query, distrust)).read());
+  }
+
+  private CandidateMerge candidates(FeedQuery query, @Nullable String distrust) {
+    PageRange range = PageRange.of(query);
+    List<Iterator<Candidate>> sources = new ArrayList<>();
+    if (!range.isEmpty()) {
+      for (IndexedDatabase database : databases()) {
+        sources.addAll(database.candidates(query.selection(), range, query.limit(), distrust));
+      }
     }
-    return scan.page();
+    return new CandidateMerge(sources, range.order());
+  }
+
+  /**
+   * The query's page and all that follow it. Each is read only when it is asked for, so a selection
+   * of any size takes the memory of one page.
+   */
+  public Iterable<Page> pages(FeedQuery first) {
+    return () ->
+        new Iterator<>() {
+          private @Nullable FeedQuery next = first;
+
+          @Override
+          public boolean hasNext() {
+            return next != null;
+          }
+
+          @Override
+          public Page next() {
+            if (next == null) {
+              throw new NoSuchElementException();
+            }
+            Page page = page(next);
+            next = page.next() == null ? null : first.withCursor(page.next());
+            return page;
+          }
+        };
   }
 
   /** Like {@link #page}, but empty where no listener has stored anything under this name yet. */
@@ -107,63 +148,63 @@ public final class Feeds {
     return FeedFollower.from(db, selection, position);
   }
 
-  /** Whether a document is within the query's dates, and passes its filter and its where. */
-  public boolean matches(FeedQuery query, JsonNode document) {
-    return judge(query, document).matches();
+  /** Whether a stored document is selected. It may read the document's attachment. */
+  public boolean selects(Selection selection, JsonNode document) {
+    return judge(selection, document, db).matches();
   }
 
-  private Verdict judge(FeedQuery query, JsonNode document) {
-    return query.dates().cover(document) && matches(query.filter(), document)
-        ? StoredWhere.judge(query.where(), document, db)
+  static Verdict judge(Selection selection, JsonNode document, Database from) {
+    return selection.covers(document) && StoredFilter.matches(selection.filter(), document, from)
+        ? StoredWhere.judge(selection.where(), document, from)
         : Verdict.NO_MATCH;
   }
 
-  /** Whether a stored document is selected. It may read the document's attachment. */
-  public boolean selects(Selection selection, JsonNode document) {
-    return selection.covers(document)
-        && matches(selection.filter(), document)
-        && StoredWhere.judge(selection.where(), document, db).matches();
-  }
-
-  /** Like {@link Filter#matches}, and decodes a body that is stored as bytes. */
-  public boolean matches(Filter filter, JsonNode document) {
-    if (!filter.readsBody() || !filter.dates().cover(document)) {
-      return filter.matches(document);
-    } else if (document.path("_attachments").has("body")) {
-      Charset charset = BodyText.charset(BodyText.contentType(document.path("properties")));
-      return db.queries()
-          .attachment(
-              document.path("_id").asText(), "body", body -> matches(filter, body, charset));
+  /** The message with this {@code _id}; null if there is none. */
+  public @Nullable StoredMessage message(String id) {
+    for (IndexedDatabase database : databases()) {
+      JsonNode document = orIfUnused(() -> database.document(id), MissingNode.getInstance());
+      if (Selection.ALL.covers(document)) {
+        return new StoredMessage(document, database.db());
+      }
     }
-    boolean parsed = document.path("format").asText().equals("json") && !document.has("original");
-    MessageBody body = parsed ? null : MessageBody.inline(document);
-    return body == null
-        ? filter.matches(document)
-        : BodyText.matches(filter, body.bytes(), body.contentType());
+    return null;
   }
 
-  private static boolean matches(Filter filter, InputStream body, Charset charset)
-      throws IOException {
-    try {
-      return filter.matchesBody(BodyText.parser(ATTACHMENTS, body, charset));
-    } catch (JsonProcessingException | CharacterCodingException notJson) {
-      return false;
-    }
+  /** How many messages a feed has. */
+  public long count(String feed) {
+    return counts(new FeedWindow(feed, feed, 1)).getOrDefault(feed, 0L);
   }
 
-  /** Lists up to {@code limit} feeds, at most {@link #PAGE_LIMIT}, after an earlier listing's. */
-  public Listing list(@Nullable Cursor after, int limit) {
+  /**
+   * Lists up to {@code limit} feeds, at most {@link #PAGE_LIMIT}, that start with the prefix, after
+   * an earlier listing's. It is short where all messages of a feed have been deleted.
+   */
+  public Listing list(String prefix, @Nullable Cursor after, int limit) {
     int most = Math.max(1, Math.min(limit, PAGE_LIMIT));
-    // An object sorts after every seq.
-    JsonNode start = after == null ? null : Json.array().add(after.id()).add(Json.object());
-    List<Count> feeds =
-        orIfUnused(
-                () -> db.queries().groups(FeedView.BY_FEED, start, most + 1), List.<JsonNode>of())
-            .stream()
-            .map(row -> new Count(row.path("key").path(0).asText(), row.path("value").asLong()))
-            .toList();
-    return feeds.size() > most
-        ? new Listing(feeds.subList(0, most), new Cursor(0, feeds.get(most - 1).feed()))
-        : new Listing(feeds, null);
+    // No name lies between a name and the same with a NUL.
+    String from = after == null ? "" : after.id() + "\0";
+    NavigableMap<String, Long> counts = counts(new FeedWindow(prefix, from, most + 1));
+    Cursor next = null;
+    if (counts.size() > most) {
+      counts.pollLastEntry();
+      next = new Cursor(0, counts.lastKey());
+    }
+    return new Listing(
+        counts.entrySet().stream()
+            .filter(it -> it.getValue() > 0)
+            .map(it -> new Count(it.getKey(), it.getValue()))
+            .toList(),
+        next);
+  }
+
+  private NavigableMap<String, Long> counts(FeedWindow window) {
+    NavigableMap<String, Long> sums = FeedWindow.noCounts();
+    for (IndexedDatabase database : databases()) {
+      orIfUnused(
+              () -> IndexFallback.read(distrust -> database.counts(window, distrust)),
+              FeedWindow.noCounts())
+          .forEach((feed, count) -> window.add(sums, feed, count));
+    }
+    return sums;
   }
 }

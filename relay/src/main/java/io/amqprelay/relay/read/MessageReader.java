@@ -3,13 +3,12 @@ package io.amqprelay.relay.read;
 import static java.util.Objects.requireNonNullElse;
 
 import io.amqprelay.config.Config;
-import io.amqprelay.config.RelaySettings;
 import io.amqprelay.relay.couch.CouchClient;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.index.RecentWrites;
 import io.amqprelay.relay.server.ServerException;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,43 +17,49 @@ import org.jspecify.annotations.Nullable;
  */
 public final class MessageReader {
   private final CouchClient couch;
+  private final RecentWrites recent;
   private final Config config;
 
-  public MessageReader(CouchClient couch, Config config) {
+  public MessageReader(CouchClient couch, RecentWrites recent, Config config) {
     this.couch = couch;
+    this.recent = recent;
     this.config = config;
   }
 
   /** The names that {@link #feeds} allows, the default first. */
   public List<String> names() {
-    RelaySettings settings = config.settings();
-    return Stream.concat(Stream.of(settings.messageDb()), settings.allowedDbs().stream())
-        .distinct()
-        .toList();
+    return config.settings().databases();
   }
 
   /** The feeds under one of the {@link #names}, or under the default for null. */
   public Feeds feeds(@Nullable String name) {
-    return new Feeds(couch.database(config.settings().database(name, "db")));
+    return feedsIn(couch.database(config.settings().database(name, "db")));
+  }
+
+  private Feeds feedsIn(Database db) {
+    return new Feeds(db, recent, !config.settings().lazyFeedView());
   }
 
   /** For an operator, who may read under any name. It fails if no relay has made feeds there. */
   public Feeds existingFeeds(@Nullable String name) {
     Database db = couch.database(requireNonNullElse(name, config.settings().messageDb()));
     try {
-      FeedView.warm(db);
-      return new Feeds(db);
+      if (FeedView.exists(db)) {
+        return feedsIn(db);
+      }
     } catch (CouchException e) {
-      throw e.isMissing()
-          ? new ServerException(
-              "CouchDB has no database " + db.name() + " with feeds; a relay creates it", e)
-          : e;
+      if (!e.isMissing()) {
+        throw e;
+      }
     }
+    throw new ServerException(
+        "CouchDB has no database " + db.name() + " with feeds; a relay creates it");
   }
 
   public StoredEvents events() {
     String listener = config.events().listener().id();
     String name = config.listener(listener).map(own -> own.spec().command().db()).orElse(null);
-    return new StoredEvents(couch.database(config.settings().database(name, "db")), listener);
+    Database db = couch.database(config.settings().database(name, "db"));
+    return new StoredEvents(db, feedsIn(db), listener);
   }
 }

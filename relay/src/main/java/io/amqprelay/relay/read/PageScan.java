@@ -2,76 +2,111 @@ package io.amqprelay.relay.read;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.where.Verdict;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Fills one page from the rows of the view, and says when to stop. Not thread-safe. */
+/** Fills one page by reading the candidates' documents, and knows when to stop. Not thread-safe. */
 final class PageScan {
   private static final int SCAN_BYTES = 64 << 20;
 
   private final FeedQuery query;
-  private final Function<JsonNode, Verdict> wanted;
+  private final CandidateMerge candidates;
   private final DocumentBuffer found = new DocumentBuffer();
+  private final Deque<Candidate> batch = new ArrayDeque<>();
   private @Nullable Cursor last;
-  private boolean hasMore;
   private int scanned;
+  private int fetched;
   private int unjudged;
   private long bytes;
 
-  PageScan(FeedQuery query, Function<JsonNode, Verdict> wanted) {
+  PageScan(FeedQuery query, CandidateMerge candidates) {
     this.query = query;
-    this.wanted = wanted;
+    this.candidates = candidates;
   }
 
-  /** How many rows it may need: one more shows that the feed goes on, and one is the cursor's. */
-  int rows() {
-    return scanLimit() + 2;
-  }
-
-  private int scanLimit() {
-    return query.searches() ? Feeds.SCAN_LIMIT : query.limit();
-  }
-
-  /** Returns whether to read on. */
-  boolean take(JsonNode row) {
-    Cursor position = new Cursor(row.path("key").path(1).asLong(), row.path("id").asText());
-    if (position.equals(query.cursor())) {
-      return true;
+  Feeds.Page read() {
+    while (!mustStop() && candidates.peek() != null) {
+      fillBatch();
+      List<String> ids =
+          batch.stream().filter(Candidate::possible).map(it -> it.position().id()).toList();
+      if (!ids.isEmpty()) {
+        batch.element().database().db().queries().documentsWithIds(ids, this::take);
+      }
+      passImpossible();
+      if (!batch.isEmpty() && !mustStop()) {
+        throw new IllegalStateException("CouchDB gave fewer rows than it was asked for");
+      }
     }
-    hasMore =
-        scanned == scanLimit()
-            || found.documents().size() == query.limit()
-            || found.isFull()
-            || bytes >= SCAN_BYTES;
-    if (hasMore) {
-      // Stopping early closes the connection, so the last row or two are read and ignored.
-      return scanned == scanLimit();
-    }
-    JsonNode document = row.path("doc");
-    last = position;
-    scanned++;
-    bytes += DocumentBuffer.weigh(document);
-    if (query.filter().readsBody() || query.where().readsBody()) {
-      bytes += document.at("/_attachments/body/length").asLong();
-    }
-    Verdict verdict = document.isObject() ? wanted.apply(document) : Verdict.NO_MATCH;
-    // The limit on one evaluation would still allow a page hours of them.
-    bytes += verdict.cost();
-    unjudged += verdict.failure() == null ? 0 : 1;
-    if (verdict.matches()) {
-      found.add(document);
-    }
-    return true;
-  }
-
-  Feeds.Page page() {
-    boolean cutShort = hasMore && found.documents().size() < query.limit() && !found.isFull();
+    boolean hasMore = !batch.isEmpty() || candidates.peek() != null;
     return new Feeds.Page(
         List.copyOf(found.documents()),
         hasMore ? last : null,
         scanned,
-        cutShort && query.searches(),
+        hasMore && !isFull(),
         unjudged);
+  }
+
+  private boolean isFull() {
+    return found.documents().size() == query.limit() || found.isFull();
+  }
+
+  private boolean mustStop() {
+    return isFull() || scanned == Feeds.SCAN_LIMIT || bytes >= SCAN_BYTES;
+  }
+
+  /** Takes what the page lacks, or more once many have been read in vain, all of one database. */
+  private void fillBatch() {
+    int size = found.documents().size();
+    int wanted = Math.min(Feeds.PAGE_LIMIT, Math.max(query.limit() - size, 2 * (fetched - size)));
+    while (wanted > 0 && scanned + batch.size() < Feeds.SCAN_LIMIT) {
+      Candidate next = candidates.peek();
+      if (next == null
+          || !(batch.isEmpty() || next.database().equals(batch.element().database()))) {
+        return;
+      }
+      candidates.advance();
+      batch.add(next);
+      wanted -= next.possible() ? 1 : 0;
+    }
+  }
+
+  private void passImpossible() {
+    while (!batch.isEmpty() && !batch.element().possible()) {
+      pass();
+    }
+  }
+
+  private Candidate pass() {
+    Candidate candidate = batch.remove();
+    last = candidate.position();
+    scanned++;
+    return candidate;
+  }
+
+  /** Returns whether to read on. */
+  private boolean take(JsonNode document) {
+    if (mustStop()) {
+      return false;
+    }
+    passImpossible();
+    Candidate candidate = pass();
+    fetched++;
+    bytes += DocumentBuffer.weigh(document);
+    if (query.selection().filter().readsBody() || query.selection().where().readsBody()) {
+      bytes += document.at("/_attachments/body/length").asLong();
+    }
+    // A document whose seq has changed has a candidate at its new place too.
+    if (document.path("seq").asLong() == candidate.position().seq()) {
+      Verdict verdict = Feeds.judge(query.selection(), document, candidate.database().db());
+      // The limit on one evaluation would still allow a page hours of them.
+      bytes += verdict.cost();
+      unjudged += verdict.failure() == null ? 0 : 1;
+      if (verdict.matches()) {
+        found.add(document);
+      }
+    }
+    return true;
   }
 }

@@ -26,19 +26,22 @@ public final class StoredEvents {
       }""";
 
   private final Database db;
+  private final Feeds feeds;
   private final String listener;
 
-  StoredEvents(Database db, String listener) {
+  StoredEvents(Database db, Feeds feeds, String listener) {
+    this.feeds = feeds;
     this.db = db;
     this.listener = listener;
   }
 
   /** A page of the events whose name is the query's feed. */
   public Feeds.Page page(FeedQuery query) {
-    Feeds.Page page = new Feeds(db).page(query);
+    Feeds.Page page = feeds.page(query);
     List<JsonNode> events =
         page.messages().stream()
-            .filter(it -> isEvent(it) && it.path("routing_key").asText().equals(query.feed()))
+            .filter(
+                it -> isEvent(it) && query.selection().takesFeed(it.path("routing_key").asText()))
             .toList();
     return new Feeds.Page(
         events, page.next(), page.scanned(), page.metScanLimit(), page.unjudged());
@@ -55,7 +58,7 @@ public final class StoredEvents {
       return List.of(document);
     }
     // Made on first use, since an index costs something on every write.
-    FeedView.ensure(db, BY_ID, MAP, null);
+    FeedView.writeIfMissing(db, BY_ID, FeedView.design(BY_ID, MAP, null));
     List<JsonNode> found = new ArrayList<>();
     JsonNode key = TextNode.valueOf(id);
     db.queries()

@@ -1,6 +1,6 @@
 /**
- * Reads stored messages: pages of a feed, the list of feeds, events, and new messages as they come.
- * Start at {@code MessageReader}.
+ * Reads stored messages: pages of a selection, the list of feeds, events, and new messages as they
+ * come. Start at {@code MessageReader}.
  */
 @NullMarked
 package io.amqprelay.relay.read;

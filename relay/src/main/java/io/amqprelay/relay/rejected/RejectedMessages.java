@@ -8,6 +8,7 @@ import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.document.Alterations;
 import io.amqprelay.relay.document.Conversion;
+import io.amqprelay.relay.read.StoredMessage;
 import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.write.Rejection;
 import io.amqprelay.relay.write.SingleWrite;
@@ -80,6 +81,12 @@ public final class RejectedMessages {
       }
       throw e;
     }
+  }
+
+  /** The same, with the way to its body. */
+  public @Nullable StoredMessage message(String id) {
+    JsonNode document = read(id);
+    return document == null ? null : new StoredMessage(document, db);
   }
 
   private static boolean isRejection(JsonNode document) {

@@ -1,5 +1,6 @@
 package io.amqprelay.relay.write;
 
+import io.amqprelay.relay.couch.NewDocument;
 import io.amqprelay.relay.server.ServerException;
 import java.util.ArrayList;
 import java.util.List;
@@ -48,7 +49,8 @@ final class BatchWriter {
 
   /** Returns the first outcome: a batch is SPLIT or UNCONFIRMED either whole or not at all. */
   private RowOutcome writeClassifyAck(List<PendingWrite> batch, List<String> errors) {
-    BulkAnswer answer = destination.write(batch.stream().map(it -> it.document).toList());
+    List<NewDocument> documents = batch.stream().map(it -> it.document).toList();
+    BulkAnswer answer = destination.write(documents);
     List<RowOutcome> outcomes =
         RowClassifier.classify(batch.stream().map(it -> it.document.id()).toList(), answer);
     List<HeldDelivery> toAck = new ArrayList<>();
@@ -63,6 +65,7 @@ final class BatchWriter {
       }
     }
     toAck.forEach(delivery -> delivery.handle().sendAcks());
+    destination.afterAcks(documents, answer);
     return outcomes.get(0);
   }
 

@@ -1,5 +1,6 @@
 package io.amqprelay.relay.write;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.relay.couch.BulkWrites;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
@@ -7,17 +8,30 @@ import io.amqprelay.relay.couch.NewDocument;
 import io.amqprelay.relay.server.ServerException;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.BiConsumer;
 
 /** A database in CouchDB, and the requests that write to it. Thread-safe. */
 final class CouchDestination implements Destination {
   private final Database db;
   private final Runnable createView;
   private final RelayObserver observer;
+  private final BiConsumer<List<NewDocument>, List<JsonNode>> written;
   private final RequestLimits limits = new RequestLimits();
   private volatile boolean prepared;
   private volatile boolean denied;
 
-  CouchDestination(Database db, Runnable createView, RelayObserver observer) {
+  /** A database with no view and no index. */
+  CouchDestination(Database db, RelayObserver observer) {
+    this(db, () -> {}, observer, (documents, rows) -> {});
+  }
+
+  /** {@code written} gets each write's documents and CouchDB's rows for them, after the acks. */
+  CouchDestination(
+      Database db,
+      Runnable createView,
+      RelayObserver observer,
+      BiConsumer<List<NewDocument>, List<JsonNode>> written) {
+    this.written = written;
     this.db = db;
     this.createView = createView;
     this.observer = observer;
@@ -62,6 +76,13 @@ final class CouchDestination implements Destination {
         limits.tooLarge(bytes);
       }
       return new BulkAnswer.Failure(noted(e), bytes, probeWritten);
+    }
+  }
+
+  @Override
+  public void afterAcks(List<NewDocument> documents, BulkAnswer answer) {
+    if (answer instanceof BulkAnswer.Rows rows) {
+      written.accept(documents, rows.rows());
     }
   }
 

@@ -1,11 +1,13 @@
 package io.amqprelay.relay.write;
 
+import io.amqprelay.config.RelaySettings;
 import io.amqprelay.relay.concurrent.DaemonThreads;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.concurrent.MemoryBudget;
 import io.amqprelay.relay.concurrent.MemoryLimiter;
 import io.amqprelay.relay.couch.CouchClient;
 import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.index.Indexer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,6 +25,8 @@ public final class DatabaseWriters {
   private static final Duration MAX_WAIT_FOR_MEMORY = Duration.ofSeconds(10);
 
   private final CouchClient couch;
+  private final Supplier<RelaySettings> settings;
+  private final Indexer indexer;
   private final RelayObserver observer;
   private final Runnable onReady;
   private final MemoryLimiter messageMemory = new MemoryLimiter(MemoryBudget.WRITES);
@@ -37,19 +41,25 @@ public final class DatabaseWriters {
   /**
    * Starts nothing yet.
    *
-   * @param messageDb names the rejected database, which all message databases share
+   * @param settings as they are now; they name the rejected database, which all others share
    * @param onReady run when a database has begun to take writes; it must not block
    */
   public DatabaseWriters(
-      CouchClient couch, Supplier<String> messageDb, RelayObserver observer, Runnable onReady) {
+      CouchClient couch,
+      Supplier<RelaySettings> settings,
+      Indexer indexer,
+      RelayObserver observer,
+      Runnable onReady) {
     this.couch = couch;
+    this.settings = settings;
+    this.indexer = indexer;
     this.observer = observer;
     this.onReady = onReady;
     MemoryLimiter rejectedMemory = new MemoryLimiter(MemoryBudget.REJECTED_WRITES);
     rejections =
         new RejectionSink(
-            () -> Rejection.databaseFor(messageDb.get()),
-            db -> start(new CouchDestination(couch.database(db), () -> {}, observer), null),
+            () -> Rejection.databaseFor(settings.get().messageDb()),
+            db -> start(new CouchDestination(couch.database(db), observer), null),
             () -> new MemoryAccount(rejectedMemory, MAX_WAIT_FOR_MEMORY));
   }
 
@@ -62,7 +72,10 @@ public final class DatabaseWriters {
     Database db = couch.database(name);
     messageDbs.add(db);
     FeedViewWarmer warmer = new FeedViewWarmer(db, observer);
-    DatabaseWriter writer = start(new CouchDestination(db, warmer::createView, warmer), rejections);
+    DatabaseWriter writer =
+        start(
+            new CouchDestination(db, warmer::createView, warmer, indexer.recentWrites()::add),
+            rejections);
     warmers.put(writer, warmer);
     MemoryAccount memory = new MemoryAccount(messageMemory, MAX_WAIT_FOR_MEMORY);
     return new MessageSink(name, writer, memory, rejections, couch::answering);
@@ -87,7 +100,13 @@ public final class DatabaseWriters {
 
   /** Has CouchDB index what was written. To be called a few times a second. */
   public void keepWarm() {
-    warmers.forEach((writer, warmer) -> warmer.warmIfDue(writer.isIdle(), executor));
+    boolean lazy = settings.get().lazyFeedView();
+    warmers.forEach(
+        (writer, warmer) -> {
+          // The relay's own queries wait for the index, so that goes first.
+          boolean idle = writer.isIdle() && !indexer.isBusy(warmer.database());
+          warmer.updateIfDue(idle, lazy, executor);
+        });
   }
 
   /** Starts no further write, and waits for those under way. */

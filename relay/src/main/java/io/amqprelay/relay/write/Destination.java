@@ -13,6 +13,9 @@ interface Destination {
   /** Sends one bulk write of new documents. A failed request is an answer too, and not thrown. */
   BulkAnswer write(List<NewDocument> documents);
 
+  /** Hears of a write once its deliveries are acked, for work that must not delay that. */
+  default void afterAcks(List<NewDocument> documents, BulkAnswer answer) {}
+
   /** How many bytes of documents the next write should have at most. */
   long maxBatchBytes();
 

@@ -13,7 +13,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Creates a message database's feed view, and has CouchDB index new documents between bursts, so
- * that a reader does not wait for that. Thread-safe.
+ * that a reader does not wait for that, unless the view is to be lazy. Thread-safe.
  */
 final class FeedViewWarmer implements RelayObserver {
   private static final Logger log = LoggerFactory.getLogger(FeedViewWarmer.class);
@@ -26,17 +26,26 @@ final class FeedViewWarmer implements RelayObserver {
   /** How far a backlog that never ends may leave the index behind. */
   private static final Duration MAX_DELAY = Duration.ofMinutes(2);
 
+  /** Without writes of its own, for those of a replication or another program. */
+  private static final Duration BETWEEN_IDLE_UPDATES = Duration.ofMinutes(1);
+
   private final Database db;
   private final RelayObserver observer;
   private final AtomicBoolean warming = new AtomicBoolean();
   private volatile boolean hasView;
   private volatile @Nullable Deadline due;
   private volatile Deadline quiet = Deadline.now();
+  private volatile Deadline nextIdleUpdate = Deadline.in(BETWEEN_IDLE_UPDATES);
+  private volatile boolean wasLazy;
 
   /** It hears of each write to the database, and passes that on to the observer. */
   FeedViewWarmer(Database db, RelayObserver observer) {
     this.db = db;
     this.observer = observer;
+  }
+
+  String database() {
+    return db.name();
   }
 
   void createView() {
@@ -66,30 +75,47 @@ final class FeedViewWarmer implements RelayObserver {
     observer.wrote(documents, latency);
   }
 
-  void warmIfDue(boolean writerIsIdle, Executor executor) {
+  void updateIfDue(boolean idle, boolean lazy, Executor executor) {
     Deadline latest = due;
-    if (hasView
-        && latest != null
-        && ((writerIsIdle && quiet.passed()) || latest.passed())
-        && warming.compareAndSet(false, true)) {
+    boolean afterWrites = !lazy && latest != null && ((idle && quiet.passed()) || latest.passed());
+    boolean otherwise = lazy != wasLazy || (idle && quiet.passed() && nextIdleUpdate.passed());
+    if (hasView && (afterWrites || otherwise) && warming.compareAndSet(false, true)) {
       due = null;
-      executor.execute(this::warm);
+      wasLazy = lazy;
+      nextIdleUpdate = Deadline.in(BETWEEN_IDLE_UPDATES);
+      executor.execute(() -> update(lazy));
+    }
+  }
+
+  private void update(boolean lazy) {
+    try {
+      if (lazy) {
+        createView();
+        FeedView.stopAutomaticUpdates(db);
+      } else {
+        warm();
+      }
+    } catch (CouchException e) {
+      if (e.isDenied() && e.reason().contains("admin")) {
+        hasView = false;
+        log.warn(
+            "database {}: feed-view is lazy, but only its admin may keep CouchDB from building"
+                + " _design/feeds; run a relay once as one",
+            db.name());
+      }
+      log.debug("cannot index {}; its next write reports the cause", db.name(), e);
+    } finally {
+      warming.set(false);
     }
   }
 
   private void warm() {
     try {
-      try {
-        FeedView.warm(db);
-      } catch (CouchException e) {
-        if (e.isMissing()) {
-          createView();
-        }
-      }
+      FeedView.warm(db);
     } catch (CouchException e) {
-      log.debug("cannot index {}; its next write reports the cause", db.name(), e);
-    } finally {
-      warming.set(false);
+      if (e.isMissing()) {
+        createView();
+      }
     }
   }
 }

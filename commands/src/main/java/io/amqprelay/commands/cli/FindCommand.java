@@ -1,0 +1,52 @@
+package io.amqprelay.commands.cli;
+
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.relay.read.Selection;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** The command {@code find}. */
+@Command(
+    description =
+        "Prints stored messages by feeds, patterns, ids, dates or content, newest first. It needs no relay.",
+    footer = {
+      "  amqp-relay find --match 'orders.*' --since 2h",
+      "  amqp-relay find --correlation-id order-123 --oldest-first"
+    })
+final class FindCommand extends PageCommand {
+  private static final int SHOWN_FEEDS = 3;
+
+  @Mixin final SelectionOptions options = new SelectionOptions();
+
+  @Option(names = "--oldest-first", order = 63, description = "Start at the oldest message.")
+  boolean oldestFirst;
+
+  @Override
+  int run() {
+    if (oldestFirst && follow) {
+      throw new ConfigException(
+          "--oldest-first", "cannot go with --follow, which starts at the last messages");
+    }
+    return print(options.selection(), !oldestFirst);
+  }
+
+  @Override
+  String[] titles() {
+    return new String[] {"RECEIVED", "ID", "FEED", "BODY"};
+  }
+
+  @Override
+  String[] cells(JsonNode message) {
+    String feeds = Selection.feedsOf(message).limit(SHOWN_FEEDS).collect(joining(", "));
+    return new String[] {
+      message.path("received").asText(),
+      message.path("_id").asText(),
+      message.path("feed").size() > SHOWN_FEEDS ? feeds + ", ..." : feeds,
+      shortBody(message)
+    };
+  }
+}

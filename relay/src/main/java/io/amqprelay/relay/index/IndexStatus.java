@@ -1,0 +1,28 @@
+package io.amqprelay.relay.index;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.json.Json;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How the index of one message database is doing.
+ *
+ * @param behind how many changes it does not hold yet; null if that is not known
+ */
+public record IndexStatus(String db, State state, @Nullable Long behind, @Nullable String error) {
+  /** An index is {@code BUILDING} until it has held all of its database once. */
+  public enum State {
+    BUILDING,
+    READY,
+    FAILED
+  }
+
+  public ObjectNode toJson() {
+    return Json.object()
+        .put("db", db)
+        .put("state", state.name().toLowerCase(Locale.ROOT))
+        .put("behind", behind)
+        .put("error", error);
+  }
+}

@@ -1,0 +1,46 @@
+package io.amqprelay.relay.read;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.document.MessageBody;
+import java.io.IOException;
+import java.io.OutputStream;
+import org.jspecify.annotations.Nullable;
+
+/** A stored or rejected message's document, and the way to its body. */
+public final class StoredMessage {
+  private final JsonNode document;
+  private final Database db;
+
+  /** Writes a body as it is read from CouchDB. It holds no document meanwhile. */
+  public interface BodyCopy {
+    void writeTo(OutputStream out) throws IOException;
+  }
+
+  public StoredMessage(JsonNode document, Database db) {
+    this.document = document;
+    this.db = db;
+  }
+
+  /** A field of over 20,000 tokens is held as JSON text, and can only be written out. */
+  public JsonNode document() {
+    return document;
+  }
+
+  /** Null if the body is an attachment, or was not stored. */
+  public byte @Nullable [] inlineBody() {
+    MessageBody body = MessageBody.inline(document);
+    return body == null ? null : body.bytes();
+  }
+
+  /** Null if the body is no attachment. */
+  public @Nullable BodyCopy attachedBody() {
+    return document.path("_attachments").has("body")
+        ? copyOf(db, document.path("_id").asText())
+        : null;
+  }
+
+  private static BodyCopy copyOf(Database db, String id) {
+    return out -> db.queries().attachment(id, "body", body -> body.transferTo(out));
+  }
+}
