@@ -6,7 +6,7 @@
 
   <groupId>io.amqprelay</groupId>
   <artifactId>amqp-relay</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <description>Stores messages from RabbitMQ queues in CouchDB, where views turn them into feeds.</description>
 
@@ -113,6 +113,12 @@
         <groupId>dev.cel</groupId>
         <artifactId>cel</artifactId>
         <version>0.15.0</version>
+      </dependency>
+      <!-- CEL and Jackson's YAML format ask for different releases. -->
+      <dependency>
+        <groupId>org.yaml</groupId>
+        <artifactId>snakeyaml</artifactId>
+        <version>2.7</version>
       </dependency>
       <!-- Ektorp asks for releases of these that are years old. -->
       <dependency>

@@ -7,7 +7,7 @@
   <parent>
     <groupId>io.amqprelay</groupId>
     <artifactId>amqp-relay</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>amqp-relay-bench</artifactId>

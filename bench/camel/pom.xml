@@ -7,7 +7,7 @@
   <!-- No parent: Camel runs on the library versions that it chose, not on the relay's. -->
   <groupId>io.amqprelay</groupId>
   <artifactId>amqp-relay-camel-peer</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Apache Camel's RabbitMQ-to-CouchDB route, which bin/bench measures beside the relay.</description>
 
   <properties>
