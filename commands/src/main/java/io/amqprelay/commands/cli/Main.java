@@ -46,6 +46,7 @@ public final class Main {
           Map.entry("feed", FeedCommand.class),
           Map.entry("find", FindCommand.class),
           Map.entry("feeds", FeedsCommand.class),
+          Map.entry("export", ExportCommand.class),
           Map.entry("token", TokenCommand.class),
           Map.entry("rejected", RejectedCommand.class));
 

@@ -36,4 +36,14 @@ final class SelectionOptions {
             .withPatterns(patterns, "--match")
             .withIds(correlationId, messageId));
   }
+
+  /** Says so if {@code --where} failed on any message, and returns whether it did. */
+  static boolean noteUnjudged(long messages) {
+    if (messages > 0) {
+      ResultPrinter.note(
+          "left out %s on which --where failed; check the types that it compares"
+              .formatted(TerminalProgress.messages(messages)));
+    }
+    return messages > 0;
+  }
 }

@@ -35,12 +35,15 @@ public final class StoredMessage {
 
   /** Null if the body is no attachment. */
   public @Nullable BodyCopy attachedBody() {
-    return document.path("_attachments").has("body")
-        ? copyOf(db, document.path("_id").asText())
-        : null;
+    return document.path("_attachments").has("body") ? attachment("body") : null;
   }
 
-  private static BodyCopy copyOf(Database db, String id) {
-    return out -> db.queries().attachment(id, "body", body -> body.transferTo(out));
+  /** One of those that the document's {@code _attachments} names. */
+  public BodyCopy attachment(String name) {
+    return copyOf(db, document.path("_id").asText(), name);
+  }
+
+  private static BodyCopy copyOf(Database db, String id, String name) {
+    return out -> db.queries().attachment(id, name, body -> body.transferTo(out));
   }
 }

@@ -1,0 +1,37 @@
+package io.amqprelay.commands.cli;
+
+import io.amqprelay.relay.read.Selection;
+import io.amqprelay.relay.transfer.MessageExport;
+import io.amqprelay.relay.transfer.SelectionPass;
+import java.io.BufferedOutputStream;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.OutputStream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+/** The command {@code export}. */
+@Command(
+    description =
+        "Writes stored messages as NDJSON, oldest first and with large bodies. It needs no relay.",
+    footer = {
+      "  amqp-relay export > all.ndjson",
+      "  amqp-relay export --match 'orders.*' --since 2026-12-24 --until 2026-12-24 | gzip > day.gz"
+    })
+final class ExportCommand extends Subcommand {
+  @Mixin final SelectionOptions options = new SelectionOptions();
+  @Mixin final DatabaseOption database = new DatabaseOption();
+
+  @Override
+  int run() {
+    Selection selection = options.selection();
+    SelectionPass pass = SelectionPass.upToNewest(database.feeds(servers), selection);
+    // System.out would hide a full disk.
+    OutputStream out = new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16);
+    try (TerminalProgress progress = new TerminalProgress("exported")) {
+      new MessageExport(pass, out).run(() -> progress.add(1));
+      progress.note(progress.summary());
+    }
+    return SelectionOptions.noteUnjudged(pass.unjudged()) ? 1 : 0;
+  }
+}

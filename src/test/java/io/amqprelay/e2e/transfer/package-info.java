@@ -1,0 +1,2 @@
+/** Export, import and republish. */
+package io.amqprelay.e2e.transfer;
