@@ -7,6 +7,7 @@ import static io.amqprelay.harness.JsonNodes.texts;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.Http;
 import java.time.Duration;
@@ -68,6 +69,52 @@ class IndexIT {
     assertThat(lastTwo(db)).containsExactly("old-01093", "old-01083");
     awaitSealed(site, db, 1_100);
     assertThat(count(db, "old.3")).isEqualTo(110);
+  }
+
+  @Test
+  void aReplicatedConflictMovesAnIndexedMessageOnlyWhileItWins() {
+    var db = filled("replica", 1_100);
+    allow(db);
+    awaitSealed(site, db, 1_100);
+
+    // Of two first revisions, the greater hash wins.
+    var winner = "1-" + "f".repeat(32);
+    replicate(db, "old-01093", winner);
+    replicate(db, "old-01083", "1-" + "0".repeat(32));
+    replicate(db, "arrived", "3-" + "a".repeat(32));
+    assertBeforeAndAfterIndexing(
+        db,
+        1_100,
+        () -> {
+          assertThat(lastTwo(db)).containsExactly("old-01083", "old-01073");
+          assertThat(texts(http.get("/feeds/moved?db=" + db).json().get("messages"), "/_id"))
+              .containsExactly("old-01093", "arrived");
+          assertThat(List.of(count(db, "old.3"), count(db, "moved"))).containsExactly(109, 2);
+        });
+
+    site.couch().delete(db + "/old-01093?rev=" + winner);
+    assertBeforeAndAfterIndexing(
+        db,
+        2_100,
+        () -> {
+          assertThat(lastTwo(db)).containsExactly("old-01093", "old-01083");
+          assertThat(List.of(count(db, "old.3"), count(db, "moved"))).containsExactly(110, 1);
+        });
+  }
+
+  /** Writes a revision in the feed "moved" as CouchDB's replicator would. */
+  private static void replicate(String db, String id, String revision) {
+    var document = site.couch().get(db + "/old-00005").<ObjectNode>deepCopy();
+    document.put("_id", id).put("_rev", revision).put("feed", "moved");
+    site.couch().post(db + "/_bulk_docs", json("{new_edits: false, docs: [%s]}", document));
+  }
+
+  /** Fills a segment in between, with messages that no check selects. */
+  private static void assertBeforeAndAfterIndexing(String db, int sealed, Runnable check) {
+    check.run();
+    store(site, db, "more.words", sealed, sealed + 1_000);
+    awaitSealed(site, db, sealed + 1_000);
+    check.run();
   }
 
   @Test

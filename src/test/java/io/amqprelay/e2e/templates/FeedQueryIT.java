@@ -2,6 +2,7 @@ package io.amqprelay.e2e.templates;
 
 import static io.amqprelay.harness.JsonNodes.json;
 import static io.amqprelay.harness.JsonNodes.texts;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -9,6 +10,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.filter.DateRange;
 import io.amqprelay.config.filter.Filter;
+import io.amqprelay.config.where.Where;
 import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.JsonNodes;
 import io.amqprelay.relay.couch.CouchClient;
@@ -17,12 +19,14 @@ import io.amqprelay.relay.read.Cursor;
 import io.amqprelay.relay.read.FeedQuery;
 import io.amqprelay.relay.read.FeedView;
 import io.amqprelay.relay.read.Feeds;
+import io.amqprelay.relay.read.Selection;
 import io.amqprelay.relay.server.Endpoint;
 import io.amqprelay.relay.server.TlsTrust;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
@@ -103,6 +107,24 @@ class FeedQueryIT {
         .containsExactly(List.of(7, 6, 5), List.of(4, 3, 2));
     assertThat(pages(FeedQuery.oldest("days", 5).withDates(dates)))
         .containsExactly(List.of(2, 3, 4, 5, 6), List.of(7));
+  }
+
+  @Test
+  void aMessageThatIsDeletedBeforeItsAttachmentIsJudgedIsNotSelected() {
+    var path = site.messageDb() + "/attached";
+    var body = Base64.getEncoder().encodeToString("{\"n\": 1}".getBytes(UTF_8));
+    site.couch()
+        .put(path, json("{feed: 'attached', seq: 1, _attachments: {body: {data: '%s'}}}", body));
+    var document = site.couch().get(path);
+    var selections =
+        List.of(
+            Selection.ALL.withFilter(Filter.parse("n>0", "filter")),
+            Selection.ALL.withWhere(Where.parse("body.n > 0", "where")));
+    assertThat(selections).allMatch(selection -> feeds.selects(selection, document));
+
+    site.couch().delete(path + "?rev=" + document.get("_rev").asText());
+
+    assertThat(selections).noneMatch(selection -> feeds.selects(selection, document));
   }
 
   @Test

@@ -162,6 +162,13 @@ class TokensIT {
   }
 
   @Test
+  void besideAKeyATokenInTheQueryDoesNotCount() {
+    var page = http.withKey("only-read").get("/feeds/user.hidden?token=" + token).json();
+
+    assertThat(texts(page.get("messages"), "/_id")).containsExactly(otherId);
+  }
+
+  @Test
   void onlyTheNamedSiteMayReadAnswersAndErrors() {
     var preflight = http.request("/feeds/user.own").method("OPTIONS", BodyPublishers.noBody());
     for (var request : List.of(bearer("/feeds/user.own"), bearer("/status"), preflight)) {

@@ -34,11 +34,9 @@ public final class HttpCall {
     } catch (IllegalArgumentException e) {
       throw new HttpError(400, "the query is not percent-encoded; write a % as %25");
     }
-    if (token != null) {
-      query.remove(CallerCheck.TOKEN_PARAMETER);
-      if (hasQuery("db")) {
-        throw new HttpError(403, "db: a token reads only the message database");
-      }
+    query.remove(CallerCheck.TOKEN_PARAMETER);
+    if (token != null && hasQuery("db")) {
+      throw new HttpError(403, "db: a token reads only the message database");
     }
   }
 

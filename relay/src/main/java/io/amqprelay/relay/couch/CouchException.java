@@ -38,6 +38,11 @@ public final class CouchException extends ServerException {
     return isMissing() && reason.contains("Database does not exist");
   }
 
+  /** Whether the document was deleted, as opposed to one that this copy has never had. */
+  public boolean isDeleted() {
+    return isMissing() && reason.equals("not_found: deleted");
+  }
+
   public boolean isDenied() {
     return status == 401 || status == 403;
   }

@@ -154,9 +154,17 @@ public final class Feeds {
   }
 
   static Verdict judge(Selection selection, JsonNode document, Database from) {
-    return selection.covers(document) && StoredFilter.matches(selection.filter(), document, from)
-        ? StoredWhere.judge(selection.where(), document, from)
-        : Verdict.NO_MATCH;
+    try {
+      return selection.covers(document) && StoredFilter.matches(selection.filter(), document, from)
+          ? StoredWhere.judge(selection.where(), document, from)
+          : Verdict.NO_MATCH;
+    } catch (CouchException e) {
+      // It can be deleted between the reads of its document and of its attachment.
+      if (e.isDeleted()) {
+        return Verdict.NO_MATCH;
+      }
+      throw e;
+    }
   }
 
   /** The message with this {@code _id}; null if there is none. */

@@ -35,7 +35,10 @@ final class IndexFallback {
         if (!e.isMissing() && e.status() != 500) {
           throw e;
         }
-        return attempt.run(e.getMessage() + "; try again");
+        // Not after a single failure: without the index, a read may start to build a lazy view.
+        if (tries > 1) {
+          return attempt.run(e.getMessage() + "; try again");
+        }
       }
     }
   }
