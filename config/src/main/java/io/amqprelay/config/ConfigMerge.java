@@ -9,6 +9,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.config.json.Fields;
 import io.amqprelay.config.json.Json;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -22,7 +24,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Two conflicting revisions of the config document as one. Each side's changes since their common
  * ancestor are applied: listeners by id, draining queues by name, and all else by key. Where both
- * changed the same thing, a change beats a removal, and otherwise the winner's stands.
+ * changed the same thing, a change beats a removal, and otherwise the winner's stands. Of two
+ * retention rules, the one that keeps more stands.
  *
  * @param warnings one for each change that gave way to the other side's
  */
@@ -69,7 +72,7 @@ public record ConfigMerge(ObjectNode document, List<String> warnings) {
         keyed.set(key, entry.getValue().deepCopy());
       }
     }
-    for (String key : List.of(LISTEN, DRAINING, QUEUES)) {
+    for (String key : List.of(LISTEN, DRAINING, QUEUES, RetentionRule.KEY)) {
       if (!keyed.hasNonNull(key)) {
         keyed.putObject(key);
       } else if (key.equals(LISTEN)) {
@@ -106,7 +109,8 @@ public record ConfigMerge(ObjectNode document, List<String> warnings) {
       JsonNode our = ours.path(key);
       JsonNode their = theirs.path(key);
       boolean isSpec = path.equals(LISTEN + ".");
-      boolean isWhole = isSpec || path.equals(DRAINING + ".");
+      boolean isRule = path.equals(RetentionRule.KEY + ".");
+      boolean isWhole = isSpec || isRule || path.equals(DRAINING + ".");
       JsonNode value;
       if (isSame(isSpec, was, their) || isSame(isSpec, our, their)) {
         value = our;
@@ -116,6 +120,9 @@ public record ConfigMerge(ObjectNode document, List<String> warnings) {
         value = mergeKeys(path + key + ".", was, our, their, warnings);
       } else if (isSpec && Stream.of(was, our, their).allMatch(ConfigMerge::isValid)) {
         value = mergeSpecs(path + key, was, our, their, warnings);
+      } else if (isRule) {
+        value = keepOf(their).compareTo(keepOf(our)) > 0 ? their : our;
+        warnings.add(path + key + " was changed twice at once; the one that keeps more stays");
       } else if (our.isMissingNode() || their.isMissingNode()) {
         value = our.isMissingNode() ? their : our;
         warnings.add(path + key + " was changed and removed at once; it stays, with the change");
@@ -140,6 +147,17 @@ public record ConfigMerge(ObjectNode document, List<String> warnings) {
     }
     warnings.add(changedTwice(path));
     return our;
+  }
+
+  /** No rule keeps for ever, and an invalid one gives way. */
+  private static Duration keepOf(JsonNode rule) {
+    try {
+      return rule.isMissingNode() || rule.isNull()
+          ? ChronoUnit.FOREVER.getDuration()
+          : RetentionRule.read(rule, "").keep();
+    } catch (ConfigException e) {
+      return Duration.ZERO;
+    }
   }
 
   private static String changedTwice(String path) {
@@ -174,11 +192,17 @@ public record ConfigMerge(ObjectNode document, List<String> warnings) {
         value.forEach(items::add);
         value = items;
       }
-      if (!value.isEmpty() || !(key.equals(DRAINING) || key.equals(QUEUES))) {
+      if (!value.isEmpty() || !isLeftOutIfEmpty(key, value)) {
         document.set(spellings.getOrDefault(key, key), value);
       }
     }
     return document;
+  }
+
+  private static boolean isLeftOutIfEmpty(String key, JsonNode value) {
+    return key.equals(DRAINING)
+        || key.equals(QUEUES)
+        || (key.equals(RetentionRule.KEY) && value.isObject());
   }
 
   private static ObjectNode withoutDrainsInUse(ObjectNode document) {

@@ -7,6 +7,7 @@ import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.config.json.Fields;
 import io.amqprelay.config.json.Json;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param queueType of the durable queues that the relay creates; null leaves it to the virtual host
  * @param lazyFeedView whether the feed view is left to its first reader
+ * @param retention by database name; without a rule, messages are kept for ever
  */
 public record RelaySettings(
     String amqpHost,
@@ -24,7 +26,8 @@ public record RelaySettings(
     int maxMessageBytes,
     List<String> allowedDbs,
     @Nullable QueueKind queueType,
-    boolean lazyFeedView) {
+    boolean lazyFeedView,
+    Map<String, RetentionRule> retention) {
   public static final RelaySettings DEFAULTS =
       new RelaySettings(
           "localhost",
@@ -34,7 +37,8 @@ public record RelaySettings(
           128 << 20,
           List.of(),
           null,
-          false);
+          false,
+          Map.of());
 
   /** RabbitMQ cannot be set to take a larger message. */
   public static final int LARGEST_MESSAGE = 512 << 20;
@@ -44,16 +48,20 @@ public record RelaySettings(
     int port = fields.number("amqp-port", 1, 65_535, DEFAULTS.amqpPort);
     // Other text is no mistake, since an AMQP URL may leave it unused. Connecting to it names it.
     HostAndPort broker = HostAndPort.parse(host, "amqp");
+    String messageDb =
+        DatabaseName.check(
+            name(fields, "message-db", DEFAULTS.messageDb), fields.path("message-db"));
+    List<String> allowedDbs = fields.list("allowed-dbs", DatabaseName::read);
     return new RelaySettings(
         broker == null ? host : broker.hostInUrl(),
         broker == null ? port : broker.portOr(port),
         name(fields, "command-exchange", DEFAULTS.commandExchange),
-        DatabaseName.check(
-            name(fields, "message-db", DEFAULTS.messageDb), fields.path("message-db")),
+        messageDb,
         fields.number("max-message-bytes", 1, LARGEST_MESSAGE, DEFAULTS.maxMessageBytes),
-        fields.list("allowed-dbs", DatabaseName::read),
+        allowedDbs,
         queueType(fields),
-        lazyFeedView(fields));
+        lazyFeedView(fields),
+        RetentionRule.readAll(fields, databases(messageDb, allowedDbs)));
   }
 
   private static boolean lazyFeedView(Fields fields) {
@@ -81,6 +89,10 @@ public record RelaySettings(
 
   /** The databases that a listener or a query may name, the message database first. */
   public List<String> databases() {
+    return databases(messageDb, allowedDbs);
+  }
+
+  private static List<String> databases(String messageDb, List<String> allowedDbs) {
     return Stream.concat(Stream.of(messageDb), allowedDbs.stream()).distinct().toList();
   }
 

@@ -13,8 +13,10 @@ import io.amqprelay.relay.couch.CouchClient;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.index.RecentWrites;
+import io.amqprelay.relay.periods.PeriodRegistry;
 import io.amqprelay.relay.read.MessageReader;
 import io.amqprelay.relay.rejected.RejectedMessages;
+import io.amqprelay.relay.retention.MessageDatabases;
 import io.amqprelay.relay.server.Endpoint;
 import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.server.TlsTrust;
@@ -30,10 +32,11 @@ public record Installation(
     CouchClient couch,
     Database configDb,
     Function<RelaySettings, Broker> broker,
-    RecentWrites recentWrites) {
+    RecentWrites recentWrites,
+    PeriodRegistry periods) {
   public Installation(
       CouchClient couch, Database configDb, Function<RelaySettings, Broker> broker) {
-    this(couch, configDb, broker, new RecentWrites());
+    this(couch, configDb, broker, new RecentWrites(), new PeriodRegistry(couch, configDb));
   }
 
   /** Touches no server. */
@@ -45,6 +48,11 @@ public record Installation(
 
   public MessageReader messages(Config config) {
     return new MessageReader(couch, recentWrites, config);
+  }
+
+  /** The plain database of this name, and its periods. */
+  public MessageDatabases databases(Config config, String name) {
+    return new MessageDatabases(periods.of(name), config.settings().retention().get(name));
   }
 
   public RejectedMessages rejected(Config config) {

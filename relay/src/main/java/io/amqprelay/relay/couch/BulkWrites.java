@@ -131,7 +131,7 @@ public final class BulkWrites {
       List<NewDocument> documents, QuorumProbes known, Duration timeout) {
     // After a timeout the client has moved to the next node, which may be the silent one.
     probe(timeout.dividedBy(4));
-    Set<String> existing = existing(documents, timeout);
+    Set<String> existing = existing(documents.stream().map(NewDocument::id).toList(), timeout);
     List<NewDocument> missing =
         documents.stream().filter(it -> !existing.contains(it.id())).toList();
     Iterator<JsonNode> written = postWithProbes(missing, known, timeout).rows().iterator();
@@ -145,9 +145,21 @@ public final class BulkWrites {
     return new Response(201, rows);
   }
 
-  private Set<String> existing(List<NewDocument> documents, Duration timeout) {
+  /** Those of the ids whose documents it holds, as surely as a conflict in a write would show. */
+  public Set<String> held(List<String> ids, Duration timeout) {
+    Set<String> found = existing(ids, timeout);
+    if (found.isEmpty() || !isReplicated()) {
+      return found;
+    }
+    probe(timeout);
+    found = existing(List.copyOf(found), timeout);
+    probe(timeout);
+    return found;
+  }
+
+  private Set<String> existing(List<String> ids, Duration timeout) {
     ObjectNode body = Json.object();
-    documents.stream().map(NewDocument::id).forEach(body.putArray("keys")::add);
+    ids.forEach(body.putArray("keys")::add);
     HttpEntity keys = new ByteArrayEntity(Json.bytes(body), ContentType.APPLICATION_JSON);
     return http.json(http.upload(path + "_all_docs", keys, timeout))
         .path("rows")

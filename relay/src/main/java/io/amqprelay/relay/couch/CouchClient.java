@@ -1,12 +1,17 @@
 package io.amqprelay.relay.couch;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.amqprelay.config.DatabaseName;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.server.Endpoint;
 import io.amqprelay.relay.server.NodeRotation;
 import io.amqprelay.relay.server.TlsTrust;
+import java.net.URLEncoder;
 import java.time.Duration;
+import java.util.List;
 import org.ektorp.CouchDbConnector;
 import org.ektorp.CouchDbInstance;
 import org.ektorp.impl.ObjectMapperFactory;
@@ -55,6 +60,17 @@ public final class CouchClient implements AutoCloseable {
   public Database database(String name) {
     DatabaseName.check(name, "database");
     return new Database(name, writes, documents, queriesOf(name), this::onQueryConnections);
+  }
+
+  /** The names of those that exist. By default CouchDB tells them only to a server admin. */
+  public List<String> databasesStartingWith(String prefix) {
+    // No name has a character after z.
+    String range = "?start_key=%s&end_key=%s".formatted(key(prefix), key(prefix + "~"));
+    return reads.get("/_all_dbs" + range).valueStream().map(JsonNode::asText).toList();
+  }
+
+  private static String key(String name) {
+    return URLEncoder.encode('"' + name + '"', UTF_8);
   }
 
   private Database onQueryConnections(String name) {

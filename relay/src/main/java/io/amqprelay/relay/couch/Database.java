@@ -12,6 +12,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.ektorp.CouchDbConnector;
 import org.ektorp.CouchDbInstance;
+import org.ektorp.Options;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -76,7 +77,7 @@ public final class Database {
   /** Creates it with a single shard and another's members and admins, unless it exists. */
   public void createUnsharded(Database rightsFrom) {
     if (!bulkWrites.readShards()) {
-      JsonNode rights = http.get(rightsFrom.connector.path() + "_security");
+      JsonNode rights = rightsFrom.rights();
       try {
         server.getConnection().put(connector.path() + "?q=1").releaseConnection();
       } catch (CouchException e) {
@@ -85,11 +86,34 @@ public final class Database {
           throw e;
         }
       }
-      server
-          .getConnection()
-          .put(connector.path() + "_security", rights.toString())
-          .releaseConnection();
+      writeRights(rights);
     }
+  }
+
+  /** Gives it another's members and admins. */
+  public void copyRightsFrom(Database other) {
+    writeRights(other.rights());
+  }
+
+  private JsonNode rights() {
+    return http.get(connector.path() + "_security");
+  }
+
+  private void writeRights(JsonNode rights) {
+    server
+        .getConnection()
+        .put(connector.path() + "_security", rights.toString())
+        .releaseConnection();
+  }
+
+  public boolean exists() {
+    return bulkWrites.readShards();
+  }
+
+  /** A document that exists, with the content of its attachments in it. */
+  public ObjectNode readWithAttachments(String id) {
+    Options options = new Options().param("attachments", "true");
+    return http.call(() -> connector.get(ObjectNode.class, id, options));
   }
 
   /** Deletes the whole database. */

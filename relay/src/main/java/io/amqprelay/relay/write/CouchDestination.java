@@ -8,6 +8,7 @@ import io.amqprelay.relay.couch.NewDocument;
 import io.amqprelay.relay.server.ServerException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.function.BiConsumer;
 
 /** A database in CouchDB, and the requests that write to it. Thread-safe. */
@@ -16,7 +17,7 @@ final class CouchDestination implements Destination {
   private final Runnable createView;
   private final RelayObserver observer;
   private final BiConsumer<List<NewDocument>, List<JsonNode>> written;
-  private final RequestLimits limits = new RequestLimits();
+  private final RequestLimits limits;
   private volatile boolean prepared;
   private volatile boolean denied;
 
@@ -31,10 +32,40 @@ final class CouchDestination implements Destination {
       Runnable createView,
       RelayObserver observer,
       BiConsumer<List<NewDocument>, List<JsonNode>> written) {
+    this(db, createView, observer, written, new RequestLimits());
+  }
+
+  private CouchDestination(
+      Database db,
+      Runnable createView,
+      RelayObserver observer,
+      BiConsumer<List<NewDocument>, List<JsonNode>> written,
+      RequestLimits limits) {
+    this.limits = limits;
     this.written = written;
     this.db = db;
     this.createView = createView;
     this.observer = observer;
+  }
+
+  /** Another database on the same server, which therefore has the same limits. */
+  CouchDestination sibling(Database other, RelayObserver itsObserver) {
+    return new CouchDestination(other, () -> {}, itsObserver, written, limits);
+  }
+
+  /** Those of the ids whose documents it holds; none if the database is missing. */
+  Set<String> held(List<String> ids) {
+    Duration timeout = limits.timeout();
+    try {
+      return ids.isEmpty() ? Set.of() : db.bulkWrites().held(ids, timeout);
+    } catch (CouchException e) {
+      if (e.isMissingDatabase()) {
+        return Set.of();
+      } else if (e.isTimeout()) {
+        limits.timedOut(timeout);
+      }
+      throw e;
+    }
   }
 
   @Override
@@ -58,6 +89,10 @@ final class CouchDestination implements Destination {
 
   @Override
   public BulkAnswer write(List<NewDocument> documents) {
+    return send(documents);
+  }
+
+  BulkAnswer send(List<NewDocument> documents) {
     Duration timeout = limits.timeout();
     long start = System.nanoTime();
     try {

@@ -57,7 +57,7 @@ final class RowClassifier {
   }
 
   /** Why no row of this answer can be relied on; null if they can. */
-  private static @Nullable String defect(List<String> ids, BulkAnswer.Rows answer) {
+  static @Nullable String defect(List<String> ids, BulkAnswer.Rows answer) {
     if (answer.status() != 201) {
       return "CouchDB answered "
           + answer.status()

@@ -1,0 +1,120 @@
+package io.amqprelay.relay.periods;
+
+import io.amqprelay.config.RetentionRule;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The periods under one database name, and the retention that is in force for them. It follows the
+ * config document, but a shorter {@code keep} only after a delay.
+ *
+ * @param periods in the order of their ends
+ * @param keep null for ever
+ * @param writing null while messages go to the plain database
+ * @param shorter a {@code keep} that waits to take effect
+ */
+public record PeriodList(
+    List<Period> periods,
+    @Nullable Duration keep,
+    @Nullable Writing writing,
+    @Nullable ShorterKeep shorter,
+    ObservedTime time) {
+  /** Of a name that has never had retention. */
+  public static final PeriodList NONE =
+      new PeriodList(List.of(), null, null, null, ObservedTime.startingAt(Instant.EPOCH));
+
+  private static final Duration LONGEST_DELAY = Duration.ofDays(1);
+
+  /** Messages go to periods of this length, and none has gone to the plain database since. */
+  public record Writing(Duration period, Instant since) {}
+
+  /** The config document has had this {@code keep} since a date. */
+  public record ShorterKeep(Duration keep, Instant since) {}
+
+  public PeriodList {
+    periods = periods.stream().distinct().sorted().toList();
+  }
+
+  /** The first list of a name, where {@code existing} may be left from a lost one. */
+  public static PeriodList first(Collection<Period> existing, RetentionRule rule, Instant now) {
+    return NONE.with(existing).at(ObservedTime.startingAt(now)).under(rule);
+  }
+
+  public PeriodList with(Collection<Period> more) {
+    return withPeriods(Stream.concat(periods.stream(), more.stream()).toList());
+  }
+
+  public PeriodList without(Period gone) {
+    return withPeriods(periods.stream().filter(it -> !it.equals(gone)).toList());
+  }
+
+  private PeriodList withPeriods(List<Period> others) {
+    return new PeriodList(others, keep, writing, shorter, time);
+  }
+
+  /** The same at a later time, without the gaps that are older than all that waits. */
+  public PeriodList at(ObservedTime later) {
+    Instant oldest =
+        Stream.concat(
+                periods.stream().map(Period::end), Stream.ofNullable(shorter).map(it -> it.since))
+            .min(Instant::compareTo)
+            .orElse(later.seen());
+    return new PeriodList(periods, keep, writing, shorter, later.withoutGapsBefore(oldest));
+  }
+
+  /** The list under the config document's rule, which is null where retention is off. */
+  public PeriodList under(@Nullable RetentionRule rule) {
+    if (rule == null) {
+      return new PeriodList(periods, null, null, null, time);
+    }
+    Writing next = new Writing(rule.period(), writing == null ? time.seen() : writing.since);
+    ShorterKeep wanted =
+        shorter != null && shorter.keep.equals(rule.keep())
+            ? shorter
+            : new ShorterKeep(rule.keep(), time.seen());
+    boolean atOnce = periods.isEmpty() || (keep != null && rule.keep().compareTo(keep) >= 0);
+    return atOnce || time.since(wanted.since).compareTo(delay()) >= 0
+        ? new PeriodList(periods, rule.keep(), next, null, time)
+        : new PeriodList(periods, keep, next, wanted, time);
+  }
+
+  /** How long a shorter {@code keep} waits: a day, or the one in force if that is less. */
+  public Duration delay() {
+    return keep == null ? LONGEST_DELAY : Collections.min(List.of(keep, LONGEST_DELAY));
+  }
+
+  /** The periods that may be dropped. */
+  public List<Period> expired() {
+    return periods.stream()
+        .filter(it -> keep != null && time.since(it.end()).compareTo(keep) >= 0)
+        .toList();
+  }
+
+  /**
+   * Messages from before this have expired; null if none do. A longer {@code keep} in the rule
+   * counts at once, though no leader has noted it yet.
+   */
+  public @Nullable Instant oldestKept(@Nullable RetentionRule rule, Instant now) {
+    if (rule == null || (keep == null && !periods.isEmpty())) {
+      return null;
+    }
+    return now.minus(keep == null ? rule.keep() : Collections.max(List.of(keep, rule.keep())));
+  }
+
+  /** Two conflicting lists as one, which drops nothing sooner than either. */
+  PeriodList merge(PeriodList other) {
+    boolean ownIsLonger = keep == null || (other.keep != null && keep.compareTo(other.keep) >= 0);
+    PeriodList longer = ownIsLonger ? this : other;
+    return new PeriodList(
+        with(other.periods).periods,
+        longer.keep,
+        longer.writing,
+        shorter != null && shorter.equals(other.shorter) ? shorter : null,
+        time.merge(other.time));
+  }
+}

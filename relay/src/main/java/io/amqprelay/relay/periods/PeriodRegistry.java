@@ -1,0 +1,23 @@
+package io.amqprelay.relay.periods;
+
+import io.amqprelay.relay.couch.CouchClient;
+import io.amqprelay.relay.couch.Database;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Gives all parts of a process the same {@link Periods} for a name. Thread-safe. */
+public final class PeriodRegistry {
+  private final CouchClient couch;
+  private final Database configDb;
+  private final Map<String, Periods> byName = new ConcurrentHashMap<>();
+
+  /** Touches no server. */
+  public PeriodRegistry(CouchClient couch, Database configDb) {
+    this.couch = couch;
+    this.configDb = configDb.onQueryConnections();
+  }
+
+  public Periods of(String name) {
+    return byName.computeIfAbsent(name, unused -> new Periods(couch, configDb, name));
+  }
+}
