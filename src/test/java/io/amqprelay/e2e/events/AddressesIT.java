@@ -7,6 +7,7 @@ import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.Http;
 import io.amqprelay.harness.Ports;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
@@ -18,6 +19,28 @@ import org.junit.jupiter.api.io.TempDir;
 class AddressesIT {
   @RegisterExtension final Fixture site = new Fixture();
   @TempDir Path folder;
+
+  @Test
+  void theServersLoginsComeFromFiles() throws IOException {
+    var couch = URI.create(site.servers().couchUrl());
+    var login = couch.getUserInfo().split(":", 2);
+    var cli =
+        site.cli()
+            .withoutEnv("AMQP_URL")
+            .withEnv("AMQP_URL_FILE", file("amqp", site.servers().amqpUrl()))
+            .withEnv("COUCHDB_URL", couch.getHost() + ":" + couch.getPort())
+            .withEnv("COUCHDB_USER_FILE", file("user", login[0]))
+            .withEnv("COUCHDB_PASSWORD_FILE", file("password", login[1]));
+    site.startRelay(cli);
+
+    site.amqp().publish(site.listen("posts"), "secret", "hello");
+
+    assertThat(site.awaitFeed("secret", 1)).hasSize(1);
+  }
+
+  private String file(String name, String line) throws IOException {
+    return Files.writeString(folder.resolve(name), line + "\r\n").toString();
+  }
 
   @Test
   void itStoresAndCallsBackAndSaysItsVersionFirst() throws IOException {
