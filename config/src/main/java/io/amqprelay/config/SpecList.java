@@ -6,6 +6,7 @@ import io.amqprelay.config.json.Fields;
 import io.amqprelay.config.json.Json;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -88,21 +89,54 @@ public record SpecList(List<ListenSpec> specs) {
     return json.path("params");
   }
 
-  /** Removals come last, so that a listener's replacement is bound before it goes. */
+  /**
+   * The steps in the order to take them. Messages may move from one listener to another, and the
+   * one that takes them over must get them before the other stops: so new listeners come first,
+   * then changes, then changes that unbind something, and removals last.
+   */
   public List<Step> stepsFrom(SpecList saved, boolean prune) {
     Map<String, ListenSpec> old =
         saved.specs.stream().collect(Collectors.toMap(ListenSpec::id, spec -> spec));
+    Map<String, Set<String>> newlyBound = newlyBound(saved);
     List<Step> steps = new ArrayList<>();
+    List<Step> changes = new ArrayList<>();
+    List<Step> unbinding = new ArrayList<>();
     for (ListenSpec spec : specs) {
       ListenSpec was = old.remove(spec.id());
-      Effect effect =
-          was == null ? Effect.ADDED : same(was, spec) ? Effect.UNCHANGED : Effect.CHANGED;
-      steps.add(new Step(effect, spec));
+      if (was == null || same(was, spec)) {
+        steps.add(new Step(was == null ? Effect.ADDED : Effect.UNCHANGED, spec));
+      } else if (declaresForAnother(spec, newlyBound)) {
+        steps.add(new Step(Effect.CHANGED, spec));
+      } else {
+        boolean unbinds = !Set.copyOf(spec.bindings()).containsAll(was.bindings());
+        (unbinds ? unbinding : changes).add(new Step(Effect.CHANGED, spec));
+      }
     }
+    steps.addAll(changes);
+    steps.addAll(unbinding);
     saved.specs.stream()
         .filter(spec -> prune && old.containsKey(spec.id()))
         .forEach(spec -> steps.add(new Step(Effect.REMOVED, spec)));
     return steps;
+  }
+
+  /** The exchanges that only this list binds, each with the ids of the specs that do. */
+  private Map<String, Set<String>> newlyBound(SpecList saved) {
+    Map<String, Set<String>> ids = new HashMap<>();
+    for (ListenSpec spec : specs) {
+      for (BindingSpec binding : spec.bindings()) {
+        ids.computeIfAbsent(binding.exchange(), name -> new HashSet<>()).add(spec.id());
+      }
+    }
+    saved.specs.forEach(spec -> spec.bindings().forEach(it -> ids.remove(it.exchange())));
+    return ids;
+  }
+
+  /** Such a spec keeps its place, since the other may need the exchange as this one declares it. */
+  private static boolean declaresForAnother(ListenSpec spec, Map<String, Set<String>> newlyBound) {
+    return spec.exchanges().stream()
+        .flatMap(exchange -> newlyBound.getOrDefault(exchange.name(), Set.of()).stream())
+        .anyMatch(id -> !id.equals(spec.id()));
   }
 
   private static boolean same(ListenSpec one, ListenSpec other) {

@@ -56,7 +56,43 @@ class SpecListTest {
 
     assertThat(file.stepsFrom(saved, true))
         .map(step -> step.effect() + " " + step.spec().id())
-        .containsExactly("ADDED new", "CHANGED other", "UNCHANGED same", "REMOVED gone");
+        .containsExactly("ADDED new", "UNCHANGED same", "CHANGED other", "REMOVED gone");
     assertThat(file.stepsFrom(saved, false)).isEqualTo(file.stepsFrom(saved, true).subList(0, 3));
+  }
+
+  @Test
+  void aListenerGivesMessagesUpOnlyAfterAnotherHasTakenThemOver() {
+    var saved =
+        read(
+            """
+            [{'id': 'narrowed', 'binding': {'exchange': 'e'}},
+             {'id': 'widened', 'binding': {'exchange': 'f'}}]
+            """);
+    var file =
+        read(
+            """
+            [{'id': 'narrowed', 'exchange': 'e', 'binding': {'exchange': 'e', 'routing-key': 'a'}},
+             {'id': 'widened', 'binding': [{'exchange': 'f'}, {'exchange': 'e', 'routing-key': 'b'}]},
+             {'id': 'new', 'binding': {'exchange': 'e', 'routing-key': 'c'}}]
+            """);
+
+    assertThat(file.stepsFrom(saved, false))
+        .map(step -> step.spec().id())
+        .containsExactly("new", "widened", "narrowed");
+  }
+
+  @Test
+  void aChangeThatDeclaresAnExchangeForALaterSpecKeepsItsPlace() {
+    var saved = read("{'id': 'moved', 'binding': {'exchange': 'e'}}");
+    var file =
+        read(
+            """
+            [{'id': 'moved', 'exchange': {'name': 'f', 'type': 'fanout'}, 'binding': {'exchange': 'f'}},
+             {'id': 'new', 'exchange': 'f', 'binding': {'exchange': 'f'}}]
+            """);
+
+    assertThat(file.stepsFrom(saved, false))
+        .map(step -> step.spec().id())
+        .containsExactly("moved", "new");
   }
 }
