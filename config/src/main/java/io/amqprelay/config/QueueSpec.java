@@ -30,7 +30,9 @@ public record QueueSpec(@Nullable String name, Flags flags, Arguments arguments)
       List.of(
           Map.entry("x-message-ttl", "the broker drops messages that wait longer"),
           Map.entry("x-max-age", "the broker drops messages that are older"),
-          Map.entry("x-expires", "the broker deletes the queue when the relay is away for longer"),
+          Map.entry(
+              "x-expires",
+              "the broker deletes the queue when the relay is away or the listener is paused for longer"),
           Map.entry("x-max-length", "the broker drops or refuses messages past that length"),
           Map.entry("x-max-length-bytes", "the broker drops or refuses messages past that size"));
 

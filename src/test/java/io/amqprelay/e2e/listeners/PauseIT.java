@@ -11,6 +11,7 @@ import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.ReleasedJar;
 import io.amqprelay.harness.proxy.Answer;
 import io.amqprelay.harness.proxy.CouchProxy;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -118,6 +119,33 @@ class PauseIT {
       assertThat(site.couch().count(site.messageDb())).isOne();
       call("resume", id);
       assertStoredOnceAndInOrder(100);
+    }
+  }
+
+  @Test
+  void removingStoresWhatItHoldsOfAQueueThatGoesWithItsConsumer() {
+    try (var proxy = CouchProxy.to("127.0.0.1", site.servers().couchPort())) {
+      site.startRelay(site.cli().withEnv("COUCHDB_URL", site.servers().couchUrl(proxy.port())));
+      var theirs = site.name("theirs");
+      site.amqp().onChannel(channel -> channel.queueDeclare(theirs, true, false, true, null));
+      site.rpc().add(spec(theirs).put("queue", theirs));
+      site.rpc().add(spec(id).set("queue", json("{queue: '%s', 'auto-delete': true}", id)));
+
+      try (var outage =
+          proxy.script(
+              request -> request.writesTo(site.messageDb()), Answer.error(503, "busy", "later"))) {
+        publish(id, 100);
+        publish(theirs, 100);
+        await().until(() -> outage.hits() > 0);
+        for (var listener : List.of(id, theirs)) {
+          await().until(() -> site.amqp().depth(listener) == 0);
+          await().until(() -> site.rpc().status(listener).get("backlog").intValue() == 100);
+          site.rpc().remove(listener);
+        }
+      }
+
+      assertStoredOnceAndInOrder(100);
+      assertThat(site.awaitFeed(theirs, 100)).hasSize(100);
     }
   }
 

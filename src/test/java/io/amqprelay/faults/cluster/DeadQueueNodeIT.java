@@ -62,7 +62,11 @@ class DeadQueueNodeIT {
       site.awaitFeed("healthy", 2);
       awaitFailed();
       assertThat(site.rpc().status().get("problems")).isEmpty();
-      assertThat(site.rpc().error("add", Site.spec(stuck.get(2))).get("message").asText())
+      for (String method : List.of("add", "check")) {
+        assertThat(site.rpc().error(method, Site.spec(stuck.get(2))).get("message").asText())
+            .contains("its node is down");
+      }
+      assertThat(site.rpc().error("pause", json("{id: '%s'}", stuck.get(2))).toString())
           .contains("its node is down");
       site.listen("added");
       site.rpc().remove(stuck.get(1));

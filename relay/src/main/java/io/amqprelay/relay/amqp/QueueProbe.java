@@ -2,7 +2,10 @@ package io.amqprelay.relay.amqp;
 
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Channel;
+import io.amqprelay.config.Flags;
+import io.amqprelay.config.Placement;
 import io.amqprelay.config.QueueKind;
+import io.amqprelay.config.QueueSpec;
 import java.util.Map;
 
 /** Asks the broker what no declaration tells about a queue that exists. */
@@ -38,15 +41,21 @@ public final class QueueProbe {
   }
 
   /**
-   * Declares a queue again as not auto-delete. The broker compares {@code durable} first and {@code
-   * auto_delete} next, and its refusal names the first that differs.
+   * Where a listener's spec does not tell, declares its queue again as not auto-delete. The broker
+   * compares {@code durable} first and {@code auto_delete} next, and its refusal names the first
+   * that differs.
    *
    * @return false too if the queue is missing, or this connection may not declare it
+   * @throws QueueUnavailableException if the queue does not answer
    */
-  public static boolean isAutoDelete(AmqpConnection connection, String queue) {
+  public static boolean isAutoDelete(AmqpConnection connection, Placement listener) {
+    QueueSpec spec = listener.spec().queue();
+    if (!spec.takenAsItIs() || spec.brokerNamed()) {
+      return spec.flags().is(Flags.Flag.AUTO_DELETE);
+    }
     try {
-      return connection.unlessMissing(channel -> channel.queueDeclarePassive(queue)).isPresent()
-          && differsInAutoDelete(connection, queue, true);
+      return connection.queues().find(listener.queue()).isPresent()
+          && differsInAutoDelete(connection, listener.queue(), true);
     } catch (BrokerException e) {
       if (e.code() != AMQP.ACCESS_REFUSED && e.code() != AMQP.RESOURCE_LOCKED) {
         throw e;

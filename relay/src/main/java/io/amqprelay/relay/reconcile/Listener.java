@@ -7,6 +7,7 @@ import io.amqprelay.config.Placement;
 import io.amqprelay.config.RelaySettings;
 import io.amqprelay.config.SpecWarnings;
 import io.amqprelay.relay.amqp.BrokerException;
+import io.amqprelay.relay.amqp.QueueProbe;
 import io.amqprelay.relay.amqp.QueueUnavailableException;
 import io.amqprelay.relay.concurrent.Backoff;
 import io.amqprelay.relay.concurrent.Deadline;
@@ -58,6 +59,7 @@ final class Listener {
   private Deadline nextAttempt = Deadline.now();
   private @Nullable OversizedMessage oversize;
   private @Nullable QueueDrain drain;
+  private @Nullable Boolean autoDelete;
   private CompletableFuture<?> sample = CompletableFuture.completedFuture(null);
   private Deadline sampleDue = Deadline.now();
 
@@ -125,11 +127,21 @@ final class Listener {
   /**
    * A queue of the relay's own is drained after a removal, so what is held may as well be stored.
    */
-  private boolean mustGiveBack(ListenerRole now) {
+  private boolean mustGiveBack(Goal goal) {
     return isPaused()
-        || (now == ListenerRole.RETIRED
+        || (goal.role() == ListenerRole.RETIRED
             && !target.spec().queue().owned()
-            && context.config().current().listener(target.spec().id()).isEmpty());
+            && context.config().current().listener(target.spec().id()).isEmpty()
+            && !reader.isSettled()
+            && outlastsItsConsumer(goal));
+  }
+
+  /** What is given back to an exclusive or auto-delete queue would be deleted with it. */
+  private boolean outlastsItsConsumer(Goal goal) {
+    if (autoDelete == null) {
+      autoDelete = QueueProbe.isAutoDelete(goal.session().declarations(), goal.placement());
+    }
+    return !autoDelete && !isExclusive();
   }
 
   void retire() {
@@ -168,7 +180,7 @@ final class Listener {
     stepDue = Deadline.in(SLOW_STEP);
     boolean connectionLost = false;
     try {
-      if (mustGiveBack(goal.role())) {
+      if (mustGiveBack(goal)) {
         reader.giveBackHeld();
       }
       finishEnded();
@@ -211,6 +223,7 @@ final class Listener {
     nextAttempt = Deadline.now();
     oversize = null;
     drain = null;
+    autoDelete = null;
   }
 
   private void retryLater() {

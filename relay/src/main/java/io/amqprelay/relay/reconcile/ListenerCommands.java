@@ -3,10 +3,8 @@ package io.amqprelay.relay.reconcile;
 import static java.util.Objects.requireNonNullElse;
 
 import io.amqprelay.config.Config;
-import io.amqprelay.config.Flags;
 import io.amqprelay.config.ListenSpec;
 import io.amqprelay.config.Placement;
-import io.amqprelay.config.QueueSpec;
 import io.amqprelay.config.SpecWarnings;
 import io.amqprelay.config.TopologyItem;
 import io.amqprelay.config.json.ConfigException;
@@ -148,7 +146,7 @@ public final class ListenerCommands {
             .listener(id)
             .orElseThrow(
                 () -> new ConfigException("id", "the config document has no listener " + id));
-    if (paused && isAutoDelete(session, listener)) {
+    if (paused && QueueProbe.isAutoDelete(session.declarations(), listener)) {
       throw new ConfigException(
           "id",
           "the queue of " + id + " is auto-delete, so a pause would delete it with its messages");
@@ -163,18 +161,6 @@ public final class ListenerCommands {
       listeners.awaitClosed(id, deadline);
     }
     return changes;
-  }
-
-  private boolean isAutoDelete(BrokerSession session, Placement listener) {
-    QueueSpec queue = listener.spec().queue();
-    if (!queue.takenAsItIs() || queue.brokerNamed()) {
-      return queue.flags().is(Flags.Flag.AUTO_DELETE);
-    }
-    AtomicBoolean found = new AtomicBoolean();
-    inTaskOf(
-        listener,
-        () -> found.set(QueueProbe.isAutoDelete(session.declarations(), listener.queue())));
-    return found.get();
   }
 
   /** Returns whether there was such a listener. Its own queue is unbound by then. */

@@ -121,8 +121,7 @@ public final class Declaration {
       }
     }
     AmqpConnection connection = session.connectionFor(spec.queue());
-    if (queue.isEmpty()
-        || connection.unlessMissing(it -> it.queueDeclarePassive(queue)).isEmpty()) {
+    if (queue.isEmpty() || connection.queues().find(queue).isEmpty()) {
       missing.add(TopologyItem.queue(spec.queueName()));
     } else {
       declare(spec.queue(), true);
