@@ -13,6 +13,7 @@ import com.microsoft.playwright.options.ColorScheme;
 import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.Http;
 import io.amqprelay.harness.JsonNodes;
+import io.amqprelay.harness.Site;
 import java.net.URLEncoder;
 import java.util.ArrayList;
 import java.util.List;
@@ -185,14 +186,49 @@ class PageIT {
     assertThat(row(posts).locator("[data-label=Rejected]")).hasText("1");
     link("Rejected").click();
     assertThat(row("user.mallory")).containsText(SampleMessages.REFUSAL);
-    button("Retry").click();
+    retryButton().click();
     assertThat(page.locator(".notice")).containsText(SampleMessages.REFUSAL);
     look("rejected");
 
     SampleMessages.allowBadPosts(site);
-    button("Retry").click();
+    retryButton().click();
     assertThat(page.getByText("Nothing was rejected")).isVisible();
     assertThat(site.awaitFeed("user.mallory", 1)).hasSize(1);
+  }
+
+  @Test
+  void aRejectedMessageShowsItsBodyAndIsDroppedByTheFilterOrDiscarded() {
+    var strict = site.name("strict");
+    var spec = Site.spec(strict);
+    spec.putObject("command").put("where", "body.bad > 1");
+    site.rpc().add(spec);
+    for (var key : List.of("user.eve", "user.oscar", "user.trudy")) {
+      site.amqp().publish(strict, key, "{\"bad\": \"<b>" + key + "</b>\"}");
+    }
+    await().until(() -> http.get("/rejected").json().get("total").asInt() == 3);
+    spec.putObject("command").put("filter", "kind=post");
+    site.rpc().add(spec);
+    signIn(Http.KEY);
+    link("Rejected").click();
+    assertThat(page.getByText("3 in all")).isVisible();
+    row("user.eve").locator("summary").click();
+    assertThat(row("user.eve").locator("pre")).hasText("{\"bad\": \"<b>user.eve</b>\"}");
+    look("rejected-body");
+
+    row("user.eve").locator("button:text-is('Retry')").click();
+    assertThat(page.locator(".notice")).containsText("not stored: the listener's filter drops it");
+    row("user.oscar").locator("button:text-is('Discard')").click();
+    page.locator("dialog button:text-is('Discard')").click();
+    assertThat(page.getByText("1 in all")).isVisible();
+    button("Retry all").click();
+    assertThat(page.locator(".notice"))
+        .hasText("0 stored, 1 dropped by the filter, 0 refused again.");
+    assertThat(page.getByText("Nothing was rejected")).isVisible();
+    site.cli().run("remove", strict).ok();
+  }
+
+  private Locator retryButton() {
+    return page.locator("button:text-is('Retry')");
   }
 
   @Test

@@ -1,13 +1,20 @@
 package io.amqprelay.commands.cli;
 
+import static java.util.stream.Collectors.joining;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.Installation;
+import io.amqprelay.relay.read.StoredMessage;
 import io.amqprelay.relay.rejected.RejectedMessages;
 import io.amqprelay.relay.server.ServerException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -17,8 +24,9 @@ import picocli.CommandLine.Parameters;
 
 /** The command {@code rejected}. */
 @Command(
-    description = "Lists the messages that were set aside, and why. It needs no relay.",
-    footer = "  amqp-relay rejected --retry")
+    description =
+        "Lists, shows, retries or discards the messages that were set aside. It needs no relay.",
+    footer = {"  amqp-relay rejected --show", "  amqp-relay rejected --retry"})
 final class RejectedCommand extends Subcommand {
   private static final int PAGE = 1000;
 
@@ -27,77 +35,153 @@ final class RejectedCommand extends Subcommand {
   @Parameters(arity = "0..*", paramLabel = "ID", description = "Only these. Default: all.")
   List<String> ids = new ArrayList<>();
 
+  @Option(names = "--show", description = "Print each with its properties and 8 KiB of its body.")
+  boolean show;
+
+  @Option(names = "--body", description = "Print the exact bytes of one message's body.")
+  boolean body;
+
   @Option(
       names = "--retry",
       description = "Store them again. Each is removed from the list once CouchDB holds it.")
   boolean retry;
+
+  @Option(names = "--discard", description = "Delete them. It needs ids, or --all.")
+  boolean discard;
+
+  @Option(names = "--all", description = "With --discard: every rejected message.")
+  boolean all;
 
   @Option(names = "--after", paramLabel = "ID", description = "Go on where a list of 1000 ended.")
   @Nullable String after;
 
   @Override
   int run() {
+    checkOptions();
     Installation installation = servers.installation();
     RejectedMessages rejected = installation.rejected(installation.savedConfig());
-    return retry ? retry(rejected) : list(page(rejected, after));
+    if (retry) {
+      retry(rejected);
+    } else if (discard) {
+      long count = forEach(rejected, rejected::discard);
+      output.print(Json.object().put("discarded", count), () -> count + " discarded\n");
+    } else if (body) {
+      printBody(rejected, ids.get(0));
+    } else {
+      list(rejected);
+    }
+    return 0;
+  }
+
+  private void checkOptions() {
+    if (Stream.of(show, body, retry, discard).filter(given -> given).count() > 1) {
+      throw new ConfigException("give only one of --show, --body, --retry and --discard");
+    } else if (body && ids.size() != 1) {
+      throw new ConfigException("--body", "needs exactly one ID");
+    } else if (all && !ids.isEmpty()) {
+      throw new ConfigException("--all", "cannot go with ids");
+    } else if (discard && !all && ids.isEmpty()) {
+      throw new ConfigException("--discard", "needs the ids to discard, or --all");
+    }
   }
 
   private RejectedMessages.Page page(RejectedMessages rejected, @Nullable String from) {
     if (ids.isEmpty()) {
       return rejected.page(from, PAGE);
     }
-    List<JsonNode> named = new ArrayList<>();
-    for (String id : ids) {
-      JsonNode document = rejected.read(id);
-      if (document == null) {
-        throw new ServerException("no rejected message has the id " + id);
-      }
-      named.add(document);
-    }
-    return new RejectedMessages.Page(named, null);
+    return new RejectedMessages.Page(
+        ids.stream().distinct().map(id -> found(rejected.read(id), id)).toList(), null);
   }
 
-  private int list(RejectedMessages.Page page) {
+  private static <T> T found(@Nullable T message, String id) {
+    if (message == null) {
+      throw new ServerException("no rejected message has the id " + id);
+    }
+    return message;
+  }
+
+  /** Returns how many there were. */
+  private long forEach(RejectedMessages rejected, Consumer<JsonNode> action) {
+    long count = 0;
+    String from = after;
+    do {
+      RejectedMessages.Page page = page(rejected, from);
+      page.documents().forEach(action);
+      count += page.documents().size();
+      from = page.next();
+    } while (from != null);
+    return count;
+  }
+
+  private void list(RejectedMessages rejected) {
+    RejectedMessages.Page page = page(rejected, after);
+    List<JsonNode> documents =
+        show ? page.documents().stream().map(rejected::withBody).toList() : page.documents();
+    long total = rejected.count();
     ObjectNode json = Json.object();
-    json.putArray("rejected").addAll(page.documents());
-    json.put("next", page.next());
+    json.putArray("rejected").addAll(documents);
+    json.put("next", page.next()).put("total", total);
+    output.print(
+        json,
+        () ->
+            show
+                ? documents.stream().map(RejectedCommand::details).collect(joining("\n"))
+                : table(documents));
+    if (!output.json) {
+      ResultPrinter.note(
+          total
+              + " rejected in all"
+              + (page.next() == null ? "" : "; there is more: --after " + page.next()));
+    }
+  }
+
+  private static String table(List<JsonNode> documents) {
     TextTable table = new TextTable().add("ID", "RECEIVED", "LISTENER", "ROUTING KEY", "REASON");
-    for (JsonNode document : page.documents()) {
+    for (JsonNode document : documents) {
       table.add(
           Stream.of("_id", "received", "listener", "routing_key", "reason")
               .map(key -> document.path(key).asText())
               .toArray(String[]::new));
     }
-    output.print(json, table::toString);
-    if (page.next() != null && !output.json) {
-      ResultPrinter.note("there is more: --after " + page.next());
-    }
-    return 0;
+    return table.toString();
   }
 
-  private int retry(RejectedMessages rejected) {
-    long done = 0;
-    long refused = 0;
-    String lastReason = "";
-    String from = after;
-    do {
-      RejectedMessages.Page page = page(rejected, from);
-      for (JsonNode document : page.documents()) {
-        String reason = rejected.retry(document);
-        if (reason == null) {
-          done++;
-        } else {
-          refused++;
-          lastReason = reason;
-        }
-      }
-      from = page.next();
-    } while (from != null);
-    String summary = "%d stored, %d still rejected\n".formatted(done, refused);
-    output.print(Json.object().put("stored", done).put("rejected", refused), () -> summary);
-    if (refused > 0) {
-      throw new ServerException("refused again (" + lastReason + "); fix that first");
+  private static String details(JsonNode document) {
+    TextTable table = new TextTable();
+    Stream.of("_id", "received", "listener", "exchange", "routing_key", "reason", "format")
+        .forEach(key -> table.add(key, document.path(key).asText()));
+    if (document.has("properties")) {
+      table.add("properties", document.path("properties").toString());
     }
-    return 0;
+    table.add("body", document.path("body").asText("(not kept)"));
+    if (document.path("truncated").asBoolean()) {
+      table.add("", "(--body prints all " + document.at("/_attachments/body/length") + " bytes)");
+    }
+    return table.toString();
+  }
+
+  private static void printBody(RejectedMessages rejected, String id) {
+    StoredMessage.BodyCopy copy = found(rejected.message(id), id).attachedBody();
+    if (copy == null) {
+      throw new ServerException("the body of " + id + " was not kept");
+    }
+    try {
+      copy.writeTo(System.out);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    if (System.out.checkError()) {
+      throw new ServerException("the output is closed");
+    }
+  }
+
+  private void retry(RejectedMessages rejected) {
+    RetryReport report = new RetryReport(output.json);
+    try {
+      forEach(rejected, document -> report.add(rejected.retry(document)));
+    } finally {
+      report.end();
+    }
+    report.failIfRefused();
   }
 }

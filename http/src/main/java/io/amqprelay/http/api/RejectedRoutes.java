@@ -1,6 +1,10 @@
 package io.amqprelay.http.api;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.auth.Right;
 import io.amqprelay.http.server.HttpCall;
@@ -8,36 +12,76 @@ import io.amqprelay.http.server.HttpError;
 import io.amqprelay.http.server.Reply;
 import io.amqprelay.http.server.Route;
 import io.amqprelay.relay.rejected.RejectedMessages;
+import io.amqprelay.relay.rejected.RetryOutcome;
 import java.util.List;
 import java.util.function.Supplier;
 
-/** The messages that were set aside, and their retry. */
+/** The messages that were set aside: their list, retries and discards. */
 public record RejectedRoutes(Supplier<RejectedMessages> messages) {
   public List<Route> routes() {
     return List.of(
         Route.get("/rejected", Right.READ, this::list),
-        Route.post("/rejected/{id}/retry", Right.ADMIN, call -> retry(call.path("id"))));
+        Route.get("/rejected/{id}", Right.READ, this::show),
+        Route.delete("/rejected/{id}", Right.ADMIN, this::discard),
+        Route.post("/rejected/retry", Right.ADMIN, this::retryPage),
+        Route.post("/rejected/{id}/retry", Right.ADMIN, this::retryOne));
   }
 
   private Reply list(HttpCall call) {
-    call.expectOnly("limit", "after");
+    call.expectOnly("limit", "after", "bodies");
     int limit = call.number("limit", 50, 1, 100);
-    RejectedMessages.Page page = messages.get().page(call.query("after"), limit);
-    return Reply.json(
-        200, Json.object().putPOJO("rejected", page.documents()).put("next", page.next()));
+    String bodies = requireNonNullElse(call.query("bodies"), "false");
+    if (!bodies.matches("true|false")) {
+      throw new HttpError(400, "bodies: must be true or false");
+    }
+    RejectedMessages rejected = messages.get();
+    RejectedMessages.Page page = rejected.page(call.query("after"), limit);
+    ObjectNode json = Json.object();
+    ArrayNode documents = json.putArray("rejected");
+    page.documents()
+        .forEach(it -> documents.add(bodies.equals("true") ? rejected.withBody(it) : it));
+    return Reply.json(200, json.put("next", page.next()).put("total", rejected.count()));
   }
 
-  /** One at a time, since each holds a whole message. */
-  private synchronized Reply retry(String id) {
-    RejectedMessages rejected = messages.get();
-    JsonNode document = rejected.read(id);
+  private Reply show(HttpCall call) {
+    call.expectOnly();
+    return Reply.json(200, messages.get().withBody(named(call)));
+  }
+
+  private Reply discard(HttpCall call) {
+    call.expectOnly();
+    messages.get().discard(named(call));
+    return Reply.json(200, Json.object().put("id", call.path("id")));
+  }
+
+  private JsonNode named(HttpCall call) {
+    JsonNode document = messages.get().read(call.path("id"));
     if (document == null) {
-      throw new HttpError(404, "there is no rejected message " + id);
+      throw new HttpError(404, "there is no rejected message " + call.path("id"));
     }
-    String refusal = rejected.retry(document);
-    if (refusal != null) {
-      throw new HttpError(409, "refused again: " + refusal);
+    return document;
+  }
+
+  /** Retries run one at a time, since each holds a whole message. */
+  private synchronized Reply retryOne(HttpCall call) {
+    RetryOutcome outcome = messages.get().retry(named(call));
+    if (outcome.kind() == RetryOutcome.Kind.REJECTED) {
+      throw new HttpError(409, "refused again: " + outcome.reason());
     }
-    return Reply.json(200, Json.object().put("id", id));
+    return Reply.json(200, outcome.toJson());
+  }
+
+  private synchronized Reply retryPage(HttpCall call) {
+    call.expectOnly("limit", "after");
+    RejectedMessages rejected = messages.get();
+    RejectedMessages.Page page =
+        rejected.page(call.query("after"), call.number("limit", 100, 1, 1000));
+    List<RetryOutcome> outcomes = page.documents().stream().map(rejected::retry).toList();
+    ObjectNode json = Json.object();
+    json.putArray("results").addAll(outcomes.stream().map(RetryOutcome::toJson).toList());
+    for (RetryOutcome.Kind kind : RetryOutcome.Kind.values()) {
+      json.put(kind.word(), outcomes.stream().filter(it -> it.kind() == kind).count());
+    }
+    return Reply.json(200, json.put("next", page.next()));
   }
 }

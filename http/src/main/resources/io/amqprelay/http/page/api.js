@@ -39,6 +39,8 @@ export const get = (path, query, signal) => json(path, query, { signal });
 
 export const post = (path, body) => json(path, {}, { method: 'POST', body: JSON.stringify(body) });
 
+export const send = (method, path, query = {}) => json(path, query, { method });
+
 export async function command(method, params) {
   const { result, error } = await post('rpc', { jsonrpc: '2.0', id: 1, method, params });
   if (error) throw new Error(error.message);

@@ -1,7 +1,7 @@
 import { get } from './api.js';
 import { button } from './dom.js';
 
-/** Fills a table from a route that answers in pages. Gives the "more" button and a way to edit the items. */
+/** Fills a table from a route that answers in pages. Gives the "more" button and ways to edit and reload the items. */
 export function paged({ path, query, cursor, member, rows, outcome, signal, onPage }) {
   let items = [];
   let next = null;
@@ -28,6 +28,12 @@ export function paged({ path, query, cursor, member, rows, outcome, signal, onPa
     rows.show(items);
   }
 
+  function reload() {
+    items = [];
+    next = null;
+    return load();
+  }
+
   load();
-  return { more, edit };
+  return { more, edit, reload };
 }

@@ -1,12 +1,22 @@
-import { post } from './api.js';
-import { button, el } from './dom.js';
+import { get, send } from './api.js';
+import { button, el, fill } from './dom.js';
 import { feedName, moment } from './format.js';
 import { paged } from './paged.js';
-import { empty, heading, notice } from './parts.js';
+import { ask, empty, heading, notice } from './parts.js';
 import { table } from './table.js';
+
+const pathOf = (message) => `rejected/${encodeURIComponent(message._id)}`;
+
+function body({ format, body: start, truncated }) {
+  if (start === undefined) return el('small', {}, 'The body was not kept.');
+  return el('details', {},
+    el('summary', {}, format === 'base64' ? 'Body, in base64' : 'Body'),
+    el('pre', { class: 'preview' }, start, truncated && '…'));
+}
 
 export function rejected({ signal }) {
   const outcome = notice();
+  const total = el('p', { class: 'muted' });
   const rows = table({
     key: (message) => message._id,
     whenEmpty: empty('Nothing was rejected', 'A message that cannot be stored is set aside here whole, with the reason.'),
@@ -16,24 +26,82 @@ export function rejected({ signal }) {
         cell: (message) => [feedName(message.routing_key), el('small', {}, moment(message.received))],
       },
       { label: 'Listener', cell: ({ listener }) => listener },
-      { label: 'Reason', kind: 'wide', cell: ({ reason }) => reason },
-      { label: 'Actions', kind: 'action', cell: (message) => button({}, 'Retry', () => retry(message)) },
+      { label: 'Reason', kind: 'wide', cell: (message) => [message.reason, body(message)] },
+      {
+        label: 'Actions',
+        kind: 'action',
+        cell: (message) => el('div', { class: 'buttons' },
+          button({}, 'Retry', () => retry(message)),
+          button({}, 'Discard', () => discard(message))),
+      },
     ],
   });
-  const { more, edit } = paged({ path: 'rejected', cursor: 'after', member: 'rejected', rows, outcome, signal });
+  let count = 0;
+  const { more, edit, reload } = paged({
+    path: 'rejected', query: { bodies: true }, cursor: 'after', member: 'rejected', rows, outcome, signal,
+    onPage: (page) => showTotal(page.total),
+  });
+
+  function showTotal(now) {
+    count = now;
+    fill(total, count > 0 && `${count} in all`);
+  }
+
+  function remove(message) {
+    edit((shown) => shown.filter(({ _id }) => _id !== message._id));
+    showTotal(count - 1);
+  }
 
   async function retry(message) {
+    const name = `The message to ${feedName(message.routing_key)}`;
     try {
-      await post(`rejected/${encodeURIComponent(message._id)}/retry`);
-      edit((shown) => shown.filter(({ _id }) => _id !== message._id));
-      outcome.show('good', `The message to ${feedName(message.routing_key)} is stored.`);
+      const result = await send('POST', `${pathOf(message)}/retry`);
+      remove(message);
+      if (result.outcome === 'stored') outcome.show('good', `${name} is stored.`);
+      else outcome.show('warn', `${name} is not stored: ${result.reason}.`);
     } catch (error) {
       outcome.fail(error);
+      if (error.status === 409) await showNewReason(message).catch(outcome.fail);
     }
     outcome.node.scrollIntoView({ block: 'nearest' });
   }
 
+  async function showNewReason(message) {
+    const saved = await get(pathOf(message), {}, signal);
+    edit((shown) => shown.map((other) => (other._id === saved._id ? saved : other)));
+  }
+
+  async function retryAll() {
+    const sums = { stored: 0, filtered: 0, rejected: 0 };
+    let failure = '';
+    try {
+      let after = null;
+      do {
+        const page = await send('POST', 'rejected/retry', { after });
+        for (const kind of Object.keys(sums)) sums[kind] += page[kind];
+        after = page.next;
+      } while (after !== null && !signal.aborted);
+    } catch (error) {
+      failure = ` Then it stopped, perhaps after some more: ${error.message}`;
+    }
+    await reload();
+    outcome.show(failure || sums.rejected ? 'bad' : 'good',
+      `${sums.stored} stored, ${sums.filtered} dropped by the filter, ${sums.rejected} refused again.${failure}`);
+  }
+
+  function discard(message) {
+    const name = feedName(message.routing_key);
+    ask(`Discard the message to ${name}?`, 'Discard', 'danger', [el('p', {}, 'It is deleted, and cannot be retried.')], async () => {
+      await send('DELETE', pathOf(message));
+      remove(message);
+      outcome.show('good', `The message to ${name} is discarded.`);
+    });
+  }
+
   return {
-    nodes: [heading('Rejected', 'Messages that were set aside. Fix the cause, then retry.'), outcome.node, rows.node, more],
+    nodes: [
+      heading('Rejected', 'Messages that were set aside. Fix the cause, then retry.', button({}, 'Retry all', retryAll)),
+      outcome.node, total, rows.node, more,
+    ],
   };
 }

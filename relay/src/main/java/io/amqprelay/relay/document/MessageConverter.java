@@ -104,7 +104,7 @@ final class MessageConverter {
         kept(),
         key
             + " does not match the redacted copy, but may have matched the whole message;"
-            + " to discard it, delete its document");
+            + " discard it if it is not wanted");
   }
 
   /** Returns why the body had to be left out; else null. */

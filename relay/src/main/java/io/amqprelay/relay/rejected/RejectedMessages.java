@@ -1,17 +1,21 @@
 package io.amqprelay.relay.rejected;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.Config;
 import io.amqprelay.config.ListenCommand;
 import io.amqprelay.relay.couch.CouchClient;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.document.Alterations;
+import io.amqprelay.relay.document.BodyText;
 import io.amqprelay.relay.document.Conversion;
 import io.amqprelay.relay.read.StoredMessage;
+import io.amqprelay.relay.rejected.RetryOutcome.Kind;
 import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.write.Rejection;
 import io.amqprelay.relay.write.SingleWrite;
+import java.nio.charset.Charset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -89,6 +93,19 @@ public final class RejectedMessages {
     return document == null ? null : new StoredMessage(document, db);
   }
 
+  /** A copy of the document with the start of its body, if that was kept. */
+  public JsonNode withBody(JsonNode document) {
+    if (!document.path("_attachments").has("body")) {
+      return document;
+    }
+    Charset charset = BodyText.charset(BodyText.contentType(document.path("properties")));
+    ObjectNode preview =
+        db.queries()
+            .attachment(
+                document.path("_id").asText(), "body", body -> BodyPreview.read(body, charset));
+    return document.<ObjectNode>deepCopy().setAll(preview);
+  }
+
   private static boolean isRejection(JsonNode document) {
     return document.has("reason")
         && (document.path("_attachments").has("body") || Alterations.read(document).bodyLeftOut());
@@ -105,14 +122,15 @@ public final class RejectedMessages {
 
   /**
    * Stores a rejected message under its first {@code seq}, by the command that its listener has
-   * now, and only then removes it from here.
-   *
-   * @return why it is refused again; null if it is done
+   * now, and only then removes it from here. If it is refused again, the new reason is saved.
    */
-  public @Nullable String retry(JsonNode document) {
+  public RetryOutcome retry(JsonNode document) {
+    String id = document.path("_id").asText();
     Rejection rejection = Rejection.read(document, db);
     if (rejection.isUndelivered()) {
-      return "the event is stored already; replay it to deliver it again";
+      // Its saved reason says why the delivery failed, which still holds.
+      return new RetryOutcome(
+          id, Kind.REJECTED, "the event is stored already; replay it to deliver it again");
     }
     Optional<ListenCommand> command =
         config.listener(rejection.received().listener()).map(found -> found.spec().command());
@@ -125,9 +143,43 @@ public final class RejectedMessages {
           command.map(now -> config.settings().database(now.db(), "db")).orElse(rejection.db());
       refusal = SingleWrite.to(couch.database(target), ready.document());
     }
-    if (refusal == null) {
-      db.delete(document);
+    if (refusal != null) {
+      return new RetryOutcome(id, Kind.REJECTED, saveReason(document, refusal));
     }
-    return refusal;
+    discard(document);
+    return conversion instanceof Conversion.Filtered filtered
+        ? new RetryOutcome(id, Kind.FILTERED, "the listener's " + filtered.key() + " drops it")
+        : new RetryOutcome(id, Kind.STORED, null);
+  }
+
+  /** Returns the reason, and with it why it is not saved, if CouchDB refuses that too. */
+  private String saveReason(JsonNode document, String refusal) {
+    String reason = Rejection.shorten(refusal);
+    try {
+      if (!reason.equals(document.path("reason").asText())) {
+        db.write(document.<ObjectNode>deepCopy().put("reason", reason));
+      }
+      return reason;
+    } catch (CouchException e) {
+      if (e.status() / 100 != 4) {
+        throw e;
+      }
+      return reason + " (this reason is not saved: " + e.reason() + ")";
+    }
+  }
+
+  /** Removes a rejected message, also if a retry has changed its reason since it was read. */
+  public void discard(JsonNode document) {
+    for (JsonNode present = document; present != null; ) {
+      try {
+        db.delete(present);
+        return;
+      } catch (CouchException e) {
+        if (!e.isConflict() && !e.isMissing()) {
+          throw e;
+        }
+        present = read(document.path("_id").asText());
+      }
+    }
   }
 }

@@ -1,4 +1,4 @@
-/** Messages that were set aside: their documents, a listing, and storing them again. */
+/** Messages that were set aside: their documents, a listing, retries and discards. */
 @NullMarked
 package io.amqprelay.relay.rejected;
 

@@ -40,7 +40,7 @@ public record Rejection(ReceivedMessage received, String db, String reason) {
   public NewDocument document() {
     ObjectNode json = Json.object().put("_id", received.id()).put("v", 1).put("db", db);
     json.setAll(received.envelope());
-    json.put("reason", shortReason());
+    json.put("reason", shorten(reason));
     Map<String, byte[]> attachments = new HashMap<>();
     received.alterations().write(json);
     if (!received.alterations().bodyLeftOut()) {
@@ -54,7 +54,8 @@ public record Rejection(ReceivedMessage received, String db, String reason) {
     return NewDocument.of(json, attachments);
   }
 
-  private String shortReason() {
+  /** As much of a reason as a document keeps. */
+  public static String shorten(String reason) {
     int[] kept = reason.codePoints().limit(REASON_CHARACTERS).toArray();
     return new String(kept, 0, kept.length);
   }
