@@ -60,6 +60,11 @@ public record ListenCommand(
     return command;
   }
 
+  /** Stores messages as they come, but for these values. */
+  public static ListenCommand dropping(DropPaths drop) {
+    return new ListenCommand(null, NONE.filter, NONE.where, drop, NONE.templates, Body.AUTO, true);
+  }
+
   /** Whether any key looks into the body. */
   public boolean readsBody() {
     return filter.readsBody() || where.readsBody() || drop.changesBody() || templates.readBody();

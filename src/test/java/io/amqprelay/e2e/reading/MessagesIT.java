@@ -89,6 +89,7 @@ class MessagesIT {
 
     assertThat(numbers(result.json())).isEmpty();
     assertThat(result.err()).contains("find --match 'orders.*'");
+    assertThat(site.cli().run("find", "--feed=orders.*").err()).contains("--match 'orders.*'");
     assertThat(numbers(http.get("/messages?match=orders.*").json())).containsExactly("1", "0");
     assertThat(numbers(http.get("/feeds/orders.new?since=2h").json())).containsExactly("0");
     assertThat(numbers(http.get("/feeds/orders.new?until=2h").json())).isEmpty();

@@ -75,6 +75,44 @@ class DryRunIT {
   }
 
   @Test
+  void itWarnsOfPathsThatTheSampleLacks(@TempDir Path folder) throws IOException {
+    var yaml =
+        """
+        - id: right
+          queue: a
+          command:
+            drop: [body.card.number, properties.headers.authorization]
+            dedupe: ${properties.headers.cloudEvents:id}
+        - id: typos
+          queue: b
+          command:
+            drop: [body.card.nubmer, body.card.number, properties.headers.auth]
+            dedupe: ${body.sorce}
+        """;
+    var specs = Files.writeString(folder.resolve("listeners.yaml"), yaml);
+
+    assertThat(warnings(specs, "right")).isEmpty();
+    assertThat(warnings(specs, "typos"))
+        .hasLineCount(3)
+        .contains("no body.card.nubmer in", "no properties.headers.auth in", "dedupe names");
+  }
+
+  private static String warnings(Path specs, String id) {
+    return Cli.bare()
+        .runWithInput(
+            "\uFEFF{\"card\": {\"number\": 4111}}".getBytes(UTF_8),
+            "add",
+            id,
+            "--json=" + specs,
+            "--dry-run",
+            "--sample=-",
+            "--header=Authorization=x",
+            "--header=cloudEvents:id=1")
+        .ok()
+        .err();
+  }
+
+  @Test
   void withoutASampleItPrintsTheSpecWithItsDefaults() {
     assertThat(Cli.bare().run("add", "a", "--exchange", "e", "--dry-run").json())
         .isEqualTo(

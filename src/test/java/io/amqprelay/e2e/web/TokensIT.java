@@ -127,6 +127,14 @@ class TokensIT {
   }
 
   @Test
+  void aNameThatLooksLikeAPatternGetsAWarning() {
+    var result = cli.run("token", "user.*").ok();
+
+    assertThat(result.err()).contains("takes no patterns", "user.*");
+    assertThat(result.out()).hasLineCount(1);
+  }
+
+  @Test
   void aStreamHasOnlyItsTokensFeedsAndEndsWithIt() {
     var brief = cli.run("token", "user.live", "--ttl", "6s").ok().out().strip();
     var path = "/messages/live?token=" + brief;

@@ -4,7 +4,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.ListenSpec;
-import io.amqprelay.config.SpecList;
 import io.amqprelay.config.TopologyItem;
 import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.config.json.Json;
@@ -49,7 +48,8 @@ final class AddCommand extends RpcCommand {
   @Option(
       names = "--json",
       paramLabel = "FILE",
-      description = "Take the spec, or a whole add request, from a file; - is the standard input.")
+      description =
+          "Take the spec from a JSON or YAML file, or - for the standard input. Of a list, ID chooses one.")
   @Nullable String file;
 
   @Mixin final DryRun dryRun = new DryRun();
@@ -57,7 +57,7 @@ final class AddCommand extends RpcCommand {
   @Override
   int run() {
     dryRun.check("-".equals(file));
-    ListenSpec spec = ListenSpec.read(file == null ? fromOptions() : fromFile(file), "");
+    ListenSpec spec = file == null ? ListenSpec.read(fromOptions(), "") : fromFile(file);
     if (dryRun.asked) {
       return dryRun.show(spec, output);
     }
@@ -76,14 +76,12 @@ final class AddCommand extends RpcCommand {
     return 0;
   }
 
-  private JsonNode fromFile(String name) {
+  private ListenSpec fromFile(String name) {
     if (queue != null || !exchanges.isEmpty() || !keys.isEmpty()) {
       throw new ConfigException(
           "--json", "is the whole spec; leave out --queue, --exchange and --bind");
     }
-    JsonNode spec =
-        SpecList.specIn(Json.readCommand(InputFile.read(name, "--json", Json.COMMAND_BYTES)));
-    return id != null && spec instanceof ObjectNode object ? object.put("id", id) : spec;
+    return SpecFile.readOne(name, id);
   }
 
   private JsonNode fromOptions() {

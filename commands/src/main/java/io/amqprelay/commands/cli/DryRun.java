@@ -3,9 +3,11 @@ package io.amqprelay.commands.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.config.ListenCommand;
 import io.amqprelay.config.ListenSpec;
 import io.amqprelay.config.RelaySettings;
 import io.amqprelay.config.SpecWarnings;
+import io.amqprelay.config.drop.DropPaths;
 import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.config.json.Fields;
 import io.amqprelay.config.json.Json;
@@ -74,6 +76,11 @@ final class DryRun {
     }
     if (conversion instanceof Conversion.Ready ready) {
       print(parse(ready.document()), output);
+      noteUnusedDrops(received, spec.command().drop());
+      if (spec.command().templates().hasDedupeKey() && ready.kept().id().equals(received.id())) {
+        ResultPrinter.note(
+            "warning: the sample lacks a value that dedupe names, so a repeat would be stored again");
+      }
     } else if (conversion.equals(new Conversion.Filtered("where"))) {
       ResultPrinter.note(
           "where drops the sample, so nothing would be stored; a missing field is no match");
@@ -83,6 +90,25 @@ final class DryRun {
               + " and its values take no quotes");
     }
     return 0;
+  }
+
+  /** A misspelled path lets the value through, which is easy to overlook in the document. */
+  private static void noteUnusedDrops(ReceivedMessage received, DropPaths drop) {
+    for (DropPaths path : drop.each()) {
+      String part = path.changesBody() ? "body" : "properties";
+      JsonNode whole = stored(received, DropPaths.NONE).get(part);
+      // The body of an attachment is not in the document, and so cannot be compared.
+      if (whole != null && whole.equals(stored(received, path).get(part))) {
+        ResultPrinter.note(
+            "warning: drop finds no " + path.toJson().get(0).asText() + " in the sample");
+      }
+    }
+  }
+
+  private static JsonNode stored(ReceivedMessage received, DropPaths drop) {
+    return Conversion.of(received, ListenCommand.dropping(drop)) instanceof Conversion.Ready ready
+        ? parse(ready.document())
+        : Json.object();
   }
 
   /** As {@code publish} would send it, to the first exchange that the spec binds. */

@@ -24,15 +24,6 @@ final class FeedCommand extends PageCommand {
   }
 
   @Override
-  void noteEmpty() {
-    if (name.contains("*") || name.contains("#")) {
-      ResultPrinter.note(
-          "feed takes its name literally; for a pattern, use: amqp-relay find --match '%s'"
-              .formatted(name.replace("'", "'\\''")));
-    }
-  }
-
-  @Override
   String[] titles() {
     return new String[] {"RECEIVED", "FEED", "BODY"};
   }

@@ -39,9 +39,6 @@ abstract class PageCommand extends Subcommand {
 
   abstract String[] cells(JsonNode message);
 
-  /** Called when the selection has no message so far. */
-  void noteEmpty() {}
-
   final int print(Selection selection, boolean newestFirst) {
     if (limit < 1 || limit > Feeds.PAGE_LIMIT) {
       throw new ConfigException("--limit", "must be from 1 to " + Feeds.PAGE_LIMIT);
@@ -51,14 +48,14 @@ abstract class PageCommand extends Subcommand {
     Feeds feeds = database.feeds(servers);
     if (follow) {
       new MessageTail(feeds, selection, this::printLine)
-          .follow(() -> noteWhatIsMissing(feeds.page(query)).messages());
+          .follow(() -> noteWhatIsMissing(selection, feeds.page(query)).messages());
     } else {
-      printPage(feeds.page(query));
+      printPage(selection, feeds.page(query));
     }
     return 0;
   }
 
-  private void printPage(Feeds.Page page) {
+  private void printPage(Selection selection, Feeds.Page page) {
     Cursor next = page.next();
     ObjectNode json = Json.object();
     json.putArray("messages").addAll(page.messages());
@@ -66,13 +63,13 @@ abstract class PageCommand extends Subcommand {
     TextTable table = new TextTable().add(titles());
     page.messages().forEach(message -> table.add(cells(message)));
     output.print(json, table::toString);
-    noteWhatIsMissing(page);
+    noteWhatIsMissing(selection, page);
     if (next != null && !page.metScanLimit() && !output.json) {
       ResultPrinter.note("there is more: --before " + next);
     }
   }
 
-  private Feeds.Page noteWhatIsMissing(Feeds.Page page) {
+  private Feeds.Page noteWhatIsMissing(Selection selection, Feeds.Page page) {
     if (page.unjudged() > 0) {
       ResultPrinter.note(
           "--where failed on %s of %s messages, which are left out; check the types that it compares"
@@ -83,9 +80,18 @@ abstract class PageCommand extends Subcommand {
           "the search met the scan limit after %s messages; go on with --before %s"
               .formatted(page.scanned(), page.next()));
     } else if (page.scanned() == 0 && before == null) {
-      noteEmpty();
+      selection.feeds().stream()
+          .filter(name -> name.contains("*") || name.contains("#"))
+          .findFirst()
+          .ifPresent(PageCommand::noteLiteral);
     }
     return page;
+  }
+
+  private static void noteLiteral(String name) {
+    ResultPrinter.note(
+        "feed takes its name literally; for a pattern, use: amqp-relay find --match '%s'"
+            .formatted(name.replace("'", "'\\''")));
   }
 
   private void printLine(JsonNode message) {

@@ -5,9 +5,11 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLAnchorReplayingFactory;
 import com.fasterxml.jackson.dataformat.yaml.YAMLFactory;
 import com.fasterxml.jackson.dataformat.yaml.YAMLParser;
+import io.amqprelay.config.ListenSpec;
 import io.amqprelay.config.SpecList;
 import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.config.json.Json;
@@ -20,6 +22,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.Yaml;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 import org.yaml.snakeyaml.error.YAMLException;
@@ -45,8 +48,37 @@ final class SpecFile {
     return parse(file, InputFile.read(file, "FILE", MAX_BYTES));
   }
 
-  /** Where the file's name does not tell the format, what starts with a bracket is JSON. */
   static SpecList parse(String name, byte[] bytes) {
+    return SpecList.read(documents(name, bytes));
+  }
+
+  static ListenSpec readOne(String file, @Nullable String id) {
+    return parseOne(file, InputFile.read(file, "--json", MAX_BYTES), id);
+  }
+
+  /** The id names a file's lone spec, and chooses one of a list. */
+  static ListenSpec parseOne(String name, byte[] bytes, @Nullable String id) {
+    List<JsonNode> documents = documents(name, bytes);
+    JsonNode first = documents.get(0);
+    if (documents.size() == 1 && first.isObject() && !first.has("listeners")) {
+      JsonNode spec = SpecList.specIn(first);
+      return ListenSpec.read(
+          id != null && spec instanceof ObjectNode object ? object.put("id", id) : spec, "");
+    }
+    List<ListenSpec> specs = SpecList.read(documents).specs();
+    List<ListenSpec> chosen =
+        specs.stream().filter(spec -> id == null || spec.id().equals(id)).toList();
+    if (chosen.size() != 1) {
+      throw new ConfigException(
+          "--json",
+          "the file has the listeners %s; give the ID of one, or use apply for all"
+              .formatted(specs.stream().map(ListenSpec::id).toList()));
+    }
+    return chosen.get(0);
+  }
+
+  /** Where the file's name does not tell the format, what starts with a bracket is JSON. */
+  private static List<JsonNode> documents(String name, byte[] bytes) {
     boolean json =
         name.matches("(?is).*\\.json")
             || (!name.matches("(?is).*\\.ya?ml")
@@ -55,7 +87,7 @@ final class SpecFile {
     if (documents.isEmpty()) {
       throw new ConfigException("the file is empty; for no listeners, write []");
     }
-    return SpecList.read(documents);
+    return documents;
   }
 
   private static List<JsonNode> yaml(byte[] bytes) {

@@ -64,6 +64,13 @@ final class TokenCommand implements Callable<Integer> {
     if (secret == null) {
       throw new ConfigException(TokenSecret.VARIABLE, "is not set; give it the relay's value");
     }
+    feeds.stream()
+        .filter(name -> name.contains("*") || name.contains("#"))
+        .forEach(
+            name ->
+                ResultPrinter.note(
+                    "warning: a token takes no patterns, so it reads only a feed with the very name "
+                        + name));
     String token = secret.sign(new FeedToken(feeds, expires));
     output.print(
         Json.object().put("token", token).put("expires", expires.toString()), () -> token + "\n");

@@ -39,6 +39,17 @@ class SpecFileTest {
   }
 
   @Test
+  void anIdChoosesOneOfAListAndNamesALoneSpec() {
+    byte[] list = YAML.getBytes(UTF_8);
+
+    assertThat(SpecFile.parseOne("-", list, "b")).isEqualTo(parse(JSON).specs().get(1));
+    assertThat(SpecFile.parseOne("-", "id: a".getBytes(UTF_8), "b").id()).isEqualTo("b");
+    assertThat(SpecFile.parseOne("-", "- id: a".getBytes(UTF_8), null).id()).isEqualTo("a");
+    assertThatThrownBy(() -> SpecFile.parseOne("-", list, null)).hasMessageContaining("[josé, b]");
+    assertThatThrownBy(() -> SpecFile.parseOne("-", list, "c")).hasMessageContaining("[josé, b]");
+  }
+
+  @Test
   void jsonAndYamlMeanTheSameHoweverTheyAreSaved() {
     for (String text : List.of(JSON, YAML)) {
       String windows = "\ufeff" + text.replace("\n", "\r\n");

@@ -90,7 +90,7 @@ public final class DropPaths {
     if (!steps.get(0).enters("properties")
         || steps.size() == 1
         || !(steps.get(1) instanceof PathStep.Field property)) {
-      return "must lead into body or properties, as body.card.number does";
+      return "must lead into body or properties, as body.card.number and properties.headers.authorization do";
     } else if (!MessageFields.PROPERTIES.contains(property.name())) {
       return MessageFields.noProperty(property.name());
     } else if (property.name().startsWith("content_")) {
@@ -103,6 +103,11 @@ public final class DropPaths {
 
   public boolean isEmpty() {
     return entries.isEmpty();
+  }
+
+  /** Each path by itself. */
+  public List<DropPaths> each() {
+    return entries.stream().map(entry -> new DropPaths(List.of(entry))).toList();
   }
 
   public boolean changesBody() {

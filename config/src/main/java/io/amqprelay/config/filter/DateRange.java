@@ -20,6 +20,10 @@ public record DateRange(Instant start, Instant end) {
 
   private static final Pattern AGO = Pattern.compile("([0-9]{1,9}) ?([smhd])");
 
+  /** In a URL's query, the + of an offset arrives as a space. */
+  private static final Pattern SPACE_FOR_PLUS =
+      Pattern.compile("(?<=T[0-9:.]{5,18}) (?=[0-9]{2}:[0-9]{2}$)");
+
   /**
    * From an ISO instant or the start of an ISO day in UTC; null sets no bound.
    *
@@ -35,23 +39,46 @@ public record DateRange(Instant start, Instant end) {
   }
 
   /**
-   * A query's {@code since} and {@code until}, which may also be a time before {@code now}, such as
-   * {@code 2h}. An error starts with {@code keyPrefix} and that name.
+   * A query's {@code since} and {@code until}, which may also be {@code today}, {@code yesterday}
+   * or a time before {@code now}, such as {@code 2h}. An error starts with {@code keyPrefix} and
+   * that name.
    */
   public static DateRange ofQuery(
       @Nullable String since, @Nullable String until, String keyPrefix, Instant now) {
+    DateRange range;
     try {
-      return since(resolveAgo(since, now), keyPrefix + "since")
-          .and(until(resolveAgo(until, now), keyPrefix + "until"));
+      range =
+          since(resolve(since, now), keyPrefix + "since")
+              .and(until(resolve(until, now), keyPrefix + "until"));
     } catch (ConfigException e) {
-      throw new ConfigException(e.getMessage() + ", or a time ago such as 90s, 15m, 2h or 7d");
+      throw new ConfigException(
+          e.getMessage() + ", or a time ago such as 90s, 15m, 2h or 7d, or today or yesterday");
     }
+    // Other ends may cross by chance, as a program's last position and a time ago do.
+    if (isAgo(since) && isAgo(until) && range.start.isAfter(range.end)) {
+      throw new ConfigException(
+          keyPrefix + "since", "must be longer ago than " + keyPrefix + "until; swap the two");
+    }
+    return range;
   }
 
-  private static @Nullable String resolveAgo(@Nullable String date, Instant now) {
-    Matcher ago = AGO.matcher(date == null ? "" : date.strip().toLowerCase(Locale.ROOT));
+  private static boolean isAgo(@Nullable String date) {
+    return date != null && AGO.matcher(date.strip().toLowerCase(Locale.ROOT)).matches();
+  }
+
+  /** Puts a query's date into ISO form. */
+  private static @Nullable String resolve(@Nullable String date, Instant now) {
+    if (date == null) {
+      return null;
+    }
+    String word = date.strip().toLowerCase(Locale.ROOT);
+    if (word.equals("today") || word.equals("yesterday")) {
+      LocalDate today = LocalDate.ofInstant(now, ZoneOffset.UTC);
+      return (word.equals("today") ? today : today.minusDays(1)).toString();
+    }
+    Matcher ago = AGO.matcher(word);
     if (!ago.matches()) {
-      return date;
+      return SPACE_FOR_PLUS.matcher(date.strip()).replaceFirst("+");
     }
     ChronoUnit unit =
         switch (ago.group(2)) {

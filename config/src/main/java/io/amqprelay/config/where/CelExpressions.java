@@ -102,12 +102,15 @@ final class CelExpressions {
             .getMessage()
             .replaceAll("(?s) expecting \\{.*| \\(candidates: .*| \\(in container ''\\)", "")
             .replaceAll("\\s+", " ");
-    return "at position %s, %s%s"
-        .formatted(
-            position,
-            problem,
-            problem.startsWith("undeclared reference")
-                ? "; text needs quotes, and the variables are " + VARIABLES
-                : "");
+    return "at position %s, %s%s".formatted(position, problem, hint(problem));
+  }
+
+  private static String hint(String problem) {
+    if (problem.startsWith("undeclared reference")) {
+      return "; text needs quotes, and the variables are " + VARIABLES;
+    }
+    return problem.matches("token recognition error at: '[=&|].*")
+        ? "; the operators are ==, && and ||"
+        : "";
   }
 }

@@ -98,6 +98,7 @@ class WhereTest {
       textBlock =
           """
           body.kind = 'post'              => where: at position 11,
+          body.ok = false                 => where: at position 9, token recognition error at: '= '; the operators are ==
           body.kind == post               => where: at position 14, undeclared reference to 'post'; text needs quotes
           routing_key > 1                 => where: at position 13, found no matching overload
           routing_key                     => where: at position 1, expected type 'bool'
