@@ -52,7 +52,6 @@ public final class ConfigEdit {
     return found;
   }
 
-  /** The object stays when it is empty, so that two revisions of it merge by listener. */
   public void setPaused(String id, boolean paused) {
     String key = spelling("paused");
     if (paused) {

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Two conflicting revisions of the config document as one. Each side's changes since their common
- * ancestor are applied: listeners by id, draining queues by name, and all else by key. Where both
+ * ancestor are applied: listeners and pauses by id, draining queues by name, and all else by key. Where both
  * changed the same thing, a change beats a removal, and otherwise the winner's stands. Of two
  * retention rules, the one that keeps more stands.
  *
@@ -36,6 +36,10 @@ public record ConfigMerge(ObjectNode document, List<String> warnings) {
   private static final String LISTEN = "listen";
   private static final String DRAINING = "draining";
   private static final String QUEUES = "queues";
+  private static final String PAUSED = "paused";
+
+  /** The keys for which absent and empty mean the same, beside {@code listen}. */
+  private static final List<String> OPTIONAL = List.of(DRAINING, QUEUES, PAUSED, RetentionRule.KEY);
 
   /** Without an ancestor the result is the union of both, which removes nothing. */
   public static ConfigMerge of(@Nullable JsonNode ancestor, JsonNode winner, JsonNode loser) {
@@ -59,7 +63,21 @@ public record ConfigMerge(ObjectNode document, List<String> warnings) {
         }
       }
     }
+    keepPauses(merged, ours, theirs);
+    keepPauses(merged, theirs, ours);
     return new ConfigMerge(withoutDrainsInUse(asDocument(merged, spellings)), warnings);
+  }
+
+  /** A removal takes the listener's pause too. If the listener stays, so does the pause. */
+  private static void keepPauses(ObjectNode merged, ObjectNode side, ObjectNode other) {
+    for (Map.Entry<String, JsonNode> pause : side.path(PAUSED).properties()) {
+      String id = pause.getKey();
+      if (merged.path(LISTEN).has(id)
+          && !other.path(LISTEN).has(id)
+          && merged.get(PAUSED) instanceof ObjectNode pauses) {
+        pauses.putIfAbsent(id, pause.getValue());
+      }
+    }
   }
 
   /** The document with one spelling for each key, and with its lists as objects. */
@@ -72,7 +90,7 @@ public record ConfigMerge(ObjectNode document, List<String> warnings) {
         keyed.set(key, entry.getValue().deepCopy());
       }
     }
-    for (String key : List.of(LISTEN, DRAINING, QUEUES, RetentionRule.KEY)) {
+    for (String key : List.of(LISTEN, DRAINING, QUEUES, PAUSED, RetentionRule.KEY)) {
       if (!keyed.hasNonNull(key)) {
         keyed.putObject(key);
       } else if (key.equals(LISTEN)) {
@@ -192,17 +210,11 @@ public record ConfigMerge(ObjectNode document, List<String> warnings) {
         value.forEach(items::add);
         value = items;
       }
-      if (!value.isEmpty() || !isLeftOutIfEmpty(key, value)) {
+      if (!value.isContainerNode() || !value.isEmpty() || !OPTIONAL.contains(key)) {
         document.set(spellings.getOrDefault(key, key), value);
       }
     }
     return document;
-  }
-
-  private static boolean isLeftOutIfEmpty(String key, JsonNode value) {
-    return key.equals(DRAINING)
-        || key.equals(QUEUES)
-        || (key.equals(RetentionRule.KEY) && value.isObject());
   }
 
   private static ObjectNode withoutDrainsInUse(ObjectNode document) {

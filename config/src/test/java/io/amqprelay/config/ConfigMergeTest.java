@@ -80,6 +80,30 @@ class ConfigMergeTest {
   }
 
   @Test
+  void pausesMergeByIdEvenIfOneSideDropsTheKey() {
+    var listen = "'listen': [{'id': 'a'}, {'id': 'b'}]";
+    var base = "{%s, 'paused': {'a': true}}".formatted(listen);
+    var resumed = "{%s}".formatted(listen);
+    var paused = "{%s, 'paused': {'a': true, 'b': true}}".formatted(listen);
+
+    for (var merge : List.of(merge(base, resumed, paused), merge(base, paused, resumed))) {
+      assertThat(Config.read(merge.document()).paused()).containsExactly("b");
+      assertThat(merge.warnings()).isEmpty();
+    }
+  }
+
+  @Test
+  void aListenerThatOutlivesItsRemovalStaysPaused() {
+    var base = "{'listen': [{'id': 'a'}], 'paused': {'a': true}}";
+    var removed = "{'listen': [], 'paused': {}}";
+    var changed = "{'listen': [{'id': 'a', 'queue': 'q'}], 'paused': {'a': true}}";
+
+    for (var merge : List.of(merge(base, removed, changed), merge(base, changed, removed))) {
+      assertThat(Config.read(merge.document()).paused()).containsExactly("a");
+    }
+  }
+
+  @Test
   void aNewSpellingDoesNotUndoARemoval() {
     assertThat(ids(merge("{'listen': [{'id': 'a'}]}", "{'listen': {'ID': 'a'}}", "{}"))).isEmpty();
   }
