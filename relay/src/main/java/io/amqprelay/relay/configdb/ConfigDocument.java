@@ -12,7 +12,6 @@ import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.couch.Revisions;
 import io.amqprelay.relay.server.ErrorState;
 import io.amqprelay.relay.server.ServerException;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -30,11 +29,8 @@ public final class ConfigDocument {
   private final ErrorState unreachable;
   private final ErrorState mistaken = new ErrorState("config document");
 
-  /** Counts this relay's writes. A read that began before the last one is stale, and is ignored. */
-  private final AtomicLong writes = new AtomicLong();
-
   private ObjectNode lastGood = ConfigEdit.defaultDocument();
-  private String lastSeen = "";
+  private volatile String lastSeen = "";
   private volatile @Nullable Config current;
   private volatile boolean lastSeenIsGood;
 
@@ -130,13 +126,23 @@ public final class ConfigDocument {
   }
 
   private void refreshSingle() {
-    long before = writes.get();
-    ObjectNode document = readOrCreate();
-    synchronized (this) {
-      if (writes.get() == before) {
-        apply(Revisions.of(document), document);
+    while (true) {
+      String before = lastSeen;
+      if (applyUnlessOvertaken(before, readOrCreate())) {
+        return;
       }
     }
+  }
+
+  /**
+   * Returns false if another thread has applied another revision since {@code before}: the document
+   * may be the older of the two.
+   */
+  private synchronized boolean applyUnlessOvertaken(String before, ObjectNode document) {
+    if (lastSeen.equals(before)) {
+      apply(Revisions.of(document), document);
+    }
+    return lastSeen.equals(Revisions.of(document));
   }
 
   /** Whether the database has several copies. Calls no server. */
@@ -151,17 +157,13 @@ public final class ConfigDocument {
   }
 
   /**
-   * Whether a condition holds surely enough to unbind or delete for it. A replicated database is
-   * read from a quorum now, and the document must be valid and have no conflict.
+   * Whether a condition holds surely enough to unbind or delete for it. The document is read now,
+   * from a quorum if it is replicated, and must be valid and have no conflict. That can take long,
+   * so check afterwards whatever else the deletion depends on.
    */
   public boolean isCertain(Predicate<Config> condition) {
-    if (isReplicated()) {
-      refreshFromQuorum();
-      if (hasConflicts() || !lastSeenIsGood) {
-        return false;
-      }
-    }
-    return condition.test(current());
+    refreshFromQuorum();
+    return !hasConflicts() && lastSeenIsGood && condition.test(current());
   }
 
   private boolean hasConflicts() {
@@ -183,11 +185,15 @@ public final class ConfigDocument {
       copies.edit(old -> edited(old, change));
       return;
     }
+    String before = lastSeen;
     ObjectNode saved =
         db.update(ID, lastGood(), old -> edited(old.isEmpty() ? fallback() : old, change));
     synchronized (this) {
-      writes.incrementAndGet();
-      apply(Revisions.of(saved), saved);
+      // Another thread may have read a later revision while the answer was on its way.
+      if (lastSeen.equals(before)
+          || Revisions.ORDER.compare(Revisions.of(saved), lastSeen) > 0) {
+        apply(Revisions.of(saved), saved);
+      }
     }
   }
 

@@ -97,10 +97,12 @@ final class ReplicatedConfig {
       if (live.size() > 1 && !merged.equals(live.get(0))) {
         write(merged.deepCopy());
       }
-      live.stream().skip(1).forEach(this::deleteMerged);
+      live.stream().skip(1).forEach(db::delete);
     } catch (CouchException e) {
       if (!e.isConflict()) {
-        throw e;
+        String message =
+            "no queue is unbound or deleted until the config document's conflict is resolved: ";
+        throw new CouchException(e.status(), e.reason(), message + e.getMessage(), e);
       }
     }
   }

@@ -109,10 +109,8 @@ public final class ListenerReconciler {
           .add(() -> cleanUp(session, change));
     }
     work.forEach((key, steps) -> tasks.offer(key, () -> steps.forEach(Runnable::run)));
-    if (loaded
-        && tryCleanup(session, context.config()::resolveConflicts)
-        && tryCleanup(session, cleaner::saveIfDue)
-        && changes.isEmpty()) {
+    boolean resolved = tryCleanup(session, context.config()::resolveConflicts);
+    if (loaded && tryCleanup(session, cleaner::saveIfDue) && resolved && changes.isEmpty()) {
       cleanupErrors.clear();
     }
   }

@@ -38,7 +38,7 @@ final class QueueDrain {
     AmqpConnection connection = session.connectionFor(placement.spec().queue());
     Optional<AMQP.Queue.DeclareOk> state = connection.queues().find(placement.queue());
     if (state.isPresent() && !unbound) {
-      if (!isCertain(placement)) {
+      if (!isCertain(placement) || !session.isLeader()) {
         return;
       }
       Declaration.unbind(session, placement, placement.spec().bindings());
@@ -55,7 +55,10 @@ final class QueueDrain {
       listener.reader().stopConsuming();
     } else if (deletable == null) {
       deletable = Deadline.in(GRACE);
-    } else if (deletable.passed() && isCertain(placement)) {
+    } else if (deletable.passed()
+        && isCertain(placement)
+        && isStillUnused(session, connection)
+        && session.isLeader()) {
       connection.call(channel -> channel.queueDelete(placement.queue()));
       log.info("listener {}: drained and deleted the queue {}", placement.id(), placement.queue());
       forget(placement);
@@ -68,6 +71,15 @@ final class QueueDrain {
         now ->
             now.listenersOn(queue).isEmpty()
                 && now.draining().stream().anyMatch(it -> it.queue().equals(queue)));
+  }
+
+  /** A message or a consumer may have come while the config was read. */
+  private boolean isStillUnused(BrokerSession session, AmqpConnection connection) {
+    return connection
+        .queues()
+        .find(listener.placement().queue())
+        .filter(state -> state.getConsumerCount() == 0 && isEmpty(session, state))
+        .isPresent();
   }
 
   private boolean isEmpty(BrokerSession session, AMQP.Queue.DeclareOk state) {

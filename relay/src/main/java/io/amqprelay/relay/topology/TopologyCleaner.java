@@ -104,7 +104,7 @@ public final class TopologyCleaner {
   public void cleanUp(BrokerSession session, Change change, Collection<BindingSpec> needed) {
     Placement old = change.old();
     Placement now = change.now();
-    if (!old.equals(declared.get(old.id())) || !isCertain(change)) {
+    if (!old.equals(declared.get(old.id())) || !isCertain(change) || !session.isLeader()) {
       return;
     }
     Config wanted = config.current();
