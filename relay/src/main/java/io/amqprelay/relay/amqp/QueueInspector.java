@@ -9,6 +9,7 @@ import io.amqprelay.relay.concurrent.Deadline;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -23,16 +24,21 @@ import java.util.concurrent.TimeoutException;
  * 110 s to refuse any call on such a queue, so ask here before declaring, consuming or deleting.
  *
  * <p>An unanswered call stays open, and holds a channel but no thread. Until it ends, as it does
- * when the node returns, its queue fails at once. Thread-safe.
+ * when the node returns, its queue fails at once. If it ends with an answer, the queue may just
+ * be busy, and the next call waits longer. Thread-safe.
  */
 public final class QueueInspector {
   private static final Duration TIMEOUT = Duration.ofMillis(2500);
+
+  /** For a queue whose last answer came late. */
+  private static final Duration SLOW_TIMEOUT = Duration.ofSeconds(30);
 
   /** A late queue gets this long after the connected node, which may be busy, has answered. */
   private static final Duration GRACE = Duration.ofMillis(500);
 
   private final AmqpConnection connection;
   private final Map<String, QueueUnavailableException> unanswered = new ConcurrentHashMap<>();
+  private final Set<String> slow = ConcurrentHashMap.newKeySet();
 
   QueueInspector(AmqpConnection connection) {
     this.connection = connection;
@@ -80,9 +86,13 @@ public final class QueueInspector {
     queues.forEach(queue -> calls.put(queue, start(queue)));
     Map<String, QueueUnavailableException> late = new HashMap<>();
     Deadline timeout = Deadline.in(TIMEOUT);
+    Deadline slowTimeout = Deadline.in(SLOW_TIMEOUT);
+    List<String> prompt =
+        queues.stream().filter(queue -> ends(requireNonNull(calls.get(queue)), timeout)).toList();
+    prompt.forEach(slow::remove);
     calls.forEach(
         (queue, call) -> {
-          if (!ends(call, timeout)) {
+          if (!ends(call, slow.contains(queue) ? slowTimeout : timeout)) {
             late.put(queue, unavailable(queue));
           }
         });
@@ -108,7 +118,10 @@ public final class QueueInspector {
   private CompletableFuture<Command> giveUp(
       String queue, CompletableFuture<Command> call, QueueUnavailableException failure) {
     unanswered.put(queue, failure);
-    var unused = call.whenComplete((answer, refusal) -> unanswered.remove(queue, failure));
+    slow.remove(queue);
+    var unused =
+        call.thenRun(() -> slow.add(queue))
+            .whenComplete((answered, refusal) -> unanswered.remove(queue, failure));
     return CompletableFuture.failedFuture(failure);
   }
 
