@@ -52,7 +52,7 @@ public final class BulkWrites {
       }
       return lookUpFirstUntil.passed()
           ? postWithProbes(documents, known, timeout)
-          : lookUpAndPost(documents, known, timeout);
+          : lookUpAndPost(documents, known.withNewIds(), timeout);
     } catch (CouchException e) {
       if (e.isTimeout()) {
         lookUpFirstUntil = Deadline.in(SILENT_NODE);
@@ -128,13 +128,11 @@ public final class BulkWrites {
    * show that those are a quorum.
    */
   private Response lookUpAndPost(
-      List<NewDocument> documents, QuorumProbes known, Duration timeout) {
-    // After a timeout the client has moved to the next node, which may be the silent one.
-    probe(timeout.dividedBy(4));
-    Set<String> existing = existing(documents.stream().map(NewDocument::id).toList(), timeout);
+      List<NewDocument> documents, QuorumProbes fresh, Duration timeout) {
+    Set<String> existing = lookUp(documents.stream().map(NewDocument::id).toList(), fresh, timeout);
     List<NewDocument> missing =
         documents.stream().filter(it -> !existing.contains(it.id())).toList();
-    Iterator<JsonNode> written = postWithProbes(missing, known, timeout).rows().iterator();
+    Iterator<JsonNode> written = postWithProbes(missing, fresh, timeout).rows().iterator();
     List<JsonNode> rows = new ArrayList<>();
     for (NewDocument document : documents) {
       rows.add(
@@ -151,10 +149,26 @@ public final class BulkWrites {
     if (found.isEmpty() || !isReplicated()) {
       return found;
     }
-    probe(timeout);
-    found = existing(List.copyOf(found), timeout);
-    probe(timeout);
+    QuorumProbes fresh = probes().withNewIds();
+    found = lookUp(List.copyOf(found), fresh, timeout);
+    postWithProbes(List.of(), fresh, timeout);
     return found;
+  }
+
+  /**
+   * The read may go to a node that is cut off and has the only copy of a document. So it counts
+   * only if it also finds probes that a quorum has just taken. The caller's next write deletes them.
+   */
+  private Set<String> lookUp(List<String> ids, QuorumProbes fresh, Duration timeout) {
+    // After a timeout the client has moved to the next node, which may be the silent one.
+    postWithProbes(List.of(), fresh.readable(), timeout.dividedBy(4));
+    List<String> probeIds = fresh.documents().stream().map(NewDocument::id).toList();
+    Set<String> found = existing(Stream.concat(ids.stream(), probeIds.stream()).toList(), timeout);
+    if (!found.containsAll(probeIds)) {
+      String reason = "a node is cut off from the write quorum";
+      throw new CouchException(200, reason, http + ": " + reason, null);
+    }
+    return ids.stream().filter(found::contains).collect(Collectors.toSet());
   }
 
   private Set<String> existing(List<String> ids, Duration timeout) {

@@ -50,6 +50,9 @@ final class CouchHttpClient {
   /** For one small document. Short, because it is how a silent server is noticed. */
   static final Duration DOCUMENT_TIMEOUT = Duration.ofSeconds(8);
 
+  /** For a query of a database that one node has called missing, as most often it is. */
+  private static final int RECHECK_MILLIS = 3_000;
+
   private static final int CONNECT_MILLIS = 5_000;
   private static final int CONNECTIONS = 256;
   private static final int REASON_CHARACTERS = 500;
@@ -129,12 +132,13 @@ final class CouchHttpClient {
 
   /**
    * Tries the nodes in turn. One that is back with an empty disk has no database for a while, so
-   * that answer counts only from half of them.
+   * that answer counts only from most of them, or from half if the others cannot be reached.
    */
   private HttpResponse send(HttpRequestBase request, Duration timeout) {
     logins.checkAllowed();
     prepare(request, timeout);
     List<Endpoint.Node> withoutDatabase = new ArrayList<>();
+    CouchException missing = null;
     CouchException unreachable = null;
     for (Endpoint.Node node : nodes.inOrder()) {
       try {
@@ -144,8 +148,13 @@ final class CouchHttpClient {
       } catch (CouchException e) {
         if (e.isMissingDatabase()) {
           withoutDatabase.add(node);
-          if (2 * withoutDatabase.size() >= endpoint.nodes().size()) {
+          if (2 * withoutDatabase.size() > endpoint.nodes().size()) {
             throw e;
+          }
+          missing = e;
+          if (forQueries) {
+            request.setConfig(
+                RequestConfig.copy(request.getConfig()).setSocketTimeout(RECHECK_MILLIS).build());
           }
           continue;
         }
@@ -153,13 +162,15 @@ final class CouchHttpClient {
         if (e.status() == 0 || e.status() == 202 || e.status() >= 500) {
           leave(node);
         }
-        if (!mayRepeat(request, e)) {
+        boolean recheckIsLate = forQueries && missing != null && e.isTimeout();
+        if (!recheckIsLate && !mayRepeat(request, e)) {
           throw e;
         }
         unreachable = e;
       }
     }
-    throw requireNonNull(unreachable);
+    throw requireNonNull(
+        2 * withoutDatabase.size() == endpoint.nodes().size() ? missing : unreachable);
   }
 
   private void leave(Endpoint.Node node) {

@@ -1,6 +1,7 @@
 package io.amqprelay.relay.couch;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -22,6 +23,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 import java.util.zip.CRC32;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -36,6 +38,7 @@ class BulkWritesTest {
   private final Set<String> stored = ConcurrentHashMap.newKeySet();
   private volatile boolean quorumAlive = true;
   private volatile boolean oneCopySilent;
+  private volatile @Nullable Set<String> onCutOffNode;
 
   @AfterEach
   void stop() {
@@ -73,6 +76,39 @@ class BulkWritesTest {
   }
 
   @Test
+  void aLookUpThatABalancerSendsToACutOffNodeConfirmsNothing() {
+    var writes = database(node(this::answer)).bulkWrites();
+    stored.add("b");
+    oneCopySilent = true;
+    assertThatThrownBy(() -> writes.write(documents("b"), Duration.ofMillis(300)))
+        .matches(e -> ((CouchException) e).isTimeout());
+
+    onCutOffNode = Set.of("a");
+    assertThatThrownBy(() -> writes.write(documents("a"), TIMEOUT)).hasMessageContaining("cut off");
+    assertThatThrownBy(() -> writes.held(List.of("a"), TIMEOUT)).hasMessageContaining("cut off");
+
+    onCutOffNode = null;
+    var before = Set.copyOf(stored);
+    assertThat(errors(writes.write(documents("a"), TIMEOUT))).containsExactly("");
+    assertThat(stored).filteredOn(id -> !before.contains(id)).containsExactly("a");
+  }
+
+  @Test
+  void ofTwoNodesOneWithAnEmptyDiskDoesNotMakeTheDatabaseMissing() {
+    var down = node(this::answer);
+    servers.get(0).stop(0);
+    var wiped = node(this::answerAsWiped);
+
+    database(wiped, node(this::answer)).create();
+
+    assertThat(requests).containsExactly("wiped GET /db/_shards", "GET /db/_shards");
+    for (var db : List.of(database(wiped, down), database(down, wiped))) {
+      assertThatThrownBy(() -> db.read("id"))
+          .matches(e -> ((CouchException) e).isMissingDatabase());
+    }
+  }
+
+  @Test
   void aNodeThatIsDownOrHasLostTheDatabaseIsLeftForTheNext() {
     var down = node(this::answer);
     servers.get(0).stop(0);
@@ -96,6 +132,14 @@ class BulkWritesTest {
     assertThatThrownBy(database(wiped, down, alsoDown)::create).hasMessageContaining("be reached");
     assertThat(requests).noneMatch(it -> it.contains("PUT"));
     assertThatThrownBy(() -> database(wiped, down, node(this::answerAsWiped)).read("id"))
+        .matches(e -> ((CouchException) e).isMissingDatabase());
+  }
+
+  @Test
+  void aSilentNodeDoesNotHoldUpAQueryOfAMissingDatabase() {
+    var db = database(node(this::answerAsWiped), node(silent -> {}), node(this::answerAsWiped));
+
+    assertThatThrownBy(() -> db.queries().documents(null, 1))
         .matches(e -> ((CouchException) e).isMissingDatabase());
   }
 
@@ -131,7 +175,7 @@ class BulkWritesTest {
       reply(exchange, 200, SHARDS);
     } else if (path.endsWith("_all_docs")) {
       for (var key : body.get("keys")) {
-        if (stored.contains(key.asText())) {
+        if (requireNonNullElse(onCutOffNode, stored).contains(key.asText())) {
           rows.addObject().put("id", key.asText()).putObject("value").put("rev", "1-x");
         } else {
           rows.addObject().put("key", key.asText()).put("error", "not_found");
@@ -139,9 +183,13 @@ class BulkWritesTest {
       }
       reply(exchange, 200, Json.object().set("rows", rows).toString());
     } else {
-      for (var id : body.findValuesAsText("_id")) {
+      for (var document : body.get("docs")) {
+        var id = document.get("_id").asText();
         var row = rows.addObject().put("id", id);
-        if (id.startsWith("_local/") || stored.add(id)) {
+        if (document.has("_deleted")) {
+          stored.remove(id);
+          row.put("ok", true).put("rev", "0-0");
+        } else if (stored.add(id)) {
           row.put("ok", true).put("rev", "1-x");
         } else {
           row.put("error", "conflict");
