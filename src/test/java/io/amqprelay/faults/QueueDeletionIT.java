@@ -53,6 +53,19 @@ class QueueDeletionIT {
     await().until(() -> !site.amqp().queueExists(queue));
   }
 
+  @Test
+  void aQuorumQueueIsDeletedOnceItIsEmpty() {
+    site.startRelay();
+    site.editConfig(config -> config.put("queue-type", "quorum"));
+    site.listen("posts");
+    site.amqp().publish("", queue, "before the removal");
+
+    site.rpc().remove(id);
+
+    await().until(() -> !site.amqp().queueExists(queue));
+    site.awaitStored(1);
+  }
+
   /**
    * Removes the listener, and leaves the relay's periodic read of the config unanswered. Returns a
    * channel whose consumer keeps the queue from being deleted.

@@ -24,8 +24,8 @@ import java.util.concurrent.TimeoutException;
  * 110 s to refuse any call on such a queue, so ask here before declaring, consuming or deleting.
  *
  * <p>An unanswered call stays open, and holds a channel but no thread. Until it ends, as it does
- * when the node returns, its queue fails at once. If it ends with an answer, the queue may just
- * be busy, and the next call waits longer. Thread-safe.
+ * when the node returns, its queue fails at once. If it ends with an answer, the queue may just be
+ * busy, and the next call waits longer. Thread-safe.
  */
 public final class QueueInspector {
   private static final Duration TIMEOUT = Duration.ofMillis(2500);

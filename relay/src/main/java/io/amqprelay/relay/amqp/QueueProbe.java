@@ -7,6 +7,7 @@ import io.amqprelay.config.Placement;
 import io.amqprelay.config.QueueKind;
 import io.amqprelay.config.QueueSpec;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Asks the broker what no declaration tells about a queue that exists. */
 public final class QueueProbe {
@@ -35,6 +36,32 @@ public final class QueueProbe {
       return String.valueOf(e.getMessage()).endsWith("rabbit_quorum_queue")
           ? QueueKind.QUORUM
           : QueueKind.CLASSIC;
+    } finally {
+      connection.close(probe);
+    }
+  }
+
+  /**
+   * Whether a quorum queue certainly has no message and no consumer. While it elects a leader, or
+   * takes over 250 ms to answer, the broker gives both counts as 0. So this consumes from it for a
+   * moment: counts that include that consumer are the queue's own.
+   */
+  public static boolean isUnusedQuorumQueue(AmqpConnection connection, String queue) {
+    AtomicBoolean delivered = new AtomicBoolean();
+    Channel probe = connection.channel();
+    try {
+      return connection.call(
+          probe,
+          channel -> {
+            channel.basicQos(1);
+            String consumer =
+                channel.basicConsume(queue, false, (tag, it) -> delivered.set(true), tag -> {});
+            AMQP.Queue.DeclareOk state = channel.queueDeclarePassive(queue);
+            channel.basicCancel(consumer);
+            return state.getConsumerCount() == 1
+                && state.getMessageCount() == 0
+                && !delivered.get();
+          });
     } finally {
       connection.close(probe);
     }

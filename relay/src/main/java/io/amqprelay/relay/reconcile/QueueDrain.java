@@ -2,7 +2,9 @@ package io.amqprelay.relay.reconcile;
 
 import com.rabbitmq.client.AMQP;
 import io.amqprelay.config.Placement;
+import io.amqprelay.config.QueueKind;
 import io.amqprelay.relay.amqp.AmqpConnection;
+import io.amqprelay.relay.amqp.QueueProbe;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.configdb.ConfigDocument;
 import io.amqprelay.relay.consume.QueueReader;
@@ -75,11 +77,14 @@ final class QueueDrain {
 
   /** A message or a consumer may have come while the config was read. */
   private boolean isStillUnused(BrokerSession session, AmqpConnection connection) {
+    String queue = listener.placement().queue();
     return connection
-        .queues()
-        .find(listener.placement().queue())
-        .filter(state -> state.getConsumerCount() == 0 && isEmpty(session, state))
-        .isPresent();
+            .queues()
+            .find(queue)
+            .filter(state -> state.getConsumerCount() == 0 && isEmpty(session, state))
+            .isPresent()
+        && (QueueProbe.kind(connection, queue) != QueueKind.QUORUM
+            || QueueProbe.isUnusedQuorumQueue(connection, queue));
   }
 
   private boolean isEmpty(BrokerSession session, AMQP.Queue.DeclareOk state) {
