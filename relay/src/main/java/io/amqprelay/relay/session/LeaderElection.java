@@ -203,9 +203,12 @@ final class LeaderElection implements AutoCloseable {
   }
 
   private void renewUntilLost(LeaderLock lock) {
+    Deadline silent = Deadline.in(SILENCE);
     for (loop.sleep(BETWEEN_PULSES); !loop.isClosed(); loop.sleep(BETWEEN_PULSES)) {
       Deadline renewed = Deadline.in(LEASE);
-      boolean alone = lock.pulse();
+      Deadline nextSilent = Deadline.in(SILENCE);
+      boolean alone = lock.renew(silent);
+      silent = nextSilent;
       if (lease.passed() || lock.isLost()) {
         throw new ServerException("this one has lost the lock");
       } else if (alone) {

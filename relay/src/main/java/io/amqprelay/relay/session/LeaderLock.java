@@ -5,6 +5,7 @@ import com.rabbitmq.client.Channel;
 import io.amqprelay.config.QueueSpec;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.BrokerException;
+import io.amqprelay.relay.concurrent.Deadline;
 import java.time.Duration;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +23,7 @@ final class LeaderLock {
   private final String holders;
   private final Channel channel;
   private @Nullable String pulseConsumer;
-  private volatile boolean cancelled;
+  private volatile boolean lost;
 
   /** The consumers of earlier holders. Those on a dead or silent node count until it is back. */
   private int leftOver;
@@ -91,9 +92,24 @@ final class LeaderLock {
     return true;
   }
 
-  /** Whether the broker has ended the hold, as when somebody deletes the queue. */
+  /**
+   * The leader's {@link #pulse}. During a long pause the consumers of a dead node may have gone and
+   * a successor's have come, which no count shows. So the lock is then lost if there are any
+   * others.
+   *
+   * @param silent when a follower may take the lock for want of this pulse
+   */
+  boolean renew(Deadline silent) {
+    boolean alone = pulse();
+    if (silent.passed() && leftOver > 0) {
+      lost = true;
+    }
+    return alone && !lost;
+  }
+
+  /** Whether the hold has ended, as when somebody deletes the queue. */
   boolean isLost() {
-    return cancelled || !channel.isOpen();
+    return lost || !channel.isOpen();
   }
 
   /**
@@ -118,7 +134,7 @@ final class LeaderLock {
 
   private String consume() {
     return connection.call(
-        channel, it -> it.basicConsume(queue, true, (tag, none) -> {}, tag -> cancelled = true));
+        channel, it -> it.basicConsume(queue, true, (tag, none) -> {}, tag -> lost = true));
   }
 
   private void cancel(String consumer) {

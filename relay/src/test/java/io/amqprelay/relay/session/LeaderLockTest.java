@@ -1,0 +1,44 @@
+package io.amqprelay.relay.session;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.amqprelay.relay.amqp.StandInBroker;
+import io.amqprelay.relay.concurrent.Deadline;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
+
+class LeaderLockTest {
+  private final AtomicInteger consumers = new AtomicInteger();
+
+  @Test
+  void afterAPauseASuccessorIsNotTakenForTheConsumerOfADeadNode() {
+    consumers.set(1);
+    var leader = acquire();
+    assertThat(leader.renew(Deadline.in(Duration.ofHours(1)))).isTrue();
+
+    consumers.decrementAndGet();
+    acquire();
+
+    assertThat(leader.renew(Deadline.now())).isFalse();
+    assertThat(leader.isLost()).isTrue();
+  }
+
+  @Test
+  void aLeaderThatIsAloneAfterAPauseKeepsTheLock() {
+    assertThat(acquire().renew(Deadline.now())).isTrue();
+  }
+
+  private LeaderLock acquire() {
+    var connection =
+        StandInBroker.connect(
+            Map.of(
+                "basicConsume", none -> "tag" + consumers.incrementAndGet(),
+                "basicCancel", none -> consumers.decrementAndGet(),
+                "queueDeclarePassive", none -> StandInBroker.counts(0, consumers.get())));
+    var lock = new LeaderLock(connection, "test");
+    assertThat(lock.tryAcquire(consumers.get())).isTrue();
+    return lock;
+  }
+}
