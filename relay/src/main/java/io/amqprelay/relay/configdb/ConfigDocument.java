@@ -190,8 +190,7 @@ public final class ConfigDocument {
         db.update(ID, lastGood(), old -> edited(old.isEmpty() ? fallback() : old, change));
     synchronized (this) {
       // Another thread may have read a later revision while the answer was on its way.
-      if (lastSeen.equals(before)
-          || Revisions.ORDER.compare(Revisions.of(saved), lastSeen) > 0) {
+      if (lastSeen.equals(before) || Revisions.ORDER.compare(Revisions.of(saved), lastSeen) > 0) {
         apply(Revisions.of(saved), saved);
       }
     }

@@ -25,9 +25,7 @@ record QuorumProbes(List<String> ranges, List<NewDocument> documents, boolean re
     JsonNode shards = layout.path("shards");
     List<String> ranges = shards.propertyStream().map(Map.Entry::getKey).toList();
     return new QuorumProbes(
-        ranges,
-        probes(ranges, PREFIX),
-        shards.valueStream().anyMatch(nodes -> nodes.size() > 1));
+        ranges, probes(ranges, PREFIX), shards.valueStream().anyMatch(nodes -> nodes.size() > 1));
   }
 
   /** Probes under ids that no copy of the database has seen. */
@@ -35,7 +33,7 @@ record QuorumProbes(List<String> ranges, List<NewDocument> documents, boolean re
     return new QuorumProbes(ranges, probes(ranges, PREFIX + UUID.randomUUID() + "-"), replicated);
   }
 
-  /** The same probes, but they stay in the database until the usual ones delete them. */
+  /** The same probes, but they stay in the database until {@link #documents} are written. */
   QuorumProbes readable() {
     List<NewDocument> kept =
         documents.stream()
