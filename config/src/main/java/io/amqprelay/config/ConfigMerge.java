@@ -23,9 +23,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Two conflicting revisions of the config document as one. Each side's changes since their common
- * ancestor are applied: listeners and pauses by id, draining queues by name, and all else by key. Where both
- * changed the same thing, a change beats a removal, and otherwise the winner's stands. Of two
- * retention rules, the one that keeps more stands.
+ * ancestor are applied: listeners and pauses by id, draining queues by name, and all else by key.
+ * Where both changed the same thing, a change beats a removal, and otherwise the winner's stands.
+ * Of two retention rules, the one that keeps more stands.
  *
  * @param warnings one for each change that gave way to the other side's
  */
@@ -210,7 +210,8 @@ public record ConfigMerge(ObjectNode document, List<String> warnings) {
         value.forEach(items::add);
         value = items;
       }
-      if (!value.isContainerNode() || !value.isEmpty() || !OPTIONAL.contains(key)) {
+      boolean wellFormed = key.equals(DRAINING) ? value.isArray() : value.isObject();
+      if (!wellFormed || !value.isEmpty() || !OPTIONAL.contains(key)) {
         document.set(spellings.getOrDefault(key, key), value);
       }
     }

@@ -157,7 +157,8 @@ public final class BulkWrites {
 
   /**
    * The read may go to a node that is cut off and has the only copy of a document. So it counts
-   * only if it also finds probes that a quorum has just taken. The caller's next write deletes them.
+   * only if it also finds probes that a quorum has just taken. The caller's next write deletes
+   * them.
    */
   private Set<String> lookUp(List<String> ids, QuorumProbes fresh, Duration timeout) {
     // After a timeout the client has moved to the next node, which may be the silent one.
