@@ -41,6 +41,7 @@ final class BenchRows {
             readable(),
             spreadDrain(),
             lookUps(),
+            transfer(),
             fanOut())
         .flatMap(List::stream)
         .toList();
@@ -285,6 +286,16 @@ final class BenchRows {
         "20,000 documents",
         pages.figure(question.small(), "ms"),
         atMost(2));
+  }
+
+  private static List<BenchRow> transfer() {
+    var all = new Trial("transfer", "relay", 3, new TransferMeasurement(STANDARD));
+    return Stream.of(TransferMeasurement.EXPORT, TransferMeasurement.REPUBLISH)
+        .map(
+            it ->
+                new BenchRow(
+                    "transfer", it, all.figure(it, "/s"), "the drain", all.rate(), atLeast(1)))
+        .toList();
   }
 
   private static List<BenchRow> fanOut() {

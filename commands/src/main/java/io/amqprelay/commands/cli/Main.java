@@ -47,6 +47,8 @@ public final class Main {
           Map.entry("find", FindCommand.class),
           Map.entry("feeds", FeedsCommand.class),
           Map.entry("export", ExportCommand.class),
+          Map.entry("import", ImportCommand.class),
+          Map.entry("republish", RepublishCommand.class),
           Map.entry("token", TokenCommand.class),
           Map.entry("rejected", RejectedCommand.class));
 

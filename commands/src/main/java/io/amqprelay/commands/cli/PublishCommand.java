@@ -6,9 +6,7 @@ import com.rabbitmq.client.AMQP.BasicProperties;
 import io.amqprelay.commands.rpc.ConfirmedPublish;
 import io.amqprelay.config.RelaySettings;
 import io.amqprelay.config.json.Fields;
-import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.amqp.AmqpConnection;
-import io.amqprelay.relay.amqp.Broker;
 import io.amqprelay.relay.server.ServerException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -43,8 +41,7 @@ final class PublishCommand extends Subcommand {
         body.equals("-")
             ? InputFile.read(body, "BODY", RelaySettings.LARGEST_MESSAGE)
             : body.getBytes(UTF_8);
-    try (AmqpConnection connection =
-        servers.namedBroker().orElseGet(this::configured).open("publish", () -> 0)) {
+    try (AmqpConnection connection = servers.namedOrConfiguredBroker().open("publish", () -> 0)) {
       if (!connection.call(
           it -> ConfirmedPublish.publish(it, exchange, routingKey, properties, bytes))) {
         throw new ServerException(
@@ -53,10 +50,5 @@ final class PublishCommand extends Subcommand {
       }
     }
     return 0;
-  }
-
-  private Broker configured() {
-    Installation installation = servers.installation();
-    return installation.broker().apply(installation.config().settings());
   }
 }

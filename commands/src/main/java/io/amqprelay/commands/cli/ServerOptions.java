@@ -72,6 +72,16 @@ final class ServerOptions {
     return amqpEndpoint().map(endpoint -> new Broker(withLogin(endpoint, "AMQP"), trust()));
   }
 
+  /** The named broker, else the config document's. */
+  Broker namedOrConfiguredBroker() {
+    return namedBroker()
+        .orElseGet(
+            () -> {
+              Installation installation = installation();
+              return installation.broker().apply(installation.config().settings());
+            });
+  }
+
   /** What the URLs hold that has no effect. */
   List<String> warnings() {
     return Stream.of(

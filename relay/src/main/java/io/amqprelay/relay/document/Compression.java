@@ -2,9 +2,12 @@ package io.amqprelay.relay.document;
 
 import static java.util.stream.Collectors.joining;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
@@ -12,10 +15,14 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import java.util.zip.DeflaterOutputStream;
 import java.util.zip.GZIPInputStream;
+import java.util.zip.GZIPOutputStream;
 import java.util.zip.InflaterInputStream;
+import java.util.zip.ZipEntry;
 import java.util.zip.ZipException;
 import java.util.zip.ZipInputStream;
+import java.util.zip.ZipOutputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -94,6 +101,33 @@ public final class Compression {
     } catch (IOException | IllegalArgumentException notPacked) {
       return null;
     }
+  }
+
+  /** Packs a body as a stored document's properties declare; as it is if they declare nothing. */
+  static byte[] pack(JsonNode properties, byte[] body) throws IOException {
+    String encoding = properties.path("content_encoding").textValue();
+    String header = properties.path("headers").path(HEADER).textValue();
+    List<String> packings = packings(encoding(encoding, header, new byte[0]));
+    if (packings.isEmpty()) {
+      return body;
+    }
+    ByteArrayOutputStream packed = new ByteArrayOutputStream();
+    try (OutputStream out = packer(packings.get(0), packed)) {
+      out.write(body);
+    }
+    return packed.toByteArray();
+  }
+
+  private static OutputStream packer(String packing, OutputStream out) throws IOException {
+    if (packing.equals("zip")) {
+      ZipOutputStream zip = new ZipOutputStream(out);
+      // Spring AMQP reads only an entry of this name. A fixed time gives the same bytes each time.
+      ZipEntry entry = new ZipEntry("amqp");
+      entry.setTime(0);
+      zip.putNextEntry(entry);
+      return zip;
+    }
+    return packing.equals("deflate") ? new DeflaterOutputStream(out) : new GZIPOutputStream(out);
   }
 
   private static InputStream open(String packing, byte[] body) throws IOException {

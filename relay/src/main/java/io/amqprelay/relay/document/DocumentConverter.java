@@ -66,6 +66,12 @@ final class DocumentConverter {
     return JsonFidelity.of(new String(Json.bytes(values), UTF_8)) != JsonFidelity.NONE;
   }
 
+  private boolean isRawTextInOtherCharset(StoredBody content) {
+    return command.body() == ListenCommand.Body.RAW
+        && content.fields().path("format").asText().equals("text")
+        && !BodyText.charset(BodyText.contentType(kept.message().properties())).equals(UTF_8);
+  }
+
   private byte[] write(StoredBody content, boolean unpacked) {
     ObjectNode fields = Json.object().put("_id", kept.id()).put("v", VERSION);
     List<String> feeds =
@@ -76,6 +82,13 @@ final class DocumentConverter {
       feeds.forEach(fields.putArray("feed")::add);
     }
     fields.setAll(envelope);
+    // A template's field of the same name replaces these two: the release allowed those names.
+    if (!kept.message().headerTypes().isEmpty()) {
+      fields.set(HeaderTypes.FIELD, kept.message().headerTypes());
+    }
+    if (isRawTextInOtherCharset(content)) {
+      fields.put(MessageBody.EXACT_BYTES, true);
+    }
     fields.setAll(filled.fields());
     if (unpacked && command.body() != ListenCommand.Body.NONE) {
       fields.put("unpacked", true);

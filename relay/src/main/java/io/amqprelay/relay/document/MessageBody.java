@@ -10,6 +10,9 @@ import org.jspecify.annotations.Nullable;
 /** A body as it is read back from a stored document, with a content type that fits its bytes. */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
 public record MessageBody(String contentType, byte[] bytes) {
+  /** Marks a text whose UTF-8 is the sender's bytes, though the message names another charset. */
+  public static final String EXACT_BYTES = "exact_bytes";
+
   /** Null if the body is an attachment, or was not stored. */
   public static @Nullable MessageBody inline(JsonNode document) {
     JsonNode body = document.path("body");
@@ -24,7 +27,11 @@ public record MessageBody(String contentType, byte[] bytes) {
                   : Json.bytes(body));
       case "text" -> {
         byte[] bytes = body.asText().getBytes(UTF_8);
-        yield new MessageBody(type.equals(inUtf8) || isRawJson(bytes, type) ? type : inUtf8, bytes);
+        boolean asSent =
+            type.equals(inUtf8)
+                || document.path(EXACT_BYTES).booleanValue()
+                || isRawJson(bytes, type);
+        yield new MessageBody(asSent ? type : inUtf8, bytes);
       }
       case "base64" -> new MessageBody(type, Base64.getDecoder().decode(body.asText()));
       default -> null;

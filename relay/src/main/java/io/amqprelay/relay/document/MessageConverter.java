@@ -166,10 +166,7 @@ final class MessageConverter {
         id(),
         received.seq(),
         received.listener(),
-        noBody
-            ? new AmqpMessage(
-                message.exchange(), message.routingKey(), message.properties(), new byte[0])
-            : message,
+        noBody ? message.withoutBody() : message,
         new Alterations(
             redacted, !noBody && (earlier.unpacked() || keepsUnpacked()), noBody, matched));
   }

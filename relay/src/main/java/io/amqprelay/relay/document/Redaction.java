@@ -38,8 +38,10 @@ record Redaction(AmqpMessage message, @Nullable String failure) {
                 + "; its bytes were not kept";
       }
     }
+    ObjectNode types = HeaderTypes.remaining(message.headerTypes(), properties.path("headers"));
     return new Redaction(
-        new AmqpMessage(message.exchange(), message.routingKey(), properties, body), failure);
+        new AmqpMessage(message.exchange(), message.routingKey(), properties, types, body),
+        failure);
   }
 
   /** The rest stays in the charset that its message names. */

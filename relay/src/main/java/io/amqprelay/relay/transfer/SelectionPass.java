@@ -60,8 +60,11 @@ public final class SelectionPass {
     return unjudged;
   }
 
-  /** Hands over each message until {@code each} returns false. The next page is read meanwhile. */
-  void forEachWhile(Predicate<JsonNode> each) {
+  /**
+   * Hands over each message until {@code each} returns false, and returns whether it reached the
+   * end. The next page is read meanwhile.
+   */
+  boolean forEachWhile(Predicate<JsonNode> each) {
     Iterator<Feeds.Page> pages = feeds.pages(first).iterator();
     CompletableFuture<Feeds.Page> coming = readAhead(pages);
     while (coming != null) {
@@ -70,11 +73,14 @@ public final class SelectionPass {
       coming = next == null || next.seq() > lastSeq ? null : readAhead(pages);
       unjudged += page.unjudged();
       for (JsonNode message : page.messages()) {
-        if (position(message).seq() > lastSeq || !each.test(message)) {
-          return;
+        if (position(message).seq() > lastSeq) {
+          return true;
+        } else if (!each.test(message)) {
+          return false;
         }
       }
     }
+    return true;
   }
 
   private static CompletableFuture<Feeds.Page> readAhead(Iterator<Feeds.Page> pages) {

@@ -2,6 +2,8 @@ package io.amqprelay.relay.twins;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.relay.document.DocumentIds;
+import io.amqprelay.relay.document.HeaderTypes;
+import io.amqprelay.relay.document.MessageBody;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -76,8 +78,12 @@ record TwinRevisions(JsonNode winner, List<JsonNode> losers) {
     return pointers.stream().allMatch(pointer -> one.at(pointer).equals(other.at(pointer)));
   }
 
+  /** Without those that depend on the headers, or that a relay of the release does not write. */
   private static Set<String> fields(JsonNode leaf) {
-    return leaf.properties().stream().map(Map.Entry::getKey).collect(Collectors.toSet());
+    return leaf.properties().stream()
+        .map(Map.Entry::getKey)
+        .filter(name -> !name.equals(HeaderTypes.FIELD) && !name.equals(MessageBody.EXACT_BYTES))
+        .collect(Collectors.toSet());
   }
 
   private static String rev(JsonNode leaf) {

@@ -7,9 +7,11 @@ import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.couch.NewDocument;
 import io.amqprelay.relay.document.Alterations;
 import io.amqprelay.relay.document.AmqpMessage;
+import io.amqprelay.relay.document.HeaderTypes;
 import io.amqprelay.relay.document.ReceivedMessage;
 import java.io.InputStream;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -46,10 +48,15 @@ public record Rejection(ReceivedMessage received, String db, String reason) {
     if (!received.alterations().bodyLeftOut()) {
       attachments.put("body", received.message().body());
     }
-    byte[] properties = Json.bytes(received.message().properties());
-    if (properties.length > INLINE_PROPERTIES) {
-      json.remove("properties");
-      attachments.put("properties", properties);
+    if (!received.message().headerTypes().isEmpty()) {
+      json.set(HeaderTypes.FIELD, received.message().headerTypes());
+    }
+    for (String field : List.of("properties", HeaderTypes.FIELD)) {
+      byte[] value = json.has(field) ? Json.bytes(json.get(field)) : new byte[0];
+      if (value.length > INLINE_PROPERTIES) {
+        json.remove(field);
+        attachments.put(field, value);
+      }
     }
     return NewDocument.of(json, attachments);
   }
@@ -63,16 +70,13 @@ public record Rejection(ReceivedMessage received, String db, String reason) {
   /** Reads back a {@link #document}, with its attachments. */
   public static Rejection read(JsonNode document, Database from) {
     String id = document.path("_id").asText();
-    JsonNode properties =
-        document.path("_attachments").has("properties")
-            ? from.queries().attachment(id, "properties", Json.MAPPER::readTree)
-            : document.path("properties");
     Alterations alterations = Alterations.read(document);
     AmqpMessage message =
         new AmqpMessage(
             document.path("exchange").asText(),
             document.path("routing_key").asText(),
-            properties instanceof ObjectNode object ? object : Json.object(),
+            inlineOrAttached("properties", document, from),
+            inlineOrAttached(HeaderTypes.FIELD, document, from),
             alterations.bodyLeftOut()
                 ? new byte[0]
                 : from.queries().attachment(id, "body", InputStream::readAllBytes));
@@ -85,5 +89,13 @@ public record Rejection(ReceivedMessage received, String db, String reason) {
             alterations),
         document.path("db").asText(),
         document.path("reason").asText());
+  }
+
+  private static ObjectNode inlineOrAttached(String field, JsonNode document, Database from) {
+    JsonNode value =
+        document.path("_attachments").has(field)
+            ? from.queries().attachment(document.path("_id").asText(), field, Json.MAPPER::readTree)
+            : document.path(field);
+    return value instanceof ObjectNode object ? object : Json.object();
   }
 }

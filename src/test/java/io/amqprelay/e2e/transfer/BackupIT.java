@@ -1,0 +1,93 @@
+package io.amqprelay.e2e.transfer;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.harness.Amqp;
+import io.amqprelay.harness.Checkout;
+import io.amqprelay.harness.Fixture;
+import io.amqprelay.harness.JsonNodes;
+import io.amqprelay.harness.Program;
+import io.amqprelay.harness.Result;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Follows docs/backup.md, with a site's databases in place of the default ones. */
+class BackupIT {
+  @RegisterExtension final Fixture site = new Fixture();
+
+  @TempDir Path folder;
+
+  @Test
+  void aRestoredInstallationGoesOnAndIsThenAppendOnly() throws IOException {
+    var relay = site.startRelay();
+    var posts = site.listen("posts");
+    site.amqp().publish(posts, 3, BackupIT::post);
+    List<JsonNode> before = site.awaitFeed("user.alice", 3);
+
+    follow("Back up");
+    relay.terminate();
+    Stream.of(site.configDb(), site.messageDb(), site.messageDb() + "-index")
+        .forEach(db -> site.couch().send("DELETE", db, new byte[0]));
+    assertThat(follow("Restore").err()).contains("stored 3 messages in " + site.messageDb());
+    assertThat(site.awaitFeed("user.alice", 3)).isEqualTo(before);
+
+    follow("Append-only");
+    site.startRelay();
+    site.amqp().publish(posts, 4, BackupIT::post);
+    assertThat(JsonNodes.texts(site.awaitFeed("user.alice", 4), "/body"))
+        .containsExactly("0", "1", "2", "3");
+    assertThat(site.couch().count(site.messageDb() + "-rejected")).isZero();
+    ObjectNode first = before.get(0).deepCopy();
+    String path = site.messageDb() + "/" + first.get("_id").asText();
+    byte[] changed = first.put("body", "forged").toString().getBytes(UTF_8);
+    assertThat(site.couch().send("PUT", path, changed).statusCode()).isEqualTo(403);
+    assertThat(
+            site.couch()
+                .send("DELETE", path + "?rev=" + first.get("_rev").asText(), new byte[0])
+                .statusCode())
+        .isEqualTo(403);
+
+    Path file = folder.resolve("messages.ndjson");
+    Files.writeString(file, Files.readString(file) + "{\"_id\": \"cut");
+    var again = site.cli().run("import", file.toString());
+    assertThat(again.err())
+        .contains("line 4: ", "stored 0 messages", "there already: 3; bad lines: 1");
+    assertThat(again.exit()).isEqualTo(1);
+  }
+
+  private static Amqp.Message post(int n) {
+    return Amqp.Message.of("user.alice", "" + n).withId("id" + n);
+  }
+
+  /** Runs the first block of commands under a heading. */
+  private Result follow(String heading) throws IOException {
+    String commands =
+        Pattern.compile("(?ms)^## " + heading + "$.*?^```\\w+$(.*?)^```$")
+            .matcher(Files.readString(Checkout.root().resolve("docs/backup.md")))
+            .results()
+            .findFirst()
+            .orElseThrow()
+            .group(1)
+            .replace("/amqp-relay", "/" + site.configDb())
+            .replace("/amqp-messages", "/" + site.messageDb());
+    String script =
+        "set -e; amqp-relay() { '%s' -XX:TieredStopAtLevel=1 -jar '%s' \"$@\"; }%s"
+            .formatted(
+                Path.of(System.getProperty("java.home"), "bin", "java"), Checkout.jar(), commands);
+    try (var shell =
+        new Program(List.of("bash", "-c", script), site.cli().env(), folder, new byte[0])) {
+      return shell.awaitExit(Duration.ofMinutes(2)).ok();
+    }
+  }
+}
