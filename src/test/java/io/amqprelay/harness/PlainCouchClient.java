@@ -128,8 +128,14 @@ public final class PlainCouchClient {
             + ("&limit=" + limit));
   }
 
+  /** A view can have rows of documents written after the query began. Their "doc" is null. */
   private List<JsonNode> documentsAt(String path) {
-    return get(path).get("rows").valueStream().map(row -> row.get("doc")).toList();
+    return get(path)
+        .get("rows")
+        .valueStream()
+        .map(row -> row.get("doc"))
+        .filter(JsonNode::isObject)
+        .toList();
   }
 
   private JsonNode call(String method, String path, String body) {
