@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -64,6 +65,40 @@ class BackupIT {
     assertThat(again.err())
         .contains("line 4: ", "stored 0 messages", "there already: 3; bad lines: 1");
     assertThat(again.exit()).isEqualTo(1);
+  }
+
+  @Test
+  void aPlainDatabaseMovesIntoPeriods() throws IOException {
+    String db = site.messageDb();
+    var plain =
+        Stream.of(20, 10)
+            .map(days -> Instant.now().minus(Duration.ofDays(days)))
+            .map(
+                time ->
+                    JsonNodes.json(
+                            "{_id: 'm%1$s', feed: 'f', seq: %1$s000, received: '%2$s'}",
+                            time.toEpochMilli(), time)
+                        .toString())
+            .toList();
+    site.cli().runWithInput(String.join("\n", plain).getBytes(UTF_8), "import", "-").ok();
+    site.couch().createDb(db + "-index");
+    var rule = JsonNodes.json("{'%s': {keep: '30d', period: '1d'}}", db);
+    site.editConfig(config -> config.set("retention", rule));
+
+    var moved = follow("Moving a database into periods");
+
+    assertThat(moved.err()).contains("stored 2 messages");
+    assertThat(site.couch().count(db)).isZero();
+    assertThat(
+            site.couch()
+                .get("_all_dbs")
+                .valueStream()
+                .map(JsonNode::asText)
+                .filter(name -> name.startsWith(db + "-2")))
+        .map(
+            period ->
+                ((ObjectNode) site.couch().documents(period).get(0)).without("_rev").toString())
+        .isEqualTo(plain);
   }
 
   private static Amqp.Message post(int n) {

@@ -3,6 +3,7 @@ package io.amqprelay.e2e.transfer;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.harness.Amqp;
 import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.JsonNodes;
@@ -28,6 +29,15 @@ class ExportIT {
     site.amqp().publish(posts, SMALL, n -> Amqp.Message.of("small", "{\"n\": " + n + "}"));
     site.amqp().publish(posts, new Amqp.Message("large", Amqp.PERSISTENT, LARGE));
     site.awaitStored(SMALL + 1);
+    addLosingRevision(site.couch().documents(site.messageDb()).get(500));
+  }
+
+  /** CouchDB's quickest way to read many documents gives the losers too. */
+  private static void addLosingRevision(JsonNode stored) {
+    ObjectNode loser = stored.deepCopy();
+    loser.put("_rev", "1-" + "0".repeat(32)).putObject("body").put("n", -1);
+    site.couch()
+        .put(site.messageDb() + "/" + loser.get("_id").asText() + "?new_edits=false", loser);
   }
 
   @Test

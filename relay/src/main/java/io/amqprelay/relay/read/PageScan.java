@@ -2,6 +2,7 @@ package io.amqprelay.relay.read;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.where.Verdict;
+import io.amqprelay.relay.couch.DatabaseQueries;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -10,6 +11,13 @@ import org.jspecify.annotations.Nullable;
 /** Fills one page by reading the candidates' documents, and knows when to stop. Not thread-safe. */
 final class PageScan {
   private static final int SCAN_BYTES = 64 << 20;
+  private static final long SMALL_BYTES = 32 << 10;
+
+  /** Enough for the default page, and to see how large the documents are. */
+  private static final int FIRST_BATCH = 10;
+
+  /** CouchDB holds so many at once, and they may turn out to be large after all. */
+  private static final int SMALL_BATCH = 125;
 
   private final FeedQuery query;
   private final CandidateMerge candidates;
@@ -32,7 +40,7 @@ final class PageScan {
       List<String> ids =
           batch.stream().filter(Candidate::possible).map(it -> it.position().id()).toList();
       if (!ids.isEmpty()) {
-        batch.element().database().db().queries().documentsWithIds(ids, this::take);
+        fetch(batch.element().database().db().queries(), ids);
       }
       passImpossible();
       if (!batch.isEmpty() && !mustStop()) {
@@ -48,6 +56,19 @@ final class PageScan {
         unjudged);
   }
 
+  private void fetch(DatabaseQueries queries, List<String> ids) {
+    if (documentsAreSmall()) {
+      queries.smallDocumentsWithIds(ids, this::take);
+    } else {
+      queries.documentsWithIds(ids, this::take);
+    }
+  }
+
+  /** As far as those that were read so far show. */
+  private boolean documentsAreSmall() {
+    return bytes < fetched * SMALL_BYTES;
+  }
+
   private boolean isFull() {
     return found.documents().size() == query.limit() || found.isFull();
   }
@@ -59,7 +80,8 @@ final class PageScan {
   /** Takes what the page lacks, or more once many have been read in vain, all of one database. */
   private void fillBatch() {
     int size = found.documents().size();
-    int wanted = Math.min(Feeds.PAGE_LIMIT, Math.max(query.limit() - size, 2 * (fetched - size)));
+    int most = fetched == 0 ? FIRST_BATCH : documentsAreSmall() ? SMALL_BATCH : Feeds.PAGE_LIMIT;
+    int wanted = Math.min(most, Math.max(query.limit() - size, 2 * (fetched - size)));
     while (wanted > 0 && scanned + batch.size() < Feeds.SCAN_LIMIT) {
       Candidate next = candidates.peek();
       if (next == null
