@@ -1,5 +1,9 @@
 package io.amqprelay.relay;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import org.jspecify.annotations.Nullable;
+import java.util.List;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -36,7 +40,7 @@ public record Installation(
     PeriodRegistry periods) {
   public Installation(
       CouchClient couch, Database configDb, Function<RelaySettings, Broker> broker) {
-    this(couch, configDb, broker, new RecentWrites(), new PeriodRegistry(couch, configDb));
+    this(couch, configDb, broker, new RecentWrites(), new PeriodRegistry(couch));
   }
 
   /** Touches no server. */
@@ -47,12 +51,23 @@ public record Installation(
   }
 
   public MessageReader messages(Config config) {
-    return new MessageReader(couch, recentWrites, config);
+    return new MessageReader(couch, recentWrites, periods, config);
   }
 
   /** The plain database of this name, and its periods. */
   public MessageDatabases databases(Config config, String name) {
     return new MessageDatabases(periods.of(name), config.settings().retention().get(name));
+  }
+
+  /** The databases under one of the config's names, or under all for null, with their sizes. */
+  public ObjectNode listDatabases(Config config, @Nullable String name) {
+    RelaySettings settings = config.settings();
+    ObjectNode listing = Json.object();
+    ArrayNode rows = listing.putArray("databases");
+    for (String db : name == null ? settings.databases() : List.of(settings.database(name, "db"))) {
+      rows.addAll(databases(config, db).describe());
+    }
+    return listing;
   }
 
   public RejectedMessages rejected(Config config) {

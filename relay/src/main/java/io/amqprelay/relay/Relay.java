@@ -1,5 +1,6 @@
 package io.amqprelay.relay;
 
+import io.amqprelay.relay.retention.RetentionKeeper;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -58,6 +59,7 @@ public final class Relay implements AutoCloseable {
   private final ListenerCommands commands;
   private final Supervisor supervisor;
   private final Indexer indexer;
+ private final RetentionKeeper retention;
   private final List<Runnable> watchers = new CopyOnWriteArrayList<>();
   private final Sleeper nextRead = new Sleeper();
   private volatile boolean closed;
@@ -79,12 +81,13 @@ public final class Relay implements AutoCloseable {
     watchers.add(reconcileSoon);
     ConfigDocument document = new ConfigDocument(installation.configDb(), notifyWatchers);
     config = document;
-    indexer = new Indexer(installation.couch(), installation.recentWrites());
+    indexer = new Indexer(installation.couch(), installation.recentWrites(), installation.periods());
+ retention = new RetentionKeeper(installation.periods(), document);
     store =
         new DatabaseWriters(
             installation.couch(),
             () -> document.current().settings(),
-            indexer,
+installation.periods(), indexer,
             observer,
             reconcileSoon);
     listeners = new ListenerReconciler(store, config, builtIn, reconcileSoon);
@@ -107,7 +110,8 @@ public final class Relay implements AutoCloseable {
         if (!supervised) {
           supervised = true;
           DaemonThreads.start("supervisor", supervisor);
-          new TwinResolver(installation.couch(), store, config::current, this::isLeader)
+          retention.start(this::isLeader, () -> closed);
+ new TwinResolver(installation.couch(), installation.periods(), store, config::current, this::isLeader)
               .start(() -> closed);
           indexer.start(
               () -> config.current().settings(), () -> booted() && isLeader(), () -> closed);
@@ -260,7 +264,7 @@ public final class Relay implements AutoCloseable {
         mistake == null,
         List.copyOf(problems),
         listeners.statuses(outage),
-        indexer.statuses());
+        indexer.statuses(), retention.statuses());
   }
 
   private NodesInUse brokerNodes() {

@@ -1,5 +1,6 @@
 package io.amqprelay.relay;
 
+import io.amqprelay.relay.retention.RetentionStatus;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.json.Json;
@@ -23,7 +24,7 @@ public record RelayStatus(
     boolean configValid,
     List<String> problems,
     List<ListenerStatus> listeners,
-    List<IndexStatus> indexes) {
+    List<IndexStatus> indexes, List<RetentionStatus> retention) {
   public ObjectNode toJson() {
     ObjectNode json =
         Json.object().put("relay", relay).put("lead", leader).put("has-leader", hasLeader);
@@ -35,6 +36,7 @@ public record RelayStatus(
     ArrayNode items = json.putArray("listeners");
     listeners.forEach(listener -> items.add(listener.toJson()));
     json.putArray("indexes").addAll(indexes.stream().map(IndexStatus::toJson).toList());
+    retention.forEach(status -> json.withArrayProperty("retention").add(status.toJson()));
     return json;
   }
 }

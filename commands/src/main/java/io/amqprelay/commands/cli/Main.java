@@ -49,6 +49,7 @@ public final class Main {
           Map.entry("export", ExportCommand.class),
           Map.entry("import", ImportCommand.class),
           Map.entry("republish", RepublishCommand.class),
+          Map.entry("databases", DatabasesCommand.class),
           Map.entry("token", TokenCommand.class),
           Map.entry("rejected", RejectedCommand.class));
 

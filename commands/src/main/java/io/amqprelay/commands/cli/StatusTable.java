@@ -54,6 +54,7 @@ final class StatusTable {
               + table
               + warnings(status.path("listeners"))
               + indexes(status.path("indexes"))
+              + retention(status.path("retention"))
               + gateways(status.path("gateways")));
     }
     before = seen;
@@ -87,6 +88,22 @@ final class StatusTable {
       }
     }
     return any ? "\n" + table : "";
+  }
+
+  private static String retention(JsonNode names) {
+    TextTable table = new TextTable().add("RETENTION OF", "KEEP", "PERIOD", "PERIODS", "ERROR");
+    TextTable warnings = new TextTable();
+    for (JsonNode name : names) {
+      String db = name.path("db").asText();
+      table.add(db, name.path("keep").asText("for ever"), name.path("period").asText("-"), name.path("periods").asText(), name.path("error").asText(""));
+      JsonNode shorter = name.path("shorter");
+      if (shorter.isObject()) {
+        warnings.add("warning: %s: keep %s takes effect at %s, unless it is changed back; periods dropped then: %s"
+            .formatted(db, shorter.path("keep").asText(), shorter.path("from").asText(), shorter.path("drops").size()));
+        shorter.path("drops").forEach(period -> warnings.add("  " + period.asText()));
+      }
+    }
+    return names.isEmpty() ? "" : "\n" + table + warnings;
   }
 
   private static String gateways(JsonNode gateways) {

@@ -1,5 +1,6 @@
 package io.amqprelay.commands.rpc;
 
+import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -102,6 +103,14 @@ public final class RelayMethods implements RpcMethods {
     relay.list().forEach(listener -> specs.add(listener.spec().toJson()));
     log.debug("list: {} listeners", specs.size());
     return Json.object().set("listeners", specs);
+  }
+
+  @Override
+  public JsonNode databases(JsonNode params) {
+    Fields fields = new Fields(params, "");
+    String db = fields.text("db");
+    fields.refuseUnknown();
+    return relay.installation().listDatabases(requireNonNull(relay.config()), db);
   }
 
   @Override

@@ -16,5 +16,7 @@ public interface RpcMethods {
 
   JsonNode list(JsonNode params);
 
+  JsonNode databases(JsonNode params);
+
   JsonNode status(JsonNode params);
 }

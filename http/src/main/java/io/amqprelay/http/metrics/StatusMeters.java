@@ -38,6 +38,10 @@ final class StatusMeters {
     LISTENER_STATE("listener.state", false, "1 for the state that the listener is in"),
     INDEX_STATE("index.state", false, "1 for the state that the database's index is in"),
     INDEX_BEHIND("index.behind.changes", false, "Changes that the index does not hold yet"),
+    PERIODS("retention.periods", false, "Periods that the database's messages are in"),
+    PERIODS_DROPPED("retention.dropped.periods", true, "Expired periods that this relay dropped"),
+    KEEP_WAITING("retention.shorter.keep", false, "1 while a shorter keep waits to take effect"),
+    RETENTION_FAILING("retention.failing", false, "1 while periods cannot be made or dropped"),
     GATEWAY_STATE("gateway.state", false, "1 for the state that the gateway is in"),
     GATEWAY_CLIENTS("gateway.clients", false, "Clients of the gateway"),
     GATEWAY_SUBSCRIPTIONS(
@@ -76,6 +80,7 @@ final class StatusMeters {
     flag(Kind.HAS_LEADER, Tags.empty(), status.path("has-leader").asBoolean());
     status.path("listeners").forEach(this::listener);
     status.path("indexes").forEach(this::index);
+    status.path("retention").forEach(this::retention);
     status.path("gateways").forEach(this::gateway);
 
     meters.forEach(
@@ -104,6 +109,14 @@ final class StatusMeters {
     Tags tags = Tags.of("db", index.path("db").asText());
     state(Kind.INDEX_STATE, tags, INDEX_STATES, index);
     number(Kind.INDEX_BEHIND, tags, index.path("behind"));
+  }
+
+  private void retention(JsonNode retention) {
+    Tags tags = Tags.of("db", retention.path("db").asText());
+    number(Kind.PERIODS, tags, retention.path("periods"));
+    number(Kind.PERIODS_DROPPED, tags, retention.path("dropped"));
+    flag(Kind.KEEP_WAITING, tags, retention.has("shorter"));
+    flag(Kind.RETENTION_FAILING, tags, retention.hasNonNull("error"));
   }
 
   private void gateway(JsonNode gateway) {

@@ -91,7 +91,7 @@ final class QueueConsumer extends DefaultConsumer {
     }
     try {
       boolean prefetchRose = prefetch.delivered(body.length);
-      take(envelope.getDeliveryTag(), AmqpMessage.of(envelope, properties, body));
+      take(envelope, AmqpMessage.of(envelope, properties, body));
       if (prefetchRose) {
         stop(new StopReason.Planned());
       }
@@ -101,7 +101,7 @@ final class QueueConsumer extends DefaultConsumer {
     }
   }
 
-  private void take(long tag, AmqpMessage message) {
+  private void take(Envelope envelope, AmqpMessage message) {
     ListenerTarget to = target.get();
     StreamPosition position = null;
     String idInStream = null;
@@ -111,7 +111,7 @@ final class QueueConsumer extends DefaultConsumer {
           DocumentIds.ofStreamed(start.stream(), position.offset(), position.fingerprint());
     }
     ReceivedMessage received = context.ids().assign(to.spec(), message, idInStream);
-    AckHandle handle = new ChannelAckHandle(acks.expect(tag, position));
+    AckHandle handle = new ChannelAckHandle(acks.expect(envelope.getDeliveryTag(), position), envelope.isRedeliver() || position != null);
     try {
       to.sink().accept(received, to.spec().command(), handle);
     } catch (RuntimeException e) {
@@ -123,10 +123,17 @@ final class QueueConsumer extends DefaultConsumer {
 
   private final class ChannelAckHandle implements AckHandle {
     private final UnackedDeliveries.Entry entry;
+ private final boolean mayBeRepeat;
 
-    ChannelAckHandle(UnackedDeliveries.Entry entry) {
+    ChannelAckHandle(UnackedDeliveries.Entry entry, boolean mayBeRepeat) {
       this.entry = entry;
+ this.mayBeRepeat = mayBeRepeat;
     }
+
+ @Override
+ public boolean mayBeRepeat() {
+ return mayBeRepeat;
+}
 
     @Override
     public boolean canBeAcked() {

@@ -58,7 +58,12 @@ public final class CouchClient implements AutoCloseable {
 
   /** A handle on a database, which need not exist. */
   public Database database(String name) {
-    DatabaseName.check(name, "database");
+    return database(name, "");
+  }
+
+  /** The same for one of the relay's own, whose name is a valid one and a short ending. */
+  public Database database(String start, String ending) {
+    String name = DatabaseName.check(start, "database") + ending;
     return new Database(name, writes, documents, queriesOf(name), this::onQueryConnections);
   }
 

@@ -106,6 +106,18 @@ public final class Database {
         .releaseConnection();
   }
 
+  public List<String> designIds() {
+    return ids("_design_docs");
+  }
+
+  public List<String> firstIds(int limit) {
+    return ids("_all_docs?limit=" + limit);
+  }
+
+  private List<String> ids(String query) {
+    return http.get(connector.path() + query).path("rows").valueStream().map(row -> row.path("id").asText()).toList();
+  }
+
   public boolean exists() {
     return bulkWrites.readShards();
   }

@@ -31,6 +31,11 @@ public final class DocumentIds {
     return HEX.toHexDigits(seq, 14) + processSuffix;
   }
 
+  /** Whether an id is one of {@link #ofTime}, which no other delivery of its message gets. */
+  public static boolean isOfTime(String id) {
+    return !id.isEmpty() && HexFormat.isHexDigit(id.charAt(0));
+  }
+
   /**
    * The id of a message with a {@code message_id}; else null. It starts as the message's own does,
    * so ids that sort by time (UUIDv7, ULID, counters) are appended too.

@@ -23,6 +23,7 @@ final class IndexSchedule {
 
   private static final Duration BETWEEN_SMALL_STEPS = Duration.ofSeconds(15);
   private static final Duration BETWEEN_READS = Duration.ofSeconds(3);
+  private static final Duration REST = Duration.ofSeconds(30);
   private static final Duration AFTER_REFUSAL = Duration.ofSeconds(30);
 
   /** How long a backlog may put off the indexing, or the warming of the views. */
@@ -71,6 +72,15 @@ final class IndexSchedule {
   /** Whether it has a step or more to do. */
   boolean isBusy() {
     return busy;
+  }
+
+  /** For a database that is seldom written: an index that lacks nothing is left for a while. */
+  void restIfDone() {
+    IndexStatus now = status;
+    boolean done = now == null || (now.state() == IndexStatus.State.READY && Long.valueOf(0).equals(now.behind()));
+    if (done && nextTry.passed()) {
+      nextTry = Deadline.in(REST);
+    }
   }
 
   /** In place of a round, where the index would be one of the databases that hold messages. */

@@ -18,6 +18,13 @@ public record IndexStatus(String db, State state, @Nullable Long behind, @Nullab
     FAILED
   }
 
+  /** The worse state of this and a period's, with the changes that both lack. */
+  IndexStatus and(IndexStatus period) {
+    State worse = period.state == State.FAILED || state == State.READY ? period.state : state;
+    Long sum = behind == null || period.behind == null ? null : Long.valueOf(behind + period.behind);
+    return new IndexStatus(db, worse, sum, error != null ? error : period.error);
+  }
+
   public ObjectNode toJson() {
     return Json.object()
         .put("db", db)

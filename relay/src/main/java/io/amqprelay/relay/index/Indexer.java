@@ -1,5 +1,10 @@
 package io.amqprelay.relay.index;
 
+import io.amqprelay.relay.couch.Database;
+import java.util.LinkedHashMap;
+import java.time.Instant;
+import io.amqprelay.relay.periods.Period;
+import io.amqprelay.relay.periods.PeriodRegistry;
 import io.amqprelay.config.RelaySettings;
 import io.amqprelay.relay.concurrent.DaemonThreads;
 import io.amqprelay.relay.concurrent.Sleeper;
@@ -21,10 +26,12 @@ public final class Indexer {
 
   private final CouchClient couch;
   private final RecentWrites recent;
+  private final PeriodRegistry periods;
   private final Map<String, IndexSchedule> schedules = new ConcurrentSkipListMap<>();
 
-  public Indexer(CouchClient couch, RecentWrites recent) {
+  public Indexer(CouchClient couch, RecentWrites recent, PeriodRegistry periods) {
     this.couch = couch;
+ this.periods = periods;
     this.recent = recent;
   }
 
@@ -39,7 +46,8 @@ public final class Indexer {
     Sleeper pause = new Sleeper();
     while (!closed.getAsBoolean()) {
       List<String> names = settings.get().databases();
-      schedules.keySet().retainAll(names);
+      Map<String, Period> kept = keptPeriods(names);
+      schedules.keySet().removeIf(db -> !names.contains(db) && !kept.containsKey(db));
       boolean more = false;
       for (String name : names) {
         IndexSchedule schedule = schedules.computeIfAbsent(name, this::schedule);
@@ -49,10 +57,34 @@ public final class Indexer {
           more |= schedule.round(leader.getAsBoolean());
         }
       }
+      for (Map.Entry<String, Period> period : kept.entrySet()) {
+        IndexSchedule schedule = schedules.computeIfAbsent(period.getKey(), this::schedule);
+        more |= schedule.round(leader.getAsBoolean());
+        if (period.getValue().isLongOver(Instant.now())) {
+          schedule.restIfDone();
+        }
+      }
       recent.forgetOld();
       if (!more) {
         pause.sleep(BETWEEN_ROUNDS);
       }
+    }
+  }
+
+  /** By the names of their databases. */
+  private Map<String, Period> keptPeriods(List<String> names) {
+    Map<String, Period> kept = new LinkedHashMap<>();
+    for (String name : names) {
+      periods.of(name).known().kept(Instant.now()).forEach(it -> kept.put(it.nameUnder(name), it));
+    }
+    return kept;
+  }
+
+  /** Drops the index of a database, if it has one. One that holds other documents is an error. */
+  public static void dropIndexOf(Database messages) {
+    IndexDatabase index = new IndexDatabase(messages);
+    if (index.db().exists()) {
+      index.drop();
     }
   }
 
@@ -71,8 +103,17 @@ public final class Indexer {
     return schedule != null && schedule.isBusy();
   }
 
-  /** Never blocks. */
+  /** One for each name, which covers its periods too. Never blocks. */
   public List<IndexStatus> statuses() {
-    return schedules.values().stream().map(IndexSchedule::status).filter(Objects::nonNull).toList();
+    Map<String, IndexStatus> byName = new LinkedHashMap<>();
+    // Sorted, so a name comes before its periods.
+    for (IndexSchedule schedule : schedules.values()) {
+      IndexStatus status = schedule.status();
+      if (status != null) {
+        String name = byName.keySet().stream().filter(db -> Period.ofDatabase(db, status.db()) != null).findFirst().orElse(status.db());
+        byName.merge(name, status, IndexStatus::and);
+      }
+    }
+    return List.copyOf(byName.values());
   }
 }

@@ -77,6 +77,11 @@ public record Period(Instant start, Duration length) implements Comparable<Perio
     return overlaps(time, time);
   }
 
+  /** Whether it ended so long ago that its writes have arrived, and its views are built. */
+  public boolean isLongOver(Instant now) {
+    return end().plus(Duration.ofMinutes(5)).isBefore(now);
+  }
+
   /** Both ends are included. */
   public boolean overlaps(Instant from, Instant to) {
     return end().isAfter(from) && !start.isAfter(to);

@@ -95,8 +95,49 @@ public record PeriodList(
         .toList();
   }
 
+  /** When a period is due to be dropped, also by a {@code keep} that waits; null for never. */
+  public @Nullable Instant expiry(Period period) {
+    Instant inForce = keep == null ? null : time.after(period.end(), keep);
+    if (shorter == null) {
+      return inForce;
+    }
+    Instant sooner = Collections.max(List.of(time.after(shorter.since, delay()), time.after(period.end(), shorter.keep)));
+    return inForce == null ? sooner : Collections.min(List.of(inForce, sooner));
+  }
+
+  /** The least {@code seq} that reads return. */
+  public long oldestSeq(Instant now) {
+    return keep == null ? Long.MIN_VALUE : Period.seqOf(now.minus(keep));
+  }
+
+  public boolean shows(long seq, Instant now) {
+    return seq >= oldestSeq(now);
+  }
+
+  /** The periods that may have messages that reads return. */
+  public List<Period> kept(Instant now) {
+    return periods.stream().filter(it -> Period.seqOf(it.end()) > oldestSeq(now)).toList();
+  }
+
+  /** The last period that has ended and is followed by two that have begun; null if none is. */
+  public @Nullable Period lastClosed(Instant now) {
+    List<Period> begun = periods.stream().filter(it -> !it.start().isAfter(now)).toList();
+    return begun.stream()
+        .limit(Math.max(0, begun.size() - 2))
+        .filter(it -> !it.contains(now))
+        .max(Period::compareTo)
+        .orElse(null);
+  }
+
+  /** Whether more has changed than that time has passed. */
+  public boolean differsFrom(PeriodList earlier) {
+    ObservedTime then = new ObservedTime(earlier.time.seen(), time.gaps());
+    return time.seen().isBefore(then.seen())
+        || !earlier.equals(new PeriodList(periods, keep, writing, shorter, then));
+  }
+
   /**
-   * Messages from before this have expired; null if none do. A longer {@code keep} in the rule
+   * A message from before this is not written; null if any is. A longer {@code keep} in the rule
    * counts at once, though no leader has noted it yet.
    */
   public @Nullable Instant oldestKept(@Nullable RetentionRule rule, Instant now) {

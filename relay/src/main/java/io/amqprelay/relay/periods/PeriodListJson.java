@@ -14,14 +14,12 @@ import org.jspecify.annotations.Nullable;
 
 /** A {@link PeriodList} as the document that holds it. */
 final class PeriodListJson {
+  static final String ID = "periods";
+
   private PeriodListJson() {}
 
-  static String id(String db) {
-    return "periods:" + db;
-  }
-
   static ObjectNode write(String db, PeriodList list) {
-    ObjectNode json = Json.object().put("_id", id(db));
+    ObjectNode json = Json.object().put("_id", ID);
     ArrayNode names = json.putArray("databases");
     list.periods().forEach(period -> names.add(period.nameUnder(db)));
     if (list.keep() != null) {
@@ -72,8 +70,8 @@ final class PeriodListJson {
                   .toList()));
     } catch (DateTimeParseException | IllegalArgumentException e) {
       throw new ServerException(
-          "the document %s in the config database is damaged; delete it, and a relay with retention writes it again"
-              .formatted(id(db)),
+          "the document %s-periods/periods is damaged; delete it, and a relay with retention writes it again"
+              .formatted(db),
           e);
     }
   }

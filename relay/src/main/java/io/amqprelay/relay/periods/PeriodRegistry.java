@@ -8,16 +8,14 @@ import java.util.concurrent.ConcurrentHashMap;
 /** Gives all parts of a process the same {@link Periods} for a name. Thread-safe. */
 public final class PeriodRegistry {
   private final CouchClient couch;
-  private final Database configDb;
   private final Map<String, Periods> byName = new ConcurrentHashMap<>();
 
   /** Touches no server. */
-  public PeriodRegistry(CouchClient couch, Database configDb) {
+  public PeriodRegistry(CouchClient couch) {
     this.couch = couch;
-    this.configDb = configDb.onQueryConnections();
   }
 
   public Periods of(String name) {
-    return byName.computeIfAbsent(name, unused -> new Periods(couch, configDb, name));
+    return byName.computeIfAbsent(name, unused -> new Periods(couch, name));
   }
 }

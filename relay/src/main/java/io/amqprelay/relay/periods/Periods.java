@@ -1,5 +1,6 @@
 package io.amqprelay.relay.periods;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.RetentionRule;
@@ -18,7 +19,7 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The periods under one database name, in CouchDB. Their list is a document of the config database,
+ * The periods under one database name, in CouchDB. Their list is a document in {@code <name>-periods}, which has the plain database's rights,
  * since only a server admin may list databases. A period is in it before any message is in the
  * period. Thread-safe; its methods throw {@link CouchException}.
  */
@@ -26,15 +27,23 @@ public final class Periods {
   /** A design document, since a cluster restores those to a node that lost its disk. */
   private static final String MARK = "_design/amqp-relay-period";
 
+  /** The document that names the last databases that relays set out to create. */
+  private static final String CREATING = "creating";
+
+  private static final int CREATIONS_REMEMBERED = 50;
+
+  /** Without retention no period is made, so a list stays true. */
+  private static final Duration TRUSTED = Duration.ofSeconds(5);
+
   private final CouchClient couch;
-  private final Database configDb;
+  private final Database listDb;
   private final String name;
   private volatile PeriodList known = PeriodList.NONE;
   private volatile @Nullable Deadline lastRead;
 
-  Periods(CouchClient couch, Database configDb, String name) {
+  Periods(CouchClient couch, String name) {
     this.couch = couch;
-    this.configDb = configDb;
+    listDb = couch.database(name, "-periods");
     this.name = name;
   }
 
@@ -58,26 +67,35 @@ public final class Periods {
   /** The list as it is now. */
   public PeriodList read() {
     try {
-      return remember(configDb.read(PeriodListJson.id(name)));
+      return remember(listDb.read(PeriodListJson.ID));
     } catch (CouchException e) {
       if (e.isMissingDatabase()) {
-        return known;
+        return remember(null);
       }
       throw e;
     }
   }
 
-  /** The list as it was no longer ago than this. */
-  public PeriodList readWithin(Duration age) {
+  /** The list for a read. Without retention, that seldom takes a request. */
+  public PeriodList current(boolean retained) {
+    return readUnlessWithin(TRUSTED, retained);
+  }
+
+  /** The same a little sooner, so that a relay's reads find a list that they can trust. */
+  public PeriodList refresh(boolean retained) {
+    return readUnlessWithin(TRUSTED.minusSeconds(2), retained);
+  }
+
+  private PeriodList readUnlessWithin(Duration age, boolean retained) {
     Deadline last = lastRead;
-    return last != null && System.nanoTime() - last.nanos() < age.toNanos() ? known : read();
+    return !retained && known.writing() == null && last != null && System.nanoTime() - last.nanos() < age.toNanos() ? known : read();
   }
 
   /** The list from a quorum, with its conflicts merged. */
   public PeriodList readResolved() {
     return remember(
-        configDb.readResolved(
-            PeriodListJson.id(name),
+        listDb.readResolved(
+            PeriodListJson.ID,
             (winner, loser) ->
                 PeriodListJson.write(name, parse(winner).merge(parse(loser)))
                     .set("_rev", winner.get("_rev"))));
@@ -86,8 +104,8 @@ public final class Periods {
   /** Changes the list, again if another write came between. */
   public PeriodList update(UnaryOperator<PeriodList> change) {
     return remember(
-        configDb.update(
-            PeriodListJson.id(name), old -> PeriodListJson.write(name, change.apply(parse(old)))));
+        listDb.update(
+            PeriodListJson.ID, old -> PeriodListJson.write(name, change.apply(parse(old)))));
   }
 
   private PeriodList parse(@Nullable JsonNode document) {
@@ -110,13 +128,27 @@ public final class Periods {
         .toList();
   }
 
+  /** The periods that have ended, of which CouchDB has the database or its index. */
+  public List<Period> leftOver(Instant now) {
+    return couch.databasesStartingWith(name + "-").stream()
+        .map(database -> Period.ofDatabase(name, database.replaceFirst("-index$", "")))
+        .filter(period -> period != null && period.end().isBefore(now))
+        .toList();
+  }
+
   /** Writes the list if there is none. */
   public PeriodList begin(RetentionRule rule) {
     if (!read().equals(PeriodList.NONE)) {
       return known;
     }
-    PeriodList first = PeriodList.first(existing(), rule, Instant.now());
-    configDb.create();
+    PeriodList first;
+    try {
+      first = PeriodList.first(existing(), rule, Instant.now());
+      plain().create();
+      listDb.createUnsharded(plain());
+    } catch (CouchException e) {
+      throw explained(e, listDb);
+    }
     return update(old -> old.equals(PeriodList.NONE) ? first : old);
   }
 
@@ -126,9 +158,12 @@ public final class Periods {
    */
   public Database open(Period period, RetentionRule rule) {
     Database db = database(period);
+    begin(rule);
     try {
-      begin(rule);
-      db.create();
+      if (!db.exists()) {
+        listDb.update(CREATING, old -> withCreation(old, period));
+        db.create();
+      }
       // Only a period with the mark gets messages, so one with messages and no mark is another's.
       if (!isMarked(db) && holdsNoMessages(db)) {
         copyFromPlain(db);
@@ -137,44 +172,51 @@ public final class Periods {
       update(list -> list.with(List.of(period)));
       return db;
     } catch (CouchException e) {
-      if (!e.isDenied()) {
-        throw e;
-      }
-      String message = "retention needs a CouchDB server admin, to create the database ";
-      throw new CouchException(
-          e.status(), e.reason(), message + db.name() + ": " + e.getMessage(), e);
+      throw explained(e, db);
     }
   }
 
-  /** Whether a relay made this database as a period. A copy under another name is none. */
-  public static boolean isMarked(Database db) {
+  private static CouchException explained(CouchException e, Database db) {
+    String need = "retention needs a CouchDB server admin, to create " + db.name();
+    return e.isDenied() ? new CouchException(e.status(), e.reason(), need + ": " + e.getMessage(), e) : e;
+  }
+
+  private static ObjectNode withCreation(ObjectNode creations, Period period) {
+    ArrayNode ids = creations.withArrayProperty("periods");
+    if (!names(creations, period)) {
+      ids.insert(0, period.id()).remove(CREATIONS_REMEMBERED);
+    }
+    return creations;
+  }
+
+  private static boolean names(JsonNode creations, Period period) {
+    return creations.path("periods").valueStream().anyMatch(id -> id.asText().equals(period.id()));
+  }
+
+  /** Whether a relay made the period's database, even if it was cut off before the mark. */
+  public boolean isOwn(Period period) {
+    Database db = database(period);
+    return isMarked(db)
+        || (listDb.readBranches(CREATING).stream().anyMatch(it -> names(it, period))
+            && holdsNoMessages(db));
+  }
+
+  /** A copy of a period under another name has a mark that does not count. */
+  private static boolean isMarked(Database db) {
     JsonNode mark = db.read(MARK);
     return mark != null && mark.path("database").asText().equals(db.name());
   }
 
   private static boolean holdsNoMessages(Database db) {
-    List<String> others = new ArrayList<>();
-    db.queries()
-        .queryWhile(
-            "_all_docs",
-            Map.of("limit", "1000"),
-            null,
-            row -> {
-              String id = row.path("id").asText();
-              return id.startsWith("_design/") || !others.add(id);
-            });
-    return others.isEmpty();
+    return db.firstIds(1_000).stream().allMatch(id -> id.startsWith("_design/"));
   }
 
   private void copyFromPlain(Database db) {
     Database plain = plain();
     plain.create();
     db.copyRightsFrom(plain);
-    List<String> designs = new ArrayList<>();
-    plain
-        .queries()
-        .query("_design_docs", Map.of(), null, row -> designs.add(row.path("id").asText()));
-    for (String id : designs) {
+ listDb.copyRightsFrom(plain);
+    for (String id : plain.designIds()) {
       if (!id.equals(MARK)) {
         ObjectNode copy = plain.readWithAttachments(id).without("_rev");
         copy.path("_attachments").forEach(it -> ((ObjectNode) it).retain("content_type", "data"));

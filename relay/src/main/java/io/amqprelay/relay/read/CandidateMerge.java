@@ -1,5 +1,6 @@
 package io.amqprelay.relay.read;
 
+import java.util.function.Supplier;
 import static java.util.Objects.requireNonNull;
 
 import java.util.Comparator;
@@ -12,12 +13,25 @@ import org.jspecify.annotations.Nullable;
 final class CandidateMerge {
   private record Source(Candidate first, Iterator<Candidate> rest) {}
 
+  /** Sources that are opened only once the merge has reached a position before all of theirs. */
+  record Deferred(Cursor start, Supplier<List<Iterator<Candidate>>> open) {}
+
+  private final Comparator<Cursor> order;
+  private final PriorityQueue<Deferred> deferred;
   private final PriorityQueue<Source> sources;
   private @Nullable Candidate next;
 
-  CandidateMerge(List<Iterator<Candidate>> sorted, Comparator<Cursor> order) {
+  CandidateMerge(List<Deferred> all, Comparator<Cursor> order) {
+ this.order = order;
     sources = new PriorityQueue<>(Comparator.comparing(it -> it.first().position(), order));
-    sorted.forEach(this::offer);
+    deferred = new PriorityQueue<>(Comparator.comparing(Deferred::start, order));
+    deferred.addAll(all);
+  }
+
+  private void openReached() {
+    while (!deferred.isEmpty() && (sources.isEmpty() || order.compare(deferred.element().start(), sources.element().first().position()) <= 0)) {
+      deferred.remove().open().get().forEach(this::offer);
+    }
   }
 
   private void offer(Iterator<Candidate> source) {
@@ -28,6 +42,9 @@ final class CandidateMerge {
 
   /** The next one, which stays the next until {@link #advance}; null at the end. */
   @Nullable Candidate peek() {
+    if (next == null) {
+ openReached();
+}
     if (next == null && !sources.isEmpty()) {
       Candidate found = take();
       while (!sources.isEmpty() && sources.element().first().position().equals(found.position())) {

@@ -1,163 +1,204 @@
 package io.amqprelay.relay.read;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.json.Json;
-import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.concurrent.Deadline;
+import io.amqprelay.relay.concurrent.Sleeper;
+import io.amqprelay.relay.couch.CouchException;
+import io.amqprelay.relay.periods.Period;
+import io.amqprelay.relay.periods.PeriodList;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.time.Instant;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows the messages that a selection {@link Selection#covers covers}, by {@code _changes}, since
- * a write can land behind one with a later {@code seq}. Only this class knows which databases are
- * followed and what a position holds. Not thread-safe.
+ * Follows the messages that a selection {@link Selection#covers covers}, in the plain database and
+ * the newest periods. It waits on the database that is being written, and reads the others once a
+ * second. Only this package knows what a position holds. Not thread-safe.
  */
 public final class FeedFollower {
-  private static final int STEP = 1_000;
+  private static final Duration BETWEEN_ROUNDS = Duration.ofSeconds(1);
+  private static final Duration UNTIL_PERIOD_IS_MADE = Duration.ofMillis(200);
 
-  /** CouchDB's sequence. A later form of position can be told from it by any other character. */
-  private static final Pattern POSITION = Pattern.compile("[0-9]{1,18}-[\\w-]+");
-
-  /** How long after its {@code seq} a message may be stored, and not be taken for a repeat. */
-  private static final Duration LATE_WRITE = Duration.ofMinutes(5);
-
-  private final Database db;
+  private final FeedDatabases databases;
   private final Selection selection;
-  private final @Nullable RepeatFilter repeats;
-  private String position;
+  private final DatabaseFollower plain;
+  private final boolean resumed;
+  private final Map<Period, DatabaseFollower> open = new HashMap<>();
+
+  /** Where the periods that are not {@link #open} yet go on. */
+  private final SortedMap<Period, String> resumeAt = new TreeMap<>();
+
+  /** What a round has read so far. It outlasts a failure of the round's later steps. */
+  private DocumentBuffer found = new DocumentBuffer();
+
+  private @Nullable Period done;
+  private @Nullable Period beingWritten;
+  private PeriodList list = PeriodList.NONE;
+  private Deadline nextRound = Deadline.now();
   private boolean atEnd;
-  private boolean lastStepWasFull;
 
   private FeedFollower(
-      Database db, Selection selection, String position, @Nullable RepeatFilter repeats) {
-    this.db = db;
+      FeedDatabases databases, Selection selection, DatabaseFollower plain, boolean resumed) {
+    this.databases = databases;
     this.selection = selection;
-    this.position = position;
-    this.repeats = repeats;
+    this.plain = plain;
+    this.resumed = resumed;
   }
 
-  static FeedFollower fromNow(Database db, Selection selection) {
-    ObjectNode end = db.queries().query("_changes", Map.of("since", "now"), null, row -> {});
-    String now = end.path("last_seq").asText();
-    // With every feed, the messages that the filter remembers may span only a few seconds.
-    Duration late = selection.takesAnyFeed() ? LATE_WRITE : Duration.ZERO;
-    RepeatFilter repeats =
-        db.bulkWrites().isReplicated()
-            ? new RepeatFilter(now, System.currentTimeMillis() * 1000, late)
-            : null;
-    return new FeedFollower(db, selection, now, repeats);
+  static FeedFollower fromNow(FeedDatabases databases, Selection selection) {
+    DatabaseFollower plain = DatabaseFollower.fromNow(databases.plain().db(), selection);
+    FeedFollower follower = new FeedFollower(databases, selection, plain, false);
+    PeriodList list = databases.list();
+    follower.done = list.lastClosed(Instant.now());
+    for (Period period : follower.followed(list)) {
+      try {
+        follower.open.put(period, DatabaseFollower.fromNow(databases.of(period).db(), selection));
+      } catch (CouchException e) {
+        if (!e.isMissingDatabase()) {
+          throw e;
+        }
+      }
+    }
+    return follower;
   }
 
-  static FeedFollower from(Database db, Selection selection, String position) {
-    return new FeedFollower(db, selection, position, null);
+  /** A text that is no position is left for CouchDB to refuse. */
+  static FeedFollower from(FeedDatabases databases, Selection selection, String text) {
+    FollowPosition position = FollowPosition.parse(text);
+    DatabaseFollower plain =
+        DatabaseFollower.from(
+            databases.plain().db(), selection, position == null ? text : position.plain());
+    FeedFollower follower = new FeedFollower(databases, selection, plain, true);
+    if (position != null) {
+      follower.done = position.done();
+      follower.resumeAt.putAll(position.open());
+    }
+    return follower;
   }
 
   /** Whether the text has a position's form. Only CouchDB can tell whether it is one. */
   public static boolean mayBePosition(String text) {
-    return POSITION.matcher(text).matches();
+    return FollowPosition.parse(text) != null;
   }
 
   /** Opaque. A follower that starts here misses nothing that {@link #next} has not returned. */
   public String position() {
-    return position;
+    SortedMap<Period, String> sequences = new TreeMap<>(resumeAt);
+    open.forEach((period, follower) -> sequences.put(period, follower.position()));
+    sequences.values().removeIf(DatabaseFollower.START::equals);
+    return new FollowPosition(plain.position(), done, sequences).text();
   }
 
-  /** Whether the last step read all that its copies of the database had. */
+  /** Whether the last step read all that its copies of the databases had. */
   public boolean isAtEnd() {
     return atEnd;
   }
 
   /** About how many updates lie before the position. Two copies may count a little differently. */
   public long updatesRead() {
-    return Long.parseLong(position.substring(0, position.indexOf('-')));
+    return plain.updatesRead()
+        + open.values().stream().mapToLong(DatabaseFollower::updatesRead).sum();
   }
 
   /**
-   * The next messages, oldest first; none if none is stored within the wait. See {@link
+   * The next messages, oldest first. It may return none before the wait is over. See {@link
    * RepeatFilter}.
    */
   public List<JsonNode> next(Duration wait) {
-    // A position for each row costs CouchDB time, and is needed only to stop before the last row.
-    Step step = new Step(wait, repeats != null || lastStepWasFull);
-    if (step.reached == null) {
-      step = new Step(wait, true);
+    boolean roundIsDue = wait.isZero() || !atEnd || nextRound.passed();
+    list = roundIsDue ? databases.list() : list;
+    if (list.periods().isEmpty() && list.writing() == null) {
+      List<JsonNode> messages = plain.next(wait);
+      atEnd = plain.isAtEnd();
+      return messages;
     }
-    // Only now, since a step that fails halfway is read again.
-    List<JsonNode> found = new ArrayList<>();
-    for (int i = 0; i < step.positions.size(); i++) {
-      JsonNode document = step.buffer.documents().get(i);
-      if (repeats == null || repeats.isNew(step.positions.get(i), document)) {
-        found.add(document);
-      }
+    if (roundIsDue) {
+      readAll();
+    } else {
+      awaitWrite(Duration.ofMillis(Math.min(wait.toMillis(), nextRound.millisLeft() + 1)));
     }
-    position = step.reached == null ? position : step.reached;
-    if (repeats != null) {
-      repeats.reached(position);
-    }
-    lastStepWasFull = step.buffer.isFull();
-    atEnd = step.rows < STEP && !lastStepWasFull;
-    found.sort(Comparator.comparingLong(document -> document.path("seq").asLong()));
-    return found;
+    Instant now = Instant.now();
+    List<JsonNode> messages =
+        found.documents().stream()
+            .filter(it -> list.shows(it.path("seq").asLong(), now))
+            .sorted(Comparator.comparingLong(it -> it.path("seq").asLong()))
+            .toList();
+    found = new DocumentBuffer();
+    return messages;
   }
 
-  /** One answer of {@code _changes}, read until the buffer is full. */
-  private final class Step {
-    final DocumentBuffer buffer = new DocumentBuffer();
-    final List<String> positions = new ArrayList<>();
-    int rows;
+  private List<Period> followed(PeriodList from) {
+    Period last = done;
+    return from.periods().stream().filter(it -> last == null || it.compareTo(last) > 0).toList();
+  }
 
-    /** Null if it stopped at a row that has no position. */
-    @Nullable String reached;
-
-    Step(Duration wait, boolean positionInEachRow) {
-      Map<String, String> query = new HashMap<>();
-      query.put("since", position);
-      query.put("limit", String.valueOf(STEP));
-      query.put("include_docs", "true");
-      if (!positionInEachRow) {
-        query.put("seq_interval", String.valueOf(STEP));
-      }
-      if (!wait.isZero()) {
-        query.put("feed", "longpoll");
-        query.put("timeout", String.valueOf(wait.toMillis()));
-      }
-      JsonNode selector = selector();
-      if (selector != null) {
-        query.put("filter", "_selector");
-      }
-      ObjectNode end = db.queries().queryWhile("_changes", query, selector, this::take);
-      reached = end.path("last_seq").asText(reached);
+  /** Reads one step of each database, from the oldest, up to the first that has more. */
+  private void readAll() {
+    Instant now = Instant.now();
+    List<Period> followed = followed(list);
+    open.keySet().retainAll(followed);
+    resumeAt.keySet().retainAll(followed);
+    atEnd = false;
+    plain.next(Duration.ZERO).forEach(found::add);
+    if (!plain.isAtEnd()) {
+      return;
     }
-
-    private boolean take(JsonNode row) {
-      rows++;
-      reached = row.path("seq").textValue();
-      // Also after a selector, to which some different names are equal by Unicode collation.
-      if (selection.covers(row.path("doc"))) {
-        buffer.add(row.path("doc"));
-        positions.add(row.path("seq").asText());
+    Period closed = list.lastClosed(now);
+    for (Period period : followed) {
+      if (found.isFull() || !readToEnd(period, Duration.ZERO)) {
+        return;
+      } else if (closed != null && period.compareTo(closed) <= 0) {
+        open.remove(period);
+        done = period;
       }
-      return !buffer.isFull();
+    }
+    atEnd = true;
+    Period current = list.writing() == null ? null : Period.at(now, list.writing().period());
+    beingWritten = open.containsKey(current) ? current : null;
+    Duration pause =
+        current == null
+            ? BETWEEN_ROUNDS
+            : beingWritten == null ? UNTIL_PERIOD_IS_MADE : Duration.between(now, current.end());
+    nextRound = Deadline.in(Collections.min(List.of(pause, BETWEEN_ROUNDS)));
+  }
+
+  private void awaitWrite(Duration wait) {
+    if (beingWritten != null) {
+      atEnd = readToEnd(beingWritten, wait);
+    } else {
+      plain.next(wait).forEach(found::add);
+      atEnd = plain.isAtEnd();
     }
   }
 
-  /** Only for a single feed, since CouchDB would compare each document with each name. */
-  private @Nullable JsonNode selector() {
-    if (selection.feeds().size() != 1 || !selection.patterns().isEmpty()) {
-      return null;
+  /** Reads one step, and returns whether that was all. A dropped period has no more. */
+  private boolean readToEnd(Period period, Duration wait) {
+    try {
+      DatabaseFollower follower = open.computeIfAbsent(period, this::start);
+      follower.next(wait).forEach(found::add);
+      return follower.isAtEnd();
+    } catch (CouchException e) {
+      if (!e.isMissingDatabase()) {
+        throw e;
+      }
+      new Sleeper().sleep(wait);
+      return true;
     }
-    String feed = selection.feeds().iterator().next();
-    ObjectNode body = Json.object();
-    ArrayNode either = body.putObject("selector").putArray("$or");
-    either.addObject().put("feed", feed);
-    either.addObject().putObject("feed").putObject("$elemMatch").put("$eq", feed);
-    return body;
+  }
+
+  private DatabaseFollower start(Period period) {
+    if (!resumed) {
+      return DatabaseFollower.fromStart(databases.of(period).db(), selection);
+    }
+    String sequence = resumeAt.getOrDefault(period, DatabaseFollower.START);
+    resumeAt.remove(period);
+    return DatabaseFollower.from(databases.of(period).db(), selection, sequence);
   }
 }

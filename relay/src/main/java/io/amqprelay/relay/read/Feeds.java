@@ -1,5 +1,8 @@
 package io.amqprelay.relay.read;
 
+import java.time.Instant;
+import io.amqprelay.relay.periods.Period;
+import io.amqprelay.relay.periods.PeriodList;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -32,8 +35,7 @@ public final class Feeds {
           .streamReadConstraints(StreamReadConstraints.builder().maxStringLength(8_000_000).build())
           .build();
 
-  private final Database db;
-  private final IndexedDatabase indexed;
+  private final FeedDatabases databases;
 
   /**
    * Some messages of a selection. A page may be short or even empty, where it meets the scan limit
@@ -57,19 +59,13 @@ public final class Feeds {
   /** Some feeds in the order of their names' bytes; {@code next} is null at the end. */
   public record Listing(List<Count> feeds, @Nullable Cursor next) {}
 
-  /** For a process that writes no messages. */
+  /** Of this one database, for a process that writes no messages. */
   public Feeds(Database db) {
-    this(db, new RecentWrites(), true);
+    this(new FeedDatabases(new IndexedDatabase(db, new RecentWrites(), true, false), null, false));
   }
 
-  Feeds(Database db, RecentWrites recent, boolean viewIsWarm) {
-    this.db = db;
-    indexed = new IndexedDatabase(db, recent, viewIsWarm);
-  }
-
-  /** The databases that hold this name's messages. Pages, counts and look-ups span them all. */
-  private List<IndexedDatabase> databases() {
-    return List.of(indexed);
+  Feeds(FeedDatabases databases) {
+    this.databases = databases;
   }
 
   public Page page(FeedQuery query) {
@@ -77,14 +73,25 @@ public final class Feeds {
   }
 
   private CandidateMerge candidates(FeedQuery query, @Nullable String distrust) {
-    PageRange range = PageRange.of(query);
-    List<Iterator<Candidate>> sources = new ArrayList<>();
+    PeriodList list = databases.list();
+    Instant now = Instant.now();
+    PageRange range = PageRange.of(query).within(list.oldestSeq(now), Long.MAX_VALUE);
+    List<CandidateMerge.Deferred> sources = new ArrayList<>();
     if (!range.isEmpty()) {
-      for (IndexedDatabase database : databases()) {
-        sources.addAll(database.candidates(query.selection(), range, query.limit(), distrust));
+      sources.add(new CandidateMerge.Deferred(range.start(), () -> databases.plain().candidates(query.selection(), range, query.limit(), distrust)));
+    }
+    for (Period period : list.kept(now)) {
+      PageRange part = range.within(Period.seqOf(period.start()), Period.seqOf(period.end()) - 1);
+      if (!part.isEmpty()) {
+        sources.add(new CandidateMerge.Deferred(part.start(), () -> inPeriod(period, query, part, distrust)));
       }
     }
     return new CandidateMerge(sources, range.order());
+  }
+
+  private List<Iterator<Candidate>> inPeriod(Period period, FeedQuery query, PageRange range, @Nullable String distrust) {
+    IndexedDatabase database = databases.of(period);
+    return FeedDatabases.unlessGone(database.db(), () -> database.candidates(query.selection(), range, query.limit(), distrust), List.of());
   }
 
   /**
@@ -131,7 +138,7 @@ public final class Feeds {
 
   /** The database name that these feeds are under. */
   public String name() {
-    return db.name();
+    return databases.plain().db().name();
   }
 
   /** Follows a feed's messages that are stored from now on. */
@@ -140,17 +147,17 @@ public final class Feeds {
   }
 
   public FeedFollower follow(Selection selection) {
-    return FeedFollower.fromNow(db, selection);
+    return FeedFollower.fromNow(databases, selection);
   }
 
   /** Goes on from a {@link FeedFollower#position}. A wrong one fails the first step with 400. */
   public FeedFollower resume(Selection selection, String position) {
-    return FeedFollower.from(db, selection, position);
+    return FeedFollower.from(databases, selection, position);
   }
 
   /** Whether a stored document is selected. It may read the document's attachment. */
   public boolean selects(Selection selection, JsonNode document) {
-    return judge(selection, document, db).matches();
+    return judge(selection, document, databases.holding(document)).matches();
   }
 
   static Verdict judge(Selection selection, JsonNode document, Database from) {
@@ -169,9 +176,10 @@ public final class Feeds {
 
   /** The message with this {@code _id}; null if there is none. */
   public @Nullable StoredMessage message(String id) {
-    for (IndexedDatabase database : databases()) {
+    PeriodList list = databases.list();
+    for (IndexedDatabase database : databases.all(list)) {
       JsonNode document = orIfUnused(() -> database.document(id), MissingNode.getInstance());
-      if (Selection.ALL.covers(document)) {
+      if (Selection.ALL.covers(document) && list.shows(document.path("seq").asLong(), Instant.now())) {
         return new StoredMessage(document, database.db());
       }
     }
@@ -207,12 +215,20 @@ public final class Feeds {
 
   private NavigableMap<String, Long> counts(FeedWindow window) {
     NavigableMap<String, Long> sums = FeedWindow.noCounts();
-    for (IndexedDatabase database : databases()) {
-      orIfUnused(
-              () -> IndexFallback.read(distrust -> database.counts(window, distrust)),
-              FeedWindow.noCounts())
-          .forEach((feed, count) -> window.add(sums, feed, count));
+    PeriodList list = databases.list();
+    Instant now = Instant.now();
+    long oldest = list.oldestSeq(now);
+    addCounts(databases.plain(), list.keep() == null ? null : oldest, window, sums);
+    for (Period period : list.kept(now)) {
+      boolean isWhole = Period.seqOf(period.start()) >= oldest;
+      addCounts(databases.of(period), isWhole ? null : oldest, window, sums);
     }
     return sums;
+  }
+
+  /** {@code oldest} is null where none of the database's messages has expired. */
+  private static void addCounts(IndexedDatabase database, @Nullable Long oldest, FeedWindow window, NavigableMap<String, Long> sums) {
+    IndexFallback.Attempt<NavigableMap<String, Long>> count = distrust -> oldest == null ? database.counts(window, distrust) : database.countsFrom(oldest, window, distrust);
+    orIfUnused(() -> IndexFallback.read(count), FeedWindow.noCounts()).forEach((feed, number) -> window.add(sums, feed, number));
   }
 }

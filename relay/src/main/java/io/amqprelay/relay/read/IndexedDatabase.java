@@ -1,5 +1,6 @@
 package io.amqprelay.relay.read;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.filter.TopicPattern;
 import io.amqprelay.config.json.Json;
@@ -26,8 +27,10 @@ import org.jspecify.annotations.Nullable;
  * view, if that can answer it. Thread-safe.
  *
  * <p>A {@code distrust} is why the index must not be used, or null.
+ *
+ * @param viewIsBuilt whether the feed view has caught up for good; one request then reads a feed
  */
-record IndexedDatabase(Database db, RecentWrites recent, boolean viewIsWarm) {
+record IndexedDatabase(Database db, RecentWrites recent, boolean viewIsWarm, boolean viewIsBuilt) {
   /** So many documents are read in a few seconds. */
   private static final int FEW_CHANGES = 10_000;
 
@@ -36,11 +39,13 @@ record IndexedDatabase(Database db, RecentWrites recent, boolean viewIsWarm) {
   /** Sorted sources that together hold the position of each selected message in the range. */
   List<Iterator<Candidate>> candidates(
       Selection selection, PageRange range, int wanted, @Nullable String distrust) {
-    IndexSnapshot index = snapshot(distrust);
     boolean byId = selection.messageId() != null || selection.correlationId() != null;
+    if (viewIsBuilt && namesItsFeeds(selection) && !byId) {
+      return byView(selection, range, wanted);
+    }
+    IndexSnapshot index = snapshot(distrust);
     if (namesItsFeeds(selection) && (byId ? isTooFarBehind(index) : prefersView(index))) {
-      return new ViewScan(this, db.queries(), FeedView.BY_FEED, range, value -> true, () -> {})
-          .together(selection.feeds(), wanted);
+      return byView(selection, range, wanted);
     } else if (isTooFarBehind(index)) {
       throw new ServerException(refusal(index));
     }
@@ -52,6 +57,11 @@ record IndexedDatabase(Database db, RecentWrites recent, boolean viewIsWarm) {
     }
     sources.add(rest(index, selection, range));
     return sources;
+  }
+
+  private List<Iterator<Candidate>> byView(Selection selection, PageRange range, int wanted) {
+    return new ViewScan(this, db.queries(), FeedView.BY_FEED, range, value -> true, () -> {})
+          .together(selection.feeds(), wanted);
   }
 
   private static boolean namesItsFeeds(Selection selection) {
@@ -167,8 +177,8 @@ record IndexedDatabase(Database db, RecentWrites recent, boolean viewIsWarm) {
 
   /** The counts of the window's feeds, of which some may be 0. */
   NavigableMap<String, Long> counts(FeedWindow window, @Nullable String distrust) {
-    IndexSnapshot index = snapshot(distrust);
-    NavigableMap<String, Long> indexed = prefersView(index) ? null : index.counts(window);
+    IndexSnapshot index = viewIsBuilt ? null : snapshot(distrust);
+    NavigableMap<String, Long> indexed = index == null || prefersView(index) ? null : index.counts(window);
     if (indexed != null) {
       return indexed;
     }
@@ -176,6 +186,24 @@ record IndexedDatabase(Database db, RecentWrites recent, boolean viewIsWarm) {
     db.queries()
         .groups(FeedView.BY_FEED, Json.array().add(window.from()), window.size())
         .forEach(row -> window.add(counts, row.at("/key/0").asText(), row.path("value").asLong()));
+    return counts;
+  }
+
+  /** The same of the messages from a {@code seq} on, which only the feed view can count. */
+  NavigableMap<String, Long> countsFrom(long seq, FeedWindow window, @Nullable String distrust) {
+    NavigableMap<String, Long> counts = counts(window, distrust);
+    List<String> feeds = List.copyOf(counts.keySet());
+    List<ObjectNode> queries = new ArrayList<>();
+    for (String feed : feeds) {
+      ObjectNode query = Json.object();
+      query.putArray("startkey").add(feed).add(seq);
+      query.putArray("endkey").add(feed).addObject();
+      queries.add(query);
+    }
+    List<JsonNode> sums = feeds.isEmpty() ? List.of() : db.queries().several(FeedView.BY_FEED, queries);
+    for (int i = 0; i < feeds.size(); i++) {
+      counts.put(feeds.get(i), sums.get(i).at("/0/value").asLong());
+    }
     return counts;
   }
 

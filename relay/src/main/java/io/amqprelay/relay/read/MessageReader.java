@@ -1,5 +1,6 @@
 package io.amqprelay.relay.read;
 
+import io.amqprelay.relay.periods.PeriodRegistry;
 import static java.util.Objects.requireNonNullElse;
 
 import io.amqprelay.config.Config;
@@ -18,9 +19,11 @@ import org.jspecify.annotations.Nullable;
 public final class MessageReader {
   private final CouchClient couch;
   private final RecentWrites recent;
+  private final PeriodRegistry periods;
   private final Config config;
 
-  public MessageReader(CouchClient couch, RecentWrites recent, Config config) {
+  public MessageReader(CouchClient couch, RecentWrites recent, PeriodRegistry periods, Config config) {
+ this.periods = periods;
     this.couch = couch;
     this.recent = recent;
     this.config = config;
@@ -37,7 +40,11 @@ public final class MessageReader {
   }
 
   private Feeds feedsIn(Database db) {
-    return new Feeds(db, recent, !config.settings().lazyFeedView());
+    return new Feeds(under(db));
+  }
+
+  private FeedDatabases under(Database db) {
+    return new FeedDatabases(new IndexedDatabase(db, recent, !config.settings().lazyFeedView(), false), periods.of(db.name()), config.settings().retention().containsKey(db.name()));
   }
 
   /** For an operator, who may read under any name. It fails if no relay has made feeds there. */
@@ -60,6 +67,6 @@ public final class MessageReader {
     String listener = config.events().listener().id();
     String name = config.listener(listener).map(own -> own.spec().command().db()).orElse(null);
     Database db = couch.database(config.settings().database(name, "db"));
-    return new StoredEvents(db, feedsIn(db), listener);
+    return new StoredEvents(under(db), listener);
   }
 }

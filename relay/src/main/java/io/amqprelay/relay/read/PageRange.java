@@ -34,6 +34,16 @@ record PageRange(long least, long most, @Nullable Cursor cursor, boolean descend
     return second * 1_000_000 + time.getNano() / 1_000;
   }
 
+  /** Its part from one {@code seq} to another, both included. */
+  PageRange within(long first, long last) {
+    return new PageRange(Math.max(least, first), Math.min(most, last), cursor, descending);
+  }
+
+  /** The position before all others that it can hold, in its order. */
+  Cursor start() {
+    return new Cursor(descending ? most + 1 : least - 1, "");
+  }
+
   boolean isEmpty() {
     return least > most;
   }

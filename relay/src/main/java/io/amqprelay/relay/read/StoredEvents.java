@@ -1,5 +1,7 @@
 package io.amqprelay.relay.read;
 
+import java.time.Instant;
+import io.amqprelay.relay.periods.PeriodList;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import io.amqprelay.relay.couch.Database;
@@ -25,13 +27,16 @@ public final class StoredEvents {
         }
       }""";
 
-  private final Database db;
+  /** How many events with one id are looked at in a database, of which some may have expired. */
+  private static final int MOST_WITH_ID = 100;
+
+  private final FeedDatabases databases;
   private final Feeds feeds;
   private final String listener;
 
-  StoredEvents(Database db, Feeds feeds, String listener) {
-    this.feeds = feeds;
-    this.db = db;
+  StoredEvents(FeedDatabases databases, String listener) {
+    this.databases = databases;
+ feeds = new Feeds(databases);
     this.listener = listener;
   }
 
@@ -53,10 +58,21 @@ public final class StoredEvents {
 
   /** The event with that document id, or else up to two with that message id. */
   public List<JsonNode> find(String id) {
-    JsonNode document = id.startsWith("_") ? null : db.read(id);
-    if (document != null && isEvent(document)) {
-      return List.of(document);
+    StoredMessage message = id.startsWith("_") ? null : feeds.message(id);
+    if (message != null && isEvent(message.document())) {
+      return List.of(message.document());
     }
+    PeriodList list = databases.list();
+    List<JsonNode> found = new ArrayList<>();
+    for (IndexedDatabase database : databases.all(list)) {
+      if (found.size() < 2) {
+        found.addAll(FeedDatabases.unlessGone(database.db(), () -> withId(database.db(), id, list), List.of()));
+      }
+    }
+    return found.stream().limit(2).toList();
+  }
+
+  private static List<JsonNode> withId(Database db, String id, PeriodList list) {
     // Made on first use, since an index costs something on every write.
     FeedView.writeIfMissing(db, BY_ID, FeedView.design(BY_ID, MAP, null));
     List<JsonNode> found = new ArrayList<>();
@@ -65,8 +81,13 @@ public final class StoredEvents {
         .rows(
             BY_ID,
             new DatabaseQueries.KeyRange(key, null, key, false),
-            2,
-            row -> found.add(row.path("doc")));
+            list.keep() == null ? 2 : MOST_WITH_ID,
+            row -> {
+              if (list.shows(row.at("/doc/seq").asLong(), Instant.now())) {
+                found.add(row.path("doc"));
+              }
+              return list.keep() == null || found.size() < 2;
+            });
     return found;
   }
 
@@ -77,7 +98,7 @@ public final class StoredEvents {
       return MessageBody.inline(event);
     }
     byte[] bytes =
-        db.queries().attachment(event.path("_id").asText(), "body", InputStream::readAllBytes);
+        databases.holding(event).queries().attachment(event.path("_id").asText(), "body", InputStream::readAllBytes);
     return new MessageBody(BodyText.contentType(event.path("properties")), bytes);
   }
 }

@@ -1,5 +1,12 @@
 package io.amqprelay.relay.retention;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.config.json.Json;
+import io.amqprelay.relay.periods.Period;
+import java.time.temporal.ChronoUnit;
+import java.time.Instant;
+import java.util.ArrayList;
 import io.amqprelay.config.RetentionRule;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
@@ -36,6 +43,50 @@ public final class MessageDatabases {
             Stream.of(periods.plain()), listed().periods().stream().map(periods::database))
         .filter(Database::exists)
         .toList();
+  }
+
+  /** The name, size and expiry of each of {@link #all}. */
+  public List<ObjectNode> describe() {
+    PeriodList list = listed();
+    List<ObjectNode> rows = new ArrayList<>();
+    Stream.concat(Stream.of((Period) null), list.periods().stream())
+        .forEach(period -> {
+          try {
+            rows.add(describe(period, list));
+          } catch (CouchException e) {
+            if (!e.isMissingDatabase()) {
+              throw e;
+            }
+          }
+        });
+    return rows;
+  }
+
+  private ObjectNode describe(@Nullable Period period, PeriodList list) {
+    Database db = (period == null ? periods.plain() : periods.database(period)).onQueryConnections();
+    JsonNode info = db.queries().info();
+    Instant expires = period != null && periods.isOwn(period) ? list.expiry(period) : null;
+    return Json.object()
+        .put("name", db.name())
+        .put("db", periods.name())
+        .put("messages", info.path("doc_count").asLong() - db.designIds().size())
+        .put("bytes", info.at("/sizes/file").asLong())
+        .put("index-bytes", indexBytes(db))
+        .put("start", period == null ? null : period.start().toString())
+        .put("end", period == null ? null : period.end().toString())
+        .put("expires", expires == null ? null : expires.truncatedTo(ChronoUnit.SECONDS).toString());
+  }
+
+  /** Null if there is no index, or the user may not read it. */
+  private static @Nullable Long indexBytes(Database db) {
+    try {
+      return db.withSuffix("-index").queries().info().at("/sizes/file").asLong();
+    } catch (CouchException e) {
+      if (e.isMissingDatabase() || e.isDenied()) {
+        return null;
+      }
+      throw e;
+    }
   }
 
   /** With the periods that the list lacks, where the user may ask CouchDB for its databases. */

@@ -1,5 +1,11 @@
 package io.amqprelay.relay.twins;
 
+import org.jspecify.annotations.Nullable;
+import io.amqprelay.relay.concurrent.Deadline;
+import io.amqprelay.relay.couch.Database;
+import java.time.Instant;
+import io.amqprelay.relay.periods.Period;
+import io.amqprelay.relay.periods.PeriodRegistry;
 import io.amqprelay.config.Config;
 import io.amqprelay.relay.concurrent.DaemonThreads;
 import io.amqprelay.relay.concurrent.Sleeper;
@@ -21,15 +27,20 @@ import java.util.function.Supplier;
 public final class TwinResolver {
   private static final Duration BETWEEN_ROUNDS = Duration.ofSeconds(1);
 
+  private static final Duration BETWEEN_OLD_PERIODS = Duration.ofSeconds(30);
+
   private final CouchClient couch;
+  private final PeriodRegistry periods;
   private final DatabaseWriters writers;
   private final Supplier<Config> config;
   private final BooleanSupplier leader;
   private final Map<String, TwinScan> scans = new HashMap<>();
+  private Deadline nextOldPeriods = Deadline.now();
 
   public TwinResolver(
-      CouchClient couch, DatabaseWriters writers, Supplier<Config> config, BooleanSupplier leader) {
+      CouchClient couch, PeriodRegistry periods, DatabaseWriters writers, Supplier<Config> config, BooleanSupplier leader) {
     this.couch = couch;
+    this.periods = periods;
     this.writers = writers;
     this.config = config;
     this.leader = leader;
@@ -61,7 +72,15 @@ public final class TwinResolver {
   /** A single server is asked nothing. */
   private List<TwinScan> replicated() {
     List<TwinScan> found = new ArrayList<>();
-    writers.replicated().forEach(db -> found.add(scan(db.name())));
+    boolean withOld = nextOldPeriods.passed();
+    Instant now = Instant.now();
+    for (Database db : writers.replicated()) {
+      found.add(scan(db.name()));
+      List<Period> kept = periods.of(db.name()).known().kept(now);
+      scans.keySet().removeIf(name -> isExpiredPeriod(Period.ofDatabase(db.name(), name), kept));
+      kept.stream().filter(it -> withOld || !it.isLongOver(now)).forEach(it -> found.add(scan(it.nameUnder(db.name()))));
+    }
+    nextOldPeriods = withOld ? Deadline.in(BETWEEN_OLD_PERIODS) : nextOldPeriods;
     if (!found.isEmpty()) {
       // Other relays may have set messages aside, though this one has no writer for that.
       TwinScan rejected = scan(Rejection.databaseFor(config.get().settings().messageDb()));
@@ -70,6 +89,10 @@ public final class TwinResolver {
       }
     }
     return found;
+  }
+
+  private static boolean isExpiredPeriod(@Nullable Period period, List<Period> kept) {
+    return period != null && !kept.contains(period);
   }
 
   private TwinScan scan(String db) {

@@ -8,6 +8,11 @@ public interface AckHandle {
   /** False once the delivery's channel is closed, or is about to close and give it back. */
   boolean canBeAcked();
 
+  /** Whether the message is redelivered, or from a stream, which can be read again. */
+  default boolean mayBeRepeat() {
+ return false;
+}
+
   /** Lets the next {@link #sendAcks} ack the delivery. */
   void complete(DeliveryOutcome outcome);
 

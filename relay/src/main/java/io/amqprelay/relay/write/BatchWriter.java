@@ -49,8 +49,8 @@ final class BatchWriter {
 
   /** Returns the first outcome: a batch is SPLIT or UNCONFIRMED either whole or not at all. */
   private RowOutcome writeClassifyAck(List<PendingWrite> batch, List<String> errors) {
+    BulkAnswer answer = destination.write(batch);
     List<NewDocument> documents = batch.stream().map(it -> it.document).toList();
-    BulkAnswer answer = destination.write(documents);
     List<RowOutcome> outcomes =
         RowClassifier.classify(batch.stream().map(it -> it.document.id()).toList(), answer);
     List<HeldDelivery> toAck = new ArrayList<>();

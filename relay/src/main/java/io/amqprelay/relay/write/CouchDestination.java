@@ -88,8 +88,8 @@ final class CouchDestination implements Destination {
   }
 
   @Override
-  public BulkAnswer write(List<NewDocument> documents) {
-    return send(documents);
+  public BulkAnswer write(List<PendingWrite> batch) {
+    return send(batch.stream().map(it -> it.document).toList());
   }
 
   BulkAnswer send(List<NewDocument> documents) {

@@ -1,5 +1,6 @@
 package io.amqprelay.relay.write;
 
+import io.amqprelay.relay.periods.PeriodRegistry;
 import io.amqprelay.config.RelaySettings;
 import io.amqprelay.relay.concurrent.DaemonThreads;
 import io.amqprelay.relay.concurrent.Deadline;
@@ -26,13 +27,14 @@ public final class DatabaseWriters {
 
   private final CouchClient couch;
   private final Supplier<RelaySettings> settings;
+  private final PeriodRegistry periods;
   private final Indexer indexer;
   private final RelayObserver observer;
   private final Runnable onReady;
   private final MemoryLimiter messageMemory = new MemoryLimiter(MemoryBudget.WRITES);
   private final ExecutorService executor = DaemonThreads.pool("write");
   private final Map<String, MessageSink> sinks = new ConcurrentHashMap<>();
-  private final Map<DatabaseWriter, FeedViewWarmer> warmers = new ConcurrentHashMap<>();
+  private final Map<DatabaseWriter, FeedViewWarmers> warmers = new ConcurrentHashMap<>();
   private final List<DatabaseWriter> writers = new ArrayList<>();
   private final List<Database> messageDbs = new CopyOnWriteArrayList<>();
   private final RejectionSink rejections;
@@ -47,11 +49,12 @@ public final class DatabaseWriters {
   public DatabaseWriters(
       CouchClient couch,
       Supplier<RelaySettings> settings,
-      Indexer indexer,
+      PeriodRegistry periods, Indexer indexer,
       RelayObserver observer,
       Runnable onReady) {
     this.couch = couch;
     this.settings = settings;
+    this.periods = periods;
     this.indexer = indexer;
     this.observer = observer;
     this.onReady = onReady;
@@ -72,11 +75,10 @@ public final class DatabaseWriters {
     Database db = couch.database(name);
     messageDbs.add(db);
     FeedViewWarmer warmer = new FeedViewWarmer(db, observer);
-    DatabaseWriter writer =
-        start(
-            new CouchDestination(db, warmer::createView, warmer, indexer.recentWrites()::add),
-            rejections);
-    warmers.put(writer, warmer);
+    FeedViewWarmers views = new FeedViewWarmers(warmer, periods.of(name), observer);
+    CouchDestination plain = new CouchDestination(db, warmer::createView, warmer, indexer.recentWrites()::add);
+    DatabaseWriter writer = start(new PeriodDestination(plain, periods.of(name), () -> settings.get().retention().get(name), views::of), rejections);
+    warmers.put(writer, views);
     MemoryAccount memory = new MemoryAccount(messageMemory, MAX_WAIT_FOR_MEMORY);
     return new MessageSink(name, writer, memory, rejections, couch::answering);
   }
@@ -102,10 +104,12 @@ public final class DatabaseWriters {
   public void keepWarm() {
     boolean lazy = settings.get().lazyFeedView();
     warmers.forEach(
-        (writer, warmer) -> {
+        (writer, views) -> {
+ for (FeedViewWarmer warmer : views.all()) {
           // The relay's own queries wait for the index, so that goes first.
           boolean idle = writer.isIdle() && !indexer.isBusy(warmer.database());
           warmer.updateIfDue(idle, lazy, executor);
+}
         });
   }
 

@@ -11,7 +11,7 @@ interface Destination {
   void prepare();
 
   /** Sends one bulk write of new documents. A failed request is an answer too, and not thrown. */
-  BulkAnswer write(List<NewDocument> documents);
+  BulkAnswer write(List<PendingWrite> batch);
 
   /** Hears of a write once its deliveries are acked, for work that must not delay that. */
   default void afterAcks(List<NewDocument> documents, BulkAnswer answer) {}

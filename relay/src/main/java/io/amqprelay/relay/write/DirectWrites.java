@@ -44,7 +44,7 @@ public final class DirectWrites {
     this.periods = periods;
     this.rule = rule;
     CouchDestination plain = new CouchDestination(periods.plain(), RelayObserver.NONE);
-    writes = new PeriodWrites(periods, plain, db -> RelayObserver.NONE);
+    writes = new PeriodWrites(periods, plain, period -> RelayObserver.NONE);
   }
 
   /**

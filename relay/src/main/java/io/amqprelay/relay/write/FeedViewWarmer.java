@@ -44,6 +44,13 @@ final class FeedViewWarmer implements RelayObserver {
     this.observer = observer;
   }
 
+  /** For a period, which has its view from the plain database. */
+  static FeedViewWarmer ofCopiedView(Database db, RelayObserver observer) {
+    FeedViewWarmer warmer = new FeedViewWarmer(db, observer);
+    warmer.hasView = true;
+    return warmer;
+  }
+
   String database() {
     return db.name();
   }

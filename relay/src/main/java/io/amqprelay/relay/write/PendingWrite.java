@@ -1,5 +1,7 @@
 package io.amqprelay.relay.write;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import java.util.regex.Pattern;
 import io.amqprelay.relay.couch.NewDocument;
 import io.amqprelay.relay.document.ReceivedMessage;
 import java.util.ArrayList;
@@ -10,8 +12,11 @@ import java.util.List;
  * guards the deliveries; the rest belongs to the thread that has taken it into a batch.
  */
 final class PendingWrite {
-  final ReceivedMessage received;
-  final NewDocument document;
+  ReceivedMessage received;
+  NewDocument document;
+
+  /** Whether the broker may have delivered its message before, to any relay. */
+  volatile boolean deliveredBefore;
 
   /** The first brought the document. The others are copies that came before it was written. */
   final List<HeldDelivery> deliveries = new ArrayList<>(1);
@@ -30,6 +35,20 @@ final class PendingWrite {
   PendingWrite(ReceivedMessage received, NewDocument document) {
     this.received = received;
     this.document = document;
+  }
+
+  /** Gives the message a later {@code seq} and date, as a redelivery would. Its id stays. */
+  void receiveAgain(long seq) {
+    ReceivedMessage later = new ReceivedMessage(received.id(), seq, received.listener(), received.message(), received.alterations());
+    // The text stays as it is, byte for byte. Only the id and the feeds stand before these keys.
+    String json = new String(document.json(), ISO_8859_1);
+    json = json.replaceFirst(Pattern.quote(dateKeys(received)), dateKeys(later));
+    document = new NewDocument(document.id(), json.getBytes(ISO_8859_1), document.attachments());
+    received = later;
+  }
+
+  private static String dateKeys(ReceivedMessage message) {
+    return "\"seq\":" + message.seq() + ",\"received\":" + message.envelope().path("received");
   }
 
   /** Keeps how many documents were stored by then, to tell later whether others get through. */

@@ -28,12 +28,12 @@ import org.jspecify.annotations.Nullable;
 final class PeriodWrites {
   private final Periods periods;
   private final CouchDestination plain;
-  private final Function<Database, RelayObserver> observers;
+  private final Function<Period, RelayObserver> observers;
   private final Map<Period, CouchDestination> opened = new ConcurrentHashMap<>();
 
   /** {@code observers} gives what hears of the writes to a period's database. */
   PeriodWrites(
-      Periods periods, CouchDestination plain, Function<Database, RelayObserver> observers) {
+      Periods periods, CouchDestination plain, Function<Period, RelayObserver> observers) {
     this.periods = periods;
     this.plain = plain;
     this.observers = observers;
@@ -102,7 +102,7 @@ final class PeriodWrites {
     CouchDestination destination = opened.get(period);
     if (destination == null) {
       Database db = periods.open(period, rule);
-      destination = plain.sibling(db, observers.apply(db));
+      destination = plain.sibling(db, observers.apply(period));
       opened.keySet().retainAll(periods.known().periods());
       opened.put(period, destination);
     }

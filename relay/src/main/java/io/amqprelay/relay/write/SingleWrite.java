@@ -16,7 +16,7 @@ public final class SingleWrite {
    * @throws ServerException if that is not known
    */
   public static @Nullable String to(Database db, NewDocument document) {
-    BulkAnswer answer = new CouchDestination(db, RelayObserver.NONE).write(List.of(document));
+    BulkAnswer answer = new CouchDestination(db, RelayObserver.NONE).send(List.of(document));
     RowOutcome outcome = RowClassifier.classify(List.of(document.id()), answer).get(0);
     if (outcome.kind() == RowOutcome.Kind.UNCONFIRMED) {
       throw answer instanceof BulkAnswer.Failure failure

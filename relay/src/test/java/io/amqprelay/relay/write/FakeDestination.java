@@ -37,8 +37,8 @@ final class FakeDestination implements Destination {
   }
 
   @Override
-  public BulkAnswer write(List<NewDocument> documents) {
-    var ids = documents.stream().map(NewDocument::id).toList();
+  public BulkAnswer write(List<PendingWrite> batch) {
+    var ids = batch.stream().map(it -> it.document.id()).toList();
     requests.add(ids);
     int code = status.apply(ids);
     if (code == 201 || code == 202) {

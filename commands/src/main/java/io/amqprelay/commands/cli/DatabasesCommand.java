@@ -1,0 +1,42 @@
+package io.amqprelay.commands.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.relay.Installation;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** The command {@code databases}. */
+@Command(
+    description =
+        "Lists the databases that hold messages, with their sizes and expiry. It needs no relay.",
+    footer = "  amqp-relay databases")
+final class DatabasesCommand extends Subcommand {
+  @Mixin final ResultPrinter output = new ResultPrinter();
+
+  @Option(names = "--db", paramLabel = "NAME", description = "Only this one and its periods.")
+  @Nullable String db;
+
+  @Override
+  int run() {
+    Installation installation = servers.installation();
+    JsonNode listing = installation.listDatabases(installation.savedConfig(), db);
+    TextTable table = new TextTable().add("DATABASE", "MESSAGES", "SIZE", "INDEX", "EXPIRES");
+    for (JsonNode database : listing.path("databases")) {
+      table.add(
+          database.path("name").asText(),
+          database.path("messages").asText(),
+          megabytes(database.path("bytes")),
+          megabytes(database.path("index-bytes")),
+          database.path("expires").asText("never"));
+    }
+    output.print(listing, table::toString);
+    return 0;
+  }
+
+  private static String megabytes(JsonNode bytes) {
+    return bytes.isNull() ? "-" : String.format(Locale.ROOT, "%.1f MB", bytes.asLong() / 1e6);
+  }
+}

@@ -1,0 +1,172 @@
+package io.amqprelay.relay.retention;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.json.Json;
+import io.amqprelay.relay.concurrent.Deadline;
+import io.amqprelay.relay.couch.CouchException;
+import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.document.DocumentIds;
+import io.amqprelay.relay.periods.Period;
+import io.amqprelay.relay.periods.PeriodList;
+import io.amqprelay.relay.periods.Periods;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Deletes the second copy of a message that two relays wrote at once, on either side of a period's
+ * end: each looked for it before the other's write arrived. The first copy is then among the last
+ * writes to its database, so only those are looked up. Not thread-safe.
+ */
+final class BoundaryRepeats {
+  private static final Logger log = LoggerFactory.getLogger(BoundaryRepeats.class);
+
+  /** How long a database is watched after its end, and how far apart two such copies can be. */
+  private static final Duration WATCHED = Duration.ofHours(1);
+
+  private static final int MOST_WATCHED = 10;
+
+  /** More than several relays have in flight. */
+  private static final String LAST_WRITES = "20000";
+
+  private static final Duration BETWEEN_ROUNDS = Duration.ofSeconds(2);
+  private static final Duration TIMEOUT = Duration.ofSeconds(30);
+
+  /** The second copy may arrive after a check, so that is repeated, ever more seldom. */
+  private record Check(long updates, Duration pause, Deadline next) {}
+
+  private final Periods periods;
+  private final Map<String, Check> checks = new HashMap<>();
+  private Deadline nextRound = Deadline.now();
+
+  BoundaryRepeats(Periods periods) {
+    this.periods = periods;
+  }
+
+  void round(PeriodList list) {
+    if (!nextRound.passed()) {
+      return;
+    }
+    nextRound = Deadline.in(BETWEEN_ROUNDS);
+    Instant now = Instant.now();
+    Instant since = now.minus(WATCHED);
+    List<Period> recent = list.kept(now).stream().filter(it -> it.overlaps(since, now)).toList();
+    recent = recent.subList(Math.max(0, recent.size() - MOST_WATCHED), recent.size());
+    List<Database> all = new ArrayList<>();
+    List<Database> ended = new ArrayList<>();
+    if (list.writing() != null && list.writing().since().isAfter(since)) {
+      ended.add(periods.plain().onQueryConnections());
+    }
+    for (Period period : recent) {
+      all.add(periods.database(period).onQueryConnections());
+      if (!period.contains(now)) {
+        ended.add(all.get(all.size() - 1));
+      }
+    }
+    checks.keySet().retainAll(ended.stream().map(Database::name).toList());
+    for (Database db : ended) {
+      try {
+        checkIfDue(db, all, list);
+      } catch (CouchException e) {
+        if (!e.isMissingDatabase()) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  private void checkIfDue(Database db, List<Database> others, PeriodList list) {
+    JsonNode info = db.queries().info();
+    long updates = info.path("doc_count").asLong() + info.path("doc_del_count").asLong();
+    Check last = checks.get(db.name());
+    boolean changed = last == null || last.updates != updates;
+    if (last != null && !changed && !last.next.passed()) {
+      return;
+    }
+    List<String> ids = lastWritten(db);
+    for (Database other : others) {
+      if (!ids.isEmpty() && !other.name().equals(db.name())) {
+        other.bulkWrites().held(ids, TIMEOUT).forEach(id -> deleteLater(id, db, other, list));
+      }
+    }
+    Duration pause = last == null || changed ? BETWEEN_ROUNDS : last.pause.multipliedBy(4);
+    checks.put(db.name(), new Check(updates, pause, Deadline.in(pause)));
+  }
+
+  private static List<String> lastWritten(Database db) {
+    List<String> ids = new ArrayList<>();
+    db.queries()
+        .query(
+            "_changes",
+            Map.of("descending", "true", "limit", LAST_WRITES, "seq_interval", LAST_WRITES),
+            null,
+            row -> {
+              String id = row.path("id").asText();
+              if (!row.has("deleted") && !id.startsWith("_") && !DocumentIds.isOfTime(id)) {
+                ids.add(id);
+              }
+            });
+    return ids;
+  }
+
+  private static void deleteLater(String id, Database one, Database other, PeriodList list) {
+    JsonNode inOne = revision(one, id);
+    JsonNode inOther = revision(other, id);
+    if (inOne == null || inOther == null) {
+      return;
+    } else if (isRepeat(inOther, inOne, list, Instant.now())) {
+      delete(inOther, other, inOne, one);
+    } else if (isRepeat(inOne, inOther, list, Instant.now())) {
+      delete(inOne, one, inOther, other);
+    }
+  }
+
+  /** Whether {@code copy} may go since {@code first}, of the same id, stays. Never an edit. */
+  static boolean isRepeat(JsonNode copy, JsonNode first, PeriodList list, Instant now) {
+    long later = copy.path("seq").asLong() - first.path("seq").asLong();
+    return later > 0
+        && later <= WATCHED.toMillis() * 1_000
+        && copy.path("_rev").asText().startsWith("1-")
+        && !first.has("_deleted")
+        && first.path("listener").equals(copy.path("listener"))
+        && list.shows(first.path("seq").asLong(), now);
+  }
+
+  private static void delete(JsonNode copy, Database from, JsonNode first, Database kept) {
+    try {
+      // The first may be on one node only, while the copy is what an acked write left on a quorum.
+      if (kept.isReplicated()) {
+        kept.bulkWrites().replicate(first);
+      }
+      from.delete(copy);
+      log.debug("deleted {} from {}, since {} has it", copy.path("_id"), from.name(), kept.name());
+    } catch (CouchException e) {
+      if (e.isDenied()) {
+        log.warn("{} forbids deleting a repeat, so it stays: {}", from.name(), e.reason());
+      } else if (!e.isConflict()) {
+        throw e;
+      }
+    }
+  }
+
+  /** The winning revision with its history, as replication takes it. */
+  private static @Nullable JsonNode revision(Database db, String id) {
+    ObjectNode body = Json.object();
+    body.putArray("docs").addObject().put("id", id);
+    List<JsonNode> found = new ArrayList<>();
+    db.queries().query("_bulk_get", Map.of("revs", "true"), body, found::add);
+    return found.stream()
+        .flatMap(result -> result.path("docs").valueStream())
+        .map(it -> it.path("ok"))
+        .filter(it -> it.isObject() && !it.has("_deleted"))
+        .findFirst()
+        .orElse(null);
+  }
+}

@@ -1,0 +1,178 @@
+package io.amqprelay.relay.retention;
+
+import io.amqprelay.config.DurationText;
+import io.amqprelay.config.RetentionRule;
+import io.amqprelay.relay.concurrent.Deadline;
+import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.index.Indexer;
+import io.amqprelay.relay.periods.Period;
+import io.amqprelay.relay.periods.PeriodList;
+import io.amqprelay.relay.periods.Periods;
+import io.amqprelay.relay.read.FeedView;
+import io.amqprelay.relay.server.ErrorState;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentSkipListSet;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Makes the periods under one name in time, records the time that passes, and drops those that have
+ * expired. The keeper's thread owns it; any thread may ask for its status.
+ */
+final class PeriodSchedule {
+  private static final Logger log = LoggerFactory.getLogger(PeriodSchedule.class);
+
+  /** Also how long ahead a period is made. What a leader has not saved is lost with it. */
+  private static final Duration BETWEEN_SAVES = Duration.ofMinutes(1);
+
+  private final Periods periods;
+  private final BoundaryRepeats repeats;
+  private final ErrorState errors;
+  private final AtomicLong dropped = new AtomicLong();
+
+  /** Expired, and not made by a relay. */
+  private final Set<Period> foreign = new ConcurrentSkipListSet<>();
+
+  private @Nullable Reading saved;
+  private Deadline nextSave = Deadline.now();
+
+  /** The date, and the clock that never steps, at one moment. */
+  private record Reading(Instant date, long nanos) {
+    static Reading now() {
+      return new Reading(Instant.now(), System.nanoTime());
+    }
+  }
+
+  PeriodSchedule(Periods periods) {
+    this.periods = periods;
+    repeats = new BoundaryRepeats(periods);
+    errors = new ErrorState("retention of " + periods.name());
+  }
+
+  /** Null for a name that has no periods and no retention. */
+  @Nullable RetentionStatus status() {
+    PeriodList list = periods.known();
+    String error = errors.cause();
+    if (error == null && list.periods().isEmpty() && list.writing() == null) {
+      return null;
+    }
+    for (Period period : foreign) {
+      error = period.nameUnder(periods.name()) + " was not made by a relay, so it is not dropped";
+    }
+    return new RetentionStatus(periods.name(), list, dropped.get(), error);
+  }
+
+  /** {@code mayDrop} says whether this relay still leads, and the rule certainly stands. */
+  void round(@Nullable RetentionRule rule, boolean leader, BooleanSupplier mayDrop) {
+    try {
+      PeriodList list = periods.refresh(rule != null);
+      if (leader && (rule != null || !list.equals(PeriodList.NONE))) {
+        lead(list, rule, mayDrop);
+      }
+      errors.clear();
+    } catch (RuntimeException e) {
+      if (rule != null || !periods.known().periods().isEmpty()) {
+        errors.report(e);
+      } else {
+        log.debug("it is not known whether {} has periods", periods.name(), e);
+      }
+    }
+  }
+
+  private void lead(PeriodList read, @Nullable RetentionRule rule, BooleanSupplier mayDrop) {
+    PeriodList list = rule != null && read.equals(PeriodList.NONE) ? periods.begin(rule) : read;
+    PeriodList next = advanced(list, rule, Reading.now());
+    if (nextSave.passed() || next.differsFrom(list)) {
+      next = save(rule);
+    }
+    if (rule != null) {
+      openAhead(next, rule);
+    }
+    for (Period period : next.expired()) {
+      if (!foreign.contains(period)
+          && mayDrop.getAsBoolean()
+          && advanced(periods.readResolved(), rule, Reading.now()).expired().contains(period)) {
+        drop(period);
+      }
+    }
+    repeats.round(next);
+  }
+
+  private PeriodList advanced(PeriodList list, @Nullable RetentionRule rule, Reading now) {
+    Reading last = saved;
+    Duration measured =
+        last != null && last.date.equals(list.time().seen())
+            ? Duration.ofNanos(now.nanos - last.nanos)
+            : Duration.ZERO;
+    return list.at(list.time().advance(now.date, measured)).under(rule);
+  }
+
+  private PeriodList save(@Nullable RetentionRule rule) {
+    PeriodList before = periods.readResolved();
+    Reading now = Reading.now();
+    List<Period> unlisted = rule == null ? List.of() : periods.leftOver(now.date);
+    PeriodList after = periods.update(old -> advanced(old.with(unlisted), rule, now));
+    saved = now;
+    nextSave = Deadline.in(rule == null ? BETWEEN_SAVES : shortlyFor(rule));
+    foreign.removeIf(it -> !after.expired().contains(it) || !periods.database(it).exists());
+    if (after.shorter() != null && !Objects.equals(after.shorter(), before.shorter())) {
+      log.warn(
+          "retention of {}: keep {} takes effect in {}, unless it is changed back",
+          periods.name(),
+          DurationText.of(after.shorter().keep()),
+          DurationText.of(after.delay()));
+    }
+    if (rule != null) {
+      createPlain();
+    }
+    return after;
+  }
+
+  /** Periods copy its view, and readers need it, so it is made again if someone deletes it. */
+  private void createPlain() {
+    Database plain = periods.plain();
+    plain.create();
+    FeedView.ensure(plain);
+  }
+
+  private static Duration shortlyFor(RetentionRule rule) {
+    return Collections.min(List.of(rule.period().dividedBy(2), BETWEEN_SAVES));
+  }
+
+  /** So that no write and no live stream waits for a period to be made. */
+  private void openAhead(PeriodList list, RetentionRule rule) {
+    Instant now = Instant.now();
+    for (Instant time : List.of(now, now.plus(shortlyFor(rule)))) {
+      Period period = Period.at(time, rule.period());
+      if (!list.periods().contains(period)) {
+        list = list.with(List.of(period));
+        periods.open(period, rule);
+      }
+    }
+  }
+
+  /** The list forgets it last, so that a later round finishes what a failure cut off. */
+  private void drop(Period period) {
+    Database db = periods.database(period);
+    if (db.exists()) {
+      if (!periods.isOwn(period)) {
+        foreign.add(period);
+        log.warn("{} has expired, but no relay made it; it is not dropped", db.name());
+        return;
+      }
+      db.drop();
+      dropped.incrementAndGet();
+      log.info("dropped {}, whose messages had all expired", db.name());
+    }
+    Indexer.dropIndexOf(db);
+    periods.update(list -> list.without(period));
+  }
+}
