@@ -15,7 +15,9 @@ class RetentionRuleTest {
 
   private static String inWords(JsonNode document) {
     var rule = Config.read(document).settings().retention().get("amqp-messages");
-    return rule == null ? "off" : DurationText.of(rule.keep()) + " " + DurationText.of(rule.period());
+    return rule == null
+        ? "off"
+        : DurationText.of(rule.keep()) + " " + DurationText.of(rule.period());
   }
 
   @ParameterizedTest

@@ -1,12 +1,10 @@
 package io.amqprelay.relay;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import org.jspecify.annotations.Nullable;
-import java.util.List;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.Config;
 import io.amqprelay.config.RelaySettings;
 import io.amqprelay.config.json.ConfigException;
@@ -24,7 +22,9 @@ import io.amqprelay.relay.retention.MessageDatabases;
 import io.amqprelay.relay.server.Endpoint;
 import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.server.TlsTrust;
+import java.util.List;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The servers that a relay or a command works with.

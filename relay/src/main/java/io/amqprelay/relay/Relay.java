@@ -1,6 +1,5 @@
 package io.amqprelay.relay;
 
-import io.amqprelay.relay.retention.RetentionKeeper;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -20,6 +19,7 @@ import io.amqprelay.relay.reconcile.AddedListener;
 import io.amqprelay.relay.reconcile.CheckedSpec;
 import io.amqprelay.relay.reconcile.ListenerCommands;
 import io.amqprelay.relay.reconcile.ListenerReconciler;
+import io.amqprelay.relay.retention.RetentionKeeper;
 import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.session.BrokerSession;
 import io.amqprelay.relay.topology.Declaration;
@@ -59,7 +59,7 @@ public final class Relay implements AutoCloseable {
   private final ListenerCommands commands;
   private final Supervisor supervisor;
   private final Indexer indexer;
- private final RetentionKeeper retention;
+  private final RetentionKeeper retention;
   private final List<Runnable> watchers = new CopyOnWriteArrayList<>();
   private final Sleeper nextRead = new Sleeper();
   private volatile boolean closed;
@@ -81,13 +81,15 @@ public final class Relay implements AutoCloseable {
     watchers.add(reconcileSoon);
     ConfigDocument document = new ConfigDocument(installation.configDb(), notifyWatchers);
     config = document;
-    indexer = new Indexer(installation.couch(), installation.recentWrites(), installation.periods());
- retention = new RetentionKeeper(installation.periods(), document);
+    indexer =
+        new Indexer(installation.couch(), installation.recentWrites(), installation.periods());
+    retention = new RetentionKeeper(installation.periods(), document);
     store =
         new DatabaseWriters(
             installation.couch(),
             () -> document.current().settings(),
-installation.periods(), indexer,
+            installation.periods(),
+            indexer,
             observer,
             reconcileSoon);
     listeners = new ListenerReconciler(store, config, builtIn, reconcileSoon);
@@ -111,7 +113,12 @@ installation.periods(), indexer,
           supervised = true;
           DaemonThreads.start("supervisor", supervisor);
           retention.start(this::isLeader, () -> closed);
- new TwinResolver(installation.couch(), installation.periods(), store, config::current, this::isLeader)
+          new TwinResolver(
+                  installation.couch(),
+                  installation.periods(),
+                  store,
+                  config::current,
+                  this::isLeader)
               .start(() -> closed);
           indexer.start(
               () -> config.current().settings(), () -> booted() && isLeader(), () -> closed);
@@ -264,7 +271,8 @@ installation.periods(), indexer,
         mistake == null,
         List.copyOf(problems),
         listeners.statuses(outage),
-        indexer.statuses(), retention.statuses());
+        indexer.statuses(),
+        retention.statuses());
   }
 
   private NodesInUse brokerNodes() {

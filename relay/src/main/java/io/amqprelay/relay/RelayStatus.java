@@ -1,11 +1,11 @@
 package io.amqprelay.relay;
 
-import io.amqprelay.relay.retention.RetentionStatus;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.index.IndexStatus;
 import io.amqprelay.relay.reconcile.ListenerStatus;
+import io.amqprelay.relay.retention.RetentionStatus;
 import java.util.List;
 
 /**
@@ -24,7 +24,8 @@ public record RelayStatus(
     boolean configValid,
     List<String> problems,
     List<ListenerStatus> listeners,
-    List<IndexStatus> indexes, List<RetentionStatus> retention) {
+    List<IndexStatus> indexes,
+    List<RetentionStatus> retention) {
   public ObjectNode toJson() {
     ObjectNode json =
         Json.object().put("relay", relay).put("lead", leader).put("has-leader", hasLeader);

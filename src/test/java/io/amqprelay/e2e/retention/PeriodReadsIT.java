@@ -58,7 +58,9 @@ class PeriodReadsIT {
     for (var selection :
         List.of(Selection.ofFeed("a.b"), Selection.ALL.withPatterns(List.of("a.*"), "match"))) {
       List<String> down = new ArrayList<>();
-      feeds.pages(new FeedQuery(selection, 2, null, true)).forEach(page -> down.addAll(ids(page.messages())));
+      feeds
+          .pages(new FeedQuery(selection, 2, null, true))
+          .forEach(page -> down.addAll(ids(page.messages())));
       List<String> up = new ArrayList<>();
       for (var page : feeds.pages(new FeedQuery(selection, 3, null, false))) {
         ids(page.messages()).forEach(id -> up.add(0, id));
@@ -71,7 +73,9 @@ class PeriodReadsIT {
     assertThat(feeds.message("h500")).isNull();
     var events = periods.installation.messages(periods.installation.config()).events();
     assertThat(events.find("id-h101")).isEmpty();
-    assertThat(events.body(events.find("id-h50").get(0), 100).bytes()).asString().isEqualTo("large");
+    assertThat(events.body(events.find("id-h50").get(0), 100).bytes())
+        .asString()
+        .isEqualTo("large");
     var printed = site.cli().run("feed", "a.b", "--db", site.messageDb(), "--json-output").json();
     assertThat(texts(printed.get("messages"), "/_id")).isEqualTo(newestFirst);
   }
@@ -92,7 +96,8 @@ class PeriodReadsIT {
 
     periods.store(message("late", "a.b", now.minus(2, HOURS)), hoursAgo(0));
     assertThat(read(follower, 2)).containsExactly("late", "h0");
-    assertThat(read(periods.feeds().resume(Selection.ALL, middle), 2)).containsExactly("late", "h0");
+    assertThat(read(periods.feeds().resume(Selection.ALL, middle), 2))
+        .containsExactly("late", "h0");
     assertThat(read(periods.feeds().resume(Selection.ALL, start), 7))
         .containsExactlyInAnyOrder("h8", "h4", "h3", "h2", "late", "h1", "h0");
     assertThat(periods.feeds().follow(Selection.ALL).next(Duration.ZERO)).isEmpty();

@@ -70,7 +70,8 @@ class RetentionIT {
       await().until(() -> status().path("period").asText().equals("3m"));
       var first = periods.documentsInPeriods().get(0);
       String id = first.get("_id").asText();
-      var home = periods.periods().stream().filter(db -> site.couch().exists(db + "/" + id)).findFirst();
+      var home =
+          periods.periods().stream().filter(db -> site.couch().exists(db + "/" + id)).findFirst();
       site.couch().delete(home.orElseThrow() + "/" + id + "?rev=" + first.get("_rev").asText());
       periods.store(message(id, "a", Instant.now().minus(Duration.ofHours(10))));
       site.rpc().call("pause", json("{id: '%s'}", posts));
@@ -131,14 +132,14 @@ class RetentionIT {
 
   @Test
   void aShorterKeepWaitsAndARepeatAcrossABoundaryIsDeleted() {
-    periods.retain("10d", "1h");
-    Instant boundary = Period.at(Instant.now(), Duration.ofHours(1)).start();
+    periods.retain("10d", "40m");
+    Instant boundary = Period.at(Instant.now(), Duration.ofMinutes(40)).start();
     periods.store(message("old", "a", boundary.minus(5, DAYS)), message("other", "a", boundary));
     periods.store(message("mx", "a", boundary.minusSeconds(1)));
-    String current = Period.at(boundary, Duration.ofHours(1)).nameUnder(site.messageDb());
+    String current = Period.at(boundary, Duration.ofMinutes(40)).nameUnder(site.messageDb());
     site.couch().send("POST", current, message("mx", "a", boundary).document().json());
     assertThat(periods.feeds().count("a")).isEqualTo(4);
-    periods.retain("1d", "1h");
+    periods.retain("1d", "40m");
     site.startRelay();
 
     await().until(() -> status().has("shorter"));
@@ -148,7 +149,7 @@ class RetentionIT {
     await().until(() -> !site.couch().exists(current + "/mx"));
     assertThat(periods.feeds().count("a")).isEqualTo(3);
 
-    periods.retain("10d", "1h");
+    periods.retain("10d", "40m");
     await().until(() -> !status().has("shorter"));
     assertThat(periods.feeds().message("old")).isNotNull();
   }
@@ -173,7 +174,8 @@ class RetentionIT {
       var stored = periods.documentsInPeriods();
       assertThat(stored).hasSize(1);
       assertThat(Period.timeOf(stored.get(0).get("seq").asLong())).isAfter(back.minusSeconds(10));
-      assertThat(Instant.parse(stored.get(0).get("received").asText())).isAfter(back.minusSeconds(10));
+      assertThat(Instant.parse(stored.get(0).get("received").asText()))
+          .isAfter(back.minusSeconds(10));
       assertThat(periods.feeds().count("a")).isEqualTo(1);
     }
   }

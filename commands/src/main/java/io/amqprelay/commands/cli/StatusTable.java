@@ -95,11 +95,21 @@ final class StatusTable {
     TextTable warnings = new TextTable();
     for (JsonNode name : names) {
       String db = name.path("db").asText();
-      table.add(db, name.path("keep").asText("for ever"), name.path("period").asText("-"), name.path("periods").asText(), name.path("error").asText(""));
+      table.add(
+          db,
+          name.path("keep").asText("for ever"),
+          name.path("period").asText("-"),
+          name.path("periods").asText(),
+          name.path("error").asText(""));
       JsonNode shorter = name.path("shorter");
       if (shorter.isObject()) {
-        warnings.add("warning: %s: keep %s takes effect at %s, unless it is changed back; periods dropped then: %s"
-            .formatted(db, shorter.path("keep").asText(), shorter.path("from").asText(), shorter.path("drops").size()));
+        warnings.add(
+            "warning: %s: keep %s takes effect at %s, unless it is changed back; periods dropped then: %s"
+                .formatted(
+                    db,
+                    shorter.path("keep").asText(),
+                    shorter.path("from").asText(),
+                    shorter.path("drops").size()));
         shorter.path("drops").forEach(period -> warnings.add("  " + period.asText()));
       }
     }

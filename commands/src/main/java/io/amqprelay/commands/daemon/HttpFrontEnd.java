@@ -102,10 +102,14 @@ public final class HttpFrontEnd {
                   limiter)
               .routes());
       routes.addAll(new RejectedRoutes(() -> servers.rejected(config.get())).routes());
-      routes.add(Route.get("/databases", Right.READ, call -> {
-        call.expectOnly("db");
-        return Reply.json(200, servers.listDatabases(config.get(), call.query("db")));
-      }));
+      routes.add(
+          Route.get(
+              "/databases",
+              Right.READ,
+              call -> {
+                call.expectOnly("db");
+                return Reply.json(200, servers.listDatabases(config.get(), call.query("db")));
+              }));
       routes.addAll(events.routes(limiter));
       routes.add(new RpcRoute(relay).route());
     }

@@ -111,7 +111,10 @@ final class QueueConsumer extends DefaultConsumer {
           DocumentIds.ofStreamed(start.stream(), position.offset(), position.fingerprint());
     }
     ReceivedMessage received = context.ids().assign(to.spec(), message, idInStream);
-    AckHandle handle = new ChannelAckHandle(acks.expect(envelope.getDeliveryTag(), position), envelope.isRedeliver() || position != null);
+    AckHandle handle =
+        new ChannelAckHandle(
+            acks.expect(envelope.getDeliveryTag(), position),
+            envelope.isRedeliver() || position != null);
     try {
       to.sink().accept(received, to.spec().command(), handle);
     } catch (RuntimeException e) {
@@ -123,17 +126,17 @@ final class QueueConsumer extends DefaultConsumer {
 
   private final class ChannelAckHandle implements AckHandle {
     private final UnackedDeliveries.Entry entry;
- private final boolean mayBeRepeat;
+    private final boolean mayBeRepeat;
 
     ChannelAckHandle(UnackedDeliveries.Entry entry, boolean mayBeRepeat) {
       this.entry = entry;
- this.mayBeRepeat = mayBeRepeat;
+      this.mayBeRepeat = mayBeRepeat;
     }
 
- @Override
- public boolean mayBeRepeat() {
- return mayBeRepeat;
-}
+    @Override
+    public boolean mayBeRepeat() {
+      return mayBeRepeat;
+    }
 
     @Override
     public boolean canBeAcked() {

@@ -115,7 +115,11 @@ public final class Database {
   }
 
   private List<String> ids(String query) {
-    return http.get(connector.path() + query).path("rows").valueStream().map(row -> row.path("id").asText()).toList();
+    return http.get(connector.path() + query)
+        .path("rows")
+        .valueStream()
+        .map(row -> row.path("id").asText())
+        .toList();
   }
 
   public boolean exists() {

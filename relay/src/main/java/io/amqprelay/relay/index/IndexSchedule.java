@@ -77,7 +77,9 @@ final class IndexSchedule {
   /** For a database that is seldom written: an index that lacks nothing is left for a while. */
   void restIfDone() {
     IndexStatus now = status;
-    boolean done = now == null || (now.state() == IndexStatus.State.READY && Long.valueOf(0).equals(now.behind()));
+    boolean done =
+        now == null
+            || (now.state() == IndexStatus.State.READY && Long.valueOf(0).equals(now.behind()));
     if (done && nextTry.passed()) {
       nextTry = Deadline.in(REST);
     }

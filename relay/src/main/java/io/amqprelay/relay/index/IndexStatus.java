@@ -21,7 +21,8 @@ public record IndexStatus(String db, State state, @Nullable Long behind, @Nullab
   /** The worse state of this and a period's, with the changes that both lack. */
   IndexStatus and(IndexStatus period) {
     State worse = period.state == State.FAILED || state == State.READY ? period.state : state;
-    Long sum = behind == null || period.behind == null ? null : Long.valueOf(behind + period.behind);
+    Long sum =
+        behind == null || period.behind == null ? null : Long.valueOf(behind + period.behind);
     return new IndexStatus(db, worse, sum, error != null ? error : period.error);
   }
 

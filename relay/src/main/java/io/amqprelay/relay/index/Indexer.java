@@ -1,18 +1,17 @@
 package io.amqprelay.relay.index;
 
-import io.amqprelay.relay.couch.Database;
-import java.util.LinkedHashMap;
-import java.time.Instant;
-import io.amqprelay.relay.periods.Period;
-import io.amqprelay.relay.periods.PeriodRegistry;
 import io.amqprelay.config.RelaySettings;
 import io.amqprelay.relay.concurrent.DaemonThreads;
 import io.amqprelay.relay.concurrent.Sleeper;
 import io.amqprelay.relay.couch.CouchClient;
+import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.periods.Period;
+import io.amqprelay.relay.periods.PeriodRegistry;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
@@ -31,7 +30,7 @@ public final class Indexer {
 
   public Indexer(CouchClient couch, RecentWrites recent, PeriodRegistry periods) {
     this.couch = couch;
- this.periods = periods;
+    this.periods = periods;
     this.recent = recent;
   }
 
@@ -110,7 +109,11 @@ public final class Indexer {
     for (IndexSchedule schedule : schedules.values()) {
       IndexStatus status = schedule.status();
       if (status != null) {
-        String name = byName.keySet().stream().filter(db -> Period.ofDatabase(db, status.db()) != null).findFirst().orElse(status.db());
+        String name =
+            byName.keySet().stream()
+                .filter(db -> Period.ofDatabase(db, status.db()) != null)
+                .findFirst()
+                .orElse(status.db());
         byName.merge(name, status, IndexStatus::and);
       }
     }

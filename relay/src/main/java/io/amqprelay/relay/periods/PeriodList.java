@@ -101,7 +101,9 @@ public record PeriodList(
     if (shorter == null) {
       return inForce;
     }
-    Instant sooner = Collections.max(List.of(time.after(shorter.since, delay()), time.after(period.end(), shorter.keep)));
+    Instant sooner =
+        Collections.max(
+            List.of(time.after(shorter.since, delay()), time.after(period.end(), shorter.keep)));
     return inForce == null ? sooner : Collections.min(List.of(inForce, sooner));
   }
 

@@ -1,7 +1,6 @@
 package io.amqprelay.relay.periods;
 
 import io.amqprelay.relay.couch.CouchClient;
-import io.amqprelay.relay.couch.Database;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 

@@ -1,7 +1,7 @@
 package io.amqprelay.relay.periods;
 
-import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.RetentionRule;
 import io.amqprelay.config.json.Json;
@@ -11,17 +11,16 @@ import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The periods under one database name, in CouchDB. Their list is a document in {@code <name>-periods}, which has the plain database's rights,
- * since only a server admin may list databases. A period is in it before any message is in the
- * period. Thread-safe; its methods throw {@link CouchException}.
+ * The periods under one database name, in CouchDB. Their list is a document in {@code
+ * <name>-periods}, which has the plain database's rights, since only a server admin may list
+ * databases. A period is in it before any message is in the period. Thread-safe; its methods throw
+ * {@link CouchException}.
  */
 public final class Periods {
   /** A design document, since a cluster restores those to a node that lost its disk. */
@@ -88,7 +87,12 @@ public final class Periods {
 
   private PeriodList readUnlessWithin(Duration age, boolean retained) {
     Deadline last = lastRead;
-    return !retained && known.writing() == null && last != null && System.nanoTime() - last.nanos() < age.toNanos() ? known : read();
+    return !retained
+            && known.writing() == null
+            && last != null
+            && System.nanoTime() - last.nanos() < age.toNanos()
+        ? known
+        : read();
   }
 
   /** The list from a quorum, with its conflicts merged. */
@@ -178,7 +182,9 @@ public final class Periods {
 
   private static CouchException explained(CouchException e, Database db) {
     String need = "retention needs a CouchDB server admin, to create " + db.name();
-    return e.isDenied() ? new CouchException(e.status(), e.reason(), need + ": " + e.getMessage(), e) : e;
+    return e.isDenied()
+        ? new CouchException(e.status(), e.reason(), need + ": " + e.getMessage(), e)
+        : e;
   }
 
   private static ObjectNode withCreation(ObjectNode creations, Period period) {
@@ -215,7 +221,7 @@ public final class Periods {
     Database plain = plain();
     plain.create();
     db.copyRightsFrom(plain);
- listDb.copyRightsFrom(plain);
+    listDb.copyRightsFrom(plain);
     for (String id : plain.designIds()) {
       if (!id.equals(MARK)) {
         ObjectNode copy = plain.readWithAttachments(id).without("_rev");

@@ -1,12 +1,12 @@
 package io.amqprelay.relay.read;
 
-import java.util.function.Supplier;
 import static java.util.Objects.requireNonNull;
 
 import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
 import java.util.PriorityQueue;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Merges sorted sources into one, in which each position comes once. Not thread-safe. */
@@ -22,14 +22,17 @@ final class CandidateMerge {
   private @Nullable Candidate next;
 
   CandidateMerge(List<Deferred> all, Comparator<Cursor> order) {
- this.order = order;
+    this.order = order;
     sources = new PriorityQueue<>(Comparator.comparing(it -> it.first().position(), order));
     deferred = new PriorityQueue<>(Comparator.comparing(Deferred::start, order));
     deferred.addAll(all);
   }
 
   private void openReached() {
-    while (!deferred.isEmpty() && (sources.isEmpty() || order.compare(deferred.element().start(), sources.element().first().position()) <= 0)) {
+    while (!deferred.isEmpty()
+        && (sources.isEmpty()
+            || order.compare(deferred.element().start(), sources.element().first().position())
+                <= 0)) {
       deferred.remove().open().get().forEach(this::offer);
     }
   }
@@ -43,8 +46,8 @@ final class CandidateMerge {
   /** The next one, which stays the next until {@link #advance}; null at the end. */
   @Nullable Candidate peek() {
     if (next == null) {
- openReached();
-}
+      openReached();
+    }
     if (next == null && !sources.isEmpty()) {
       Candidate found = take();
       while (!sources.isEmpty() && sources.element().first().position().equals(found.position())) {

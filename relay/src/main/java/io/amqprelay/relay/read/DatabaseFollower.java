@@ -11,12 +11,11 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows one database's messages that a selection {@link Selection#covers covers}, by {@code _changes}, since
- * a write can land behind one with a later {@code seq}. Not thread-safe.
+ * Follows one database's messages that a selection {@link Selection#covers covers}, by {@code
+ * _changes}, since a write can land behind one with a later {@code seq}. Not thread-safe.
  */
 final class DatabaseFollower {
   static final String START = "0";
@@ -63,7 +62,10 @@ final class DatabaseFollower {
     return new DatabaseFollower(db, selection, START, repeats);
   }
 
-  /** CouchDB's sequence. A follower that starts here misses nothing that {@link #next} has not returned. */
+  /**
+   * CouchDB's sequence. A follower that starts here misses nothing that {@link #next} has not
+   * returned.
+   */
   String position() {
     return position;
   }

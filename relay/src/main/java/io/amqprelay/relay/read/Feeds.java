@@ -1,8 +1,5 @@
 package io.amqprelay.relay.read;
 
-import java.time.Instant;
-import io.amqprelay.relay.periods.Period;
-import io.amqprelay.relay.periods.PeriodList;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -12,6 +9,9 @@ import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.index.FeedWindow;
 import io.amqprelay.relay.index.RecentWrites;
+import io.amqprelay.relay.periods.Period;
+import io.amqprelay.relay.periods.PeriodList;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -78,20 +78,30 @@ public final class Feeds {
     PageRange range = PageRange.of(query).within(list.oldestSeq(now), Long.MAX_VALUE);
     List<CandidateMerge.Deferred> sources = new ArrayList<>();
     if (!range.isEmpty()) {
-      sources.add(new CandidateMerge.Deferred(range.start(), () -> databases.plain().candidates(query.selection(), range, query.limit(), distrust)));
+      sources.add(
+          new CandidateMerge.Deferred(
+              range.start(),
+              () ->
+                  databases.plain().candidates(query.selection(), range, query.limit(), distrust)));
     }
     for (Period period : list.kept(now)) {
       PageRange part = range.within(Period.seqOf(period.start()), Period.seqOf(period.end()) - 1);
       if (!part.isEmpty()) {
-        sources.add(new CandidateMerge.Deferred(part.start(), () -> inPeriod(period, query, part, distrust)));
+        sources.add(
+            new CandidateMerge.Deferred(
+                part.start(), () -> inPeriod(period, query, part, distrust)));
       }
     }
     return new CandidateMerge(sources, range.order());
   }
 
-  private List<Iterator<Candidate>> inPeriod(Period period, FeedQuery query, PageRange range, @Nullable String distrust) {
+  private List<Iterator<Candidate>> inPeriod(
+      Period period, FeedQuery query, PageRange range, @Nullable String distrust) {
     IndexedDatabase database = databases.of(period);
-    return FeedDatabases.unlessGone(database.db(), () -> database.candidates(query.selection(), range, query.limit(), distrust), List.of());
+    return FeedDatabases.unlessGone(
+        database.db(),
+        () -> database.candidates(query.selection(), range, query.limit(), distrust),
+        List.of());
   }
 
   /**
@@ -179,7 +189,8 @@ public final class Feeds {
     PeriodList list = databases.list();
     for (IndexedDatabase database : databases.all(list)) {
       JsonNode document = orIfUnused(() -> database.document(id), MissingNode.getInstance());
-      if (Selection.ALL.covers(document) && list.shows(document.path("seq").asLong(), Instant.now())) {
+      if (Selection.ALL.covers(document)
+          && list.shows(document.path("seq").asLong(), Instant.now())) {
         return new StoredMessage(document, database.db());
       }
     }
@@ -227,8 +238,17 @@ public final class Feeds {
   }
 
   /** {@code oldest} is null where none of the database's messages has expired. */
-  private static void addCounts(IndexedDatabase database, @Nullable Long oldest, FeedWindow window, NavigableMap<String, Long> sums) {
-    IndexFallback.Attempt<NavigableMap<String, Long>> count = distrust -> oldest == null ? database.counts(window, distrust) : database.countsFrom(oldest, window, distrust);
-    orIfUnused(() -> IndexFallback.read(count), FeedWindow.noCounts()).forEach((feed, number) -> window.add(sums, feed, number));
+  private static void addCounts(
+      IndexedDatabase database,
+      @Nullable Long oldest,
+      FeedWindow window,
+      NavigableMap<String, Long> sums) {
+    IndexFallback.Attempt<NavigableMap<String, Long>> count =
+        distrust ->
+            oldest == null
+                ? database.counts(window, distrust)
+                : database.countsFrom(oldest, window, distrust);
+    orIfUnused(() -> IndexFallback.read(count), FeedWindow.noCounts())
+        .forEach((feed, number) -> window.add(sums, feed, number));
   }
 }

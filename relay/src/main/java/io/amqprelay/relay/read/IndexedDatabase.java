@@ -1,7 +1,7 @@
 package io.amqprelay.relay.read;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.filter.TopicPattern;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.couch.Database;
@@ -61,7 +61,7 @@ record IndexedDatabase(Database db, RecentWrites recent, boolean viewIsWarm, boo
 
   private List<Iterator<Candidate>> byView(Selection selection, PageRange range, int wanted) {
     return new ViewScan(this, db.queries(), FeedView.BY_FEED, range, value -> true, () -> {})
-          .together(selection.feeds(), wanted);
+        .together(selection.feeds(), wanted);
   }
 
   private static boolean namesItsFeeds(Selection selection) {
@@ -178,7 +178,8 @@ record IndexedDatabase(Database db, RecentWrites recent, boolean viewIsWarm, boo
   /** The counts of the window's feeds, of which some may be 0. */
   NavigableMap<String, Long> counts(FeedWindow window, @Nullable String distrust) {
     IndexSnapshot index = viewIsBuilt ? null : snapshot(distrust);
-    NavigableMap<String, Long> indexed = index == null || prefersView(index) ? null : index.counts(window);
+    NavigableMap<String, Long> indexed =
+        index == null || prefersView(index) ? null : index.counts(window);
     if (indexed != null) {
       return indexed;
     }
@@ -200,7 +201,8 @@ record IndexedDatabase(Database db, RecentWrites recent, boolean viewIsWarm, boo
       query.putArray("endkey").add(feed).addObject();
       queries.add(query);
     }
-    List<JsonNode> sums = feeds.isEmpty() ? List.of() : db.queries().several(FeedView.BY_FEED, queries);
+    List<JsonNode> sums =
+        feeds.isEmpty() ? List.of() : db.queries().several(FeedView.BY_FEED, queries);
     for (int i = 0; i < feeds.size(); i++) {
       counts.put(feeds.get(i), sums.get(i).at("/0/value").asLong());
     }

@@ -1,6 +1,5 @@
 package io.amqprelay.relay.read;
 
-import io.amqprelay.relay.periods.PeriodRegistry;
 import static java.util.Objects.requireNonNullElse;
 
 import io.amqprelay.config.Config;
@@ -8,6 +7,7 @@ import io.amqprelay.relay.couch.CouchClient;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.index.RecentWrites;
+import io.amqprelay.relay.periods.PeriodRegistry;
 import io.amqprelay.relay.server.ServerException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -22,8 +22,9 @@ public final class MessageReader {
   private final PeriodRegistry periods;
   private final Config config;
 
-  public MessageReader(CouchClient couch, RecentWrites recent, PeriodRegistry periods, Config config) {
- this.periods = periods;
+  public MessageReader(
+      CouchClient couch, RecentWrites recent, PeriodRegistry periods, Config config) {
+    this.periods = periods;
     this.couch = couch;
     this.recent = recent;
     this.config = config;
@@ -44,7 +45,10 @@ public final class MessageReader {
   }
 
   private FeedDatabases under(Database db) {
-    return new FeedDatabases(new IndexedDatabase(db, recent, !config.settings().lazyFeedView(), false), periods.of(db.name()), config.settings().retention().containsKey(db.name()));
+    return new FeedDatabases(
+        new IndexedDatabase(db, recent, !config.settings().lazyFeedView(), false),
+        periods.of(db.name()),
+        config.settings().retention().containsKey(db.name()));
   }
 
   /** For an operator, who may read under any name. It fails if no relay has made feeds there. */

@@ -1,14 +1,14 @@
 package io.amqprelay.relay.read;
 
-import java.time.Instant;
-import io.amqprelay.relay.periods.PeriodList;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.couch.DatabaseQueries;
 import io.amqprelay.relay.document.BodyText;
 import io.amqprelay.relay.document.MessageBody;
+import io.amqprelay.relay.periods.PeriodList;
 import java.io.InputStream;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -36,7 +36,7 @@ public final class StoredEvents {
 
   StoredEvents(FeedDatabases databases, String listener) {
     this.databases = databases;
- feeds = new Feeds(databases);
+    feeds = new Feeds(databases);
     this.listener = listener;
   }
 
@@ -66,7 +66,9 @@ public final class StoredEvents {
     List<JsonNode> found = new ArrayList<>();
     for (IndexedDatabase database : databases.all(list)) {
       if (found.size() < 2) {
-        found.addAll(FeedDatabases.unlessGone(database.db(), () -> withId(database.db(), id, list), List.of()));
+        found.addAll(
+            FeedDatabases.unlessGone(
+                database.db(), () -> withId(database.db(), id, list), List.of()));
       }
     }
     return found.stream().limit(2).toList();
@@ -98,7 +100,10 @@ public final class StoredEvents {
       return MessageBody.inline(event);
     }
     byte[] bytes =
-        databases.holding(event).queries().attachment(event.path("_id").asText(), "body", InputStream::readAllBytes);
+        databases
+            .holding(event)
+            .queries()
+            .attachment(event.path("_id").asText(), "body", InputStream::readAllBytes);
     return new MessageBody(BodyText.contentType(event.path("properties")), bytes);
   }
 }

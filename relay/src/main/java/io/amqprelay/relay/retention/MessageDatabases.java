@@ -1,20 +1,20 @@
 package io.amqprelay.relay.retention;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.json.Json;
-import io.amqprelay.relay.periods.Period;
-import java.time.temporal.ChronoUnit;
-import java.time.Instant;
-import java.util.ArrayList;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.RetentionRule;
+import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.periods.Period;
 import io.amqprelay.relay.periods.PeriodList;
 import io.amqprelay.relay.periods.Periods;
 import io.amqprelay.relay.read.FeedView;
 import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.write.DirectWrites;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -50,20 +50,22 @@ public final class MessageDatabases {
     PeriodList list = listed();
     List<ObjectNode> rows = new ArrayList<>();
     Stream.concat(Stream.of((Period) null), list.periods().stream())
-        .forEach(period -> {
-          try {
-            rows.add(describe(period, list));
-          } catch (CouchException e) {
-            if (!e.isMissingDatabase()) {
-              throw e;
-            }
-          }
-        });
+        .forEach(
+            period -> {
+              try {
+                rows.add(describe(period, list));
+              } catch (CouchException e) {
+                if (!e.isMissingDatabase()) {
+                  throw e;
+                }
+              }
+            });
     return rows;
   }
 
   private ObjectNode describe(@Nullable Period period, PeriodList list) {
-    Database db = (period == null ? periods.plain() : periods.database(period)).onQueryConnections();
+    Database db =
+        (period == null ? periods.plain() : periods.database(period)).onQueryConnections();
     JsonNode info = db.queries().info();
     Instant expires = period != null && periods.isOwn(period) ? list.expiry(period) : null;
     return Json.object()
@@ -74,7 +76,8 @@ public final class MessageDatabases {
         .put("index-bytes", indexBytes(db))
         .put("start", period == null ? null : period.start().toString())
         .put("end", period == null ? null : period.end().toString())
-        .put("expires", expires == null ? null : expires.truncatedTo(ChronoUnit.SECONDS).toString());
+        .put(
+            "expires", expires == null ? null : expires.truncatedTo(ChronoUnit.SECONDS).toString());
   }
 
   /** Null if there is no index, or the user may not read it. */

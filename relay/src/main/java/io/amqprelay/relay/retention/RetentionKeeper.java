@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Carries out the config document's retention while the relay is the leader. The other relays only
@@ -49,7 +50,7 @@ public final class RetentionKeeper {
   }
 
   /** An edit with a mistake in it may be an attempt to keep more. */
-  private boolean stands(String name, RetentionRule rule) {
+  private boolean stands(String name, @Nullable RetentionRule rule) {
     config.refresh();
     return config.mistake() == null
         && config.isCertain(it -> Objects.equals(rule, it.settings().retention().get(name)));

@@ -1,24 +1,24 @@
 package io.amqprelay.relay.twins;
 
-import org.jspecify.annotations.Nullable;
-import io.amqprelay.relay.concurrent.Deadline;
-import io.amqprelay.relay.couch.Database;
-import java.time.Instant;
-import io.amqprelay.relay.periods.Period;
-import io.amqprelay.relay.periods.PeriodRegistry;
 import io.amqprelay.config.Config;
 import io.amqprelay.relay.concurrent.DaemonThreads;
+import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.concurrent.Sleeper;
 import io.amqprelay.relay.couch.CouchClient;
+import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.periods.Period;
+import io.amqprelay.relay.periods.PeriodRegistry;
 import io.amqprelay.relay.write.DatabaseWriters;
 import io.amqprelay.relay.write.Rejection;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Deletes twins in the replicated databases that the relay writes to, while it is the leader. Its
@@ -38,7 +38,11 @@ public final class TwinResolver {
   private Deadline nextOldPeriods = Deadline.now();
 
   public TwinResolver(
-      CouchClient couch, PeriodRegistry periods, DatabaseWriters writers, Supplier<Config> config, BooleanSupplier leader) {
+      CouchClient couch,
+      PeriodRegistry periods,
+      DatabaseWriters writers,
+      Supplier<Config> config,
+      BooleanSupplier leader) {
     this.couch = couch;
     this.periods = periods;
     this.writers = writers;
@@ -78,7 +82,9 @@ public final class TwinResolver {
       found.add(scan(db.name()));
       List<Period> kept = periods.of(db.name()).known().kept(now);
       scans.keySet().removeIf(name -> isExpiredPeriod(Period.ofDatabase(db.name(), name), kept));
-      kept.stream().filter(it -> withOld || !it.isLongOver(now)).forEach(it -> found.add(scan(it.nameUnder(db.name()))));
+      kept.stream()
+          .filter(it -> withOld || !it.isLongOver(now))
+          .forEach(it -> found.add(scan(it.nameUnder(db.name()))));
     }
     nextOldPeriods = withOld ? Deadline.in(BETWEEN_OLD_PERIODS) : nextOldPeriods;
     if (!found.isEmpty()) {

@@ -10,8 +10,8 @@ public interface AckHandle {
 
   /** Whether the message is redelivered, or from a stream, which can be read again. */
   default boolean mayBeRepeat() {
- return false;
-}
+    return false;
+  }
 
   /** Lets the next {@link #sendAcks} ack the delivery. */
   void complete(DeliveryOutcome outcome);

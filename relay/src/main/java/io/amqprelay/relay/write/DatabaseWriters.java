@@ -1,6 +1,5 @@
 package io.amqprelay.relay.write;
 
-import io.amqprelay.relay.periods.PeriodRegistry;
 import io.amqprelay.config.RelaySettings;
 import io.amqprelay.relay.concurrent.DaemonThreads;
 import io.amqprelay.relay.concurrent.Deadline;
@@ -9,6 +8,7 @@ import io.amqprelay.relay.concurrent.MemoryLimiter;
 import io.amqprelay.relay.couch.CouchClient;
 import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.index.Indexer;
+import io.amqprelay.relay.periods.PeriodRegistry;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -49,7 +49,8 @@ public final class DatabaseWriters {
   public DatabaseWriters(
       CouchClient couch,
       Supplier<RelaySettings> settings,
-      PeriodRegistry periods, Indexer indexer,
+      PeriodRegistry periods,
+      Indexer indexer,
       RelayObserver observer,
       Runnable onReady) {
     this.couch = couch;
@@ -76,8 +77,13 @@ public final class DatabaseWriters {
     messageDbs.add(db);
     FeedViewWarmer warmer = new FeedViewWarmer(db, observer);
     FeedViewWarmers views = new FeedViewWarmers(warmer, periods.of(name), observer);
-    CouchDestination plain = new CouchDestination(db, warmer::createView, warmer, indexer.recentWrites()::add);
-    DatabaseWriter writer = start(new PeriodDestination(plain, periods.of(name), () -> settings.get().retention().get(name), views::of), rejections);
+    CouchDestination plain =
+        new CouchDestination(db, warmer::createView, warmer, indexer.recentWrites()::add);
+    DatabaseWriter writer =
+        start(
+            new PeriodDestination(
+                plain, periods.of(name), () -> settings.get().retention().get(name), views::of),
+            rejections);
     warmers.put(writer, views);
     MemoryAccount memory = new MemoryAccount(messageMemory, MAX_WAIT_FOR_MEMORY);
     return new MessageSink(name, writer, memory, rejections, couch::answering);
@@ -105,11 +111,11 @@ public final class DatabaseWriters {
     boolean lazy = settings.get().lazyFeedView();
     warmers.forEach(
         (writer, views) -> {
- for (FeedViewWarmer warmer : views.all()) {
-          // The relay's own queries wait for the index, so that goes first.
-          boolean idle = writer.isIdle() && !indexer.isBusy(warmer.database());
-          warmer.updateIfDue(idle, lazy, executor);
-}
+          for (FeedViewWarmer warmer : views.all()) {
+            // The relay's own queries wait for the index, so that goes first.
+            boolean idle = writer.isIdle() && !indexer.isBusy(warmer.database());
+            warmer.updateIfDue(idle, lazy, executor);
+          }
         });
   }
 

@@ -1,11 +1,12 @@
 package io.amqprelay.relay.write;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.util.regex.Pattern;
+
 import io.amqprelay.relay.couch.NewDocument;
 import io.amqprelay.relay.document.ReceivedMessage;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /**
  * A document on its way to CouchDB, and the deliveries that wait for it. {@link PendingWrites}
@@ -39,7 +40,9 @@ final class PendingWrite {
 
   /** Gives the message a later {@code seq} and date, as a redelivery would. Its id stays. */
   void receiveAgain(long seq) {
-    ReceivedMessage later = new ReceivedMessage(received.id(), seq, received.listener(), received.message(), received.alterations());
+    ReceivedMessage later =
+        new ReceivedMessage(
+            received.id(), seq, received.listener(), received.message(), received.alterations());
     // The text stays as it is, byte for byte. Only the id and the feeds stand before these keys.
     String json = new String(document.json(), ISO_8859_1);
     json = json.replaceFirst(Pattern.quote(dateKeys(received)), dateKeys(later));

@@ -28,9 +28,9 @@ final class PendingWrites {
       queue.add(write);
     }
     write.deliveries.add(delivery);
- if (delivery.handle().mayBeRepeat()) {
- write.deliveredBefore = true;
-}
+    if (delivery.handle().mayBeRepeat()) {
+      write.deliveredBefore = true;
+    }
   }
 
   /**

@@ -32,8 +32,7 @@ final class PeriodWrites {
   private final Map<Period, CouchDestination> opened = new ConcurrentHashMap<>();
 
   /** {@code observers} gives what hears of the writes to a period's database. */
-  PeriodWrites(
-      Periods periods, CouchDestination plain, Function<Period, RelayObserver> observers) {
+  PeriodWrites(Periods periods, CouchDestination plain, Function<Period, RelayObserver> observers) {
     this.periods = periods;
     this.plain = plain;
     this.observers = observers;

@@ -3,7 +3,6 @@ package io.amqprelay.relay.write;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.couch.CouchException;
-import io.amqprelay.relay.couch.NewDocument;
 import io.amqprelay.relay.server.ServerException;
 import java.util.List;
 import java.util.Map;
