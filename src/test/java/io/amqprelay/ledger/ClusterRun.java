@@ -26,7 +26,10 @@ final class ClusterRun implements AutoCloseable {
   /** As docs/clusters.md advises. By default RabbitMQ waits a minute for a silent node. */
   static final String RABBITMQ_CONF = "net_ticktime = 10";
 
-  /** The ledger reads no view, and three nodes that built them would take most of the processor. */
+  /**
+   * The ledger reads no view, and three nodes that built the feed view would take most of the
+   * processor. So that view is lazy too.
+   */
   static final String COUCHDB_INI = "[ken]\nbatch_channels = 0\nincremental_channels = 0";
 
   private static final int SMALLEST_BURST = 300;
@@ -54,6 +57,7 @@ final class ClusterRun implements AutoCloseable {
     this.site = site;
     this.log = log;
     traffic = new ClusterTraffic(site, seed);
+    site.editConfig(config -> config.put("feed-view", "lazy"));
     for (QueueHistory queue : traffic.queues()) {
       histories.put(queue.queue(), queue);
       listeners.added(queue.queue(), queue.queue());

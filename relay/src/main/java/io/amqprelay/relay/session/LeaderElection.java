@@ -24,7 +24,7 @@ import org.slf4j.LoggerFactory;
 final class LeaderElection implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(LeaderElection.class);
 
-  private static final Duration LEASE = Duration.ofSeconds(8);
+  private static final Duration LEASE = Duration.ofSeconds(6);
 
   /** The lease, and time for the leader's work to stop. */
   private static final Duration HANDOVER = LEASE.plusSeconds(2);
