@@ -28,7 +28,8 @@ final class ContainerServers extends ServerPair {
     var couchdb = container("couchdb:3.5", couchPort(), 5984);
     couchdb.withEnv(Map.of("COUCHDB_USER", "admin", "COUCHDB_PASSWORD", "secret"));
     couchdb.withCopyToContainer(
-        Transferable.of("[couchdb]\nsingle_node = true\n" + couchdbIni + "\n"),
+        Transferable.of(
+            "[couchdb]\nsingle_node = true\nfile_compression = none\n" + couchdbIni + "\n"),
         "/opt/couchdb/etc/default.d/90-test.ini");
     containers = Map.of(Server.RABBITMQ, rabbitmq, Server.COUCHDB, couchdb);
   }
@@ -86,6 +87,12 @@ final class ContainerServers extends ServerPair {
     var command = Stream.concat(Stream.of("rabbitmqctl"), args.stream()).toArray(String[]::new);
     var result = Unchecked.get(() -> containers.get(Server.RABBITMQ).execInContainer(command));
     return new Result(result.getExitCode(), result.getStdout(), result.getStderr());
+  }
+
+  @Override
+  String grep(List<String> command) {
+    var couchdb = containers.get(Server.COUCHDB);
+    return Unchecked.get(() -> couchdb.execInContainer(command.toArray(String[]::new))).getStdout();
   }
 
   @Override

@@ -2,6 +2,8 @@ package io.amqprelay.harness;
 
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Stream;
 import org.testcontainers.DockerClientFactory;
 
 /**
@@ -86,6 +88,27 @@ public abstract sealed class ServerPair implements AutoCloseable
   /** A client of CouchDB. On a cluster it leaves a node that has a fault. */
   public PlainCouchClient newCouchClient() {
     return new PlainCouchClient(couchUrl());
+  }
+
+  /** The data and view files of all CouchDB nodes that hold this text. They are not compressed. */
+  public List<String> couchFilesWith(String text) {
+    var couch = newCouchClient();
+    return couch
+        .get("_membership")
+        .get("cluster_nodes")
+        .valueStream()
+        .map(node -> couch.get("_node/" + node.asText() + "/_config/couchdb"))
+        .flatMap(
+            settings -> Stream.of(settings.get("database_dir"), settings.get("view_index_dir")))
+        .map(folder -> folder.asText())
+        .distinct()
+        .flatMap(folder -> grep(List.of("grep", "-rlsF", text, folder)).lines())
+        .toList();
+  }
+
+  /** The output of a command that runs where CouchDB's files are. */
+  String grep(List<String> command) {
+    return Program.run(command, Map.of()).out();
   }
 
   /** Sends SIGKILL and waits until the server is gone. */

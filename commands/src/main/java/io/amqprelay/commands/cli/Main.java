@@ -50,6 +50,7 @@ public final class Main {
           Map.entry("import", ImportCommand.class),
           Map.entry("republish", RepublishCommand.class),
           Map.entry("databases", DatabasesCommand.class),
+          Map.entry("erase", EraseCommand.class),
           Map.entry("token", TokenCommand.class),
           Map.entry("rejected", RejectedCommand.class));
 

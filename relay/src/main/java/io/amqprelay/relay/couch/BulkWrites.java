@@ -85,6 +85,11 @@ public final class BulkWrites {
     probe(DOCUMENT_TIMEOUT);
   }
 
+  /** An id in each shard, which no stored document has. */
+  public List<String> probeIds() {
+    return probes().documents().stream().map(NewDocument::id).toList();
+  }
+
   /** Whether the database has several copies. It asks CouchDB once. */
   public boolean isReplicated() {
     return probes().replicated();

@@ -78,6 +78,10 @@ public final class CouchClient implements AutoCloseable {
     return URLEncoder.encode('"' + name + '"', UTF_8);
   }
 
+  public AdminRequests adminRequests() {
+    return new AdminRequests(reads, queries.getConnection());
+  }
+
   private Database onQueryConnections(String name) {
     return new Database(name, reads, queries, queriesOf(name), this::onQueryConnections);
   }

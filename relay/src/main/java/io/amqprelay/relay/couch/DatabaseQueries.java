@@ -217,6 +217,11 @@ public final class DatabaseQueries {
     return read(response, row);
   }
 
+  /** Like {@link #queryWhile}, at a whole path with its query, such as one of a shard's copy. */
+  public ObjectNode rowsAt(String path, Predicate<JsonNode> row) {
+    return read(connector.getConnection().get(path), row);
+  }
+
   private ObjectNode read(HttpResponse response, Predicate<JsonNode> row) {
     try (JsonParser parser = Json.MAPPER.createParser(response.getContent())) {
       ObjectNode rest = Json.object();

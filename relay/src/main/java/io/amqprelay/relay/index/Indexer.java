@@ -1,9 +1,11 @@
 package io.amqprelay.relay.index;
 
 import io.amqprelay.config.RelaySettings;
+import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.relay.concurrent.DaemonThreads;
 import io.amqprelay.relay.concurrent.Sleeper;
 import io.amqprelay.relay.couch.CouchClient;
+import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.periods.Period;
 import io.amqprelay.relay.periods.PeriodRegistry;
@@ -89,6 +91,23 @@ public final class Indexer {
 
   private IndexSchedule schedule(String name) {
     return new IndexSchedule(couch.database(name).onQueryConnections(), recent);
+  }
+
+  /** Deletes a database's index, if it has one. The leader then builds it again. */
+  public static void discardIndex(Database messages) {
+    IndexDatabase index = new IndexDatabase(messages);
+    try {
+      index.drop();
+    } catch (ConfigException holdsOtherDocuments) {
+      // With no head it is somebody's own database, which only has the name of an index.
+      if (index.head() != null) {
+        throw holdsOtherDocuments;
+      }
+    } catch (CouchException e) {
+      if (!e.isMissing()) {
+        throw e;
+      }
+    }
   }
 
   /** Where the writers note what they have written. */

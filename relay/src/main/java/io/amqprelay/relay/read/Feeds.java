@@ -170,7 +170,8 @@ public final class Feeds {
     return judge(selection, document, databases.holding(document)).matches();
   }
 
-  static Verdict judge(Selection selection, JsonNode document, Database from) {
+  /** Whether a document of this database is selected, whatever its age. */
+  public static Verdict judge(Selection selection, JsonNode document, Database from) {
     try {
       return selection.covers(document) && StoredFilter.matches(selection.filter(), document, from)
           ? StoredWhere.judge(selection.where(), document, from)

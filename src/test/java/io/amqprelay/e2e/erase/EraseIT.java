@@ -1,0 +1,221 @@
+package io.amqprelay.e2e.erase;
+
+import static io.amqprelay.e2e.erase.MarkedDocuments.message;
+import static io.amqprelay.harness.JsonNodes.MAPPER;
+import static io.amqprelay.harness.JsonNodes.json;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.harness.Amqp.Message;
+import io.amqprelay.harness.Fixture;
+import io.amqprelay.harness.ServerPair;
+import io.amqprelay.harness.Site;
+import io.amqprelay.harness.proxy.Answer;
+import io.amqprelay.harness.proxy.CouchProxy;
+import io.amqprelay.relay.Installation;
+import io.amqprelay.relay.erase.Erasure;
+import io.amqprelay.relay.read.Selection;
+import io.amqprelay.relay.server.Endpoint;
+import io.amqprelay.relay.server.ServerException;
+import io.amqprelay.relay.server.TlsTrust;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** It has servers of its own, since it searches all of CouchDB's files and changes a setting. */
+class EraseIT {
+  @AutoClose static final ServerPair servers = ServerPair.start();
+
+  @RegisterExtension final Fixture site = new Fixture(servers);
+  private final MarkedDocuments marked = new MarkedDocuments(site);
+  private final String db = site.messageDb();
+  private final String rejected = db + "-rejected";
+
+  @Test
+  void theMarkerIsInNoFileAfterwardsAndOtherMessagesAreIntact() {
+    site.startRelay();
+    storeThroughTheRelay();
+    // A period that expired long ago, whose messages no read returns.
+    var period = db + "-19700101t000000z-1d";
+    site.couch().createDb(period);
+    marked.write(period, 3);
+    addConflictsAndATombstone();
+    addUsersViews();
+    site.couch().put(db + "/_purged_infos_limit", json("1234"));
+    var others = marked.others(db);
+    var othersInPeriod = marked.others(period);
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .untilAsserted(
+            () ->
+                assertThat(marked.files())
+                    .anyMatch(file -> file.matches(".*/" + db + "\\.\\d+\\.couch"))
+                    .anyMatch(file -> file.matches(".*/" + db + "\\.\\d+_design/.*"))
+                    .anyMatch(file -> file.matches(".*/" + db + "-index\\.\\d+\\.couch"))
+                    .anyMatch(file -> file.matches(".*/" + db + "-index\\.\\d+_design/.*"))
+                    .anyMatch(file -> file.contains(rejected))
+                    .anyMatch(file -> file.contains(period)));
+
+    var sequence = site.couch().get(db).get("update_seq").asText().split("-", 2)[0];
+    var preview = site.cli().run("erase", "--feed", marked.feed).ok();
+    assertThat(preview.out()).contains("would erase 127 messages", marked.marker, period);
+    assertThat(preview.err()).contains("1 deleted documents");
+    assertThat(site.couch().get(db).get("update_seq").asText()).startsWith(sequence + "-");
+
+    var erased =
+        site.cli().run("erase", "--feed", marked.feed, "--tombstones", "--yes", "--json-output");
+    assertThat(erased.json().get("messages").asInt()).isEqualTo(127);
+    assertThat(erased.out() + erased.err()).doesNotContain(marked.marker);
+
+    marked.assertInNoFile();
+    assertThat(site.couch().documents(db)).hasSize(1081).isEqualTo(others);
+    assertThat(site.couch().documents(period)).hasSize(3).isEqualTo(othersInPeriod);
+    assertThat(site.couch().documents(rejected)).hasSize(1);
+    assertThat(site.couch().get(db + "/_purged_infos_limit").asInt()).isEqualTo(1234);
+    assertThat(marked.viewRows(db, "own")).isEqualTo(1081);
+    assertThat(marked.viewRows(db, "unbuilt")).isEqualTo(1081);
+    await().ignoreExceptions().until(() -> site.couch().exists(db + "-index/segment-0000000001"));
+    assertThat(site.cli().run("feeds", "--json-output").json().get("feeds"))
+        .contains(json("{feed: 'user.bob', count: 1080}"));
+    marked.assertInNoFile();
+  }
+
+  /**
+   * 121 stored messages are marked, one of them an attachment, and so are a rejected and a
+   * discarded one.
+   */
+  private void storeThroughTheRelay() {
+    var posts = site.name("posts");
+    var spec = Site.spec(posts);
+    spec.putObject("command").put("feed", "user.${body.who}").put("where", "body.n >= 0");
+    site.rpc().add(spec);
+    site.amqp()
+        .publish(
+            posts, 1200, n -> post(n % 10 == 0 ? marked.marker : "bob", String.valueOf(n), ""));
+    site.amqp().publish(posts, post(marked.marker, "1200", "x".repeat(5 << 20)));
+    for (var who : List.of(marked.marker, "bob")) {
+      site.amqp().publish(posts, post(who, "\"text\"", ""));
+    }
+    site.amqp().publish(posts, post(marked.marker, "\"discarded\"", ""));
+    site.awaitStored(1201);
+    await().until(() -> site.couch().count(rejected) == 3);
+    JsonNode discarded =
+        site.couch().documents(rejected).stream()
+            .filter(it -> it.at("/properties/message_id").asText().contains("discarded"))
+            .findAny()
+            .orElseThrow();
+    delete(rejected, discarded);
+    site.couch().feed(db, marked.feed, 1);
+  }
+
+  private static Message post(String who, String n, String padding) {
+    var body = "{\"who\": \"%s\", \"n\": %s, \"padding\": \"%s\"}".formatted(who, n, padding);
+    return Message.of("post", body).withId(who + n);
+  }
+
+  private void addConflictsAndATombstone() {
+    marked.writeBranch(db, message(marked.marker + "twin", marked.feed), 1);
+    marked.writeBranch(db, message(marked.marker + "twin", "user.other"), 0);
+    marked.writeBranch(db, message("shared", marked.feed), 0);
+    marked.writeBranch(db, message("shared", "user.other"), 1);
+    var deleted = marked.marker + "deleted";
+    site.couch().put(db + "/" + deleted, message(deleted, marked.feed));
+    delete(db, site.couch().get(db + "/" + deleted));
+  }
+
+  private void delete(String from, JsonNode document) {
+    site.couch()
+        .delete(
+            from + "/" + document.get("_id").asText() + "?rev=" + document.get("_rev").asText());
+  }
+
+  /** Each kind of design document can hold messages, or keep their ids in the purge history. */
+  private void addUsersViews() {
+    marked.addView(db, "own");
+    marked.addView(db, "removed");
+    delete(db, site.couch().get(db + "/_design/removed"));
+    site.couch().post(db + "/_index", json("{index: {fields: ['feed']}}"));
+    site.couch().post(db + "/_find", json("{selector: {feed: 'none'}}"));
+    site.couch().put(db + "/_design/rules", json("{validate_doc_update: 'function () {}'}"));
+    site.couch()
+        .put(
+            db + "/_design/unbuilt",
+            json("{autoupdate: false, views: {all: {map: 'function (doc) { emit(doc.feed); }'}}}"));
+  }
+
+  @Test
+  void whatIsUncertainIsRefusedOrReported() {
+    site.couch().createDb(db);
+    marked.write(db, 2);
+    assertThat(site.cli().run("erase", "--yes").exit()).isEqualTo(2);
+    assertThat(site.cli().run("erase", "--yes", "--feed", marked.feed, "--filter", "").exit())
+        .isEqualTo(2);
+    assertThat(site.cli().run("erase", "--yes", "--feed", marked.feed, "--db", "typo").exit())
+        .isEqualTo(1);
+    var unjudged = site.cli().run("erase", "--yes", "--where", "body.who > 1");
+    assertThat(unjudged.exit()).isEqualTo(1);
+    assertThat(unjudged.err()).contains("4 messages could not be judged");
+
+    var setting = "_node/_local/_config/couchdb/enable_database_recovery";
+    site.couch().put(setting, MAPPER.valueToTree("true"));
+    try {
+      assertThat(site.cli().run("erase", "--yes", "--feed", marked.feed).err())
+          .contains("enable_database_recovery");
+    } finally {
+      site.couch().delete(setting);
+    }
+    assertThat(site.couch().count(db)).isEqualTo(4);
+  }
+
+  /** CouchDB is cut off before each request that changes anything, in turn. */
+  @Test
+  @Tag("slow")
+  void aSecondRunFinishesOneThatStoppedAtAnyStep() {
+    site.couch().createDb(db);
+    site.couch().put(db + "/_design/rules", json("{validate_doc_update: 'function () {}'}"));
+    marked.addView(db, "own");
+    int allowed = 0;
+    try (var proxy = CouchProxy.to("127.0.0.1", servers.couchPort())) {
+      for (boolean stopped = true; stopped; allowed++) {
+        var round = new MarkedDocuments(site);
+        round.write(db, 2);
+        round.viewRows(db, "own");
+        assertThat(round.files()).isNotEmpty();
+        var left = new AtomicInteger(allowed);
+        try (var cut =
+            proxy.script(
+                request -> left.addAndGet(request.method().equals("GET") ? 0 : -1) < 0,
+                Answer.error(503, "down", "cut off"))) {
+          erase(proxy.port(), round.feed);
+          stopped = false;
+        } catch (ServerException e) {
+          assertThat(e).hasMessageContaining("run it again");
+          erase(servers.couchPort(), round.feed);
+        }
+        round.assertInNoFile();
+        assertThat(site.couch().count(db)).isEqualTo(2L * (allowed + 1));
+        assertThat(site.couch().get(db + "/_purged_infos_limit").asInt()).isEqualTo(1000);
+        assertThat(site.couch().exists(db + "/_local/amqp-relay-erase")).isFalse();
+      }
+    }
+    assertThat(allowed).isGreaterThan(15);
+  }
+
+  private void erase(int port, String feed) {
+    var couch = Endpoint.parse(servers.couchUrl(port), "test", "http", 5984, 6984);
+    var installation = Installation.of(couch, new TlsTrust(null), site.configDb(), unused -> null);
+    try (var client = installation.couch()) {
+      new Erasure(
+              installation,
+              installation.config(),
+              new Erasure.Request(db, Selection.ofFeed(feed), false),
+              new Erasure.Progress(read -> {}, step -> {}))
+          .run();
+    }
+  }
+}
