@@ -41,6 +41,7 @@ final class BenchRows {
             readable(),
             spreadDrain(),
             lookUps(),
+            retention(),
             transfer(),
             fanOut())
         .flatMap(List::stream)
@@ -296,6 +297,22 @@ final class BenchRows {
                 new BenchRow(
                     "transfer", it, all.figure(it, "/s"), "the drain", all.rate(), atLeast(1)))
         .toList();
+  }
+
+  private static List<BenchRow> retention() {
+    var without = new Trial("retention", "without", 5, DrainMeasurement.of(STANDARD)).rate();
+    var with = new Trial("retention", "with", 5, RetentionMeasurement.drain(STANDARD)).rate();
+    var pages = new Trial("periods", "pages", 3, RetentionMeasurement.firstPage(STANDARD));
+    return List.of(
+        new BenchRow(
+            "retention", "the drain with retention", with, "without", without, atLeast(0.9)),
+        new BenchRow(
+            "periods",
+            "a first page over 52 periods",
+            pages.figure(RetentionMeasurement.MANY, "ms"),
+            RetentionMeasurement.ONE,
+            pages.figure(RetentionMeasurement.ONE, "ms"),
+            atMost(3)));
   }
 
   private static List<BenchRow> fanOut() {

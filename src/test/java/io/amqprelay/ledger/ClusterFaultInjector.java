@@ -100,6 +100,15 @@ final class ClusterFaultInjector {
   private void awaitEqualCopies() {
     new CouchCopies(cluster, site.messageDb()).awaitEqualCounts();
     new CouchCopies(cluster, site.configDb()).awaitEqualCounts();
+    for (String db : PeriodArchive.databases(site)) {
+      var copies = new CouchCopies(cluster, db);
+      Phase.await(
+          "equal copies of " + db,
+          () ->
+              db.endsWith("-index")
+                  || !site.couch().exists(db)
+                  || Cluster.NODES.stream().map(copies::count).distinct().count() == 1);
+    }
   }
 
   private Fault begin(ClusterFaultType type, ClusterRelay relay, int node) {

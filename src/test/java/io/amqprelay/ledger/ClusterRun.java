@@ -72,8 +72,11 @@ final class ClusterRun implements AutoCloseable {
     injector = new ClusterFaultInjector(cluster, site, relays, traffic, log);
   }
 
-  /** Publishes at least this many messages. A run that gets stuck is still counted. */
-  Outcome run(int messages, List<ClusterStep> steps) {
+  /**
+   * Publishes at least this many messages. A run that gets stuck is still counted. The archive is
+   * null without retention.
+   */
+  Outcome run(int messages, List<ClusterStep> steps, PeriodArchive archive) {
     attempt(
         () -> {
           awaitConsumers();
@@ -101,8 +104,12 @@ final class ClusterRun implements AutoCloseable {
     attempt(this::checkListeners);
     attempt(this::awaitLastMessages);
     attempt(injector::awaitWholeClusters);
+    if (archive != null) {
+      log.event("waiting for the periods to expire");
+      attempt(() -> archive.awaitExpiry(this::breach));
+    }
     log.event("reading CouchDB");
-    return outcome();
+    return outcome(archive);
   }
 
   private void hit(ClusterStep step, int burst) {
@@ -164,9 +171,12 @@ final class ClusterRun implements AutoCloseable {
   }
 
   /** The relays run until the documents are read, since it is they who resolve conflicts. */
-  private Outcome outcome() {
+  private Outcome outcome(PeriodArchive archive) {
     List<String> conflicted = new ArrayList<>();
-    var feeds = LedgerDocument.byFeed(site.couch(), site.messageDb(), conflicted::add);
+    var feeds =
+        archive == null
+            ? LedgerDocument.byFeed(site.couch(), site.messageDb(), conflicted::add)
+            : archive.byFeed(histories);
     List<String> left = lasting(() -> conflicted.stream().filter(this::hasConflicts).toList());
     if (!left.isEmpty()) {
       breach(

@@ -11,6 +11,7 @@ import io.amqprelay.ledger.Schedule.Step;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ThreadLocalRandom;
@@ -74,6 +75,12 @@ public final class Ledger implements Callable<Integer> {
   private boolean oneNodeEach;
 
   @Option(
+      names = "--retention",
+      paramLabel = "SECONDS",
+      description = "Keep messages so long, in periods of 5 s. It should outlast each fault.")
+  private Integer retention;
+
+  @Option(
       names = {"-h", "--help"},
       usageHelp = true,
       description = "Show this help.")
@@ -96,20 +103,34 @@ public final class Ledger implements Callable<Integer> {
       throw new ParameterException(
           spec.commandLine(), "--messages must be at least 2, and --faults at least 0");
     }
+    if (retention != null && (retention < 10 || retention > 2_000)) {
+      throw new ParameterException(spec.commandLine(), "--retention must be from 10 to 2000");
+    }
     if (cluster) {
       return runOnCluster();
     }
-    System.out.printf("bin/ledger --messages %d --faults %d --seed %d%n", messages, faults, seed);
+    System.out.printf(
+        "bin/ledger --messages %d --faults %d --seed %d%s%n",
+        messages, faults, seed, retentionOption());
     LedgerReport report;
     ProgressLine progress = new ProgressLine();
     try (progress) {
       progress.show("starting RabbitMQ and CouchDB");
       try (ServerPair servers = ServerPair.start()) {
-        report = run(servers, messages, Schedule.of(seed, faults), seed, progress);
+        report = run(servers, messages, Schedule.of(seed, faults), seed, retention, progress);
       }
     }
     System.out.printf("%n%s%nTook %s. The relays' logs: %s%n", report, progress.elapsed(), logs());
     return report.breaches().isEmpty() ? 0 : 1;
+  }
+
+  private String retentionOption() {
+    return retention == null ? "" : " --retention " + retention;
+  }
+
+  /** Null without retention. */
+  private static PeriodArchive archive(Site site, Integer keep) {
+    return keep == null ? null : new PeriodArchive(site, Duration.ofSeconds(keep));
   }
 
   private int runOnCluster() {
@@ -119,7 +140,7 @@ public final class Ledger implements Callable<Integer> {
         faults,
         seed,
         only == null ? "" : only.stream().map(Enum::name).collect(joining(",", " --only ", "")),
-        oneNodeEach ? " --one-node-each" : "");
+        (oneNodeEach ? " --one-node-each" : "") + retentionOption());
     var steps =
         ClusterSchedule.of(seed, faults, only == null ? List.of(ClusterFaultType.values()) : only);
     Path log = logs().resolve("cluster-" + seed + ".log");
@@ -127,9 +148,10 @@ public final class Ledger implements Callable<Integer> {
       progress.show("starting three nodes each of RabbitMQ and CouchDB");
       try (Cluster servers = Cluster.start(ClusterRun.RABBITMQ_CONF, ClusterRun.COUCHDB_INI);
           Site site = new Site(servers);
+          PeriodArchive archive = archive(site, retention);
           RunLog output = new RunLog(progress, site, log);
           ClusterRun run = new ClusterRun(servers, site, oneNodeEach, seed, output)) {
-        ClusterRun.Outcome outcome = run.run(messages, steps);
+        ClusterRun.Outcome outcome = run.run(messages, steps, archive);
         System.out.printf(
             "%n%s%nTook %s. The relays' logs: %s%n", outcome, progress.elapsed(), log);
         return outcome.report().breaches().isEmpty() ? 0 : 1;
@@ -139,12 +161,17 @@ public final class Ledger implements Callable<Integer> {
 
   /** Half of the messages and faults with one relay, and the rest with two. */
   static LedgerReport run(
-      ServerPair servers, int messages, List<Step> steps, long seed, ProgressLine progress)
+      ServerPair servers,
+      int messages,
+      List<Step> steps,
+      long seed,
+      Integer keep,
+      ProgressLine progress)
       throws IOException {
     int half = (steps.size() + 1) / 2;
     List<Step> rest = steps.subList(half, steps.size());
-    return phase(servers, 1, messages / 2, steps.subList(0, half), seed, progress)
-        .and(phase(servers, 2, messages - messages / 2, rest, seed, progress));
+    return phase(servers, 1, messages / 2, steps.subList(0, half), seed, keep, progress)
+        .and(phase(servers, 2, messages - messages / 2, rest, seed, keep, progress));
   }
 
   private static LedgerReport phase(
@@ -153,15 +180,17 @@ public final class Ledger implements Callable<Integer> {
       int messages,
       List<Step> steps,
       long seed,
+      Integer keep,
       ProgressLine progress)
       throws IOException {
     String name = relays == 1 ? "one relay" : "two relays";
     try (Site site = new Site(servers);
+        PeriodArchive archive = archive(site, keep);
         Phase phase =
             new Phase(
                 site, ConsumerUnderTest.RELAY, relays, seed, s -> progress.show(name + ": " + s))) {
       try {
-        LedgerReport report = phase.run(messages, steps);
+        LedgerReport report = phase.run(messages, steps, archive);
         // Else CouchDB would go on indexing it through the next phase.
         site.couch().delete(site.messageDb());
         return report;

@@ -21,7 +21,7 @@ class LedgerIT {
     List<Step> steps = Schedule.of(SEED, FaultType.values().length);
     try (ServerPair servers = ServerPair.start();
         ProgressLine progress = new ProgressLine()) {
-      LedgerReport report = Ledger.run(servers, 20_000, steps, SEED, progress);
+      LedgerReport report = Ledger.run(servers, 20_000, steps, SEED, null, progress);
 
       assertThat(report.breaches()).as("%n%s%n", report).isEmpty();
       assertThat(report.faults())

@@ -54,6 +54,11 @@ final class Phase implements AutoCloseable {
 
   /** Publishes at least this many messages: more, if a fault needs a further burst to hit. */
   LedgerReport run(int messages, List<Step> steps) {
+    return run(messages, steps, null);
+  }
+
+  /** The same under retention, unless the archive is null. */
+  LedgerReport run(int messages, List<Step> steps, PeriodArchive archive) {
     try {
       await("every relay to consume", this::allConsume);
       for (int i = 0; i < steps.size(); i++) {
@@ -70,9 +75,16 @@ final class Phase implements AutoCloseable {
       problems.add(stuck.getMessage());
     }
     publisher.close();
+    if (archive != null) {
+      progress.accept("waiting for the periods to expire");
+      archive.awaitExpiry(problems::add);
+    }
     nodes.forEach(ProxiedRelay::stop);
     progress.accept("reading CouchDB");
-    return report();
+    return report(
+        archive == null
+            ? LedgerDocument.byFeed(site.couch(), site.messageDb())
+            : archive.byFeed(queues));
   }
 
   /** Publishes with no fault, and waits until all messages so far are acked. */
@@ -150,8 +162,7 @@ final class Phase implements AutoCloseable {
     return faults.get(faults.size() - 1);
   }
 
-  private LedgerReport report() {
-    Map<String, List<LedgerDocument>> feeds = LedgerDocument.byFeed(site.couch(), site.messageDb());
+  private LedgerReport report(Map<String, List<LedgerDocument>> feeds) {
     List<LedgerReport.QueueResult> results = new ArrayList<>();
     for (QueueHistory queue : queues.values()) {
       boolean ordered = nodes.size() == 1 || queue.type() == QueueType.STREAM;
