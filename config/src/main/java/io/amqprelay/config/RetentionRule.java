@@ -90,7 +90,7 @@ public record RetentionRule(Duration keep, Duration period) {
   }
 
   /** The longest round length that fits six times. */
-  private static Duration defaultPeriod(Duration keep) {
+  public static Duration defaultPeriod(Duration keep) {
     return Duration.ofSeconds(
         LongStream.of(365 * DAY, 30 * DAY, 7 * DAY, DAY, 6 * 3_600, 3_600, 600, 60, 10)
             .filter(seconds -> 6 * seconds <= keep.toSeconds())

@@ -8,9 +8,12 @@ import static io.amqprelay.relay.write.DirectWrites.Result.Kind.REFUSED;
 import static io.amqprelay.relay.write.DirectWrites.Result.Kind.STORED;
 import static java.time.temporal.ChronoUnit.DAYS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.amqprelay.harness.Fixture;
 import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.read.FeedQuery;
+import io.amqprelay.relay.read.Selection;
 import java.time.Instant;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -45,6 +48,35 @@ class MessageDatabasesIT {
                     .toList()
                     .toString())
         .containsExactly("[plain]", "[first]", "[second]");
+  }
+
+  @Test
+  void aMistypedKeepMakesNoShortPeriodsAndADeletedPlainDatabaseHidesNone() {
+    periods.retain("90d", "7d");
+    periods.store(message("1", "a", now));
+    periods.retain("90s", "10s");
+    periods.store(message("2", "a", now));
+    assertThat(periods.periods())
+        .map(name -> name.substring(name.lastIndexOf('-')))
+        .containsExactlyInAnyOrder("-7d", "-1h");
+
+    site.couch().delete(site.messageDb());
+    var query = new FeedQuery(Selection.ofFeed("a"), 10, null, true);
+    assertThat(periods.feeds().pageOrEmpty(query).messages()).hasSize(2);
+  }
+
+  @Test
+  void anothersDatabaseIsNotTakenForTheListOfPeriods() {
+    String own = site.messageDb() + "-periods";
+    var rights = json("{members: {names: ['billing']}}");
+    site.couch().createDb(own);
+    site.couch().put(own + "/_security", rights);
+    site.couch().put(own + "/january", json("{}"));
+    periods.retain("10d", "1d");
+
+    assertThatThrownBy(() -> periods.store(message("1", "a", now)))
+        .hasMessageContainingAll(own, "holds other documents");
+    assertThat(site.couch().get(own + "/_security")).isEqualTo(rights);
   }
 
   @Test

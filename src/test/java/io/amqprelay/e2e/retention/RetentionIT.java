@@ -13,6 +13,8 @@ import io.amqprelay.harness.Amqp.Message;
 import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.Http;
 import io.amqprelay.harness.Site;
+import io.amqprelay.harness.proxy.Answer;
+import io.amqprelay.harness.proxy.CouchProxy;
 import io.amqprelay.harness.proxy.Fault;
 import io.amqprelay.harness.proxy.TcpProxy;
 import io.amqprelay.relay.periods.Period;
@@ -84,6 +86,7 @@ class RetentionIT {
 
       assertThat(site.couch().count(site.messageDb())).isEqualTo(1);
       assertThat(periods.documentsInPeriods()).hasSize(2);
+      await().until(() -> periods.names().contains(home.orElseThrow() + "-index"));
       await().until(() -> live.numbers().containsAll(List.of(0, 2)));
     }
 
@@ -110,21 +113,32 @@ class RetentionIT {
   void onlyThePeriodsThatTheRelayMadeAreDroppedWithTheirIndexes() {
     periods.store(message("plain", "a", Instant.now()));
     periods.retain("8s", "4s");
-    site.startRelay();
-    listen();
+    Instant sent = Instant.now();
+    periods.store(message("own", "a", sent));
+    String own = Period.at(sent, Duration.ofSeconds(4)).nameUnder(site.messageDb());
+    assertThat(periods.names()).containsExactly(own);
+    // On a busy machine, the period would expire before the relay has indexed it.
+    site.couch().createDb(own + "-index");
     String foreign = site.messageDb() + "-20200101t000000z-1d";
     site.couch().createDb(foreign);
-    Instant sent = Instant.now();
-    publish(0);
-    awaitCounts(1, 0);
-    long seq = periods.documentsInPeriods().get(0).get("seq").asLong();
-    String own = Period.at(Period.timeOf(seq), Duration.ofSeconds(4)).nameUnder(site.messageDb());
-    await().until(() -> periods.names().contains(own + "-index"));
 
-    await().atMost(Duration.ofMinutes(1)).until(() -> !periods.names().contains(own));
-    assertThat(Instant.now()).isAfter(sent.plusSeconds(8));
-    await().until(() -> !periods.names().contains(own + "-index"));
-    await().until(() -> status().path("error").asText().startsWith(foreign + " was not made"));
+    try (var proxy = CouchProxy.to("127.0.0.1", site.servers().couchPort());
+        Fault nodeAway =
+            proxy.script(
+                it -> it.method().equals("DELETE") && it.path().contains(own),
+                new Answer.WithStatus(202))) {
+      var relay =
+          site.startRelay(site.cli().withEnv("COUCHDB_URL", site.servers().couchUrl(proxy.port())));
+      await().atMost(Duration.ofMinutes(1)).until(() -> !periods.names().contains(own));
+      assertThat(Instant.now()).isAfter(sent.plusSeconds(8));
+      await().until(() -> !periods.names().contains(own + "-index"));
+      assertThat(relay.log()).contains("dropped " + own);
+      await().until(() -> status().path("error").asText().startsWith(foreign + " was not made"));
+
+      site.editConfig(config -> config.put("retention", "8d"));
+      await().until(() -> status().path("error").asText().startsWith("no period is dropped"));
+      periods.retain("8s", "4s");
+    }
     assertThat(periods.names()).contains(foreign);
     assertThat(site.couch().count(site.messageDb())).isEqualTo(1);
     assertThat(periods.feeds().count("a")).isZero();

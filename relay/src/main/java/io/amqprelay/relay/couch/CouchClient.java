@@ -11,6 +11,7 @@ import io.amqprelay.relay.server.NodeRotation;
 import io.amqprelay.relay.server.TlsTrust;
 import java.net.URLEncoder;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import org.ektorp.CouchDbConnector;
 import org.ektorp.CouchDbInstance;
@@ -72,6 +73,11 @@ public final class CouchClient implements AutoCloseable {
     // No name has a character after z.
     String range = "?start_key=%s&end_key=%s".formatted(key(prefix), key(prefix + "~"));
     return reads.get("/_all_dbs" + range).valueStream().map(JsonNode::asText).toList();
+  }
+
+  /** The server's clock, cut to seconds. */
+  public Instant date() {
+    return reads.date();
   }
 
   private static String key(String name) {

@@ -17,11 +17,14 @@ import java.net.ConnectException;
 import java.net.SocketTimeoutException;
 import java.net.URI;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
+import org.apache.http.Header;
 import org.apache.http.HttpEntity;
 import org.apache.http.HttpHost;
 import org.apache.http.HttpResponse;
@@ -106,6 +109,17 @@ final class CouchHttpClient {
 
   JsonNode get(String path) {
     return json(send(new HttpGet(path), DOCUMENT_TIMEOUT));
+  }
+
+  /** The server's clock, cut to seconds. */
+  Instant date() {
+    HttpResponse response = send(new HttpGet("/"), DOCUMENT_TIMEOUT);
+    json(response);
+    Header date = response.getFirstHeader("Date");
+    if (date == null) {
+      throw new CouchException(200, "", this + " answered without a Date header", null);
+    }
+    return DateTimeFormatter.RFC_1123_DATE_TIME.parse(date.getValue(), Instant::from);
   }
 
   JsonNode json(HttpResponse response) {

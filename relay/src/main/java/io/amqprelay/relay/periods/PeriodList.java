@@ -72,15 +72,29 @@ public record PeriodList(
     if (rule == null) {
       return new PeriodList(periods, null, null, null, time);
     }
-    Writing next = new Writing(rule.period(), writing == null ? time.seen() : writing.since);
+    Instant since = writing == null ? time.seen() : writing.since;
     ShorterKeep wanted =
         shorter != null && shorter.keep.equals(rule.keep())
             ? shorter
             : new ShorterKeep(rule.keep(), time.seen());
-    boolean atOnce = periods.isEmpty() || (keep != null && rule.keep().compareTo(keep) >= 0);
-    return atOnce || time.since(wanted.since).compareTo(delay()) >= 0
-        ? new PeriodList(periods, rule.keep(), next, null, time)
-        : new PeriodList(periods, keep, next, wanted, time);
+    return keepsMoreThan(rule) && time.since(wanted.since).compareTo(delay()) < 0
+        ? new PeriodList(periods, keep, new Writing(forWrites(rule).period(), since), wanted, time)
+        : new PeriodList(periods, rule.keep(), new Writing(rule.period(), since), null, time);
+  }
+
+  private boolean keepsMoreThan(RetentionRule rule) {
+    return !periods.isEmpty() && (keep == null || keep.compareTo(rule.keep()) > 0);
+  }
+
+  /**
+   * The rule with the period that messages go to now. While a shorter {@code keep} waits, its short
+   * periods are not dropped, and "90s" in place of "90d" would make 8,640 databases in a day.
+   */
+  public RetentionRule forWrites(RetentionRule rule) {
+    Duration least = RetentionRule.defaultPeriod(delay());
+    return keepsMoreThan(rule) && rule.period().compareTo(least) < 0
+        ? new RetentionRule(rule.keep(), least)
+        : rule;
   }
 
   /** How long a shorter {@code keep} waits: a day, or the one in force if that is less. */
@@ -88,11 +102,20 @@ public record PeriodList(
     return keep == null ? LONGEST_DELAY : Collections.min(List.of(keep, LONGEST_DELAY));
   }
 
-  /** The periods that may be dropped. */
+  /** The periods whose {@code keep} has been seen to pass. */
   public List<Period> expired() {
     return periods.stream()
         .filter(it -> keep != null && time.since(it.end()).compareTo(keep) >= 0)
         .toList();
+  }
+
+  /**
+   * Those of {@link #expired} that a second clock finds as old. If only the leader's clock is
+   * ahead, the other relays still write to periods that it takes for ended.
+   */
+  public List<Period> expiredAlsoAt(Instant otherClock) {
+    List<Period> kept = kept(otherClock);
+    return expired().stream().filter(it -> !kept.contains(it)).toList();
   }
 
   /** When a period is due to be dropped, also by a {@code keep} that waits; null for never. */
@@ -121,14 +144,15 @@ public record PeriodList(
     return periods.stream().filter(it -> Period.seqOf(it.end()) > oldestSeq(now)).toList();
   }
 
-  /** The last period that has ended and is followed by two that have begun; null if none is. */
+  /**
+   * The last period that expects no more writes; null if none does. Writes may still reach the last
+   * two that have begun, and the last that has ended.
+   */
   public @Nullable Period lastClosed(Instant now) {
-    List<Period> begun = periods.stream().filter(it -> !it.start().isAfter(now)).toList();
-    return begun.stream()
-        .limit(Math.max(0, begun.size() - 2))
-        .filter(it -> !it.contains(now))
-        .max(Period::compareTo)
-        .orElse(null);
+    long begun = periods.stream().filter(it -> !it.start().isAfter(now)).count();
+    long ended = periods.stream().filter(it -> !it.end().isAfter(now)).count();
+    int closed = (int) Math.min(begun - 2, ended - 1);
+    return closed > 0 ? periods.get(closed - 1) : null;
   }
 
   /** Whether more has changed than that time has passed. */

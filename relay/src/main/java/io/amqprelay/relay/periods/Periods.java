@@ -9,6 +9,7 @@ import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.couch.CouchClient;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.server.ServerException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * The periods under one database name, in CouchDB. Their list is a document in {@code
  * <name>-periods}, which has the plain database's rights, since only a server admin may list
  * databases. A period is in it before any message is in the period. Thread-safe; its methods throw
- * {@link CouchException}.
+ * {@link ServerException}.
  */
 public final class Periods {
   /** A design document, since a cluster restores those to a node that lost its disk. */
@@ -56,6 +57,11 @@ public final class Periods {
 
   public Database database(Period period) {
     return couch.database(period.nameUnder(name));
+  }
+
+  /** The date on CouchDB's clock. */
+  public Instant serverDate() {
+    return couch.date();
   }
 
   /** The list as it was last read. Never blocks. */
@@ -148,12 +154,22 @@ public final class Periods {
     PeriodList first;
     try {
       first = PeriodList.first(existing(), rule, Instant.now());
+      checkListDatabase();
       plain().create();
       listDb.createUnsharded(plain());
     } catch (CouchException e) {
       throw explained(e, listDb);
     }
     return update(old -> old.equals(PeriodList.NONE) ? first : old);
+  }
+
+  /** Its rights get overwritten, so it must not be somebody's own that only has the name. */
+  private void checkListDatabase() {
+    if (listDb.exists() && !List.of(PeriodListJson.ID, CREATING).containsAll(listDb.firstIds(3))) {
+      throw new ServerException(
+          "retention needs the database %s for its list of periods, but that holds other documents"
+              .formatted(listDb.name()));
+    }
   }
 
   /**

@@ -78,26 +78,27 @@ public final class Feeds {
     PageRange range = PageRange.of(query).within(list.oldestSeq(now), Long.MAX_VALUE);
     List<CandidateMerge.Deferred> sources = new ArrayList<>();
     if (!range.isEmpty()) {
-      sources.add(
-          new CandidateMerge.Deferred(
-              range.start(),
-              () ->
-                  databases.plain().candidates(query.selection(), range, query.limit(), distrust)));
+      IndexedDatabase plain = databases.plain();
+      Supplier<List<Iterator<Candidate>>> inPlain =
+          list.periods().isEmpty()
+              ? () -> plain.candidates(query.selection(), range, query.limit(), distrust)
+              : () -> unlessGone(plain, query, range, distrust);
+      sources.add(new CandidateMerge.Deferred(range.start(), inPlain));
     }
     for (Period period : list.kept(now)) {
       PageRange part = range.within(Period.seqOf(period.start()), Period.seqOf(period.end()) - 1);
       if (!part.isEmpty()) {
         sources.add(
             new CandidateMerge.Deferred(
-                part.start(), () -> inPeriod(period, query, part, distrust)));
+                part.start(), () -> unlessGone(databases.of(period), query, part, distrust)));
       }
     }
     return new CandidateMerge(sources, range.order());
   }
 
-  private List<Iterator<Candidate>> inPeriod(
-      Period period, FeedQuery query, PageRange range, @Nullable String distrust) {
-    IndexedDatabase database = databases.of(period);
+  /** A database that has been deleted must not hide the others. */
+  private static List<Iterator<Candidate>> unlessGone(
+      IndexedDatabase database, FeedQuery query, PageRange range, @Nullable String distrust) {
     return FeedDatabases.unlessGone(
         database.db(),
         () -> database.candidates(query.selection(), range, query.limit(), distrust),

@@ -49,17 +49,17 @@ public final class MessageDatabases {
   public List<ObjectNode> describe() {
     PeriodList list = listed();
     List<ObjectNode> rows = new ArrayList<>();
-    Stream.concat(Stream.of((Period) null), list.periods().stream())
-        .forEach(
-            period -> {
-              try {
-                rows.add(describe(period, list));
-              } catch (CouchException e) {
-                if (!e.isMissingDatabase()) {
-                  throw e;
-                }
-              }
-            });
+    List<@Nullable Period> plainAndPeriods = new ArrayList<>(list.periods());
+    plainAndPeriods.add(0, null);
+    for (Period period : plainAndPeriods) {
+      try {
+        rows.add(describe(period, list));
+      } catch (CouchException e) {
+        if (!e.isMissingDatabase()) {
+          throw e;
+        }
+      }
+    }
     return rows;
   }
 

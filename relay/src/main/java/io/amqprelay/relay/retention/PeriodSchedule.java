@@ -4,7 +4,6 @@ import io.amqprelay.config.DurationText;
 import io.amqprelay.config.RetentionRule;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.couch.Database;
-import io.amqprelay.relay.index.Indexer;
 import io.amqprelay.relay.periods.Period;
 import io.amqprelay.relay.periods.PeriodList;
 import io.amqprelay.relay.periods.Periods;
@@ -15,17 +14,14 @@ import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
-import java.util.concurrent.ConcurrentSkipListSet;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Makes the periods under one name in time, records the time that passes, and drops those that have
- * expired. The keeper's thread owns it; any thread may ask for its status.
+ * Makes the periods under one name in time, records the time that passes, and has those that expire
+ * dropped. The keeper's thread owns it; any thread may ask for its status.
  */
 final class PeriodSchedule {
   private static final Logger log = LoggerFactory.getLogger(PeriodSchedule.class);
@@ -36,10 +32,7 @@ final class PeriodSchedule {
   private final Periods periods;
   private final BoundaryRepeats repeats;
   private final ErrorState errors;
-  private final AtomicLong dropped = new AtomicLong();
-
-  /** Expired, and not made by a relay. */
-  private final Set<Period> foreign = new ConcurrentSkipListSet<>();
+  private final PeriodDropper dropper;
 
   private @Nullable Reading saved;
   private Deadline nextSave = Deadline.now();
@@ -54,6 +47,7 @@ final class PeriodSchedule {
   PeriodSchedule(Periods periods) {
     this.periods = periods;
     repeats = new BoundaryRepeats(periods);
+    dropper = new PeriodDropper(periods);
     errors = new ErrorState("retention of " + periods.name());
   }
 
@@ -64,10 +58,7 @@ final class PeriodSchedule {
     if (error == null && list.periods().isEmpty() && list.writing() == null) {
       return null;
     }
-    for (Period period : foreign) {
-      error = period.nameUnder(periods.name()) + " was not made by a relay, so it is not dropped";
-    }
-    return new RetentionStatus(periods.name(), list, dropped.get(), error);
+    return new RetentionStatus(periods.name(), list, dropper.dropped(), error);
   }
 
   /** {@code mayDrop} says whether this relay still leads, and the rule certainly stands. */
@@ -94,16 +85,17 @@ final class PeriodSchedule {
       next = save(rule);
     }
     if (rule != null) {
-      openAhead(next, rule);
+      openAhead(next, next.forWrites(rule));
     }
-    for (Period period : next.expired()) {
-      if (!foreign.contains(period)
-          && mayDrop.getAsBoolean()
-          && advanced(periods.readResolved(), rule, Reading.now()).expired().contains(period)) {
-        drop(period);
-      }
+    try {
+      dropper.round(next, period -> mayDrop.getAsBoolean() && isStillExpired(period, rule));
+    } finally {
+      repeats.round(next);
     }
-    repeats.round(next);
+  }
+
+  private boolean isStillExpired(Period period, @Nullable RetentionRule rule) {
+    return advanced(periods.readResolved(), rule, Reading.now()).expired().contains(period);
   }
 
   private PeriodList advanced(PeriodList list, @Nullable RetentionRule rule, Reading now) {
@@ -121,8 +113,8 @@ final class PeriodSchedule {
     List<Period> unlisted = rule == null ? List.of() : periods.leftOver(now.date);
     PeriodList after = periods.update(old -> advanced(old.with(unlisted), rule, now));
     saved = now;
-    nextSave = Deadline.in(rule == null ? BETWEEN_SAVES : shortlyFor(rule));
-    foreign.removeIf(it -> !after.expired().contains(it) || !periods.database(it).exists());
+    nextSave = Deadline.in(rule == null ? BETWEEN_SAVES : shortlyFor(after.forWrites(rule)));
+    dropper.forgetForeign();
     if (after.shorter() != null && !Objects.equals(after.shorter(), before.shorter())) {
       log.warn(
           "retention of {}: keep {} takes effect in {}, unless it is changed back",
@@ -157,22 +149,5 @@ final class PeriodSchedule {
         periods.open(period, rule);
       }
     }
-  }
-
-  /** The list forgets it last, so that a later round finishes what a failure cut off. */
-  private void drop(Period period) {
-    Database db = periods.database(period);
-    if (db.exists()) {
-      if (!periods.isOwn(period)) {
-        foreign.add(period);
-        log.warn("{} has expired, but no relay made it; it is not dropped", db.name());
-        return;
-      }
-      db.drop();
-      dropped.incrementAndGet();
-      log.info("dropped {}, whose messages had all expired", db.name());
-    }
-    Indexer.dropIndexOf(db);
-    periods.update(list -> list.without(period));
   }
 }

@@ -5,6 +5,7 @@ import io.amqprelay.relay.concurrent.DaemonThreads;
 import io.amqprelay.relay.concurrent.Sleeper;
 import io.amqprelay.relay.configdb.ConfigDocument;
 import io.amqprelay.relay.periods.PeriodRegistry;
+import io.amqprelay.relay.server.ServerException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -52,8 +53,10 @@ public final class RetentionKeeper {
   /** An edit with a mistake in it may be an attempt to keep more. */
   private boolean stands(String name, @Nullable RetentionRule rule) {
     config.refresh();
-    return config.mistake() == null
-        && config.isCertain(it -> Objects.equals(rule, it.settings().retention().get(name)));
+    if (config.mistake() != null) {
+      throw new ServerException("no period is dropped while the config document has a mistake");
+    }
+    return config.isCertain(it -> Objects.equals(rule, it.settings().retention().get(name)));
   }
 
   /** Of the names that have or had retention. Never blocks. */

@@ -101,12 +101,9 @@ final class PeriodDestination implements Destination {
   @Override
   public void probe() {
     try {
-      writes.at(now(), rules.get()).probe();
+      writes.probe(now(), rules.get());
     } catch (CouchException e) {
       denied = e.isDenied();
-      if (e.isMissing()) {
-        writes.forgetOpened();
-      }
       throw e;
     }
   }

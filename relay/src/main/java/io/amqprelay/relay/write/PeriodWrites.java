@@ -42,7 +42,8 @@ final class PeriodWrites {
    * A document that another database holds gets the row of a conflict. If one request fails, that
    * is the answer for all. The rule is null where retention is off.
    */
-  BulkAnswer write(List<DatedDocument> documents, @Nullable RetentionRule rule) {
+  BulkAnswer write(List<DatedDocument> documents, @Nullable RetentionRule configured) {
+    RetentionRule rule = forWrites(configured);
     Map<String, JsonNode> rows = new HashMap<>();
     try {
       Map<CouchDestination, List<DatedDocument>> parts = new LinkedHashMap<>();
@@ -87,8 +88,24 @@ final class PeriodWrites {
     return answer;
   }
 
+  /** Throws unless the database for a message of this time takes a write. */
+  void probe(Instant time, @Nullable RetentionRule rule) {
+    try {
+      at(time, forWrites(rule)).probe();
+    } catch (CouchException e) {
+      if (e.isMissing()) {
+        opened.clear();
+      }
+      throw e;
+    }
+  }
+
+  private @Nullable RetentionRule forWrites(@Nullable RetentionRule rule) {
+    return rule == null ? null : periods.known().forWrites(rule);
+  }
+
   /** The database for a message of this time. A period is opened on first use. */
-  CouchDestination at(Instant time, @Nullable RetentionRule rule) {
+  private CouchDestination at(Instant time, @Nullable RetentionRule rule) {
     if (rule == null) {
       return plain;
     }
@@ -106,11 +123,6 @@ final class PeriodWrites {
       opened.put(period, destination);
     }
     return destination;
-  }
-
-  /** Makes the next write to each period open it again, as after a failure. */
-  void forgetOpened() {
-    opened.clear();
   }
 
   private Set<String> heldElsewhere(List<DatedDocument> documents, @Nullable RetentionRule rule) {

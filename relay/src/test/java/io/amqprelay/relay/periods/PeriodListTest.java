@@ -84,6 +84,45 @@ class PeriodListTest {
     assertThat(days(after(steps).expired())).isEqualTo(expired);
   }
 
+  /** The other relays go on writing to the period of day 4 until CouchDB's day 5. */
+  @ParameterizedTest
+  @CsvSource({"10.9, ''", "11, 0", "14.9, 0 1 2 3", "99, 0 1 2 3 4"})
+  void aLeaderWhoseClockAloneIsAheadDropsNothingEarly(double couchDay, String expired) {
+    assertThat(days(after("pass=10").expiredAlsoAt(day(couchDay)))).isEqualTo(expired);
+    assertThat(after("jump=10").expiredAlsoAt(day(couchDay))).isEmpty();
+  }
+
+  @Test
+  void aTypoInKeepMakesFewDatabasesWhileItWaits() {
+    var typo = new RetentionRule(Duration.ofSeconds(90), Duration.ofSeconds(10));
+    for (var before : List.of(fiveDays(), after("keep=off"))) {
+      var waiting = before.under(typo);
+      assertThat(before.forWrites(typo).period()).isEqualTo(Duration.ofHours(1));
+      assertThat(waiting.writing().period()).isEqualTo(Duration.ofHours(1));
+
+      var inForce = waiting.at(waiting.time().advance(day(6), DAY)).under(typo);
+      assertThat(inForce.forWrites(typo)).isEqualTo(typo);
+      assertThat(inForce.writing().period()).isEqualTo(typo.period());
+    }
+    assertThat(PeriodList.NONE.forWrites(typo)).isEqualTo(typo);
+  }
+
+  @Test
+  void thePeriodThatHasJustEndedIsStillFollowedBesideALongerOne() {
+    var week = Period.at(day(5), Duration.ofDays(7));
+    var days = fiveDays().with(List.of(Period.at(day(5), DAY)));
+    assertThat(days.lastClosed(day(5.001))).isEqualTo(Period.at(day(3), DAY));
+    assertThat(days.with(List.of(week)).lastClosed(day(5.001))).isEqualTo(Period.at(day(3), DAY));
+    assertThat(days.lastClosed(day(1.5))).isNull();
+  }
+
+  @Test
+  void aWriteIsLateByTheLongerOfTheKeepInForceAndTheConfigured() {
+    assertThat(fiveDays().oldestKept(rule("2d"), day(40))).isEqualTo(day(30));
+    assertThat(fiveDays().oldestKept(rule("30d"), day(40))).isEqualTo(day(10));
+    assertThat(fiveDays().oldestKept(null, day(40))).isNull();
+  }
+
   @Test
   void manyRestartsMakeNothingOlder() {
     var list = after("pass=0.01 jump=0.5 ".repeat(300).strip());
