@@ -58,6 +58,7 @@ class ConfigEditIT {
 
     site.editConfig(config -> config.put("listen", "everything"));
     awaitReport("listen");
+    assertThat(site.cli().run("status").ok().out()).contains(id, "must be a list");
     Numbered.publish(site, id, "feed", 0, 3);
     Numbered.assertFeed(site, "feed", 3);
 

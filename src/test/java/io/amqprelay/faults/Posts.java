@@ -108,7 +108,7 @@ final class Posts {
 
   /** Waits until CouchDB has the last message sent. */
   void awaitLast(Duration limit) {
-    awaitReading("the last message", limit).until(() -> stored().contains(sent - 1));
+    awaitReading("the last message of " + queue, limit).until(() -> stored().contains(sent - 1));
   }
 
   void awaitOnceInOrder() {

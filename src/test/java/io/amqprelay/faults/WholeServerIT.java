@@ -1,10 +1,12 @@
 package io.amqprelay.faults;
 
 import static io.amqprelay.harness.JsonNodes.json;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.InstanceOfAssertFactories.STRING;
 import static org.awaitility.Awaitility.await;
 
+import com.rabbitmq.client.AMQP.BasicProperties;
 import io.amqprelay.harness.Amqp.Message;
 import io.amqprelay.harness.JsonNodes;
 import io.amqprelay.harness.Program;
@@ -15,6 +17,7 @@ import io.amqprelay.harness.Site;
 import io.amqprelay.harness.proxy.Fault;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -121,12 +124,30 @@ class WholeServerIT extends BehindProxies {
     posts.sendAlso(Message.of("probe", "anybody there?"));
   }
 
-  /** An alarm blocks a connection only once it publishes, as the relay does when it replies. */
+  /**
+   * An alarm blocks a connection only once it publishes, as the relay does when it replies. Nobody
+   * can publish the command by then, so it waits in a queue, and arrives as a dead letter.
+   */
   private void raiseAlarmWhileTheRelayReplies() {
-    try (Fault commandHeld = brokerProxy.stall()) {
-      site.rpc().statuses(0, Duration.ZERO);
-      servers.rabbitmqctl("set_vm_memory_high_watermark", "absolute", "1MB");
-    }
+    site.amqp()
+        .onChannel(
+            channel -> {
+              Map<String, Object> onward = Map.of("x-dead-letter-exchange", site.commandExchange());
+              var waiting = channel.queueDeclare("", false, true, true, onward).getQueue();
+              var replyTo = channel.queueDeclare().getQueue();
+              channel.confirmSelect();
+              channel.basicPublish(
+                  "",
+                  waiting,
+                  new BasicProperties.Builder().replyTo(replyTo).build(),
+                  Rpc.request("status", json("{}")).toString().getBytes(UTF_8));
+              channel.waitForConfirmsOrDie();
+              var command = channel.basicGet(waiting, false);
+              servers.rabbitmqctl("set_vm_memory_high_watermark", "absolute", "1MB");
+              await().until(() -> list("connections", "state").contains("blocking"));
+              channel.basicReject(command.getEnvelope().getDeliveryTag(), false);
+              return command;
+            });
     await().untilAsserted(() -> assertThat(list("connections", "state")).contains("blocked"));
   }
 

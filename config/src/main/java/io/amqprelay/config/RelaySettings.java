@@ -2,6 +2,7 @@ package io.amqprelay.config;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.config.json.Fields;
@@ -42,6 +43,16 @@ public record RelaySettings(
 
   /** RabbitMQ cannot be set to take a larger message. */
   public static final int LARGEST_MESSAGE = 512 << 20;
+
+  /** Reads only the keys that lead to the running relays, which report a mistake in another. */
+  public static RelaySettings ofBrokerKeys(JsonNode document) {
+    Fields all = new Fields(document, "");
+    ObjectNode keys = Json.object();
+    for (String key : List.of("amqp-host", "amqp-port", "command-exchange")) {
+      keys.set(key, all.value(key));
+    }
+    return read(new Fields(keys, ""));
+  }
 
   static RelaySettings read(Fields fields) {
     String host = name(fields, "amqp-host", DEFAULTS.amqpHost);

@@ -76,15 +76,20 @@ public record Installation(
 
   /** The config as it is saved, or the defaults where no relay has run yet. */
   public Config config() {
-    return config(false);
+    return read(false, Config::read);
   }
 
   /** For reading what was stored: a mistyped name must not lead to the default databases. */
   public Config savedConfig() {
-    return config(true);
+    return read(true, Config::read);
   }
 
-  private Config config(boolean needed) {
+  /** Where commands are sent, even if the rest of the config document has a mistake. */
+  public RelaySettings brokerSettings() {
+    return read(false, RelaySettings::ofBrokerKeys);
+  }
+
+  private <T> T read(boolean needed, Function<JsonNode, T> reader) {
     JsonNode document = null;
     try {
       document = configDb.read(ConfigDocument.ID);
@@ -99,7 +104,7 @@ public record Installation(
       }
     }
     try {
-      return Config.read(requireNonNullElse(document, Json.object()));
+      return reader.apply(requireNonNullElse(document, Json.object()));
     } catch (ConfigException e) {
       throw new ConfigException("config document", String.valueOf(e.getMessage()));
     }

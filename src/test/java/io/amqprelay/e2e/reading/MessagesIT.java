@@ -54,6 +54,12 @@ class MessagesIT {
   }
 
   @Test
+  void findSaysThatItsDatesAreSwapped() {
+    assertThat(site.cli().run("find", "--since=2026-12-29", "--until=2026-12-28").ok().err())
+        .contains("--since is after --until");
+  }
+
+  @Test
   void findPrintsPagesUnderOneCursor() {
     var first =
         site.cli()

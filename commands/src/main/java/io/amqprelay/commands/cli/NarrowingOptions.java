@@ -32,8 +32,12 @@ final class NarrowingOptions {
   @Nullable String where;
 
   Selection applyTo(Selection selection) {
+    DateRange dates = DateRange.ofQuery(since, until, "--", Instant.now());
+    if (dates.start().isAfter(dates.end())) {
+      ResultPrinter.note("--since is after --until, so no time lies between them");
+    }
     return selection
-        .withDates(DateRange.ofQuery(since, until, "--", Instant.now()))
+        .withDates(dates)
         .withFilter(Filter.parse(filter, "--filter"))
         .withWhere(Where.parse(where, "--where"));
   }

@@ -58,7 +58,7 @@ abstract class RpcCommand extends Subcommand {
 
   private static RelaySettings settings(Installation installation) {
     try {
-      return installation.config().settings();
+      return installation.brokerSettings();
     } catch (CouchException | ConfigException e) {
       String message =
           e.getMessage()
