@@ -3,12 +3,14 @@ package io.amqprelay.e2e.erase;
 import static io.amqprelay.e2e.erase.MarkedDocuments.message;
 import static io.amqprelay.harness.JsonNodes.MAPPER;
 import static io.amqprelay.harness.JsonNodes.json;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.harness.Amqp.Message;
 import io.amqprelay.harness.Fixture;
+import io.amqprelay.harness.JsonNodes;
 import io.amqprelay.harness.ServerPair;
 import io.amqprelay.harness.Site;
 import io.amqprelay.harness.proxy.Answer;
@@ -20,7 +22,9 @@ import io.amqprelay.relay.server.Endpoint;
 import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.server.TlsTrust;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
@@ -83,6 +87,68 @@ class EraseIT {
     assertThat(site.cli().run("feeds", "--json-output").json().get("feeds"))
         .contains(json("{feed: 'user.bob', count: 1080}"));
     marked.assertInNoFile();
+  }
+
+  @Test
+  @Tag("slow")
+  void itReachesEachPeriodAndItsIndexWhileTheLeaderRuns() {
+    site.startRelay();
+    site.editConfig(
+        config -> config.set("retention", json("{'%s': {keep: '30d', period: '1d'}}", db)));
+    var lines = new StringBuilder();
+    for (int days : List.of(2, 4)) {
+      var time = Instant.now().minus(Duration.ofDays(days));
+      for (var it : List.of(message(marked.marker + days, marked.feed), message("m" + days, "b"))) {
+        lines.append(it.put("seq", time.toEpochMilli() * 1000).put("received", time.toString()));
+        lines.append('\n');
+      }
+    }
+    site.cli().runWithInput(lines.toString().getBytes(UTF_8), "import", "-").ok();
+    var periods =
+        JsonNodes.texts(site.couch().get(db + "-periods/periods").get("databases"), "")
+            .subList(0, 2);
+    var others = periods.stream().map(marked::others).toList();
+    for (var period : periods) {
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .until(() -> marked.files().stream().anyMatch(it -> it.contains(period + "-index.")));
+    }
+
+    var erased = site.cli().run("erase", "--feed", marked.feed, "--yes", "--json-output");
+
+    assertThat(erased.json().get("messages").asInt()).isEqualTo(2);
+    marked.assertInNoFile();
+    assertThat(periods)
+        .map(site.couch()::documents)
+        .isEqualTo(others)
+        .allMatch(it -> it.size() == 1);
+    assertThat(
+            JsonNodes.texts(site.cli().run("find", "--json-output").json().get("messages"), "/_id"))
+        .containsExactly("m2", "m4");
+  }
+
+  @Test
+  @Tag("slow")
+  void aMessageThatChangesJustBeforeItsPurgeIsErasedToo() {
+    site.couch().createDb(db);
+    marked.write(db, 1);
+    var changed = new AtomicBoolean();
+    try (var proxy = CouchProxy.to("127.0.0.1", servers.couchPort());
+        var watch =
+            proxy.script(
+                request -> {
+                  if (request.path().endsWith("/_purge") && !changed.getAndSet(true)) {
+                    site.couch().edit(db, marked.marker + 0, it -> it.put("seen", true));
+                  }
+                  return false;
+                },
+                Answer.error(500, "unused", "no request matches"))) {
+      erase(proxy.port(), marked.feed);
+    }
+
+    assertThat(changed).isTrue();
+    marked.assertInNoFile();
+    assertThat(site.couch().count(db)).isEqualTo(1);
   }
 
   /**
@@ -155,6 +221,7 @@ class EraseIT {
     assertThat(site.cli().run("erase", "--yes").exit()).isEqualTo(2);
     assertThat(site.cli().run("erase", "--yes", "--feed", marked.feed, "--filter", "").exit())
         .isEqualTo(2);
+    assertThat(site.cli().run("erase", "--yes", "--feed", "").err()).contains("empty value");
     assertThat(site.cli().run("erase", "--yes", "--feed", marked.feed, "--db", "typo").exit())
         .isEqualTo(1);
     var unjudged = site.cli().run("erase", "--yes", "--where", "body.who > 1");
@@ -170,6 +237,21 @@ class EraseIT {
       site.couch().delete(setting);
     }
     assertThat(site.couch().count(db)).isEqualTo(4);
+  }
+
+  @Test
+  void anUndeliveredEventBelongsToTheMessageDatabaseAlone() {
+    var other = site.name("other");
+    site.editConfig(config -> config.putArray("allowed-dbs").add(other));
+    List.of(db, other, rejected).forEach(site.couch()::createDb);
+    var event = message("undelivered-1", "sold").put("db", "").put("reason", "not delivered");
+    event.set("_attachments", json("{body: {data: 'e30='}}"));
+    site.couch().put(rejected + "/undelivered-1", event.without(List.of("feed", "format", "body")));
+
+    site.cli().run("erase", "--yes", "--feed", "sold", "--db", other).ok();
+
+    assertThat(site.couch().count(rejected)).isEqualTo(1);
+    assertThat(site.cli().run("erase", "--feed", "sold").ok().out()).contains("would erase 1 m");
   }
 
   /** CouchDB is cut off before each request that changes anything, in turn. */

@@ -77,12 +77,21 @@ final class EraseCommand extends Subcommand {
     return noteWhatIsLeft(json) ? 1 : 0;
   }
 
-  /** An unset shell variable must not widen what is erased. */
+  /**
+   * An unset shell variable must not change what is erased. Even an empty feed or id selects much:
+   * many publishers leave the routing key or the {@code correlation_id} empty.
+   */
   private Selection selection() {
     NarrowingOptions narrowing = options.narrowing;
-    if (Stream.of(narrowing.filter, narrowing.where, narrowing.since, narrowing.until)
+    if (Stream.of(
+            options.feeds.stream(),
+            options.patterns.stream(),
+            Stream.of(options.correlationId, options.messageId),
+            Stream.of(narrowing.filter, narrowing.where, narrowing.since, narrowing.until))
+        .flatMap(values -> values)
         .anyMatch(value -> value != null && value.isBlank())) {
-      throw new ConfigException("erase takes no empty --filter, --where, --since or --until");
+      throw new ConfigException(
+          "erase takes no option with an empty value; for an empty routing key, say --where \"routing_key == ''\"");
     }
     Selection selection = options.selection();
     if (selection.takesAnyFeed()

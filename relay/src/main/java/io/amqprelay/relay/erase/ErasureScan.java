@@ -65,10 +65,13 @@ final class ErasureScan {
     this.rule = rule;
   }
 
-  /** Hands over a finding for each document, some hundreds at a time. */
+  /**
+   * Hands over a finding for each document, some hundreds at a time. It reads once past the end: a
+   * purge misses a document that has changed since it was read, which is then listed again.
+   */
   void run(Consumer<List<Finding>> each) {
     String since = "0";
-    for (boolean more = true; more; ) {
+    for (int shortReads = 0; shortReads < 2; ) {
       List<Finding> findings = new ArrayList<>();
       String query =
           "/_changes?style=all_docs&include_docs=true&limit=%s&since=%s"
@@ -79,7 +82,7 @@ final class ErasureScan {
               .required("last_seq")
               .asText();
       each.accept(findings);
-      more = findings.size() == STEP;
+      shortReads = findings.size() < STEP ? shortReads + 1 : 0;
     }
   }
 

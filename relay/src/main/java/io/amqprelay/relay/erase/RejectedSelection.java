@@ -10,7 +10,6 @@ import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.document.Alterations;
 import io.amqprelay.relay.document.Conversion;
 import io.amqprelay.relay.document.ReceivedMessage;
-import io.amqprelay.relay.periods.Period;
 import io.amqprelay.relay.read.Feeds;
 import io.amqprelay.relay.read.Selection;
 import io.amqprelay.relay.write.Rejection;
@@ -22,14 +21,15 @@ import java.util.Optional;
  * Applies a selection to rejected messages. Each is judged as the document that it would have been,
  * in the feeds that its listener's templates give now, or else in that of its routing key.
  *
- * @param db only the messages that were meant for this name are selected, and undelivered events
+ * @param db only the messages that were meant for this name are selected. Undelivered events count
+ *     as meant for the message database, which has the events.
  */
 record RejectedSelection(Selection selection, String db, Database rejected, Config config) {
   Verdict judge(JsonNode document) {
     String meantFor = document.path("db").asText();
     if (!document.has("reason")
         || document.has("_deleted")
-        || !(meantFor.isEmpty() || meantFor.equals(db) || Period.ofDatabase(db, meantFor) != null)
+        || !db.equals(meantFor.isEmpty() ? config.settings().messageDb() : meantFor)
         || !selection.dates().cover(document)) {
       return Verdict.NO_MATCH;
     }
