@@ -71,7 +71,7 @@ public record Installation(
   }
 
   public RejectedMessages rejected(Config config) {
-    return new RejectedMessages(couch, config);
+    return new RejectedMessages(couch, periods, config);
   }
 
   /** The config as it is saved, or the defaults where no relay has run yet. */

@@ -20,7 +20,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** Reads the files in {@code resources/released}, and puts what they hold back on the servers. */
-final class ReleasedFixtures {
+public final class ReleasedFixtures {
   /** Starts the name of each database, listener and exchange in the fixtures. */
   static final String PREFIX = "released";
 
@@ -37,7 +37,7 @@ final class ReleasedFixtures {
     return Checkout.root().resolve("src/test/resources/released").resolve(name + ".json");
   }
 
-  static JsonNode read(String name) {
+  public static JsonNode read(String name) {
     return JsonNodes.parse(Unchecked.get(() -> Files.readString(file(name))));
   }
 
@@ -114,7 +114,7 @@ final class ReleasedFixtures {
   }
 
   /** Makes the database anew, and writes the documents under their recorded revisions. */
-  static void restore(PlainCouchClient couch, String db, JsonNode documents) {
+  public static void restore(PlainCouchClient couch, String db, JsonNode documents) {
     if (couch.exists(db)) {
       couch.delete(db);
     }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.e2e.released.ReleasedFixtures;
 import io.amqprelay.harness.Amqp;
 import io.amqprelay.harness.Checkout;
 import io.amqprelay.harness.Fixture;
@@ -68,37 +69,32 @@ class BackupIT {
   }
 
   @Test
-  void aPlainDatabaseMovesIntoPeriods() throws IOException {
+  void aReleasedDatabaseMovesIntoPeriodsButForWhatIsOlderThanKeep() throws IOException {
     String db = site.messageDb();
-    var plain =
-        Stream.of(20, 10)
-            .map(days -> Instant.now().minus(Duration.ofDays(days)))
-            .map(
-                time ->
-                    JsonNodes.json(
-                            "{_id: 'm%1$s', feed: 'f', seq: %1$s000, received: '%2$s'}",
-                            time.toEpochMilli(), time)
-                        .toString())
-            .toList();
-    site.cli().runWithInput(String.join("\n", plain).getBytes(UTF_8), "import", "-").ok();
+    ReleasedFixtures.restore(site.couch(), db, ReleasedFixtures.read("message-db"));
+    List<JsonNode> released = site.couch().documents(db);
+    Instant old = Instant.parse("2020-01-01T00:00:00Z");
+    site.couch()
+        .put(
+            db + "/old",
+            JsonNodes.json("{feed: 'f', seq: %d000, received: '%s'}", old.toEpochMilli(), old));
     site.couch().createDb(db + "-index");
-    var rule = JsonNodes.json("{'%s': {keep: '30d', period: '1d'}}", db);
+    long days = Duration.between(old, Instant.now()).toDays() - 1;
+    var rule = JsonNodes.json("{'%s': {keep: '%dd', period: '365d'}}", db, days);
     site.editConfig(config -> config.set("retention", rule));
 
     var moved = follow("Moving a database into periods");
 
-    assertThat(moved.err()).contains("stored 2 messages");
+    assertThat(moved.err())
+        .contains("stored 38 messages in " + db + "; left out as older than keep: 1");
     assertThat(site.couch().count(db)).isZero();
-    assertThat(
-            site.couch()
-                .get("_all_dbs")
-                .valueStream()
-                .map(JsonNode::asText)
-                .filter(name -> name.startsWith(db + "-2")))
-        .map(
-            period ->
-                ((ObjectNode) site.couch().documents(period).get(0)).without("_rev").toString())
-        .isEqualTo(plain);
+    assertThat(site.couch().documents(db + "-20261218t000000z-365d"))
+        .map(BackupIT::withoutRevision)
+        .isEqualTo(released.stream().map(BackupIT::withoutRevision).toList());
+  }
+
+  private static JsonNode withoutRevision(JsonNode document) {
+    return document.<ObjectNode>deepCopy().without("_rev");
   }
 
   private static Amqp.Message post(int n) {

@@ -18,7 +18,6 @@ import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.couch.Revisions;
-import io.amqprelay.relay.rejected.RejectedMessages;
 import io.amqprelay.relay.write.Rejection;
 import java.time.Duration;
 import java.time.Instant;
@@ -248,9 +247,7 @@ public final class DurableSubscriptions implements KeptSubscribers {
     Rejection rejection = Rejection.undelivered(delivery.toReceivedMessage(gateway), cause);
     Relay relay = gateway.relay();
     return calls.run(
-        () ->
-            new RejectedMessages(relay.installation().couch(), requireNonNull(relay.config()))
-                .add(rejection));
+        () -> relay.installation().rejected(requireNonNull(relay.config())).add(rejection));
   }
 
   private static String describe(Subscription subscription) {

@@ -199,6 +199,15 @@ public final class Feeds {
     return null;
   }
 
+  /**
+   * A page's message with the way to its attachments; null if it has been deleted since. Its id
+   * alone would not do: two periods can each hold a message with that id.
+   */
+  public @Nullable StoredMessage withAttachments(JsonNode message) {
+    Database db = databases.holding(message);
+    return db.read(message.path("_id").asText()) == null ? null : new StoredMessage(message, db);
+  }
+
   /** How many messages a feed has. */
   public long count(String feed) {
     return counts(new FeedWindow(feed, feed, 1)).getOrDefault(feed, 0L);

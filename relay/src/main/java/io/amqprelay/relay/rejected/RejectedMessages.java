@@ -10,9 +10,11 @@ import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.document.Alterations;
 import io.amqprelay.relay.document.BodyText;
 import io.amqprelay.relay.document.Conversion;
+import io.amqprelay.relay.periods.PeriodRegistry;
 import io.amqprelay.relay.read.StoredMessage;
 import io.amqprelay.relay.rejected.RetryOutcome.Kind;
 import io.amqprelay.relay.server.ServerException;
+import io.amqprelay.relay.write.DirectWrites;
 import io.amqprelay.relay.write.Rejection;
 import io.amqprelay.relay.write.SingleWrite;
 import java.nio.charset.Charset;
@@ -20,13 +22,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** An installation's rejected database. Thread-safe; its methods throw {@link CouchException}. */
 public final class RejectedMessages {
-  private final CouchClient couch;
+  private final PeriodRegistry periods;
   private final Config config;
   private final Database db;
+  private final Map<String, DirectWrites> writes = new ConcurrentHashMap<>();
 
   /**
    * Some rejected documents, in the order of their ids.
@@ -35,8 +39,8 @@ public final class RejectedMessages {
    */
   public record Page(List<JsonNode> documents, @Nullable String next) {}
 
-  public RejectedMessages(CouchClient couch, Config config) {
-    this.couch = couch;
+  public RejectedMessages(CouchClient couch, PeriodRegistry periods, Config config) {
+    this.periods = periods;
     this.config = config;
     db = couch.database(Rejection.databaseFor(config.settings().messageDb()));
   }
@@ -141,7 +145,7 @@ public final class RejectedMessages {
     } else if (conversion instanceof Conversion.Ready ready) {
       String target =
           command.map(now -> config.settings().database(now.db(), "db")).orElse(rejection.db());
-      refusal = SingleWrite.to(couch.database(target), ready.document());
+      refusal = store(target, new DirectWrites.Item(ready.document(), rejection.received().seq()));
     }
     if (refusal != null) {
       return new RetryOutcome(id, Kind.REJECTED, saveReason(document, refusal));
@@ -150,6 +154,22 @@ public final class RejectedMessages {
     return conversion instanceof Conversion.Filtered filtered
         ? new RetryOutcome(id, Kind.FILTERED, "the listener's " + filtered.key() + " drops it")
         : new RetryOutcome(id, Kind.STORED, null);
+  }
+
+  /** Returns why it is not stored; null once one of the databases under that name holds it. */
+  private @Nullable String store(String target, DirectWrites.Item item) {
+    DirectWrites.Result result =
+        writes
+            .computeIfAbsent(
+                target,
+                name -> new DirectWrites(periods.of(name), config.settings().retention().get(name)))
+            .store(List.of(item))
+            .get(0);
+    return switch (result.kind()) {
+      case STORED, EXISTS -> null;
+      case EXPIRED -> "it is older than the retention of " + target + " keeps";
+      case REFUSED -> result.reason();
+    };
   }
 
   /** Returns the reason, and with it why it is not saved, if CouchDB refuses that too. */

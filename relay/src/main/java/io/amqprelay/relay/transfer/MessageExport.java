@@ -48,7 +48,7 @@ public final class MessageExport {
       if (message.path("_attachments").isEmpty()) {
         out.write(fields(message));
       } else {
-        StoredMessage stored = pass.feeds().message(message.path("_id").asText());
+        StoredMessage stored = pass.feeds().withAttachments(message);
         if (stored == null) {
           return false;
         }

@@ -146,7 +146,7 @@ public final class Republisher {
     if (attachment.isMissingNode()) {
       return null;
     }
-    StoredMessage stored = pass.feeds().message(message.path("_id").asText());
+    StoredMessage stored = pass.feeds().withAttachments(message);
     if (stored == null) {
       throw new IOException("it was deleted meanwhile");
     }
