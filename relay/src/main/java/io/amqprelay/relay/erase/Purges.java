@@ -75,17 +75,11 @@ final class Purges {
    * least limit is 1.
    */
   void purgeNothing() {
-    ObjectNode request = Json.object();
-    for (String id : db.bulkWrites().probeIds()) {
-      request.putArray(id).add("1-" + "0".repeat(32));
-      if (request.size() == PER_REQUEST) {
-        send(request);
-        request = Json.object();
-      }
-    }
-    if (!request.isEmpty()) {
-      send(request);
-    }
+    List<String> noRevision = List.of("1-" + "0".repeat(32));
+    purge(
+        db.bulkWrites().probeIds().stream()
+            .map(id -> new ErasureScan.Finding(ErasureScan.Kind.OTHER, id, noRevision))
+            .toList());
   }
 
   /** CouchDB 3.3 answers 500 if one copy got the purge from another before it got the request. */
