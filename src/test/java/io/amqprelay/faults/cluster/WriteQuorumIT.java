@@ -53,6 +53,8 @@ class WriteQuorumIT {
         .during(Duration.ofSeconds(4))
         .until(() -> site.rpc().status(posts).get("backlog").asInt(), held -> held == 100);
     assertThat(http.get("/readyz").status()).isEqualTo(503);
+    assertThat(site.cli().run("feed", "post").err())
+        .contains(":" + cluster.port(COUCHDB, 3) + " answers, which cannot tell alone");
 
     cluster.wipe(COUCHDB, 3);
     cluster.start(COUCHDB, 1, 2, 3);

@@ -3,6 +3,7 @@ package io.amqprelay.relay.couch;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -183,8 +184,17 @@ final class CouchHttpClient {
         unreachable = e;
       }
     }
-    throw requireNonNull(
-        2 * withoutDatabase.size() == endpoint.nodes().size() ? missing : unreachable);
+    if (2 * withoutDatabase.size() == endpoint.nodes().size()) {
+      throw requireNonNull(missing);
+    }
+    CouchException last = requireNonNull(unreachable);
+    if (missing != null) {
+      String message =
+          "%s: only %s answers, which cannot tell alone that a database does not exist; start the other nodes"
+              .formatted(this, withoutDatabase.stream().map(String::valueOf).collect(joining(",")));
+      throw new CouchException(0, "", message, last.getCause());
+    }
+    throw last.getCause() instanceof IOException cause ? failure(cause) : last;
   }
 
   private void leave(Endpoint.Node node) {
@@ -218,7 +228,9 @@ final class CouchHttpClient {
       logins.accepted();
       return response;
     } catch (IOException e) {
-      throw failure(request.isAborted() ? new SocketTimeoutException("no answer in time") : e);
+      throw failure(
+          "CouchDB at " + node,
+          request.isAborted() ? new SocketTimeoutException("no answer in time") : e);
     }
   }
 
@@ -258,14 +270,18 @@ final class CouchHttpClient {
     }
   }
 
-  /** When one connection has failed, the idle ones are likely dead too. */
   CouchException failure(Exception cause) {
+    return failure(toString(), cause);
+  }
+
+  /** When one connection has failed, the idle ones are likely dead too. */
+  private CouchException failure(String server, Exception cause) {
     if (cause instanceof JsonProcessingException) {
-      return new CouchException(0, "", this + " answered with no JSON; check the URL", cause);
+      return new CouchException(0, "", server + " answered with no JSON; check the URL", cause);
     }
     answering = false;
     pool.closeIdleConnections(0, MILLISECONDS);
-    return new CouchException(0, "", ServerException.unreachable(toString(), cause), cause);
+    return new CouchException(0, "", ServerException.unreachable(server, cause), cause);
   }
 
   private CouchException refusal(int status, HttpResponse response) throws IOException {

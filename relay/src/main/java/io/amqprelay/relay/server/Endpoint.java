@@ -46,6 +46,9 @@ public record Endpoint(
               + "(?<nodes>%1$s(?:\\s*,\\s*%1$s)*)".formatted(NODE)
               + "(?<path>/[^?#@]*)?(?:\\?(?<query>[\\w.-]+=[^#]*|[^#@]*))?(?:#[^@]*)?");
 
+  /** As in {@code a:5984/,b:5984/}. */
+  private static final Pattern NODE_IN_PATH = Pattern.compile(",\\s*[\\w.-]+:\\d{1,5}(?:/|,|$)");
+
   /** One machine of a server. */
   public record Node(String host, int port) {
     @Override
@@ -65,13 +68,13 @@ public record Endpoint(
   /**
    * Reads {@code scheme://user:password@host:port/path?query}; an "s" after the scheme means TLS,
    * and no scheme means none. Several nodes are {@code host:port,host:port}, or whole URLs joined
-   * by commas or semicolons.
+   * by commas, semicolons or spaces.
    *
    * @param source the option that gave the URL, for errors
    */
   public static Endpoint parse(String url, String source, String scheme, int port, int tlsPort) {
     List<Endpoint> each =
-        Stream.of(url.split("[,;]\\s*(?=\\w+://)", -1))
+        Stream.of(url.strip().split("[,;\\s]\\s*(?=\\w+://)", -1))
             .map(one -> parseOne(one, source, scheme, port, tlsPort))
             .toList();
     Endpoint first = each.get(0);
@@ -98,6 +101,9 @@ public record Endpoint(
     if (!parts.matches() || !parts.group("scheme").matches("(?i)" + scheme + "s?")) {
       throw malformed(source, scheme);
     }
+    if (NODE_IN_PATH.matcher(requireNonNullElse(parts.group("path"), "")).find()) {
+      throw malformed(source, scheme);
+    }
     boolean tls = parts.group("scheme").length() > scheme.length();
     List<Node> nodes = nodes(parts.group("nodes"), source, scheme, tls ? tlsPort : port);
     try {
@@ -119,7 +125,7 @@ public record Endpoint(
   private static ConfigException malformed(String source, String scheme) {
     return new ConfigException(
         source,
-        "write %1$s://host:port/path or %1$ss://..., with any user:password@ before the host, and an IPv6 address in brackets"
+        "write %1$s://host:port/path or %1$ss://..., with any user:password@ before the host, and an IPv6 address in brackets; several nodes are %1$s://a:port,b:port/path"
             .formatted(scheme));
   }
 

@@ -95,7 +95,7 @@ public final class Declaration {
             .formatted(
                 queue,
                 spec.queue().mayBeReplicated()
-                    ? "with queue-type set to quorum in the config document, new queues are replicated"
+                    ? "with queue-type set to quorum in the config document, new queues are replicated, and --queue NAME moves a listener to a new one"
                     : "only a durable queue that is not exclusive, auto-delete or named by the broker can be replicated"));
   }
 

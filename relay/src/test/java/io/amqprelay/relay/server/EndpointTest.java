@@ -49,6 +49,7 @@ class EndpointTest {
   @ValueSource(
       strings = {
         "amqp://jo:a,b@a,b:1,[::1]:2/v",
+        " amqp://jo:a,b@a/v amqp://jo:a,b@b:1/v\namqp://[::1]:2/v",
         "amqp://jo:a,b@a:5672, b:1, [::1]:2/v/",
         "amqp://jo:a,b@a/v,amqp://jo:a,b@b:1/v, AMQP://[::1]:2/v",
         "amqp://jo:a,b@a/v?heartbeat=9;amqp://b:1/v;amqp://[::1]:2/v?heartbeat=9",
@@ -85,6 +86,7 @@ class EndpointTest {
         "amqp://u:hunter2%@rabbit",
         "amqp://u:hunter2@a,b:0",
         "amqp://u:hunter2@a,",
+        "amqp://u:hunter2@a:1/,b:2/",
         "amqp://u:hunter2@a,amqps://u:hunter2@b",
         "amqp://u:hunter2@a/x,amqp://u:hunter2@b/y",
         "amqp://u:other@a,amqp://u:hunter2@b",
