@@ -41,7 +41,8 @@ class BackupIT {
     relay.terminate();
     Stream.of(site.configDb(), site.messageDb(), site.messageDb() + "-index")
         .forEach(db -> site.couch().send("DELETE", db, new byte[0]));
-    assertThat(follow("Restore").err()).contains("stored 3 messages in " + site.messageDb());
+    assertThat(follow("Restore").err())
+        .contains("stored 3 messages in " + site.messageDb(), "created the database");
     assertThat(site.awaitFeed("user.alice", 3)).isEqualTo(before);
 
     follow("Append-only");

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.amqprelay.config.Config;
 import io.amqprelay.config.DatabaseName;
 import io.amqprelay.relay.Installation;
+import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.transfer.MessageImport;
 import io.amqprelay.relay.write.DirectWrites.Result;
 import java.util.EnumMap;
@@ -37,6 +38,8 @@ final class ImportCommand extends Subcommand {
     Config config = installation.savedConfig();
     String name = requireNonNullElse(database.db, config.settings().messageDb());
     DatabaseName.check(name, "--db");
+    Database plain = installation.couch().database(name);
+    boolean existed = plain.exists();
     try (TerminalProgress progress = new TerminalProgress("read")) {
       MessageImport lines =
           new MessageImport(
@@ -53,6 +56,8 @@ final class ImportCommand extends Subcommand {
       }
       if (counts.isEmpty()) {
         progress.note("the file is empty");
+      } else if (!existed && plain.exists()) {
+        progress.note("created the database " + name);
       }
     }
     return counts.containsKey(Result.Kind.REFUSED) ? 1 : 0;

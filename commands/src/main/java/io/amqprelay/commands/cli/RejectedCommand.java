@@ -95,7 +95,7 @@ final class RejectedCommand extends Subcommand {
 
   private static <T> T found(@Nullable T message, String id) {
     if (message == null) {
-      throw new ServerException("no rejected message has the id " + id);
+      throw new ServerException("no rejected message has the id " + id + "; nothing was changed");
     }
     return message;
   }

@@ -135,7 +135,7 @@ public final class Erasure {
     }
     if (purges.areUnfinished()) {
       purges.begin();
-      Indexer.discardIndex(db);
+      Indexer.dropIndexIfAny(db);
       ViewFiles views = new ViewFiles(db.name(), admin, copies);
       report.searchDesigns = views.searchDesigns();
       new FileRewrite(db.name(), admin, copies, purges, views).run(progress.step());

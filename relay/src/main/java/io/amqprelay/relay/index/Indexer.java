@@ -89,18 +89,12 @@ public final class Indexer {
     }
   }
 
-  private IndexSchedule schedule(String name) {
-    return new IndexSchedule(couch.database(name).onQueryConnections(), recent);
-  }
-
-  /** Deletes a database's index, if it has one. The leader then builds it again. */
-  public static void discardIndex(Database messages) {
-    IndexDatabase index = new IndexDatabase(messages);
+  /** Like {@link #dropIndexOf}, but passes over somebody's database that only has the name. */
+  public static void dropIndexIfAny(Database messages) {
     try {
-      index.drop();
+      dropIndexOf(messages);
     } catch (ConfigException holdsOtherDocuments) {
-      // With no head it is somebody's own database, which only has the name of an index.
-      if (index.head() != null) {
+      if (new IndexDatabase(messages).head() != null) {
         throw holdsOtherDocuments;
       }
     } catch (CouchException e) {
@@ -108,6 +102,10 @@ public final class Indexer {
         throw e;
       }
     }
+  }
+
+  private IndexSchedule schedule(String name) {
+    return new IndexSchedule(couch.database(name).onQueryConnections(), recent);
   }
 
   /** Where the writers note what they have written. */
