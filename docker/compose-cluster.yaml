@@ -20,7 +20,7 @@ x-rabbitmq: &rabbitmq
 
 x-couchdb-environment: &couchdb-environment
   COUCHDB_ERLANG_COOKIE: for-development-only
-  ERL_FLAGS: +sbwt none +sbwtdcpu none +sbwtdio none
+  ERL_FLAGS: +sbwt none +sbwtdcpu none +sbwtdio none -kernel net_ticktime 10
 
 x-couchdb: &couchdb
   image: couchdb:3.5

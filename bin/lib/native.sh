@@ -72,7 +72,7 @@ start_couchdb() {
   {
     sed "s/^-name .*/-name $(erlang_name "$node")/" "$couchdb/etc/vm.args"
     echo
-    echo "-start_epmd false $no_busy_wait"
+    echo "-start_epmd false $no_busy_wait ${COUCHDB_EXTRA_VM_ARGS:-}"
     # A single node needs no Erlang distribution, so it opens no port for it.
     $cluster || echo "-dist_listen false"
   } >"$dir/vm.args"

@@ -26,6 +26,9 @@ final class ClusterRun implements AutoCloseable {
   /** As docs/clusters.md advises. By default RabbitMQ waits a minute for a silent node. */
   static final String RABBITMQ_CONF = "net_ticktime = 10";
 
+  /** The same for CouchDB. */
+  static final String COUCHDB_VM_ARGS = "-kernel net_ticktime 10";
+
   /**
    * The ledger reads no view, and three nodes that built the feed view would take most of the
    * processor. So that view is lazy too.

@@ -146,7 +146,9 @@ public final class Ledger implements Callable<Integer> {
     Path log = logs().resolve("cluster-" + seed + ".log");
     try (ProgressLine progress = new ProgressLine()) {
       progress.show("starting three nodes each of RabbitMQ and CouchDB");
-      try (Cluster servers = Cluster.start(ClusterRun.RABBITMQ_CONF, ClusterRun.COUCHDB_INI);
+      try (Cluster servers =
+              Cluster.start(
+                  ClusterRun.RABBITMQ_CONF, ClusterRun.COUCHDB_INI, ClusterRun.COUCHDB_VM_ARGS);
           Site site = new Site(servers);
           PeriodArchive archive = archive(site, retention);
           RunLog output = new RunLog(progress, site, log);

@@ -190,7 +190,7 @@ final class CouchHttpClient {
     CouchException last = requireNonNull(unreachable);
     if (missing != null) {
       String message =
-          "%s: only %s answers, which cannot tell alone that a database does not exist; start the other nodes"
+          "%s: only %s answers, which cannot tell alone that a database does not exist; the other nodes cannot be reached"
               .formatted(this, withoutDatabase.stream().map(String::valueOf).collect(joining(",")));
       throw new CouchException(0, "", message, last.getCause());
     }
