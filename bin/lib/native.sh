@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # The servers as plain processes, installed from conda-forge. Sourced by bin/servers, which sets $state,
 # $cluster and $oldest_compose.
-# RABBITMQ_EXTRA_CONF and COUCHDB_EXTRA_INI hold further lines for their configuration files.
+# RABBITMQ_EXTRA_CONF, COUCHDB_EXTRA_INI and COUCHDB_EXTRA_VM_ARGS add to their configuration files.
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/amqp-relay
 rabbitmq_home=$cache/rabbitmq-server-$RABBITMQ_VERSION
