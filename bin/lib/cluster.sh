@@ -37,6 +37,8 @@ note_wipe() {
 # Erlang that defines Await(Condition), and Coordinates(Peer, Node): whether Node is a member of the
 # streams' coordinator, or "unstarted" before the first stream. Left alone, the coordinator would
 # follow a change of the cluster only after up to 30 s.
+# Failures(Results) leaves out the quorum queues that have no leader, whose members cannot change.
+# RabbitMQ can leave such a queue behind when a node fails during its deletion.
 erlang_helpers='
   Await = fun(Condition) ->
     true = lists:any(fun(_) -> Condition() orelse timer:sleep(100) =/= ok end, lists:seq(1, 300))
@@ -48,6 +50,13 @@ erlang_helpers='
         ra:cast_aux_command(Leader, maybe_resize_coordinator_cluster),
         lists:keymember(Node, 2, Members)
     end
+  end,
+  Failures = fun(Results) ->
+    [Failed || {Name, {error, _, _}} = Failed <- Results,
+               {ok, Queue} <- [rabbit_amqqueue:lookup(Name)],
+               {Member, _} <- [amqqueue:get_pid(Queue)],
+               lists:any(fun(Peer) -> element(1, ra:members({Member, Peer}, 5000)) == ok end,
+                         rabbit_nodes:list_running())]
   end,'
 
 # A Raft member must not come back without its log, so the others first forget a wiped node.
@@ -61,7 +70,7 @@ before_start() {
   retry "remove $1 from its cluster" rabbitmq_tool "$(first_running rabbitmq)" rabbitmqctl eval "$erlang_helpers
     Node = '$(erlang_name "$1")',
     [ok = rabbit_db_cluster:forget_member(Node, false) || lists:member(Node, rabbit_nodes:list_members())],
-    [] = [Failed || {_, {error, _, _}} = Failed <- rabbit_quorum_queue:shrink_all(Node)],
+    [] = Failures(rabbit_quorum_queue:shrink_all(Node)),
     rabbit_stream_queue:delete_all_replicas(Node),
     Await(fun() -> Coordinates(node(), Node) =/= true end)."
 }
@@ -79,7 +88,7 @@ join_rabbitmq() {
     retry "give $1 its replicas" rabbitmq_tool "$1" rabbitmqctl eval "$erlang_helpers"'
       [Peer, _] = rabbit_nodes:list_members() -- [node()],
       Await(fun() -> Coordinates(Peer, node()) =/= false end),
-      [] = [Failed || {_, {error, _, _}} = Failed <- rabbit_quorum_queue:grow(node(), <<".*">>, <<".*">>, all)],
+      [] = Failures(rabbit_quorum_queue:grow(node(), <<".*">>, <<".*">>, all)),
       [ok = rabbit_stream_queue:add_replica(VHost, Name, node())
        || Stream <- rabbit_amqqueue:list_by_type(rabbit_stream_queue),
           {resource, VHost, queue, Name} <- [amqqueue:get_name(Stream)],
