@@ -37,7 +37,7 @@ note_wipe() {
 # Erlang that defines Await(Condition), and Coordinates(Peer, Node): whether Node is a member of the
 # streams' coordinator, or "unstarted" before the first stream. Left alone, the coordinator would
 # follow a change of the cluster only after up to 30 s.
-# Failures(Results) leaves out the quorum queues that have no leader, whose members cannot change.
+# Failures(Results) leaves out the quorum queues without a majority, whose members cannot change.
 # RabbitMQ can leave such a queue behind when a node fails during its deletion.
 erlang_helpers='
   Await = fun(Condition) ->
@@ -55,8 +55,8 @@ erlang_helpers='
     [Failed || {Name, {error, _, _}} = Failed <- Results,
                {ok, Queue} <- [rabbit_amqqueue:lookup(Name)],
                {Member, _} <- [amqqueue:get_pid(Queue)],
-               lists:any(fun(Peer) -> element(1, ra:members({Member, Peer}, 5000)) == ok end,
-                         rabbit_nodes:list_running())]
+               length([Peer || Peer <- rabbit_nodes:list_running(),
+                               {ok, _, _} <- [ra:members({Member, Peer}, 5000)]]) >= 2]
   end,'
 
 # A Raft member must not come back without its log, so the others first forget a wiped node.
