@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.amqprelay.config.Config;
 import io.amqprelay.config.DatabaseName;
 import io.amqprelay.relay.Installation;
-import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.retention.MessageDatabases;
 import io.amqprelay.relay.transfer.MessageImport;
 import io.amqprelay.relay.write.DirectWrites.Result;
 import java.util.EnumMap;
@@ -38,13 +38,11 @@ final class ImportCommand extends Subcommand {
     Config config = installation.savedConfig();
     String name = requireNonNullElse(database.db, config.settings().messageDb());
     DatabaseName.check(name, "--db");
-    Database plain = installation.couch().database(name);
-    boolean existed = plain.exists();
+    MessageDatabases databases = installation.databases(config, name);
+    boolean existed = databases.plainExists();
     try (TerminalProgress progress = new TerminalProgress("read")) {
       MessageImport lines =
-          new MessageImport(
-              installation.databases(config, name)::store,
-              (line, result) -> count(line, result, progress));
+          new MessageImport(databases::store, (line, result) -> count(line, result, progress));
       try {
         if (!InputFile.stream(file, "FILE", lines::run)) {
           progress.note("gave up after too many bad lines");
@@ -56,7 +54,7 @@ final class ImportCommand extends Subcommand {
       }
       if (counts.isEmpty()) {
         progress.note("the file is empty");
-      } else if (!existed && plain.exists()) {
+      } else if (!existed && databases.plainExists()) {
         progress.note("created the database " + name);
       }
     }

@@ -45,6 +45,10 @@ public final class MessageDatabases {
         .toList();
   }
 
+  public boolean plainExists() {
+    return periods.plain().exists();
+  }
+
   /** The name, size and expiry of each of {@link #all}. */
   public List<ObjectNode> describe() {
     PeriodList list = listed();
