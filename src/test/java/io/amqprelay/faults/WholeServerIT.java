@@ -7,6 +7,7 @@ import static org.assertj.core.api.InstanceOfAssertFactories.STRING;
 import static org.awaitility.Awaitility.await;
 
 import com.rabbitmq.client.AMQP.BasicProperties;
+import io.amqprelay.harness.Amqp;
 import io.amqprelay.harness.Amqp.Message;
 import io.amqprelay.harness.JsonNodes;
 import io.amqprelay.harness.Program;
@@ -40,6 +41,14 @@ class WholeServerIT extends BehindProxies {
   @BeforeAll
   static void startServers() {
     servers = ServerPair.start("", "[couchdb]\nmax_document_size = 10000");
+    // RabbitMQ 4.2.5 can lose its stream coordinator, and so every stream, if it is killed within a
+    // second of creating its very first stream. A clean stop saves the coordinator.
+    try (Amqp amqp = servers.newAmqpClient()) {
+      Map<String, Object> stream = Map.of("x-queue-type", "stream");
+      amqp.onChannel(channel -> channel.queueDeclare("first", true, false, false, stream));
+    }
+    servers.rabbitmqctl("stop_app");
+    servers.rabbitmqctl("start_app");
   }
 
   @ParameterizedTest
