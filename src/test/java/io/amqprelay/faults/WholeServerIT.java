@@ -7,7 +7,6 @@ import static org.assertj.core.api.InstanceOfAssertFactories.STRING;
 import static org.awaitility.Awaitility.await;
 
 import com.rabbitmq.client.AMQP.BasicProperties;
-import io.amqprelay.harness.Amqp;
 import io.amqprelay.harness.Amqp.Message;
 import io.amqprelay.harness.JsonNodes;
 import io.amqprelay.harness.Program;
@@ -41,27 +40,25 @@ class WholeServerIT extends BehindProxies {
   @BeforeAll
   static void startServers() {
     servers = ServerPair.start("", "[couchdb]\nmax_document_size = 10000");
-    // RabbitMQ 4.2.5 can lose its stream coordinator, and so every stream, if it is killed within a
-    // second of creating its very first stream. A clean stop saves the coordinator.
-    try (Amqp amqp = servers.newAmqpClient()) {
-      Map<String, Object> stream = Map.of("x-queue-type", "stream");
-      amqp.onChannel(channel -> channel.queueDeclare("first", true, false, false, stream));
-    }
-    servers.rabbitmqctl("stop_app");
-    servers.rabbitmqctl("start_app");
   }
 
   @ParameterizedTest
   @EnumSource
   void aKilledServerLosesNothingAndTheRelayResumesByItself(Server server) {
-    var relay = site.startRelay();
+    var first = site.startRelay();
     var kinds = Stream.of("classic", "quorum", "stream").map(this::owned).toList();
+    first.terminate();
+    // Killed within a second or so of creating a queue or a stream, RabbitMQ 4.2.5 may come back
+    // unable to read or write it. A clean stop saves them.
+    servers.rabbitmqctl("stop_app");
+    servers.rabbitmqctl("start_app");
+    var relay = site.startRelay();
+    awaitTakingMessages(kinds);
     kinds.forEach(posts -> posts.sendWithIds(1_000));
     servers.kill(server);
     Logs.awaitMatch(relay, server == Server.COUCHDB ? "WARN.*CouchDB" : "WARN.*(RabbitMQ|broker)");
     servers.startAgain(server);
-    // The broker listens a moment before its quorum queues and streams take messages.
-    await().ignoreExceptions().untilAsserted(() -> kinds.forEach(WholeServerIT::probe));
+    awaitTakingMessages(kinds);
     kinds.forEach(posts -> posts.sendWithIds(10));
     kinds.forEach(posts -> posts.awaitLast(RECOVERY));
     kinds.forEach(Posts::awaitOnce);
@@ -129,8 +126,10 @@ class WholeServerIT extends BehindProxies {
     return listen(type, json("{arguments: {'x-queue-type': '%s'}}", type));
   }
 
-  private static void probe(Posts posts) {
-    posts.sendAlso(Message.of("probe", "anybody there?"));
+  /** The broker listens a moment before its quorum queues and streams take messages. */
+  private static void awaitTakingMessages(List<Posts> queues) {
+    var probe = Message.of("probe", "anybody there?");
+    await().ignoreExceptions().untilAsserted(() -> queues.forEach(it -> it.sendAlso(probe)));
   }
 
   /**
