@@ -51,11 +51,8 @@ final class SelectionCheck {
     launch();
     relays.keySet().forEach(Http::awaitReady);
     exchange = site.name("posts");
-    site.rpc()
-        .add(
-            Site.spec(exchange)
-                .set("command", json("{feed: ['${routing_key}', 'tag.${body.tag}']}")));
-    var queue = site.rpc().status(exchange).get("queue").asText();
+    var command = json("{feed: ['${routing_key}', 'tag.${body.tag}']}");
+    var queue = site.rpc().add(Site.spec(exchange).set("command", command)).get("queue").asText();
     await().atMost(PATIENCE).until(() -> site.amqp().consumers(queue) == 2);
   }
 
