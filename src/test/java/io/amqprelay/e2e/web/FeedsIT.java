@@ -77,7 +77,7 @@ class FeedsIT {
     "/feeds/counted?limit=1001, limit",
     "/feeds/counted?limit=ten, limit",
     "/feeds/counted?before=nonsense, before",
-    "/feeds/counted?since=yesterday, since",
+    "/feeds/counted?since=lately, since",
     "/feeds/counted?until=2026-02-30, until",
     "/feeds/counted?filter=a%5B, filter",
     "/feeds/counted?filter=a&b, b",

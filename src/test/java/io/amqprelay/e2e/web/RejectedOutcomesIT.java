@@ -45,7 +45,8 @@ class RejectedOutcomesIT {
     site.amqp().publish(id, word, "{\"n\": 2}");
     site.amqp().publish(id, word, LONG_TEXT);
     site.amqp().publish(id, new Amqp.Message(word, Amqp.PERSISTENT, new byte[] {-1, 0}));
-    var all = await().until(() -> http.get("/rejected").json(), it -> it.get("total").asInt() == 4);
+    var all =
+        await().until(() -> http.get("/rejected").json(), it -> it.get("rejected").size() == 4);
     spec.putObject("command").put("filter", "n=1");
     site.rpc().add(spec);
     return texts(all.get("rejected"), "/_id");
