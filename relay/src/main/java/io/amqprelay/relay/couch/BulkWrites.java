@@ -150,8 +150,11 @@ public final class BulkWrites {
 
   /** Those of the ids whose documents it holds, as surely as a conflict in a write would show. */
   public Set<String> held(List<String> ids, Duration timeout) {
+    if (!isReplicated()) {
+      return existing(withAnyRevision(ids, timeout), timeout);
+    }
     Set<String> found = existing(ids, timeout);
-    if (found.isEmpty() || !isReplicated()) {
+    if (found.isEmpty()) {
       return found;
     }
     QuorumProbes fresh = probes().withNewIds();
@@ -177,7 +180,24 @@ public final class BulkWrites {
     return ids.stream().filter(found::contains).collect(Collectors.toSet());
   }
 
+  /**
+   * Those that a single copy has, deleted or not; about ten times as fast as {@link #existing}.
+   * Asked for a later revision than any, CouchDB names the ones it has as possible ancestors.
+   */
+  private List<String> withAnyRevision(List<String> ids, Duration timeout) {
+    ObjectNode body = Json.object();
+    ids.forEach(id -> body.putArray(id).add("999999999-0"));
+    HttpEntity entity = new ByteArrayEntity(Json.bytes(body), ContentType.APPLICATION_JSON);
+    JsonNode answer = http.json(http.upload(path + "_revs_diff", entity, timeout));
+    return ids.stream()
+        .filter(id -> !answer.has(id) || answer.path(id).has("possible_ancestors"))
+        .toList();
+  }
+
   private Set<String> existing(List<String> ids, Duration timeout) {
+    if (ids.isEmpty()) {
+      return Set.of();
+    }
     ObjectNode body = Json.object();
     ids.forEach(body.putArray("keys")::add);
     HttpEntity keys = new ByteArrayEntity(Json.bytes(body), ContentType.APPLICATION_JSON);
