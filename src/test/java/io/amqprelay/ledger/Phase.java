@@ -98,7 +98,7 @@ final class Phase implements AutoCloseable {
 
   private void hit(Step step, int burst) {
     for (int tries = 0; tries < TRIES_TO_HIT; tries++) {
-      faults.add(inject(step, nodes.get(step.relay() % nodes.size()), burst));
+      faults.add(inject(step, nodes.get(step.relay() % nodes.size()), tries == 0 ? burst : BURST));
       if (last().inFlight() > 0) {
         return;
       }
