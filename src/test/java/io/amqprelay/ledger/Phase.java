@@ -97,8 +97,11 @@ final class Phase implements AutoCloseable {
   }
 
   private void hit(Step step, int burst) {
+    ProxiedRelay node = nodes.get(step.relay() % nodes.size());
+    boolean onWayToCouchDb =
+        step.type() == FaultType.CUT_COUCHDB || step.type() == FaultType.STALL_COUCHDB;
     for (int tries = 0; tries < TRIES_TO_HIT; tries++) {
-      faults.add(inject(step, nodes.get(step.relay() % nodes.size()), tries == 0 ? burst : BURST));
+      faults.add(inject(step, node, tries == 0 ? burst : BURST, tries >= 2 && !onWayToCouchDb));
       if (last().inFlight() > 0) {
         return;
       }
@@ -106,8 +109,13 @@ final class Phase implements AutoCloseable {
     problems.add("\"" + step.type() + "\" never hit a message in flight");
   }
 
-  private InjectedFault inject(Step step, ProxiedRelay node, int burst) {
-    double point = publisher.asked() + step.point() * burst / 2;
+  /**
+   * A relay that keeps up with the publisher may ack all that it holds before a fault takes effect.
+   * {@code delayWrites} prevents that.
+   */
+  private InjectedFault inject(Step step, ProxiedRelay node, int burst, boolean delayWrites) {
+    double point = delayWrites ? 0 : publisher.asked() + step.point() * burst / 2;
+    Fault delay = delayWrites ? node.inject(FaultType.STALL_COUCHDB) : () -> {};
     publisher.publish(burst);
     await(
         "messages in flight",
@@ -119,6 +127,7 @@ final class Phase implements AutoCloseable {
     long injected = System.nanoTime();
     try (Fault fault = node.inject(step.type())) {
       inFlight.retainAll(unackedOn(connections));
+      delay.close();
       Unchecked.run(() -> Thread.sleep(step.length().toMillis()));
     }
     long ended = System.nanoTime();
