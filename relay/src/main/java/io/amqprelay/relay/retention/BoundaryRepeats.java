@@ -1,11 +1,13 @@
 package io.amqprelay.relay.retention;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
+import io.amqprelay.relay.couch.NewDocument;
 import io.amqprelay.relay.document.DocumentIds;
 import io.amqprelay.relay.periods.Period;
 import io.amqprelay.relay.periods.PeriodList;
@@ -13,10 +15,12 @@ import io.amqprelay.relay.periods.Periods;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import java.util.Set;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -93,7 +97,13 @@ final class BoundaryRepeats {
     List<String> ids = lastWritten(db);
     for (Database other : others) {
       if (!ids.isEmpty() && !other.name().equals(db.name())) {
-        other.bulkWrites().held(ids, TIMEOUT).forEach(id -> deleteLater(id, db, other, list));
+        Set<String> inBoth = other.bulkWrites().held(ids, TIMEOUT);
+        if (!inBoth.isEmpty()) {
+          Map<String, JsonNode> here = summaries(db, inBoth);
+          Map<String, JsonNode> there = summaries(other, inBoth);
+          delete(repeats(there, here, list), other, db);
+          delete(repeats(here, there, list), db, other);
+        }
       }
     }
     Duration pause = last == null || changed ? BETWEEN_ROUNDS : last.pause.multipliedBy(4);
@@ -116,16 +126,17 @@ final class BoundaryRepeats {
     return ids;
   }
 
-  private static void deleteLater(String id, Database one, Database other, PeriodList list) {
-    JsonNode inOne = revision(one, id);
-    JsonNode inOther = revision(other, id);
-    if (inOne == null || inOther == null) {
-      return;
-    } else if (isRepeat(inOther, inOne, list, Instant.now())) {
-      delete(inOther, other, inOne, one);
-    } else if (isRepeat(inOne, inOther, list, Instant.now())) {
-      delete(inOne, one, inOther, other);
-    }
+  private static List<JsonNode> repeats(
+      Map<String, JsonNode> copies, Map<String, JsonNode> firsts, PeriodList list) {
+    Instant now = Instant.now();
+    return copies.entrySet().stream()
+        .filter(
+            it -> {
+              JsonNode first = firsts.get(it.getKey());
+              return first != null && isRepeat(it.getValue(), first, list, now);
+            })
+        .map(Map.Entry::getValue)
+        .toList();
   }
 
   /** Whether {@code copy} may go since {@code first}, of the same id, stays. Never an edit. */
@@ -139,34 +150,67 @@ final class BoundaryRepeats {
         && list.shows(first.path("seq").asLong(), now);
   }
 
-  private static void delete(JsonNode copy, Database from, JsonNode first, Database kept) {
-    try {
-      // The first may be on one node only, while the copy is what an acked write left on a quorum.
-      if (kept.isReplicated()) {
-        kept.bulkWrites().replicate(first);
-      }
-      from.delete(copy);
-      log.debug("deleted {} from {}, since {} has it", copy.path("_id"), from.name(), kept.name());
-    } catch (CouchException e) {
-      if (e.isDenied()) {
-        log.warn("{} forbids deleting a repeat, so it stays: {}", from.name(), e.reason());
-      } else if (!e.isConflict()) {
-        throw e;
+  private static void delete(List<JsonNode> copies, Database from, Database kept) {
+    List<NewDocument> deletions = new ArrayList<>();
+    for (JsonNode copy : copies) {
+      if (!kept.isReplicated() || giveToQuorum(kept, copy.path("_id").asText())) {
+        ObjectNode deletion = copy.<ObjectNode>deepCopy().retain("_id", "_rev");
+        deletions.add(NewDocument.of(deletion.put("_deleted", true), Map.of()));
       }
     }
+    if (deletions.isEmpty()) {
+      return;
+    }
+    from.bulkWrites().write(deletions, TIMEOUT).rows().stream()
+        .filter(row -> row.has("error") && !row.path("error").asText().equals("conflict"))
+        .findFirst()
+        .ifPresent(
+            row ->
+                log.warn(
+                    "{} refuses to delete a repeat, so it stays: {}",
+                    from.name(),
+                    CouchException.reasonIn(row)));
   }
 
-  /** The winning revision with its history, as replication takes it. */
-  private static @Nullable JsonNode revision(Database db, String id) {
-    ObjectNode body = Json.object();
-    body.putArray("docs").addObject().put("id", id);
+  /**
+   * The first may be on one node only, while the copy is what an acked write left on a quorum.
+   * Returns false if the first is gone.
+   */
+  private static boolean giveToQuorum(Database db, String id) {
     List<JsonNode> found = new ArrayList<>();
-    db.queries().query("_bulk_get", Map.of("revs", "true"), body, found::add);
-    return found.stream()
-        .flatMap(result -> result.path("docs").valueStream())
-        .map(it -> it.path("ok"))
-        .filter(it -> it.isObject() && !it.has("_deleted"))
-        .findFirst()
-        .orElse(null);
+    read(db, List.of(id), found::add);
+    found.forEach(db.bulkWrites()::replicate);
+    return !found.isEmpty();
+  }
+
+  /** What {@link #isRepeat} reads of each document, by id. */
+  private static Map<String, JsonNode> summaries(Database db, Collection<String> ids) {
+    Map<String, JsonNode> found = new HashMap<>();
+    read(
+        db,
+        ids,
+        it ->
+            found.putIfAbsent(
+                it.path("_id").asText(), it.retain("_id", "_rev", "seq", "listener")));
+    return found;
+  }
+
+  /** The revisions that are not deleted, with their history, as replication takes them. */
+  private static void read(Database db, Collection<String> ids, Consumer<ObjectNode> each) {
+    ObjectNode body = Json.object();
+    ArrayNode wanted = body.putArray("docs");
+    ids.forEach(id -> wanted.addObject().put("id", id));
+    db.queries()
+        .query(
+            "_bulk_get",
+            Map.of("revs", "true"),
+            body,
+            result -> {
+              for (JsonNode row : result.path("docs")) {
+                if (row.path("ok") instanceof ObjectNode revision && !revision.has("_deleted")) {
+                  each.accept(revision);
+                }
+              }
+            });
   }
 }
