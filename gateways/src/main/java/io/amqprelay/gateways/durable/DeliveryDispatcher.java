@@ -78,13 +78,12 @@ public record DeliveryDispatcher(
           .disable(delivery.subscription(), GatewayErrors.oneLine(disable.reason()))
           .thenCompose(saved -> settle(delivery, Outcome.skipped()));
     }
-    gateway
-        .counters()
-        .add(
-            requireNonNull(outcome) instanceof Outcome.Skipped
-                ? "skipped"
-                : GatewayCounters.DELIVERED,
-            1);
+    if (requireNonNull(outcome) instanceof Outcome.Skipped) {
+      gateway.counters().add("skipped", 1);
+    } else {
+      gateway.counters().add(GatewayCounters.DELIVERED, 1);
+      subscriptions.recordSuccess(delivery.subscription(), Instant.now());
+    }
     return CompletableFuture.completedFuture(null);
   }
 

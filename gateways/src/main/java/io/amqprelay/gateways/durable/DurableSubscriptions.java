@@ -27,6 +27,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -187,23 +188,40 @@ public final class DurableSubscriptions implements KeptSubscribers {
   /** Logs and saves a failure, unless one was saved within the last minute. */
   void recordFailure(SubscriptionDocument subscription, String reason, Instant now) {
     Instant recent = now.minus(RECORD_FAILURE_EVERY);
-    if (subscription.lastFailure().filter(last -> last.at().isAfter(recent)).isPresent()
-        || !beingRecorded.add(subscription.token())) {
-      return;
+    if (subscription.lastFailure().filter(last -> last.at().isAfter(recent)).isEmpty()) {
+      record(
+          subscription,
+          document -> SubscriptionDocument.withFailure(document, now, reason),
+          () -> log.warn("{}: {}: {}", gateway.label(), describe(subscription), reason));
     }
-    var unused =
-        calls
-            .run(() -> saveFailure(subscription, reason, now))
-            .whenComplete((done, failure) -> beingRecorded.remove(subscription.token()));
   }
 
-  private void saveFailure(SubscriptionDocument subscription, String reason, Instant now) {
+  /** Saves the first success after a failure. */
+  void recordSuccess(SubscriptionDocument subscription, Instant now) {
+    if (subscription.lastFailure().isPresent() && subscription.recovered().isEmpty()) {
+      record(subscription, document -> SubscriptionDocument.withRecovery(document, now), () -> {});
+    }
+  }
+
+  /** Changes the document in the background, unless it has changed or is being changed. */
+  private void record(
+      SubscriptionDocument subscription, UnaryOperator<ObjectNode> change, Runnable whenSaved) {
+    if (beingRecorded.add(subscription.token())) {
+      var unused =
+          calls
+              .run(() -> saveIfUnchanged(subscription, change, whenSaved))
+              .whenComplete((done, failure) -> beingRecorded.remove(subscription.token()));
+    }
+  }
+
+  private void saveIfUnchanged(
+      SubscriptionDocument subscription, UnaryOperator<ObjectNode> change, Runnable whenSaved) {
     resolveConflicts(subscription.documentId());
     ObjectNode document = db.read(subscription.documentId());
     if (document != null && Revisions.of(document).equals(subscription.revision())) {
-      db.write(SubscriptionDocument.withFailure(document, now, reason));
+      db.write(change.apply(document));
       registry.put(SubscriptionDocument.read(document));
-      log.warn("{}: {}: {}", gateway.label(), describe(subscription), reason);
+      whenSaved.run();
     }
   }
 

@@ -29,12 +29,14 @@ record SubscriptionDocument(
     String id,
     JsonNode data,
     boolean disabled,
-    Optional<Failure> lastFailure)
+    Optional<Failure> lastFailure,
+    Optional<Instant> recovered)
     implements Subscription {
   static final String PREFIX = "subscriber:";
   static final String TOKEN = "token";
   static final String MERGED_TOKENS = "merged-tokens";
   static final String LAST_FAILURE = "last-failure";
+  private static final String RECOVERED = "recovered";
 
   static String prefix(String gateway) {
     return PREFIX + gateway + ":";
@@ -69,7 +71,8 @@ record SubscriptionDocument(
                 new Failure(
                     Instant.ofEpochMilli(failure.path("at").asLong()),
                     failure.path("reason").asText()))
-            : Optional.empty());
+            : Optional.empty(),
+        Optional.ofNullable(failure.get(RECOVERED)).map(at -> Instant.ofEpochMilli(at.asLong())));
   }
 
   /** The document for a subscription that takes the place of {@code old}, which may be empty. */
@@ -84,6 +87,12 @@ record SubscriptionDocument(
 
   static ObjectNode withFailure(ObjectNode document, Instant at, String reason) {
     document.putObject(LAST_FAILURE).put("at", at.toEpochMilli()).put("reason", reason);
+    return document;
+  }
+
+  /** The time is kept inside the failure, so that the next failure clears it. */
+  static ObjectNode withRecovery(ObjectNode document, Instant at) {
+    document.withObjectProperty(LAST_FAILURE).put(RECOVERED, at.toEpochMilli());
     return document;
   }
 

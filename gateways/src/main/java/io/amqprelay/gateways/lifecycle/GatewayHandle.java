@@ -46,6 +46,7 @@ final class GatewayHandle implements BuiltInHandle, Report, AutoCloseable {
   private final AtomicInteger clients = new AtomicInteger();
   private volatile @Nullable SubscriptionConsumer consumer;
   private volatile @Nullable String failure;
+  private volatile @Nullable String address;
 
   GatewayHandle(GatewayContext gateway, EventExchange exchange, ApiKeys keys) {
     this.gateway = gateway;
@@ -181,6 +182,15 @@ final class GatewayHandle implements BuiltInHandle, Report, AutoCloseable {
   @Override
   public void waiting(String reason) {
     waiting.report(GatewayErrors.oneLine(reason));
+  }
+
+  @Override
+  public void address(String address) {
+    this.address = GatewayErrors.oneLine(address);
+  }
+
+  @Nullable String reportedAddress() {
+    return address;
   }
 
   @Override

@@ -183,7 +183,9 @@ final class GatewaySupervisor {
     GatewayHandle handle = started;
     if (handle != null) {
       String cause = handle.waitingReason();
-      return Optional.of(status(cause == null ? "running" : "waiting", handle.clients(), cause));
+      ObjectNode json = status(cause == null ? "running" : "waiting", handle.clients(), cause);
+      String address = handle.reportedAddress();
+      return Optional.of(address == null ? json : json.put("address", address));
     } else if (now == null) {
       return Optional.empty();
     } else if (now.standby()) {

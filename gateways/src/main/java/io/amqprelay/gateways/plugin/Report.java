@@ -21,6 +21,9 @@ public interface Report {
    */
   void waiting(String reason);
 
+  /** Where it listens, or what it connects to, such as {@code 127.0.0.1:7000}. */
+  default void address(String address) {}
+
   /** Ends {@link #waiting}. */
   void running();
 

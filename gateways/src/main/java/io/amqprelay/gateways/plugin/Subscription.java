@@ -16,6 +16,11 @@ public interface Subscription {
   /** The latest failed delivery on any relay, to within a minute. Subscribing again clears it. */
   Optional<Failure> lastFailure();
 
+  /** When a delivery first succeeded after {@link #lastFailure}, on any relay. */
+  default Optional<Instant> recovered() {
+    return Optional.empty();
+  }
+
   /** Whether a delivery ended in {@link Outcome#disable}. Subscribing again clears it. */
   default boolean disabled() {
     return false;

@@ -29,6 +29,7 @@ public final class RedisGateway implements Gateway {
             fields, Environment.PROCESS.secret(RedisEndpoint.PASSWORD_VARIABLE).orElse(null));
     ChannelPatterns patterns = ChannelPatterns.read(fields);
     fields.refuseUnknown();
+    relay.report().address(endpoint.toString());
     return new RedisBridge(endpoint, patterns, (BuiltInHandle) relay).start();
   }
 }

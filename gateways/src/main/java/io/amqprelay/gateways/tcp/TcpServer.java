@@ -106,6 +106,7 @@ public final class TcpServer implements Running, Executor {
     }
     var unused = thread.scheduleWithFixedDelay(this::endStalled, 500, 500, MILLISECONDS);
     log.info("gateway {} listens on {}", name, address);
+    relay.report().address(address.toString());
     return this;
   }
 

@@ -94,6 +94,7 @@ record SubscriptionRoutes(HttpEvents gateway) {
         Json.object().put("event", subscription.topic()).put("server-id", subscription.id());
     json.setAll(Webhook.fromJson(subscription.data()).toPublicJson());
     json.put("disabled", subscription.disabled());
+    subscription.recovered().ifPresent(at -> json.put("recovered", at.toString()));
     return json.set(
         "last-failure",
         subscription
