@@ -208,10 +208,15 @@ public final class Relay implements AutoCloseable {
 
   /** The saved listeners, with any edit that was made a moment ago. */
   public List<Placement> list() {
+    return latestConfig().listen();
+  }
+
+  /** Reads the config document again if CouchDB answers. It must have been read once. */
+  public Config latestConfig() {
     try {
-      return (config.outage() == null ? config.refresh() : config.current()).listen();
+      return config.outage() == null ? config.refresh() : config.current();
     } catch (CouchException e) {
-      return config.current().listen();
+      return config.current();
     }
   }
 

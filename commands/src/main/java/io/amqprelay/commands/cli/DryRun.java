@@ -3,22 +3,12 @@ package io.amqprelay.commands.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.ListenCommand;
 import io.amqprelay.config.ListenSpec;
 import io.amqprelay.config.RelaySettings;
 import io.amqprelay.config.SpecWarnings;
-import io.amqprelay.config.drop.DropPaths;
 import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.config.json.Fields;
-import io.amqprelay.config.json.Json;
-import io.amqprelay.relay.consume.IdAssigner;
-import io.amqprelay.relay.couch.NewDocument;
-import io.amqprelay.relay.document.AmqpMessage;
-import io.amqprelay.relay.document.AmqpProperties;
-import io.amqprelay.relay.document.Conversion;
-import io.amqprelay.relay.document.ReceivedMessage;
-import java.io.IOException;
-import java.io.UncheckedIOException;
+import io.amqprelay.relay.consume.SampleResult;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
@@ -68,64 +58,18 @@ final class DryRun {
       print(spec.toJson(), output);
       return 0;
     }
-    ReceivedMessage received = new IdAssigner().assign(spec, message(spec, sample), null);
-    Conversion conversion = Conversion.of(received, spec.command());
-    if (conversion instanceof Conversion.Refused refused) {
-      ResultPrinter.note("the sample would be rejected: " + refused.reason());
-      return 1;
+    SampleResult result =
+        SampleResult.of(
+            spec,
+            Fields.checkName(requireNonNullElse(routingKey, "sample"), "--routing-key"),
+            options.properties(),
+            InputFile.read(sample, "--sample", RelaySettings.DEFAULTS.maxMessageBytes()));
+    JsonNode document = result.document();
+    if (document != null) {
+      print(document, output);
     }
-    if (conversion instanceof Conversion.Ready ready) {
-      print(parse(ready.document()), output);
-      noteUnusedDrops(received, spec.command().drop());
-      if (spec.command().templates().hasDedupeKey() && ready.kept().id().equals(received.id())) {
-        ResultPrinter.note(
-            "warning: the sample lacks a value that dedupe names, so a repeat would be stored again");
-      }
-    } else if (conversion.equals(new Conversion.Filtered("where"))) {
-      ResultPrinter.note(
-          "where drops the sample, so nothing would be stored; a missing field is no match");
-    } else {
-      ResultPrinter.note(
-          "the filter drops the sample, so nothing would be stored; its paths start inside the body,"
-              + " and its values take no quotes");
-    }
-    return 0;
-  }
-
-  /** A misspelled path lets the value through, which is easy to overlook in the document. */
-  private static void noteUnusedDrops(ReceivedMessage received, DropPaths drop) {
-    for (DropPaths path : drop.each()) {
-      String part = path.changesBody() ? "body" : "properties";
-      JsonNode whole = stored(received, DropPaths.NONE).get(part);
-      // The body of an attachment is not in the document, and so cannot be compared.
-      if (whole != null && whole.equals(stored(received, path).get(part))) {
-        ResultPrinter.note(
-            "warning: drop finds no " + path.toJson().get(0).asText() + " in the sample");
-      }
-    }
-  }
-
-  private static JsonNode stored(ReceivedMessage received, DropPaths drop) {
-    return Conversion.of(received, ListenCommand.dropping(drop)) instanceof Conversion.Ready ready
-        ? parse(ready.document())
-        : Json.object();
-  }
-
-  /** As {@code publish} would send it, to the first exchange that the spec binds. */
-  private AmqpMessage message(ListenSpec spec, String file) {
-    return new AmqpMessage(
-        spec.bindings().isEmpty() ? "" : spec.bindings().get(0).exchange(),
-        Fields.checkName(requireNonNullElse(routingKey, "sample"), "--routing-key"),
-        AmqpProperties.toJson(options.properties()),
-        InputFile.read(file, "--sample", RelaySettings.DEFAULTS.maxMessageBytes()));
-  }
-
-  private static JsonNode parse(NewDocument document) {
-    try {
-      return Json.MAPPER.readTree(document.json());
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    result.notes().forEach(ResultPrinter::note);
+    return result.rejected() ? 1 : 0;
   }
 
   private static void print(JsonNode json, ResultPrinter output) {

@@ -6,6 +6,8 @@ import io.amqprelay.config.Config;
 import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.auth.Right;
 import io.amqprelay.http.api.FeedRoutes;
+import io.amqprelay.http.api.KeyRoute;
+import io.amqprelay.http.api.ListenerRoutes;
 import io.amqprelay.http.api.LiveStreams;
 import io.amqprelay.http.api.MessageRoutes;
 import io.amqprelay.http.api.OpenApi;
@@ -93,6 +95,8 @@ public final class HttpFrontEnd {
       }
       routes.add(OpenApi.route());
       routes.add(Route.get("/status", Right.READ, call -> Reply.json(200, status.get())));
+      routes.add(new KeyRoute(access.keys()).route());
+      routes.addAll(new ListenerRoutes(relay).routes());
       routes.addAll(
           new FeedRoutes(() -> servers.messages(config.get()), limiter, streams).routes());
       routes.addAll(
@@ -111,7 +115,7 @@ public final class HttpFrontEnd {
                 return Reply.json(200, servers.listDatabases(config.get(), call.query("db")));
               }));
       routes.addAll(events.routes(limiter));
-      routes.add(new RpcRoute(relay).route());
+      routes.addAll(new RpcRoutes(relay).routes());
     }
     return routes;
   }

@@ -40,6 +40,11 @@ public final class HttpCall {
     }
   }
 
+  /** The API key in the request's header, if there is one. */
+  public @Nullable String key() {
+    return header(CallerCheck.HEADER);
+  }
+
   /** What the caller is limited to; null if it has a key. */
   public @Nullable FeedToken token() {
     return token;

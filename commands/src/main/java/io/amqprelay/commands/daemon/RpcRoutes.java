@@ -14,17 +14,27 @@ import io.amqprelay.relay.Relay;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.Broker;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
 
-/** Passes commands to the leader over the command exchange, so that they keep their one order. */
-record RpcRoute(Relay relay) {
-  Route route() {
-    return Route.post("/rpc", Right.ADMIN, this::answer);
+/**
+ * Passes commands to the leader over the command exchange, so that they keep their one order, and
+ * asks every relay for its status there.
+ */
+record RpcRoutes(Relay relay) {
+  List<Route> routes() {
+    return List.of(
+        Route.post("/rpc", Right.ADMIN, this::answer),
+        Route.get(
+            "/relays",
+            Right.READ,
+            call -> Reply.json(200, Map.of("relays", ask(RpcClient::statuses)))));
   }
 
   private Reply answer(HttpCall call) {
     JsonNode command = call.json();
     List<JsonNode> requests = command.isArray() ? command.valueStream().toList() : List.of(command);
-    if (requests.isEmpty() || requests.stream().anyMatch(RpcRoute::onlyTheLeaderReplies)) {
+    if (requests.isEmpty() || requests.stream().anyMatch(RpcRoutes::onlyTheLeaderReplies)) {
       return Reply.json(200, send(call.command()));
     }
     // Every relay answers status, and none a notification. With a list at its end, the batch gets
@@ -45,15 +55,19 @@ record RpcRoute(Relay relay) {
     return request.has("id") && !request.path("method").asText().equals("status");
   }
 
-  /** Commands are rare, so each has a connection of its own and nothing needs supervising. */
   private JsonNode send(byte[] command) {
+    return ask(client -> client.send(command, 1).get(0));
+  }
+
+  /** Commands are rare, so each has a connection of its own and nothing needs supervising. */
+  private <T> T ask(Function<RpcClient, T> question) {
     Config config = relay.config();
     Broker broker = relay.broker();
     if (config == null || broker == null) {
       throw new HttpError(503, String.join("; ", relay.outages()));
     }
     try (AmqpConnection connection = broker.open("http", config.settings()::maxMessageBytes)) {
-      return new RpcClient(connection, config.settings().commandExchange()).send(command, 1).get(0);
+      return question.apply(new RpcClient(connection, config.settings().commandExchange()));
     }
   }
 }

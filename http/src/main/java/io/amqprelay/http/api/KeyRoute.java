@@ -1,0 +1,22 @@
+package io.amqprelay.http.api;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.json.Json;
+import io.amqprelay.gateways.auth.ApiKeys;
+import io.amqprelay.gateways.auth.Right;
+import io.amqprelay.http.server.Reply;
+import io.amqprelay.http.server.Route;
+import org.jspecify.annotations.Nullable;
+
+/** Tells a caller the rights of its own key, so that a client offers only what is allowed. */
+public record KeyRoute(ApiKeys keys) {
+  public Route route() {
+    return Route.get("/key", Right.READ, call -> Reply.json(200, rightsOf(call.key())));
+  }
+
+  private ObjectNode rightsOf(@Nullable String key) {
+    ObjectNode json = Json.object();
+    keys.rights(key).stream().sorted().map(Right::word).forEach(json.putArray("rights")::add);
+    return json;
+  }
+}

@@ -1,0 +1,82 @@
+package io.amqprelay.relay.consume;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.rabbitmq.client.AMQP.BasicProperties;
+import io.amqprelay.config.ListenCommand;
+import io.amqprelay.config.ListenSpec;
+import io.amqprelay.config.drop.DropPaths;
+import io.amqprelay.config.json.Json;
+import io.amqprelay.relay.couch.NewDocument;
+import io.amqprelay.relay.document.AmqpMessage;
+import io.amqprelay.relay.document.AmqpProperties;
+import io.amqprelay.relay.document.Conversion;
+import io.amqprelay.relay.document.ReceivedMessage;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a listener would do with a sample message. No server is asked.
+ *
+ * @param document null unless it would be stored
+ * @param notes why it would not be, or else what the listener's author may have overlooked
+ */
+public record SampleResult(@Nullable JsonNode document, boolean rejected, List<String> notes) {
+  /** The sample comes from the first exchange that the spec binds. */
+  public static SampleResult of(
+      ListenSpec spec, String routingKey, BasicProperties properties, byte[] body) {
+    String exchange = spec.bindings().isEmpty() ? "" : spec.bindings().get(0).exchange();
+    AmqpMessage message =
+        new AmqpMessage(exchange, routingKey, AmqpProperties.toJson(properties), body);
+    ReceivedMessage received = new IdAssigner().assign(spec, message, null);
+    Conversion conversion = Conversion.of(received, spec.command());
+    if (conversion instanceof Conversion.Refused refused) {
+      return new SampleResult(
+          null, true, List.of("the sample would be rejected: " + refused.reason()));
+    }
+    if (conversion instanceof Conversion.Ready ready) {
+      List<String> notes = unusedDrops(received, spec.command().drop());
+      if (spec.command().templates().hasDedupeKey() && ready.kept().id().equals(received.id())) {
+        notes.add(
+            "warning: the sample lacks a value that dedupe names, so a repeat would be stored again");
+      }
+      return new SampleResult(parse(ready.document()), false, List.copyOf(notes));
+    }
+    String cause =
+        conversion.equals(new Conversion.Filtered("where"))
+            ? "where drops the sample, so nothing would be stored; a missing field is no match"
+            : "the filter drops the sample, so nothing would be stored; its paths start inside the"
+                + " body, and its values take no quotes";
+    return new SampleResult(null, false, List.of(cause));
+  }
+
+  /** A misspelled path lets the value through, which is easy to overlook in the document. */
+  private static List<String> unusedDrops(ReceivedMessage received, DropPaths drop) {
+    List<String> notes = new ArrayList<>();
+    for (DropPaths path : drop.each()) {
+      String part = path.changesBody() ? "body" : "properties";
+      JsonNode whole = stored(received, DropPaths.NONE).get(part);
+      // The body of an attachment is not in the document, and so cannot be compared.
+      if (whole != null && whole.equals(stored(received, path).get(part))) {
+        notes.add("warning: drop finds no " + path.toJson().get(0).asText() + " in the sample");
+      }
+    }
+    return notes;
+  }
+
+  private static JsonNode stored(ReceivedMessage received, DropPaths drop) {
+    return Conversion.of(received, ListenCommand.dropping(drop)) instanceof Conversion.Ready ready
+        ? parse(ready.document())
+        : Json.object();
+  }
+
+  private static JsonNode parse(NewDocument document) {
+    try {
+      return Json.MAPPER.readTree(document.json());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}
