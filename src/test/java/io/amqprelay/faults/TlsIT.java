@@ -3,6 +3,7 @@ package io.amqprelay.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.amqprelay.harness.Cli;
+import io.amqprelay.harness.PrivateAuthority;
 import io.amqprelay.harness.ServerPair.Server;
 import io.amqprelay.harness.proxy.TcpProxy;
 import javax.net.ssl.SSLContext;

@@ -21,6 +21,9 @@ import java.util.stream.Stream;
 
 /** A Chromium driven by Playwright: the one on {@code PATH}, or else Playwright's own. */
 final class Chromium implements AutoCloseable {
+  /** Far from UTC, so that a page that mixes the two up shows it. */
+  static final String TIME_ZONE = "Asia/Tokyo";
+
   private static final List<String> NAMES =
       List.of("chromium", "google-chrome", "chromium-browser");
 
@@ -64,8 +67,14 @@ final class Chromium implements AutoCloseable {
   /** A tab that shares nothing with the others. */
   Page newTab() {
     PlaywrightAssertions.setDefaultAssertionTimeout(30_000);
-    return browser.newPage(
-        new Browser.NewPageOptions().setViewportSize(1200, 720).setLocale("en-GB"));
+    return browser
+        .newContext(
+            new Browser.NewContextOptions()
+                .setViewportSize(1200, 720)
+                .setLocale("en-GB")
+                .setTimezoneId(TIME_ZONE)
+                .setIgnoreHTTPSErrors(true))
+        .newPage();
   }
 
   /** Saves a picture in {@code src/test/target/screenshots}, for people to look at. */

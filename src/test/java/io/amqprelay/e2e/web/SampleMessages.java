@@ -2,7 +2,6 @@ package io.amqprelay.e2e.web;
 
 import static io.amqprelay.harness.JsonNodes.json;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.harness.Amqp.Message;
 import io.amqprelay.harness.PlainCouchClient;
 import io.amqprelay.harness.Site;
@@ -25,8 +24,8 @@ final class SampleMessages {
   }
 
   static void allowBadPosts(Site site) {
-    var rules = (ObjectNode) site.couch().get(rules(site));
-    site.couch().put(rules(site), rules.without("validate_doc_update"));
+    var revision = site.couch().get(rules(site)).get("_rev").asText();
+    site.couch().delete(rules(site) + "?rev=" + revision);
   }
 
   private static String rules(Site site) {

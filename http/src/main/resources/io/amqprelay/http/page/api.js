@@ -1,21 +1,23 @@
 // Calls to the relay. The key lasts as long as the tab, and travels only in a header.
 const STORED = 'amqp-relay-key';
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
+let rights = [];
 
 export const key = {
   get: () => sessionStorage.getItem(STORED),
   set: (value) => sessionStorage.setItem(STORED, value),
   forget: () => sessionStorage.removeItem(STORED),
+  may: (right) => rights.includes(right),
+  readRights: async (signal) => { ({ rights } = await get('key', {}, signal)); },
 };
 
+/** A query is an object, or a list of pairs where a name may repeat. */
 export const search = (query) =>
-  new URLSearchParams(Object.entries(query).filter(([, value]) => value != null)).toString();
+  new URLSearchParams((Array.isArray(query) ? query : Object.entries(query)).filter(([, value]) => value != null)).toString();
 
-/** Keeps the digits of integers that a double would round. */
+/** Keeps the digits of numbers that a double would change, such as large integers and 1.0. */
 export const parse = (text) => JSON.parse(text, (name, value, context) =>
-  (Math.abs(typeof value === 'number' && value) > Number.MAX_SAFE_INTEGER && context
-    ? JSON.rawJSON(context.source)
-    : value));
+  (typeof value === 'number' && context && context.source !== String(value) ? JSON.rawJSON(context.source) : value));
 
 /** A successful response. Otherwise throws an error with the cause, and the status if there is one. */
 export async function request(path, query, { headers, ...options }) {
@@ -31,7 +33,7 @@ export async function request(path, query, { headers, ...options }) {
 }
 
 async function json(path, query, { signal, ...options }) {
-  const limit = AbortSignal.any([AbortSignal.timeout(PATIENCE_MS), signal].filter(Boolean));
+  const limit = AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), signal].filter(Boolean));
   return parse(await (await request(path, query, { ...options, signal: limit })).text());
 }
 

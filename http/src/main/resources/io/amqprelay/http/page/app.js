@@ -1,22 +1,30 @@
 // Asks for a key, then shows the view that the address names.
-// A view is a function from {query, signal} to {nodes, showStatus}; its signal ends when it is left.
+// A view is a function from {query, parameters, signal} to {title, nodes, scroll, showStatus}; its signal ends when it is left.
 import { key } from './api.js';
+import { databases } from './databases.js';
 import { el, fill } from './dom.js';
-import { feed } from './feed.js';
 import { feeds } from './feeds.js';
+import { moment } from './format.js';
 import { gateways } from './gateways.js';
+import { listener } from './listener.js';
 import { listeners } from './listeners.js';
+import { messages } from './messages.js';
+import { forgetPlaces } from './places.js';
 import { rejected } from './rejected.js';
+import { relays } from './relays.js';
 import { signIn } from './sign-in.js';
 import { watchStatus } from './status.js';
 import { subscriptions } from './subscriptions.js';
 
 const SECTIONS = new Map([
-  ['listeners', { title: 'Listeners', view: listeners }],
-  ['feeds', { title: 'Feeds', view: (visit) => (visit.query.feed == null ? feeds : feed)(visit) }],
+  ['listeners', { title: 'Listeners', view: (visit) => (visit.query.id == null ? listeners : listener)(visit) }],
+  ['feeds', { title: 'Feeds', view: (visit) => (visit.query.feed == null ? feeds : messages)(visit) }],
+  ['messages', { title: 'Messages', view: messages }],
   ['rejected', { title: 'Rejected', view: rejected }],
   ['subscriptions', { title: 'Subscriptions', view: subscriptions }],
   ['gateways', { title: 'Gateways', view: gateways }],
+  ['relays', { title: 'Relays', view: relays }],
+  ['databases', { title: 'Databases', view: databases }],
 ]);
 
 const [nav, forget, problems, main, footer] =
@@ -25,6 +33,7 @@ let session = new AbortController();
 let visit = new AbortController();
 let view;
 let status;
+let answered;
 
 function showView() {
   const [wanted, query] = location.hash.slice(1).split(/\?(.*)/s);
@@ -32,45 +41,60 @@ function showView() {
   const section = SECTIONS.get(name);
   visit.abort();
   visit = new AbortController();
-  view = section.view({ query: Object.fromEntries(new URLSearchParams(query)), signal: visit.signal });
+  const parameters = new URLSearchParams(query);
+  view = section.view({ query: Object.fromEntries(parameters), parameters, signal: visit.signal });
   for (const link of nav.children) link.ariaCurrent = link.hash === `#${name}` ? 'page' : null;
-  document.title = `${section.title} · amqp-relay`;
+  document.title = [view.title, section.title, 'amqp-relay'].filter(Boolean).join(' · ');
   main.replaceChildren(...view.nodes);
-  if (status) view.showStatus?.(status);
+  view.showStatus?.(status);
   main.querySelector('h1').focus({ preventScroll: true });
+  scrollTo(0, view.scroll ?? 0);
 }
 
 const showProblems = (texts) => fill(problems, ...texts.map((text) => el('p', {}, text)));
 
 function showStatus(latest) {
+  const isFirst = !status;
   status = latest;
+  answered = new Date();
+  main.classList.remove('stale');
   showProblems(status.problems);
-  fill(footer, `Served by ${status.relay}${status.lead ? ', the leader' : ''}. Counts are its own, since it started.`);
-  view.showStatus?.(status);
+  fill(footer, `Served by ${status.relay}${status.lead ? ', the leader' : ''}. Counts of listeners and gateways are its own, since it started.`);
+  // No view is made before the first status, since the key's rights come with it.
+  if (isFirst) showView();
+  else view.showStatus?.(status);
+}
+
+function showFailure({ message }) {
+  main.classList.add('stale');
+  showProblems([status ? `${message} What is shown is from ${moment(answered.toISOString())}.` : message]);
 }
 
 function enter() {
   session = new AbortController();
   nav.hidden = forget.hidden = false;
-  showView();
-  watchStatus(session.signal, showStatus, (error) =>
-    (error.status === 401 ? leave(error) : showProblems([`${error.message} What is shown may be out of date.`])));
+  main.replaceChildren(el('p', { class: 'muted' }, 'Loading…'));
+  watchStatus(session.signal, showStatus, (error) => (error.status === 401 ? leave(error) : showFailure(error)));
 }
 
 function leave(error) {
   session.abort();
   visit.abort();
   key.forget();
+  forgetPlaces();
   status = null;
   nav.hidden = forget.hidden = true;
   showProblems([]);
+  document.title = 'Open this relay · amqp-relay';
+  main.classList.remove('stale');
   fill(footer);
   main.replaceChildren(signIn(enter, error));
   main.querySelector('input').focus();
 }
 
+history.scrollRestoration = 'manual';
 nav.append(...[...SECTIONS].map(([name, { title }]) => el('a', { href: `#${name}` }, title)));
 forget.addEventListener('click', () => leave());
-addEventListener('hashchange', () => nav.hidden || showView());
+addEventListener('hashchange', () => status && showView());
 if (key.get()) enter();
 else leave();

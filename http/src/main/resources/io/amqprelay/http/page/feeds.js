@@ -7,20 +7,22 @@ import { table } from './table.js';
 
 export const feedsLink = (query) => `#feeds?${search(query)}`;
 
-export function feeds({ query: { db }, signal }) {
+export function feeds({ query: { db, name: part }, signal }) {
   const outcome = notice();
-  const name = input({ required: true, 'aria-label': 'Feed name', placeholder: 'Open a feed by name' });
+  const name = input({ value: part, 'aria-label': 'Part of a name', placeholder: 'Part of a name' });
   const databases = el('select', {
     'aria-label': 'Database',
     hidden: true,
-    change: () => location.assign(feedsLink({ db: databases.value })),
+    change: () => location.assign(feedsLink({ db: databases.value, name: part })),
   });
   const rows = table({
     key: ({ feed }) => feed,
     folding: false,
-    whenEmpty: empty('No feeds yet', 'A feed appears with its first stored message, under that message’s routing key.'),
+    whenEmpty: part
+      ? empty('No feed matches', `No name contains “${part}”.`)
+      : empty('No feeds yet', 'A feed appears with its first stored message, under that message’s routing key.'),
     columns: [
-      { label: 'Feed', cell: ({ feed }) => el('a', { href: feedsLink({ feed, db }) }, feedName(feed)) },
+      { label: 'Feed', cell: ({ feed }) => el('a', { href: `#messages?${search({ feed, db })}` }, feedName(feed)) },
       { label: 'Messages', kind: 'number', cell: (feed) => count(feed.count) },
     ],
   });
@@ -30,16 +32,21 @@ export function feeds({ query: { db }, signal }) {
     databases.hidden = dbs.length < 2;
   }
 
-  function open(event) {
+  function find(event) {
     event.preventDefault();
-    location.assign(feedsLink({ feed: name.value, db }));
+    location.assign(feedsLink({ db, name: name.value.trim() || null }));
   }
 
-  const { more } = paged({ path: 'feeds', query: { db }, cursor: 'after', member: 'feeds', rows, outcome, signal, onPage });
+  // The relay lists by prefix alone, so any other part is looked for here, a thousand names at a time.
+  const itemsOf = (page) => page.feeds.filter(({ feed }) => !part || feed.toLowerCase().includes(part.toLowerCase()));
+  const { more } = paged({
+    path: 'feeds', query: { db, limit: part && 1000 }, itemsOf, wanted: part ? 100 : 1, rows, outcome, signal, onPage,
+  });
   return {
+    title: part,
     nodes: [
       heading('Feeds', 'Stored messages, by name.'),
-      el('form', { class: 'bar', submit: open }, databases, name, el('button', {}, 'Open')),
+      el('form', { class: 'bar', role: 'search', submit: find }, databases, name, el('button', {}, 'Search')),
       outcome.node,
       rows.node,
       more,

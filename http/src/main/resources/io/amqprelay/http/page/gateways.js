@@ -1,6 +1,6 @@
 import { el } from './dom.js';
 import { count } from './format.js';
-import { empty, heading, state } from './parts.js';
+import { emptyUnlessUnknown, heading, state } from './parts.js';
 import { table } from './table.js';
 
 const counts = (gateway) => el('div', { class: 'counts' },
@@ -8,11 +8,15 @@ const counts = (gateway) => el('div', { class: 'counts' },
     el('span', {}, count(number), ' ', el('span', { class: 'muted' }, name))));
 
 export function gateways() {
+  const none = emptyUnlessUnknown('No gateways', 'A gateway runs once the config document names it under “gateways”.');
   const rows = table({
     key: ({ name }) => name,
-    whenEmpty: empty('No gateways', 'A gateway runs once the config document names it under “gateways”.'),
+    whenEmpty: none.node,
     columns: [
-      { label: 'Gateway', cell: ({ name, error }) => [name, error && el('small', { class: 'bad' }, error)] },
+      {
+        label: 'Gateway',
+        cell: ({ name, address, error }) => [name, address && el('small', {}, address), error && el('small', { class: 'bad' }, error)],
+      },
       { label: 'State', cell: (gateway) => state(gateway.state) },
       { label: 'Clients', kind: 'number', cell: ({ clients }) => count(clients) },
       { label: 'Counts', kind: 'wide', cell: counts },
@@ -20,6 +24,9 @@ export function gateways() {
   });
   return {
     nodes: [heading('Gateways', 'Other protocols, in and out.'), rows.node],
-    showStatus: (status) => rows.show(status.gateways ?? []),
+    showStatus(status) {
+      none.showStatus(status);
+      rows.show(status.gateways ?? []);
+    },
   };
 }

@@ -1,8 +1,10 @@
+import { key } from './api.js';
 import { chart } from './chart.js';
 import { el, fill } from './dom.js';
 import { count, perSecond } from './format.js';
-import { askToAdd, askToRemove } from './listener-dialogs.js';
-import { empty, heading, notice, state } from './parts.js';
+import { listenerLink } from './listener.js';
+import { askToAdd } from './listener-form.js';
+import { emptyUnlessUnknown, heading, notice, state } from './parts.js';
 import { listenerKey } from './status.js';
 import { table } from './table.js';
 
@@ -26,14 +28,15 @@ function summary({ listeners: all, rates }) {
 export function listeners() {
   const outcome = notice();
   const totals = el('section', { class: 'card', 'aria-label': 'All listeners', hidden: true });
+  const none = emptyUnlessUnknown('No listeners yet', 'A listener stores the messages of one queue. Add one to begin.');
   const rows = table({
     key: listenerKey,
-    whenEmpty: empty('No listeners yet', 'A listener stores the messages of one queue. Add one to begin.'),
+    whenEmpty: none.node,
     columns: [
       {
         label: 'Listener',
         cell: ({ id, queue, error, warnings = [] }) => [
-          id,
+          el('a', { href: listenerLink({ id, queue }) }, id),
           el('small', {}, queue),
           error && el('small', { class: 'bad' }, error),
           ...warnings.map((warning) => el('small', {}, `Warning: ${warning}`)),
@@ -50,19 +53,13 @@ export function listeners() {
       counted('Repeated', 'repeated'),
       counted('Filtered', 'filtered'),
       counted('Rejected', 'rejected'),
-      {
-        label: 'Actions',
-        kind: 'action',
-        cell: ({ id }) =>
-          el('button', { class: 'quiet', 'aria-label': `Remove ${id}`, click: () => askToRemove(id, outcome) }, 'Remove'),
-      },
     ],
   });
 
   return {
     nodes: [
       heading('Listeners', 'From RabbitMQ’s queues into CouchDB.',
-        el('button', { class: 'primary', click: () => askToAdd(outcome) }, 'Add listener')),
+        key.may('admin') && el('button', { class: 'primary', click: () => askToAdd(outcome) }, 'Add listener')),
       outcome.node,
       totals,
       rows.node,
@@ -70,6 +67,7 @@ export function listeners() {
     showStatus(status) {
       totals.hidden = status.listeners.length === 0;
       fill(totals, ...summary(status));
+      none.showStatus(status);
       rows.show(status.listeners);
     },
   };

@@ -1,36 +1,65 @@
-// Server-sent events over fetch, since EventSource cannot send the key's header.
-import { parse, pause, request } from './api.js';
+// Tells when a selection may have new messages. It uses fetch, since EventSource cannot send the key's header.
+import { pause, request } from './api.js';
 
 const RETRY_MS = 2000;
+const POLL_MS = 5000;
+/** The relay sends an event every 3 s, so a stream that is silent for this long has been cut. */
+const SILENCE_MS = 10_000;
+/** A browser has six connections to a host for all of its tabs, and other requests need some. */
+const STREAM_LOCKS = ['live-1', 'live-2', 'live-3'];
 
-/** The relay's events: at most one `id` and one `data` line each. */
-async function* batches(response) {
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  let rest = '';
-  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
-    const blocks = (rest + chunk.value).split('\n\n');
-    rest = blocks.pop();
-    yield blocks.map((block) => Object.fromEntries(block.split('\n').map((line) => line.split(/: (.*)/s))));
+async function readStream(query, signal, { changed, showState }) {
+  const ended = new AbortController();
+  let timer;
+  const restartTimer = () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => ended.abort(new Error('The stream is silent.')), SILENCE_MS);
+  };
+  try {
+    restartTimer();
+    const response = await request('messages/live', query, { signal: AbortSignal.any([signal, ended.signal]) });
+    showState('live');
+    // Whatever was stored before the stream opened is in the next read.
+    changed();
+    const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+    let last = '';
+    for (let chunk = await reader.read(); !chunk.done && !document.hidden; chunk = await reader.read()) {
+      restartTimer();
+      last = last.slice(-5) + chunk.value;
+      if (last.includes('\ndata:')) changed();
+    }
+  } finally {
+    clearTimeout(timer);
+    ended.abort();
   }
 }
 
-/** Follows a feed until the signal ends, and resumes after a break from where it was. */
-export async function follow(path, query, signal, { opened, received, broke }) {
-  let position;
+/** Runs `work` unless other tabs hold all the locks, and says whether it ran. Plain HTTP to another host has no locks. */
+async function withStreamLock(work) {
+  if (!navigator.locks) return work().then(() => true);
+  for (const name of STREAM_LOCKS) {
+    if (await navigator.locks.request(name, { ifAvailable: true }, (lock) => lock && work().then(() => true))) return true;
+  }
+  return false;
+}
+
+/** Calls `changed()` and `showState(name)` until the signal ends. A hidden tab holds no stream. */
+export async function follow(query, signal, { changed, showState }) {
   while (!signal.aborted) {
     try {
-      const response = await request(path, query, { signal, headers: position && { 'Last-Event-ID': position } });
-      opened({ resumed: position !== undefined });
-      for await (const events of batches(response)) {
-        received(events.filter(({ data }) => data).map(({ data }) => parse(data)));
-        position = events.findLast(({ id }) => id)?.id ?? position;
+      if (!document.hidden && !await withStreamLock(() => readStream(query, signal, { changed, showState }))) {
+        showState('polling');
+        changed();
+        await pause(POLL_MS);
+        continue;
       }
-      throw new Error('The stream ended.');
     } catch (error) {
-      if (signal.aborted) return;
-      broke(error);
-      if (error.status < 500) return;
+      if (error.status < 500 && !signal.aborted) {
+        showState('failed');
+        return;
+      }
     }
+    if (!signal.aborted) showState('waiting');
     await pause(RETRY_MS);
   }
 }

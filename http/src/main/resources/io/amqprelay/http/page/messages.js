@@ -1,50 +1,122 @@
-import { el } from './dom.js';
-import { moment, shortened } from './format.js';
+// One page of a selection. The live stream only tells when to read it again, so the list never has holes.
+import { get, pause } from './api.js';
+import { el, fill } from './dom.js';
+import { count, feedName } from './format.js';
+import { follow } from './live.js';
+import { messageList } from './message-list.js';
+import { missingFeeds } from './missing-feeds.js';
+import { empty, heading, notice, state } from './parts.js';
+import { keepPlace } from './places.js';
+import { messagesLink, selectionForm } from './selection-form.js';
 
-const PREVIEW = 280;
-const WHOLE = 100_000;
+const PAGE = 25;
+const BETWEEN_READS_MS = 500;
+const RETRY_MS = 2000;
 
-function preview({ format, body }) {
-  if (body === undefined) return format === 'attachment' ? '(stored as an attachment)' : '(no body stored)';
-  if (format === 'base64') return `(binary) ${body}`;
-  return (format === 'text' ? body : JSON.stringify(body)) || '(empty)';
-}
+const idsOf = (page) => JSON.stringify(page.messages.map(({ _id }) => _id));
 
-/** Only text is held, cut to a size, so that a feed of large messages does not fill the tab's memory. */
-function item(message, fresh) {
-  const whole = shortened(JSON.stringify(message, null, 2), WHOLE);
-  const details = el('details', {},
-    el('summary', {},
-      el('time', { datetime: message.received }, moment(message.received)),
-      el('code', {}, shortened(preview(message), PREVIEW))));
-  details.addEventListener('toggle', () => details.append(el('pre', {}, whole)), { once: true });
-  return el('li', { class: fresh && 'fresh' }, details);
-}
+export function messages({ parameters, signal }) {
+  const before = parameters.get('before');
+  const selection = [...parameters].filter(([name]) => name !== 'before');
+  const feeds = parameters.getAll('feed');
+  const outcome = notice();
+  const missing = missingFeeds(feeds, parameters.get('db'), signal);
+  const list = messageList(parameters.get('db'));
+  const blank = el('div', {}, el('p', { class: 'empty muted' }, 'Loading…'));
+  const unjudged = el('p', { class: 'warn' });
+  const indicator = el('span', { role: 'status' });
+  const toggle = el('button', { click: () => (tail ? stop() : start()) });
+  const newer = el('button', { class: 'primary newer', hidden: true, click: showNewer }, 'Show new messages');
+  const older = el('a', { hidden: true }, 'Older');
+  let tail = null;
+  let shown = null;
+  let latest = null;
+  let reading = false;
+  let isDue = false;
 
-/** Messages, newest first and each once, in whatever order they are added. */
-export function messageList() {
-  const node = el('ol', { class: 'messages', 'aria-label': 'Messages' });
-  const shown = [];
-  const ids = new Set();
-
-  function add(message, fresh) {
-    if (ids.has(message._id)) return;
-    const entry = { id: message._id, seq: message.seq, received: message.received, node: item(message, fresh) };
-    const at = shown.findLastIndex(({ seq }) => seq >= entry.seq) + 1;
-    node.insertBefore(entry.node, shown[at]?.node ?? null);
-    shown.splice(at, 0, entry);
-    ids.add(entry.id);
+  function nothing({ next }) {
+    if (next) return empty('No match so far', 'The search stopped at its limit. Choose Older to go on.');
+    return empty('No message matches', before ? 'There are no older ones.' : 'New ones appear here as they are stored.');
   }
 
-  /** Drops all but the newest `size`, and says whether any went. */
-  function keep(size) {
-    const dropped = shown.splice(size);
-    for (const entry of dropped) {
-      entry.node.remove();
-      ids.delete(entry.id);
+  function show(page, openIds) {
+    shown = page;
+    list.show(page.messages, openIds);
+    fill(blank, !page.messages.length && nothing(page));
+    fill(unjudged, page.unjudged > 0 && `Where failed on ${count(page.unjudged)} messages, which are left out.`);
+    older.hidden = !page.next;
+    older.href = messagesLink([...selection, ['before', page.next]]);
+    newer.hidden = true;
+  }
+
+  function showNewer() {
+    show(latest);
+    scrollTo(0, 0);
+    document.querySelector('h1').focus();
+  }
+
+  /** Nothing moves under someone who is reading. */
+  function received(page) {
+    latest = page;
+    const isBeingRead = shown?.messages.length && (!tail || scrollY > 0 || list.openIds().length > 0);
+    if (isBeingRead) newer.hidden = idsOf(page) === idsOf(shown);
+    else show(page);
+  }
+
+  /** One read at a time, and one more if it is called meanwhile. A read that may work later is tried again. */
+  async function read() {
+    isDue = true;
+    if (reading) return;
+    reading = true;
+    while (isDue && !signal.aborted) {
+      isDue = false;
+      try {
+        received(await get('messages', [...parameters, ['limit', PAGE]], signal));
+        await missing.check();
+        outcome.clear();
+        await pause(BETWEEN_READS_MS);
+      } catch (error) {
+        outcome.fail(error);
+        if (!shown) fill(blank, empty('Not known', 'The messages could not be read.'));
+        isDue = !(error.status < 500);
+        await pause(RETRY_MS);
+      }
     }
-    return dropped.length > 0;
+    reading = false;
   }
 
-  return { node, add, keep, oldest: () => shown.at(-1) };
+  function start() {
+    tail = new AbortController();
+    toggle.textContent = 'Pause';
+    fill(indicator, state('connecting'));
+    follow(selection, AbortSignal.any([signal, tail.signal]), { changed: read, showState: (name) => fill(indicator, state(name)) });
+  }
+
+  function stop() {
+    tail.abort();
+    tail = null;
+    toggle.textContent = 'Resume';
+    fill(indicator, state('paused'));
+  }
+
+  const place = keepPlace(signal, () => shown && { page: shown, openIds: list.openIds(), scroll: scrollY });
+  if (place) show(place.page, place.openIds);
+  if (!before) start();
+  read();
+  const title = feeds.length === 1 ? feedName(feeds[0]) : null;
+  return {
+    title,
+    scroll: place?.scroll,
+    nodes: [
+      heading(title ?? 'Messages', `Newest first${parameters.has('db') ? `, in ${parameters.get('db')}` : ''}.`,
+        !before && el('div', { class: 'tail' }, indicator, toggle)),
+      selectionForm(parameters),
+      outcome.node,
+      missing.node,
+      unjudged,
+      newer,
+      el('div', { class: 'card' }, list.node, blank),
+      el('div', { class: 'pages' }, before && el('a', { href: messagesLink(selection) }, 'Newest'), older),
+    ],
+  };
 }

@@ -1,7 +1,13 @@
 // Small pieces that several views share.
-import { el, fill, once } from './dom.js';
+import { el, fill } from './dom.js';
 
-const TONES = { running: 'good', live: 'good', waiting: 'warn', draining: 'warn', paused: 'warn', failed: 'bad' };
+const TONES = {
+  running: 'good', live: 'good', polling: 'good', ready: 'good', recovered: 'good',
+  waiting: 'warn', draining: 'warn', paused: 'warn', building: 'warn',
+  failed: 'bad', failing: 'bad', disabled: 'bad',
+};
+
+const GOOD_NEWS_MS = 15_000;
 
 export const state = (name) => el('span', { class: `state ${TONES[name] ?? 'muted'}` }, name);
 
@@ -13,10 +19,17 @@ export const heading = (title, about, ...actions) =>
 export const empty = (title, advice) =>
   el('div', { class: 'empty' }, el('h2', {}, title), el('p', {}, advice));
 
-/** A line for the outcome of an action, which screen readers announce. */
+/** A line for the outcome of an action, which screen readers announce. Good news goes after a while. */
 export function notice() {
   const node = el('div', { class: 'notice', role: 'status' });
-  const show = (tone, text) => fill(node, el('p', { class: tone }, text));
+
+  function show(tone, text) {
+    const line = el('p', { class: tone }, text);
+    if (tone !== 'good') return fill(node, line);
+    setTimeout(() => line.remove(), GOOD_NEWS_MS);
+    return node.replaceChildren(line);
+  }
+
   return {
     node,
     show,
@@ -37,20 +50,13 @@ export function field(label, control, hint) {
     hint && el('small', { id: `${control.id}-hint` }, hint));
 }
 
-/** Asks in a dialog, which stays open with the cause if `act` fails. */
-export function ask(title, verb, tone, content, act) {
-  const outcome = notice();
-  const submit = el('button', { class: tone }, verb);
-  const form = el('form', { class: 'stack' },
-    el('h2', { id: 'question' }, title),
-    ...content,
-    outcome.node,
-    el('div', { class: 'buttons' },
-      el('button', { type: 'button', click: () => dialog.close() }, 'Cancel'),
-      submit));
-  const dialog = el('dialog', { 'aria-labelledby': 'question', close: () => dialog.remove() }, form);
-  form.addEventListener('submit', once(submit, () =>
-    act(Object.fromEntries(new FormData(form))).then(() => dialog.close(), outcome.fail)));
-  document.querySelector('main').append(dialog);
-  dialog.showModal();
+/** Pairs of a label and a value. */
+export const factList = (facts) =>
+  el('dl', { class: 'facts' }, ...facts.flatMap(([label, value]) => [el('dt', {}, label), el('dd', {}, value)]));
+
+/** A relay that has not reached its servers lists nothing, which does not mean that there is nothing. */
+export function emptyUnlessUnknown(title, advice) {
+  const node = el('div');
+  const unknown = () => empty('Not known', 'The relay cannot tell while it has the problem above.');
+  return { node, showStatus: ({ problems }) => fill(node, problems.length ? unknown() : empty(title, advice)) };
 }

@@ -1,24 +1,33 @@
-import { get, send } from './api.js';
+import { get, key, send } from './api.js';
+import { downloadButton, excerpt } from './body.js';
+import { ask } from './dialog.js';
 import { button, el, fill } from './dom.js';
-import { feedName, moment } from './format.js';
+import { bytes, feedName, moment } from './format.js';
 import { paged } from './paged.js';
-import { ask, empty, heading, notice } from './parts.js';
+import { empty, heading, notice } from './parts.js';
 import { table } from './table.js';
 
 const pathOf = (message) => `rejected/${encodeURIComponent(message._id)}`;
 
-function body({ format, body: start, truncated }) {
-  if (start === undefined) return el('small', {}, 'The body was not kept.');
+function content(message, outcome) {
+  const { format, body, truncated, properties } = message;
   return el('details', {},
-    el('summary', {}, format === 'base64' ? 'Body, in base64' : 'Body'),
-    el('pre', { class: 'preview' }, start, truncated && '…'));
+    el('summary', {}, 'Body and properties'),
+    el('div', { class: 'stack' },
+      ...(body === undefined ? [el('small', {}, 'The body was not kept.')] : [
+        el('div', { class: 'heading' },
+          `${bytes(message._attachments.body.length)}${format === 'base64' ? ', in base64' : ''}`,
+          downloadButton(`${pathOf(message)}/body`, {}, message._id, outcome)),
+        ...excerpt(body, Boolean(truncated)),
+      ]),
+      ...excerpt(JSON.stringify(properties, null, 2))));
 }
 
 export function rejected({ signal }) {
   const outcome = notice();
   const total = el('p', { class: 'muted' });
   const rows = table({
-    key: (message) => message._id,
+    key: ({ _id, reason }) => JSON.stringify([_id, reason]),
     whenEmpty: empty('Nothing was rejected', 'A message that cannot be stored is set aside here whole, with the reason.'),
     columns: [
       {
@@ -26,19 +35,20 @@ export function rejected({ signal }) {
         cell: (message) => [feedName(message.routing_key), el('small', {}, moment(message.received))],
       },
       { label: 'Listener', cell: ({ listener }) => listener },
-      { label: 'Reason', kind: 'wide', cell: (message) => [message.reason, body(message)] },
-      {
+      { label: 'Reason', kind: 'wide', once: true, cell: (message) => el('div', {}, message.reason, content(message, outcome)) },
+      key.may('admin') && {
         label: 'Actions',
         kind: 'action',
+        once: true,
         cell: (message) => el('div', { class: 'buttons' },
           button({}, 'Retry', () => retry(message)),
           button({}, 'Discard', () => discard(message))),
       },
-    ],
+    ].filter(Boolean),
   });
   let count = 0;
   const { more, edit, reload } = paged({
-    path: 'rejected', query: { bodies: true }, cursor: 'after', member: 'rejected', rows, outcome, signal,
+    path: 'rejected', query: { bodies: true }, itemsOf: (page) => page.rejected, rows, outcome, signal,
     onPage: (page) => showTotal(page.total),
   });
 
@@ -48,8 +58,8 @@ export function rejected({ signal }) {
   }
 
   function remove(message) {
-    edit((shown) => shown.filter(({ _id }) => _id !== message._id));
     showTotal(count - 1);
+    edit((shown) => shown.filter(({ _id }) => _id !== message._id));
   }
 
   async function retry(message) {
@@ -63,7 +73,6 @@ export function rejected({ signal }) {
       outcome.fail(error);
       if (error.status === 409) await showNewReason(message).catch(outcome.fail);
     }
-    outcome.node.scrollIntoView({ block: 'nearest' });
   }
 
   async function showNewReason(message) {
@@ -100,7 +109,10 @@ export function rejected({ signal }) {
 
   return {
     nodes: [
-      heading('Rejected', 'Messages that were set aside. Fix the cause, then retry.', button({}, 'Retry all', retryAll)),
+      heading('Rejected', 'Messages that were set aside. Fix the cause, then retry.',
+        el('div', { class: 'buttons' },
+          button({}, 'Refresh', () => outcome.clear() ?? reload()),
+          key.may('admin') && button({}, 'Retry all', retryAll))),
       outcome.node, total, rows.node, more,
     ],
   };

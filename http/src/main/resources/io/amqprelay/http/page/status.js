@@ -1,7 +1,9 @@
 // Polls the relay's status, and keeps the last two minutes of each listener's rate.
-import { get, pause } from './api.js';
+import { get, key, pause } from './api.js';
 
 const PERIOD_MS = 2000;
+/** A relay gives its status within a second, whatever its servers do. */
+const TIMEOUT_MS = 5000;
 export const SAMPLES = 60;
 
 /** A replaced listener keeps its id while its queue is drained. */
@@ -14,7 +16,9 @@ export async function watchStatus(signal, show, fail) {
 
   while (!signal.aborted) {
     try {
-      const status = await get('status', {}, signal);
+      const limit = AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]);
+      if (!last.at) await key.readRights(limit);
+      const status = await get('status', {}, limit);
       const at = performance.now();
       let total = 0;
       for (const listener of status.listeners) {

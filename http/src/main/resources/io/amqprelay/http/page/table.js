@@ -2,7 +2,7 @@ import { el, fill } from './dom.js';
 
 /**
  * A table whose rows are updated in place, so that a refresh keeps the focus.
- * A column is {label, kind, cell(item)}. The first heads its row; one of kind `action` is made once.
+ * A column is {label, kind, once, cell(item)}. The first heads its row; the cell of one with `once` is never updated.
  */
 export function table({ columns, key, whenEmpty, folding = true }) {
   const body = el('tbody');
@@ -12,10 +12,10 @@ export function table({ columns, key, whenEmpty, folding = true }) {
   const node = el('div', { class: 'card' }, el('p', { class: 'empty muted' }, 'Loading…'));
   let rows = new Map();
 
-  const newRow = (item) => el('tr', {}, ...columns.map(({ label, kind, cell }, index) =>
+  const newRow = (item) => el('tr', {}, ...columns.map(({ label, kind, once, cell }, index) =>
     index === 0
       ? el('th', { scope: 'row' })
-      : el('td', { class: kind, 'data-label': label }, kind === 'action' && cell(item))));
+      : el('td', { class: kind, 'data-label': label }, once && cell(item))));
 
   function show(items) {
     const before = rows;
@@ -24,19 +24,21 @@ export function table({ columns, key, whenEmpty, folding = true }) {
     let next = body.firstChild;
     for (const item of items) {
       const row = rows.get(key(item));
-      columns.forEach(({ kind, cell }, index) =>
-        kind === 'action' || fill(row.cells[index], ...[cell(item)].flat()));
+      columns.forEach(({ once, cell }, index) =>
+        once || fill(row.cells[index], ...[cell(item)].flat()));
       if (row === next) next = next.nextSibling;
       else body.insertBefore(row, next);
     }
     const content = items.length ? grid : whenEmpty;
     if (node.firstChild !== content) node.replaceChildren(content);
     node.hidden = false;
+    node.classList.remove('stale');
   }
 
-  /** After a failure: what was shown stays, and "Loading" goes. */
+  /** After a failure: what was shown stays, marked as stale, and "Loading" goes. */
   function giveUp() {
     node.hidden = node.firstChild !== grid;
+    node.classList.add('stale');
   }
 
   return { node, show, giveUp };

@@ -1,8 +1,5 @@
-package io.amqprelay.faults;
+package io.amqprelay.harness;
 
-import io.amqprelay.harness.Program;
-import io.amqprelay.harness.TempFolder;
-import io.amqprelay.harness.Unchecked;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;
@@ -15,24 +12,24 @@ import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 
 /** A certificate authority that no JVM trusts, made with {@code keytool}. */
-final class PrivateAuthority implements AutoCloseable {
+public final class PrivateAuthority implements AutoCloseable {
   private static final String PASSWORD = "only-a-test";
 
   private final TempFolder folder = TempFolder.create();
 
-  PrivateAuthority() {
+  public PrivateAuthority() {
     generate("ca", "-ext", "bc:c");
     var pem = keytool("-exportcert", "-rfc", "-alias", "ca");
     Unchecked.run(() -> Files.writeString(pemFile(), pem));
   }
 
   /** The authority's own certificate. */
-  Path pemFile() {
+  public Path pemFile() {
     return folder.path().resolve("ca.pem");
   }
 
   /** A server's identity under a name such as {@code ip:127.0.0.1} or {@code dns:example.org}. */
-  SSLContext issue(String name) {
+  public SSLContext issue(String name) {
     generate(name, "-signer", "ca", "-ext", "san=" + name);
     return Unchecked.get(
         () -> {
@@ -51,7 +48,7 @@ final class PrivateAuthority implements AutoCloseable {
   }
 
   /** The JVM flags that trust this authority. */
-  String[] trustStoreFlags() {
+  public String[] trustStoreFlags() {
     return new String[] {
       "-Djavax.net.ssl.trustStore=" + storeFile(), "-Djavax.net.ssl.trustStorePassword=" + PASSWORD
     };

@@ -1,0 +1,47 @@
+// The databases that hold messages, with their indexes and their retention.
+import { el, fill } from './dom.js';
+import { bytes, count, moment } from './format.js';
+import { empty, heading, notice, state } from './parts.js';
+import { poll } from './poll.js';
+import { table } from './table.js';
+
+function rule({ db, keep, period, shorter, error }) {
+  return [
+    el('p', {}, `${db} keeps messages ${keep ? `for ${keep}` : 'for ever'}${period ? `, in periods of ${period}` : ''}.`),
+    shorter && el('p', { class: 'warn' },
+      `From ${moment(shorter.from)} it keeps them for ${shorter.keep}, which drops ${shorter.drops.join(', ') || 'no period yet'}.`),
+    error && el('p', { class: 'bad' }, error),
+  ];
+}
+
+function indexText(index) {
+  if (!index) return '–';
+  const lag = index.behind == null ? null : `${count(index.behind)} changes behind`;
+  return [state(index.state), el('small', { class: index.error && 'bad' }, index.error ?? lag)];
+}
+
+export function databases({ signal }) {
+  const outcome = notice();
+  const rules = el('div');
+  let indexes = [];
+  const rows = table({
+    key: ({ name }) => name,
+    whenEmpty: empty('No databases', 'A relay creates the message database when it starts.'),
+    columns: [
+      { label: 'Database', cell: ({ name, start, end }) => [name, start && el('small', {}, `${moment(start)} to ${moment(end)}`)] },
+      { label: 'Messages', kind: 'number', cell: ({ messages }) => count(messages) },
+      { label: 'Size', kind: 'number', cell: (each) => bytes(each.bytes) },
+      { label: 'Index', cell: ({ name }) => indexText(indexes.find(({ db }) => db === name)) },
+      { label: 'Expires', cell: ({ expires }) => (expires ? moment(expires) : 'never') },
+    ],
+  });
+
+  poll('databases', signal, outcome, [rows], (answer) => rows.show(answer.databases));
+  return {
+    nodes: [heading('Databases', 'Where messages are stored, and for how long.'), outcome.node, rules, rows.node],
+    showStatus(status) {
+      ({ indexes } = status);
+      fill(rules, ...(status.retention ?? []).flatMap(rule));
+    },
+  };
+}

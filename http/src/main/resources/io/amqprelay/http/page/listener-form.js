@@ -1,0 +1,116 @@
+// The dialogs that add and edit a listener.
+import { command, get } from './api.js';
+import { ask } from './dialog.js';
+import { el, fill } from './dom.js';
+import { edited, factsOnlyIn, formValues } from './listen-spec.js';
+import { factList, field, input } from './parts.js';
+import { samplePreview } from './sample.js';
+
+const TYPES = ['', 'topic', 'direct', 'fanout', 'headers'];
+
+/** The relay's errors start with the path of a spec's key. */
+const LABELS = [
+  [/^id\b/, 'Name'],
+  [/^exchange\[\d+]\.type/, 'Type'],
+  [/^binding\[\d+]\.routing-key/, 'Routing keys'],
+  [/^(exchange|binding)\[\d+](\.exchange)?(?=:)/, 'Exchange'],
+  [/^queue(\.queue)?(?=:)/, 'Queue'],
+  [/^command\.filter/, 'Filter'],
+  [/^command\.where/, 'Where'],
+  [/^command\.feed/, 'Feed'],
+];
+
+const labelled = (message) => LABELS.reduce((text, [path, label]) => text.replace(path, label), message);
+const send = (method, spec) => command(method, spec).catch((error) => { throw new Error(labelled(error.message)); });
+const inWords = ({ kind, name }) => `the ${kind} ${name}`;
+
+async function savedSpec(id) {
+  const { listeners } = await get('listeners', {});
+  return listeners.find(({ listener }) => listener.id === id)?.listener;
+}
+
+function fields(values) {
+  const line = (label, name, hint, placeholder) => field(label,
+    input(name in values ? { name, value: values[name], placeholder } : { name, disabled: true, placeholder: 'stays as it is' }),
+    hint);
+  const types = el('select', { name: 'type', disabled: !('type' in values) },
+    ...[...new Set([...TYPES, values.type ?? ''])].map((type) =>
+      el('option', { value: type, selected: type === values.type }, type || 'automatic')));
+  return [
+    el('div', { class: 'pair' }, line('Exchange', 'exchange'), field('Type', types)),
+    line('Routing keys', 'keys', 'Separated by commas, as in user.*, order.#', '#'),
+    line('Queue', 'queue', 'Left empty, the relay keeps a durable queue of its own.'),
+    el('div', { class: 'pair' },
+      line('Filter', 'filter', 'Such as kind=post&text'),
+      line('Feed', 'feed', null, '${routing_key}')),
+    line('Where', 'where', 'Such as double(body.total) > 100'),
+  ];
+}
+
+/** The fields for a spec, with a preview of what they would do. */
+function specFields(spec) {
+  const sample = samplePreview(
+    () => edited(spec, Object.fromEntries(new FormData(node.closest('form')))),
+    (error) => labelled(error.message));
+  const node = el('div', { class: 'stack', input: sample.clear }, ...fields(formValues(spec)), sample.node);
+  return node;
+}
+
+function report(outcome, verb, { id, queue, created = [], warnings = [] }) {
+  outcome.show(warnings.length ? 'warn' : 'good', [
+    `${verb} ${id}, on the queue ${queue}.`,
+    ...created.map((item) => `Created ${inWords(item)}.`),
+    ...warnings.map((warning) => `Warning: ${warning}.`),
+  ].join(' '));
+}
+
+export function askToAdd(outcome) {
+  ask('Add a listener', 'Add', 'primary', [
+    field('Name', input({ name: 'listener', placeholder: 'posts' })),
+    specFields({}),
+  ], async (form) => {
+    const id = form.listener.trim() || undefined;
+    const spec = { id, ...edited({}, form) };
+    // The command would overwrite that listener, and unbind all that this form does not repeat.
+    if (id && await savedSpec(id)) throw new Error(`Name: there is a listener ${id}. To change it, open it and choose Edit.`);
+    report(outcome, 'Added', await send('add', spec));
+  });
+}
+
+function changes(spec, next, { missing, warnings = [] }) {
+  const part = (title, items) => items.length > 0 && el('div', {}, el('h3', {}, title), factList(items));
+  return [
+    part('Removed', factsOnlyIn(spec, next)),
+    part('Added', factsOnlyIn(next, spec)),
+    ...missing.map((item) => el('p', {}, `This creates ${inWords(item)}.`)),
+    ...warnings.map((warning) => el('p', { class: 'warn' }, `Warning: ${warning}.`)),
+  ];
+}
+
+/** The first press shows what will change, and the second saves that. Resolves when the dialog closes. */
+export function askToEdit(spec, outcome) {
+  const review = el('section', { class: 'stack', 'aria-label': 'Changes', 'aria-live': 'polite' });
+  let reviewed = null;
+  const { form, submit, closed } = ask(`Edit ${spec.id}`, 'Review', 'primary', [specFields(spec), review], async (values) => {
+    const next = edited(spec, values);
+    if (JSON.stringify(next) !== reviewed) {
+      if (!factsOnlyIn(spec, next).length && !factsOnlyIn(next, spec).length) throw new Error('Nothing is changed.');
+      fill(review, ...changes(spec, next, await send('check', next)));
+      reviewed = JSON.stringify(next);
+      submit.textContent = 'Save';
+      submit.scrollIntoView({ block: 'nearest' });
+      return false;
+    }
+    if (JSON.stringify(await savedSpec(spec.id)) !== JSON.stringify(spec)) {
+      throw new Error(`${spec.id} has been changed or removed meanwhile, so nothing is saved. Cancel to see it as it is now.`);
+    }
+    report(outcome, 'Changed', await send('add', next));
+    return true;
+  });
+  form.addEventListener('input', () => {
+    reviewed = null;
+    submit.textContent = 'Review';
+    fill(review);
+  });
+  return closed;
+}

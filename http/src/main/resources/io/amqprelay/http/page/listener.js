@@ -1,0 +1,121 @@
+// One listener on one queue: what it reads and stores, and the commands that apply to it.
+import { command, get, key, search } from './api.js';
+import { ask } from './dialog.js';
+import { button, el, fill } from './dom.js';
+import { count } from './format.js';
+import { facts } from './listen-spec.js';
+import { askToEdit } from './listener-form.js';
+import { factList, heading, notice, state } from './parts.js';
+
+export const listenerLink = ({ id, queue }) => `#listeners?${search({ id, queue })}`;
+
+const BUILT_IN = 'It is built in, and runs while the HTTP API, a webhook or a gateway is on. It cannot be changed here.';
+const DRAINING = 'The listener has left this queue. What waits in it is stored, and then the queue is deleted.';
+const GONE = 'No listener of this name reads this queue.';
+
+function consequence({ listener, queue }, running) {
+  const { queue: name, exclusive, 'auto-delete': autoDelete } = listener.queue ?? {};
+  const backlog = running ? `Its backlog is ${count(running.backlog)}.` : 'Its backlog is not known.';
+  if (exclusive || autoDelete) return `The queue ${queue} goes with its consumer, and so does what waits in it. ${backlog}`;
+  return name
+    ? `The queue ${queue} stays, with its bindings and messages, and this listener stores no more of them. ${backlog}`
+    : `The queue ${queue} is unbound, drained into CouchDB, and then deleted. ${backlog}`;
+}
+
+export function listener({ query, signal }) {
+  const outcome = notice();
+  const failure = notice();
+  const about = el('p', { class: 'muted' });
+  const health = el('section', { class: 'card padded', 'aria-label': 'State', hidden: true });
+  const spec = el('section', { class: 'card padded', 'aria-label': 'Spec', hidden: true });
+  const pause = button({}, 'Pause', () => setPaused().catch(outcome.fail));
+  const actions = el('div', { class: 'buttons', hidden: true },
+    button({}, 'Edit', edit), pause, button({}, 'Remove', remove));
+  let { queue } = query;
+  let status;
+  let saved;
+  // Whether to move to the listener's present queue, which an edit may have changed.
+  let follow = queue == null;
+  let loading = null;
+
+  const running = () => status?.listeners.find((each) => each.id === query.id && each.queue === queue);
+
+  async function load() {
+    const { listeners, draining } = await get('listeners', {}, signal);
+    const named = (each) => each.listener.id === query.id;
+    if (follow) queue = listeners.find(named)?.queue ?? queue;
+    follow = false;
+    if (queue != null && !signal.aborted) history.replaceState(null, '', listenerLink({ id: query.id, queue }));
+    const here = (each) => named(each) && each.queue === queue;
+    saved = listeners.find(here);
+    const shown = saved ?? draining.find(here);
+    const builtIn = query.id === 'events' && running() && !listeners.some(named);
+    fill(about, !saved && ((shown && DRAINING) || (builtIn && BUILT_IN) || GONE));
+    fill(spec, shown && factList(facts(shown.listener)));
+    spec.hidden = !shown;
+    actions.hidden = !saved || !key.may('admin');
+    fill(pause, saved?.paused ? 'Resume' : 'Pause');
+    failure.clear();
+  }
+
+  /** One read at a time, so that an older answer never replaces a newer one. */
+  async function reload() {
+    while (loading) await loading;
+    loading = load().catch(failure.fail).finally(() => { loading = null; });
+    await loading;
+  }
+
+  async function edit() {
+    await askToEdit(saved.listener, outcome);
+    await loading;
+    follow = true;
+    await reload();
+  }
+
+  async function setPaused() {
+    const { paused, warnings = [] } = await command(saved.paused ? 'resume' : 'pause', { id: query.id });
+    outcome.show(warnings.length ? 'warn' : 'good', [
+      paused ? `Paused. Messages wait in ${queue}.` : 'Resumed.',
+      ...warnings.map((warning) => `Warning: ${warning}.`),
+    ].join(' '));
+    await reload();
+  }
+
+  async function remove() {
+    const asked = saved;
+    await ask(`Remove ${query.id}?`, 'Remove', 'danger', [
+      el('p', {}, consequence(asked, running())),
+      el('p', { class: 'muted' }, 'Stored messages stay.'),
+    ], async () => {
+      // The command takes only the name, which may have moved to another queue.
+      const { listeners } = await get('listeners', {});
+      if (!listeners.some((each) => each.listener.id === query.id && each.queue === asked.queue)) {
+        throw new Error(`${query.id} no longer reads ${asked.queue}, so nothing is removed.`);
+      }
+      const { removed } = await command('remove', { id: query.id });
+      if (removed) outcome.show('good', `Removed ${query.id}.`);
+      else outcome.show('warn', `${query.id} was removed already.`);
+    }).closed;
+    await reload();
+  }
+
+  function showStatus(latest) {
+    status = latest;
+    const now = running();
+    health.hidden = !now;
+    fill(health, now && factList([
+      ['State', state(now.state)],
+      ['Reads', now.queue],
+      ['Backlog', count(now.backlog)],
+      ...(now.error ? [['Error', el('span', { class: 'bad' }, now.error)]] : []),
+      ...(now.warnings ?? []).map((warning) => ['Warning', warning]),
+    ]));
+    if (!loading) reload();
+  }
+
+  return {
+    title: query.id,
+    nodes: [heading(query.id, el('a', { href: '#listeners' }, 'All listeners'), actions), outcome.node, failure.node, about, health, spec],
+    showStatus,
+  };
+}
