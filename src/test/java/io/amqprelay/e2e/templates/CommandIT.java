@@ -10,18 +10,13 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.harness.Amqp;
 import io.amqprelay.harness.Amqp.Message;
-import io.amqprelay.harness.Checkout;
 import io.amqprelay.harness.Fixture;
-import io.amqprelay.harness.Program;
 import io.amqprelay.harness.Site;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.util.Base64;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.BeforeAll;
@@ -32,10 +27,6 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** Each key of a listener's {@code command}. */
 class CommandIT {
   @RegisterExtension static final Fixture site = new Fixture();
-
-  /** Commands, and perhaps what they print. */
-  private static final Pattern EXAMPLE =
-      Pattern.compile("(?s)```sh\n(.*?)```(?:\\s*```text\n(.*?)```)?");
 
   @BeforeAll
   static void start() {
@@ -155,33 +146,6 @@ class CommandIT {
     var body = site.awaitFeed("decimals", 1).get(0).get("body");
     assertThat(body.valueStream().filter(number -> number.doubleValue() == 1e9).count())
         .isEqualTo((1 << 20) - 1);
-  }
-
-  @Test
-  void theTimelineExamplePrintsWhatItsPageSays() throws IOException {
-    var env = new HashMap<>(site.cli().env());
-    env.put("PATH", Checkout.root().resolve("bin") + ":" + System.getenv("PATH"));
-    env.put("JAVA_OPTS", String.join(" ", site.cli().jvmFlags()));
-    var page = Files.readString(Checkout.root().resolve("docs/timeline.md"));
-    var examples = EXAMPLE.matcher(page).results().toList();
-    assertThat(examples).anyMatch(example -> example.group(2) != null);
-
-    for (var example : examples) {
-      var script = List.of("bash", "-ec", example.group(1));
-      if (example.group(2) == null) {
-        Program.run(script, env).ok();
-      } else {
-        await()
-            .untilAsserted(
-                () ->
-                    assertThat(withoutTimes(Program.run(script, env).ok().out()))
-                        .isEqualTo(withoutTimes(example.group(2))));
-      }
-    }
-  }
-
-  private static String withoutTimes(String table) {
-    return table.replaceAll("(?m)^\\d{4}-\\S+Z", "TIME");
   }
 
   @Test

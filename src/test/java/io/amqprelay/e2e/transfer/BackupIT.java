@@ -7,10 +7,10 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.e2e.released.ReleasedFixtures;
 import io.amqprelay.harness.Amqp;
-import io.amqprelay.harness.Checkout;
 import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.JsonNodes;
-import io.amqprelay.harness.Program;
+import io.amqprelay.harness.ManualPage;
+import io.amqprelay.harness.ManualShell;
 import io.amqprelay.harness.Result;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -18,7 +18,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -102,24 +101,8 @@ class BackupIT {
     return Amqp.Message.of("user.alice", "" + n).withId("id" + n);
   }
 
-  /** Runs the first block of commands under a heading. */
-  private Result follow(String heading) throws IOException {
-    String commands =
-        Pattern.compile("(?ms)^## " + heading + "$.*?^```\\w+$(.*?)^```$")
-            .matcher(Files.readString(Checkout.root().resolve("docs/backup.md")))
-            .results()
-            .findFirst()
-            .orElseThrow()
-            .group(1)
-            .replace("/amqp-relay", "/" + site.configDb())
-            .replace("/amqp-messages", "/" + site.messageDb());
-    String script =
-        "set -e; amqp-relay() { '%s' -XX:TieredStopAtLevel=1 -jar '%s' \"$@\"; }%s"
-            .formatted(
-                Path.of(System.getProperty("java.home"), "bin", "java"), Checkout.jar(), commands);
-    try (var shell =
-        new Program(List.of("bash", "-c", script), site.cli().env(), folder, new byte[0])) {
-      return shell.awaitExit(Duration.ofMinutes(2)).ok();
-    }
+  private Result follow(String heading) {
+    return new ManualShell(site, site.cli(), folder)
+        .run(ManualPage.read("docs/backup.md").block(heading).text());
   }
 }

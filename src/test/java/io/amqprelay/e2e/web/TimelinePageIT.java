@@ -31,7 +31,7 @@ class TimelinePageIT {
 
   @BeforeEach
   void servePage() throws IOException {
-    var html = Files.readAllBytes(Checkout.root().resolve("docs/timeline.html"));
+    var html = Files.readAllBytes(Checkout.root().resolve("docs/guides/timeline.html"));
     pages = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     pages.createContext(
         "/",
@@ -57,7 +57,7 @@ class TimelinePageIT {
     var cli = site.cli().withEnv("RELAY_TOKEN_SECRET", "x".repeat(32));
     String[] options = {"--http=" + http.port(), "--cors-origin=" + origin};
     var relay = site.startRelay(cli, options);
-    var manual = Files.readString(Checkout.root().resolve("docs/timeline.md"));
+    var manual = Files.readString(Checkout.root().resolve("docs/guides/timeline.md"));
     var listener = JsonNodes.parse(manual.replaceFirst("(?s).*?<<'END'(.*?)END.*", "$1"));
     site.rpc().add(Site.spec(site.name("social")).set("command", listener.get("command")));
     post("ada", "It runs", "mentions: ['alan'], tags: ['maths']");
