@@ -4,11 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.harness.JsonNodes;
 import io.amqprelay.harness.PlainCouchClient;
 import java.time.Duration;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** A database that a measurement writes to. Closing empties it, which also ends its indexing. */
 record BenchDatabase(PlainCouchClient couch, String name, List<JsonNode> designs)
@@ -61,12 +59,6 @@ record BenchDatabase(PlainCouchClient couch, String name, List<JsonNode> designs
         throw new IllegalStateException("stuck at %d of %d documents".formatted(size, wanted));
       }
     }
-  }
-
-  void lookUp(Stream<String> ids) {
-    var request = JsonNodes.MAPPER.createObjectNode();
-    ids.forEach(request.putArray("keys")::add);
-    couch.send("POST", name + "/_all_docs", request.toString().getBytes(UTF_8));
   }
 
   /** Reads a feed's last ten messages, which waits for the index. Returns the seconds it took. */

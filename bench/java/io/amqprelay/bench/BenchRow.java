@@ -8,7 +8,6 @@ import java.util.stream.Stream;
  * A line of the table: a figure of the relay's, and the figure that it is set beside.
  *
  * @param name what {@code --only} calls it; lines that belong together share one
- * @param beside null if the relay's figure stands alone
  */
 record BenchRow(
     String name, String title, Figure relay, String peer, Figure beside, Target target) {
@@ -25,11 +24,7 @@ record BenchRow(
     }
   }
 
-  static BenchRow alone(String name, String title, Figure relay, Target target) {
-    return new BenchRow(name, title, relay, "", null, target);
-  }
-
   Stream<Trial> trials() {
-    return Stream.concat(Stream.ofNullable(beside), Stream.of(relay)).map(Figure::trial);
+    return Stream.of(beside, relay).map(Figure::trial);
   }
 }

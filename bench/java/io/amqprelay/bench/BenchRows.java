@@ -8,6 +8,8 @@ import static io.amqprelay.harness.JsonNodes.json;
 import io.amqprelay.bench.BenchRow.Target;
 import io.amqprelay.bench.FirstPage.Question;
 import io.amqprelay.bench.Workload.Ids;
+import io.amqprelay.harness.Installed;
+import io.amqprelay.harness.ReleasedJar;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
@@ -27,9 +29,8 @@ final class BenchRows {
     return Stream.of(
             draining(),
             exactlyOnce(),
-            designs(),
             idle(),
-            firstQuery(),
+            start(),
             tenfold(),
             largeBodies(),
             publishing(),
@@ -63,7 +64,7 @@ final class BenchRows {
     var quorum = new Trial("draining", "quorum", 5, DrainMeasurement.of(STANDARD.in("quorum", 1)));
     var hundred =
         new Trial("draining", "listeners", 5, DrainMeasurement.of(STANDARD.in("classic", 100)));
-    var camel = new Trial("draining", "camel", 3, new CamelDrain(STANDARD.sized(800, 200)));
+    var camel = new Trial("draining", "camel", 3, new CamelDrain(STANDARD.sized(8_000, 200)));
     return List.of(
         new BenchRow("classic", "classic queue", classic.rate(), CEILING, ceiling, atLeast(0.8)),
         new BenchRow("quorum", "quorum queue", quorum.rate(), CEILING, ceiling, atLeast(0.8)),
@@ -94,35 +95,31 @@ final class BenchRows {
         new BenchRow("once", "exactly once, UUIDv7", uuid7, CEILING, ordered, NONE));
   }
 
-  /** Other ways to store random ids once, each sent straight to CouchDB: its best case. */
-  private static List<BenchRow> designs() {
-    var random = STANDARD.sized(32_000, 200).with(Ids.RANDOM);
-    var filled = new FilledDatabase(random.sized(200_000, 200));
-    var scattered = new Trial("designs", "scattered", 1, filled.scatteredWrites(random)).rate();
-    return Stream.of(
-            new Trial("designs", "look-up first", 1, filled.lookedUpWrites(random)),
-            new Trial("designs", "batches of 8,000", 1, filled.sortedWrites(random, 8_000, 8_000)),
-            new Trial("designs", "sweeps of 8,000", 1, filled.sortedWrites(random, 8_000, 1_000)),
-            new Trial("designs", "sweeps of 32,000", 1, filled.sortedWrites(random, 32_000, 1_000)))
+  private static List<BenchRow> idle() {
+    var idle = new Trial("idle", "latency", 5, new IdleLatency(STANDARD.sized(100, 200)));
+    return List.of(latency(idle, "median", atMost(1.5)), latency(idle, "99th percentile", NONE));
+  }
+
+  private static List<BenchRow> start() {
+    var packaged =
+        new Trial(
+            "start",
+            "package",
+            10,
+            new Startup(cli -> Installed.fromPackage().archiveClasses(cli)));
+    var released =
+        new Trial("start", "0.1.0", 10, new Startup(cli -> Installed.fromJar(ReleasedJar.path())));
+    return Stream.of(Startup.HELP, Startup.PUBLISH, Startup.ANSWER)
         .map(
             it ->
                 new BenchRow(
-                    "designs", "design: " + it.name(), it.rate(), "random ids", scattered, NONE))
+                    "start",
+                    it,
+                    packaged.figure(it, "s"),
+                    "0.1.0",
+                    released.figure(it, "s"),
+                    atMost(it.equals(Startup.ANSWER) ? 0.7 : 0.6)))
         .toList();
-  }
-
-  private static List<BenchRow> idle() {
-    var idle = new Trial("idle", "latency", 5, new IdleLatency(STANDARD.sized(100, 200)));
-    var start = new Trial("idle", "start", 5, new Startup());
-    return List.of(
-        latency(idle, "median", atMost(1.5)),
-        latency(idle, "99th percentile", NONE),
-        BenchRow.alone(
-            "start",
-            "start to first command answered",
-            start.figure(Startup.ANSWER, "s"),
-            new Target("under 2 s", (seconds, ratio) -> seconds < 2)),
-        BenchRow.alone("start", "--help", start.figure(Startup.HELP, "s"), NONE));
   }
 
   private static BenchRow latency(Trial idle, String statistic, Target target) {
@@ -158,19 +155,6 @@ final class BenchRows {
             "live", "the drain, 1,000 live streams", open.rate(), "no streams", none, atLeast(0.5)),
         new BenchRow(
             "live", "until those streams have it all", streamed, "no streams", none, NONE));
-  }
-
-  private static List<BenchRow> firstQuery() {
-    var ceiling = new Trial("first-query", CEILING, 1, Ceiling.thenQuery(STANDARD));
-    var relay = new Trial("first-query", "relay", 1, DrainMeasurement.thenQuery(STANDARD));
-    return List.of(
-        new BenchRow(
-            "first-query",
-            "first feed query after a burst",
-            relay.figure(BenchDatabase.FIRST_QUERY, "s"),
-            CEILING,
-            ceiling.figure(BenchDatabase.FIRST_QUERY, "s"),
-            NONE));
   }
 
   private static List<BenchRow> tenfold() {

@@ -35,7 +35,7 @@ final class CamelDrain implements Measurement {
     if (camel == null) {
       Program.run(List.of("mvn", "-B", "-q", "-Pcamel", "-pl", MODULE, "compile"), Map.of()).ok();
       start(relay.site().servers());
-      best = bestConsumerCount(relay, backlog.sized(scale.of(backlog.count() / 2), 200));
+      best = bestConsumerCount(relay, backlog.sized(scale.of(backlog.count() / 8), 200));
       // A new JVM, so that the search's threads do not count towards its memory.
       close();
       start(relay.site().servers());

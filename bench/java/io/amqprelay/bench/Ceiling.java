@@ -15,8 +15,7 @@ import java.util.stream.IntStream;
 
 /** CouchDB's own rate: the relay's documents, ready serialised, sent straight to _bulk_docs. */
 final class Ceiling {
-  static final int BATCH = 1_000;
-
+  private static final int BATCH = 1_000;
   private static final int IN_FLIGHT = 2;
 
   private Ceiling() {}
@@ -42,25 +41,14 @@ final class Ceiling {
   static Map<String, Double> write(
       BenchDatabase database, int count, IntFunction<JsonNode> documents)
       throws InterruptedException {
-    return write(database, count, documents, BATCH, () -> {});
-  }
-
-  /** The same, with another batch size, and a step before each request that counts as its time. */
-  static Map<String, Double> write(
-      BenchDatabase database, int count, IntFunction<JsonNode> documents, int size, Runnable before)
-      throws InterruptedException {
     List<Callable<Object>> requests = new ArrayList<>();
-    for (int first = 0; first < count; first += size) {
+    for (int first = 0; first < count; first += BATCH) {
       var batch = JsonNodes.MAPPER.createObjectNode();
-      IntStream.range(first, Math.min(count, first + size))
+      IntStream.range(first, Math.min(count, first + BATCH))
           .mapToObj(documents)
           .forEach(batch.putArray("docs")::add);
       byte[] bytes = batch.toString().getBytes(UTF_8);
-      requests.add(
-          () -> {
-            before.run();
-            return database.couch().send("POST", database.name() + "/_bulk_docs", bytes);
-          });
+      requests.add(() -> database.couch().send("POST", database.name() + "/_bulk_docs", bytes));
     }
     long wanted = database.size() + count;
     ExecutorService senders = Executors.newFixedThreadPool(IN_FLIGHT);

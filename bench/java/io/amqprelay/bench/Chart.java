@@ -8,14 +8,14 @@ import java.util.Map;
 /** The rates as an SVG bar chart: for each measure, the relay's bar and those it is set beside. */
 final class Chart {
   private static final int WIDTH = 820;
-  private static final int BARS_START = 200;
-  private static final int LONGEST_BAR = 450;
+  private static final int BARS_START = 250;
+  private static final int LONGEST_BAR = 420;
   private static final int BAR_PITCH = 18;
   private static final int GAP = 12;
   private static final String RELAY = "relay";
 
   /** Their rates are not those of the relay storing messages. */
-  private static final List<String> LEFT_OUT = List.of("designs", "fan-out");
+  private static final List<String> LEFT_OUT = List.of("fan-out");
 
   private Chart() {}
 
@@ -26,11 +26,8 @@ final class Chart {
       if (line.row().relay().name().equals(Trial.RATE) && !LEFT_OUT.contains(line.row().name())) {
         var bars = measures.computeIfAbsent(line.row().title(), unused -> new LinkedHashMap<>());
         bars.put(RELAY, line.relay());
-        highest = Math.max(highest, line.relay());
-        if (line.row().beside() != null) {
-          bars.put(line.row().peer(), line.beside());
-          highest = Math.max(highest, line.beside());
-        }
+        bars.put(line.row().peer(), line.beside());
+        highest = Math.max(highest, Math.max(line.relay(), line.beside()));
       }
     }
     StringBuilder marks = new StringBuilder();

@@ -34,19 +34,6 @@ final class DrainMeasurement {
     };
   }
 
-  static Measurement thenQuery(Workload backlog) {
-    return (relay, scale) -> {
-      try (BenchDatabase database = relay.messages();
-          Queued queued = backlog.at(scale).publish(relay.site())) {
-        relay.add(queued);
-        database.awaitSize(backlog.at(scale).count());
-        double wait = database.queryFeed();
-        relay.remove(queued);
-        return Map.of(BenchDatabase.FIRST_QUERY, wait);
-      }
-    };
-  }
-
   /** Also measures the heap twice. That pauses the relay, so it suits only a long drain. */
   static Measurement watchingHeap(Workload backlog) {
     return (relay, scale) -> {

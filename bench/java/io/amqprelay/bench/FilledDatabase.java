@@ -1,10 +1,8 @@
 package io.amqprelay.bench;
 
 import io.amqprelay.harness.JsonNodes;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
-import java.util.stream.Stream;
 
 /**
  * Measurements into a database that the listener itself has filled. They all take turns on that one
@@ -40,41 +38,6 @@ final class FilledDatabase {
                 relay.messages(),
                 backlog.at(scale).count(),
                 n -> relay.document(backlog, n).put("_id", scatteredId())));
-  }
-
-  /** Scattered ids, sorted within each window of so many, and sent in batches of the given size. */
-  Measurement sortedWrites(Workload backlog, int window, int batch) {
-    return onceFilled(
-        (relay, scale) -> {
-          int count = backlog.at(scale).count();
-          List<String> sorted = new ArrayList<>();
-          while (sorted.size() < count) {
-            Stream.generate(this::scatteredId)
-                .limit(Math.min(window, count - sorted.size()))
-                .sorted()
-                .forEach(sorted::add);
-          }
-          return Ceiling.write(
-              relay.messages(),
-              count,
-              n -> relay.document(backlog, n).put("_id", sorted.get(n)),
-              batch,
-              () -> {});
-        });
-  }
-
-  /** Ordered ids, after asking for as many scattered ones. Two writers could both find none. */
-  Measurement lookedUpWrites(Workload backlog) {
-    return onceFilled(
-        (relay, scale) -> {
-          BenchDatabase database = relay.messages();
-          return Ceiling.write(
-              database,
-              backlog.at(scale).count(),
-              n -> relay.document(backlog, n),
-              Ceiling.BATCH,
-              () -> database.lookUp(Stream.generate(this::scatteredId).limit(Ceiling.BATCH)));
-        });
   }
 
   private String scatteredId() {

@@ -1,11 +1,6 @@
 package io.amqprelay.bench;
 
-import static java.nio.file.StandardCopyOption.COPY_ATTRIBUTES;
-
-import io.amqprelay.harness.Checkout;
-import io.amqprelay.harness.TempFolder;
-import java.io.IOException;
-import java.nio.file.Files;
+import io.amqprelay.harness.Installed;
 import java.nio.file.Path;
 import java.util.Map;
 
@@ -13,7 +8,7 @@ import java.util.Map;
 final class OtherJarMeasurement implements Measurement {
   private final Path jar;
   private final Measurement measurement;
-  private final TempFolder folder = TempFolder.create();
+  private Installed installed;
   private BenchRelay other;
 
   OtherJarMeasurement(Path jar, Measurement measurement) {
@@ -24,7 +19,8 @@ final class OtherJarMeasurement implements Measurement {
   @Override
   public Map<String, Double> take(BenchRelay relay, Scale scale) throws Exception {
     if (other == null) {
-      Path launcher = copyLauncher();
+      installed = Installed.fromJar(jar);
+      Path launcher = installed.launcher();
       other =
           new BenchRelay(
               relay.site().servers(), site -> BenchRelay.launcher(site).withProgram(launcher));
@@ -32,18 +28,9 @@ final class OtherJarMeasurement implements Measurement {
     return measurement.take(other, scale);
   }
 
-  /** The launcher sets the JVM flags, and looks for the jar relative to itself. */
-  private Path copyLauncher() throws IOException {
-    Path bin = Files.createDirectories(folder.path().resolve("bin"));
-    Path target = Files.createDirectories(folder.path().resolve("commands/target"));
-    Files.copy(jar, target.resolve("amqp-relay.jar"));
-    return Files.copy(
-        Checkout.root().resolve("bin/amqp-relay"), bin.resolve("amqp-relay"), COPY_ATTRIBUTES);
-  }
-
   @Override
   public void close() {
-    try (folder) {
+    try (var unused = installed) {
       if (other != null) {
         other.close();
       }

@@ -8,7 +8,7 @@ import java.util.List;
 
 /** The rows with their medians, as a table and as JSON. */
 record Results(List<Line> lines, RoundFigures samples) {
-  /** A row's medians. {@code beside} is NaN for a figure that stands alone. */
+  /** A row's medians. */
   record Line(BenchRow row, double relay, double beside, int rounds, int besideRounds) {
     double ratio() {
       return relay / beside;
@@ -25,9 +25,6 @@ record Results(List<Line> lines, RoundFigures samples) {
 
   private static Line line(BenchRow row, RoundFigures samples) {
     List<Double> relay = samples.of(row.relay());
-    if (row.beside() == null) {
-      return new Line(row, RoundFigures.median(relay), Double.NaN, relay.size(), relay.size());
-    }
     List<Double> beside = samples.of(row.beside());
     return new Line(
         row, RoundFigures.median(relay), RoundFigures.median(beside), relay.size(), beside.size());
@@ -38,12 +35,11 @@ record Results(List<Line> lines, RoundFigures samples) {
         new MarkdownTable("measure", "relay", "beside", "ratio", "target", "rounds");
     for (Line line : lines) {
       BenchRow row = line.row;
-      boolean alone = row.beside() == null;
       table.add(
           row.title(),
           row.relay().format(line.relay),
-          alone ? "" : row.peer() + ": " + row.beside().format(line.beside),
-          alone ? "" : "%.2f".formatted(line.ratio()),
+          row.peer() + ": " + row.beside().format(line.beside),
+          "%.2f".formatted(line.ratio()),
           hasTarget(row) ? row.target().text() + (line.met() ? ": met" : ": MISSED") : "",
           line.rounds + (line.rounds == line.besideRounds ? "" : " and " + line.besideRounds));
     }
@@ -57,9 +53,7 @@ record Results(List<Line> lines, RoundFigures samples) {
       ObjectNode entry = json.withArrayProperty("rows").addObject();
       entry.put("name", row.name()).put("measure", row.title()).put("unit", row.relay().unit());
       entry.put("relay", line.relay).put("rounds", line.rounds);
-      if (row.beside() != null) {
-        entry.put("peer", row.peer()).put("beside", line.beside).put("ratio", line.ratio());
-      }
+      entry.put("peer", row.peer()).put("beside", line.beside).put("ratio", line.ratio());
       if (hasTarget(row)) {
         entry.put("target", row.target().text()).put("met", line.met());
       }

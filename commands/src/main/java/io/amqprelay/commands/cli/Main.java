@@ -12,10 +12,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.UnmatchedArgumentException;
 
@@ -29,7 +29,6 @@ import picocli.CommandLine.UnmatchedArgumentException;
     synopsisSubcommandLabel = "COMMAND",
     footer = {"", "Each command has --help, with an example."})
 public final class Main {
-  private static final Logger log = LoggerFactory.getLogger(Main.class);
   private static final Pattern LOGIN = Pattern.compile("://[^'\\s]*@");
 
   private static final List<Map.Entry<String, Class<?>>> COMMANDS =
@@ -52,7 +51,8 @@ public final class Main {
           Map.entry("databases", DatabasesCommand.class),
           Map.entry("erase", EraseCommand.class),
           Map.entry("token", TokenCommand.class),
-          Map.entry("rejected", RejectedCommand.class));
+          Map.entry("rejected", RejectedCommand.class),
+          Map.entry("completion", CompletionCommand.class));
 
   private Main() {}
 
@@ -75,12 +75,9 @@ public final class Main {
     if (Stream.of(args).anyMatch(arg -> arg.indexOf('\ufffd') >= 0)) {
       return fail(2, "an argument is not text in this locale; set LC_ALL=C.UTF-8");
     }
-    CommandLine line = new CommandLine(new Main());
-    // Reading a command's options takes time, so only the one that is named is read.
-    List<Map.Entry<String, Class<?>>> named =
-        COMMANDS.stream().filter(it -> args.length > 0 && it.getKey().equals(args[0])).toList();
-    (named.isEmpty() ? COMMANDS : named)
-        .forEach(it -> line.addSubcommand(it.getKey(), it.getValue()));
+    // No option has these types, and picocli would load each by reflection.
+    System.setProperty("picocli.converters.excludes", "java\\.(sql|time)\\..*");
+    CommandLine line = commandLine(args);
     if (args.length == 0) {
       line.usage(System.err);
       return 2;
@@ -91,6 +88,32 @@ public final class Main {
         .setParameterExceptionHandler((e, unused) -> misused(e))
         .setExecutionExceptionHandler((e, unused, parsed) -> failed(e))
         .execute(args);
+  }
+
+  /** Reading a command takes time, so only the one that is named is read whole. */
+  private static CommandLine commandLine(String[] args) {
+    CommandLine line = new CommandLine(new Main());
+    List<Map.Entry<String, Class<?>>> named =
+        COMMANDS.stream().filter(it -> args.length > 0 && it.getKey().equals(args[0])).toList();
+    if (!named.isEmpty()) {
+      return line.addSubcommand(args[0], named.get(0).getValue());
+    } else if (args.length > 1) {
+      return withAllCommands();
+    }
+    COMMANDS.forEach(it -> line.addSubcommand(it.getKey(), described(it.getValue())));
+    return line;
+  }
+
+  static CommandLine withAllCommands() {
+    CommandLine line = new CommandLine(new Main());
+    COMMANDS.forEach(it -> line.addSubcommand(it.getKey(), it.getValue()));
+    return line;
+  }
+
+  private static CommandSpec described(Class<?> command) {
+    CommandSpec spec = CommandSpec.create();
+    spec.usageMessage().description(command.getAnnotation(Command.class).description());
+    return spec;
   }
 
   private static int misused(ParameterException e) {
@@ -106,7 +129,7 @@ public final class Main {
   }
 
   private static int failed(Exception e) {
-    log.debug("the command failed", e);
+    LoggerFactory.getLogger(Main.class).debug("the command failed", e);
     if (e instanceof ConfigException || e instanceof ServerException) {
       return fail(e instanceof ConfigException ? 2 : 1, String.valueOf(e.getMessage()));
     }

@@ -9,8 +9,8 @@ import picocli.CommandLine.Parameters;
 /** The command {@code pause}. */
 @Command(
     description = {
-      "Stops a listener on every relay, until resume. Its queue and bindings stay,",
-      "so messages wait there."
+      "Stops a listener on every relay, until resume.",
+      "Its queue and bindings stay, so messages wait there."
     },
     footer = "  amqp-relay pause posts")
 final class PauseCommand extends RpcCommand {
