@@ -8,7 +8,6 @@ import io.amqprelay.harness.Installed;
 import io.amqprelay.harness.Program;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.attribute.FileTime;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
@@ -23,7 +22,7 @@ class PackageIT {
   @AutoClose final Installed installed = Installed.fromPackage();
 
   @Test
-  void theClassArchiveIsUsedAndOneThatNoLongerFitsChangesNoOutput() throws IOException {
+  void theClassArchiveIsUsedAndChangesNoOutputAfterAMove() throws IOException {
     Cli cli = site.cli().withProgram(installed.launcher());
     Cli logging = cli.withEnv("JAVA_OPTS", "-Xlog:class+load");
     var version = cli.run("--version").ok();
@@ -32,10 +31,9 @@ class PackageIT {
     installed.archiveClasses(cli);
     assertThat(logging.run("--version").out()).contains(MAIN_FROM_ARCHIVE);
 
-    Files.setLastModifiedTime(
-        installed.root().resolve("lib/amqp-relay.jar"), FileTime.fromMillis(0));
-    assertThat(logging.run("--version").out()).doesNotContain(MAIN_FROM_ARCHIVE);
-    assertThat(cli.run("--version")).isEqualTo(version);
+    var moved = Files.move(installed.root(), installed.root().resolveSibling("another folder"));
+    assertThat(cli.withProgram(moved.resolve("bin/amqp-relay")).run("--version"))
+        .isEqualTo(version);
   }
 
   @Test

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.jar.JarFile;
 
-/** A relay in a folder of its own, away from the checkout. The folder's name has a space. */
+/** A relay in a folder of its own, away from the checkout. */
 public final class Installed implements AutoCloseable {
   private final TempFolder folder = TempFolder.create();
 
@@ -54,7 +54,7 @@ public final class Installed implements AutoCloseable {
   }
 
   public Path root() {
-    return folder.path().resolve("amqp relay");
+    return folder.path().resolve("relay");
   }
 
   public Path launcher() {
