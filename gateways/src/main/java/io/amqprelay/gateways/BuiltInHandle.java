@@ -21,4 +21,7 @@ public interface BuiltInHandle extends Handle {
 
   /** Replays the event of a stored document, whose fields a subscription's {@code where} sees. */
   CompletableFuture<Void> replay(Message message, JsonNode stored);
+
+  /** Asks both servers, and waits for them. Not for the gateway's own thread. */
+  DeliveryProgress deliveryProgress();
 }

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.rabbitmq.client.AMQP.BasicProperties;
 import io.amqprelay.gateways.AmqpEvents;
 import io.amqprelay.gateways.BuiltInHandle;
+import io.amqprelay.gateways.DeliveryProgress;
 import io.amqprelay.gateways.GatewayContext;
 import io.amqprelay.gateways.GatewayErrors;
 import io.amqprelay.gateways.plugin.KeptSubscribers;
@@ -23,6 +24,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -44,6 +46,7 @@ public final class DurableSubscriptions implements KeptSubscribers {
   private final Database db;
   private final BlockingCalls calls;
   private final EventPublisher publisher;
+  private final LastSuccesses successes;
   private final Set<String> beingRecorded = ConcurrentHashMap.newKeySet();
 
   public DurableSubscriptions(
@@ -56,6 +59,7 @@ public final class DurableSubscriptions implements KeptSubscribers {
     this.db = gateway.configDb();
     this.calls = calls;
     this.publisher = publisher;
+    this.successes = new LastSuccesses(db, gateway.name(), calls, registry::hasEnded);
   }
 
   @Override
@@ -65,7 +69,7 @@ public final class DurableSubscriptions implements KeptSubscribers {
     return calls.run(
         () -> {
           // Connecting comes first, so that nothing is saved while the broker is away.
-          try (AmqpConnection connection = connect()) {
+          try (AmqpConnection connection = connect("subscribing")) {
             resolveConflicts(documentId);
             var json =
                 db.update(documentId, old -> SubscriptionDocument.write(old, topic, id, copy));
@@ -112,7 +116,7 @@ public final class DurableSubscriptions implements KeptSubscribers {
   /** Deletes the queue first, since a queue without a document would fill unnoticed. */
   private boolean end(String documentId) {
     List<SubscriptionDocument> ending = new ArrayList<>();
-    try (AmqpConnection connection = connect()) {
+    try (AmqpConnection connection = connect("subscribing")) {
       boolean existed =
           GatewayDocuments.delete(
               db,
@@ -131,6 +135,21 @@ public final class DurableSubscriptions implements KeptSubscribers {
   @Override
   public CompletableFuture<List<Subscription>> list() {
     return calls.call(() -> List.copyOf(saved()));
+  }
+
+  /** See {@link BuiltInHandle#deliveryProgress}. */
+  public DeliveryProgress progress() {
+    Map<String, Instant> times = successes.read();
+    try (AmqpConnection connection = connect("counting")) {
+      List<DeliveryProgress.OfSubscription> all = new ArrayList<>();
+      for (SubscriptionDocument each : saved()) {
+        long queued = SubscriptionQueues.queued(connection, each);
+        all.add(
+            new DeliveryProgress.OfSubscription(
+                each.topic(), each.id(), queued, times.get(each.token())));
+      }
+      return new DeliveryProgress(all, SubscriptionQueues.delayed(connection));
+    }
   }
 
   private List<SubscriptionDocument> saved() {
@@ -196,8 +215,9 @@ public final class DurableSubscriptions implements KeptSubscribers {
     }
   }
 
-  /** Saves the first success after a failure. */
+  /** Only the first success after a failure changes the subscription's document. */
   void recordSuccess(SubscriptionDocument subscription, Instant now) {
+    successes.record(subscription.token(), now);
     if (subscription.lastFailure().isPresent() && subscription.recovered().isEmpty()) {
       record(subscription, document -> SubscriptionDocument.withRecovery(document, now), () -> {});
     }
@@ -278,7 +298,7 @@ public final class DurableSubscriptions implements KeptSubscribers {
         gateway.name(), Message.checkTopic(topic), Message.checkName("a subscriber's id", id));
   }
 
-  private AmqpConnection connect() {
-    return gateway.broker().open(gateway.label() + " subscribing", () -> AmqpEvents.MAX_BYTES);
+  private AmqpConnection connect(String purpose) {
+    return gateway.broker().open(gateway.label() + " " + purpose, () -> AmqpEvents.MAX_BYTES);
   }
 }

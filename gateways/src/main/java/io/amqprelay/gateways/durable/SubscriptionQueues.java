@@ -3,6 +3,7 @@ package io.amqprelay.gateways.durable;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import com.rabbitmq.client.AMQP.Queue.DeclareOk;
 import io.amqprelay.config.QueueKind;
 import io.amqprelay.config.QueueSpec;
 import io.amqprelay.gateways.AmqpEvents;
@@ -11,6 +12,7 @@ import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.topology.OwnQueue;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * The broker's side of durable subscriptions. Each has a queue. A message that must wait goes to
@@ -68,13 +70,34 @@ final class SubscriptionQueues {
     }
   }
 
+  /** The ready messages of a subscription's queues. */
+  static long queued(AmqpConnection connection, SubscriptionDocument subscription) {
+    return ready(connection, subscription.tokens().stream().map(SubscriptionQueues::of));
+  }
+
+  /** The messages in all the delay queues. */
+  static long delayed(AmqpConnection connection) {
+    return ready(connection, RetryState.WAITS.stream().map(SubscriptionQueues::delayQueue));
+  }
+
+  private static long ready(AmqpConnection connection, Stream<String> queues) {
+    return queues
+        .flatMap(queue -> connection.queues().find(queue).stream())
+        .mapToLong(DeclareOk::getMessageCount)
+        .sum();
+  }
+
+  private static String delayQueue(int seconds) {
+    return WAIT + "." + seconds;
+  }
+
   static void declareDelayQueues(AmqpConnection connection, GatewayContext gateway) {
     connection.call(
         channel -> {
           channel.exchangeDeclare(WAIT, "topic", true);
           channel.exchangeDeclare(DUE, "topic", true);
           for (int seconds : RetryState.WAITS) {
-            String queue = WAIT + "." + seconds;
+            String queue = delayQueue(seconds);
             channel.queueDeclare(queue, true, false, false, delayArguments(seconds));
             channel.queueBind(queue, WAIT, key(seconds, "*"));
           }

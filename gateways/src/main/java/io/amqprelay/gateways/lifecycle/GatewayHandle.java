@@ -3,6 +3,7 @@ package io.amqprelay.gateways.lifecycle;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.gateways.AmqpEvents;
 import io.amqprelay.gateways.BuiltInHandle;
+import io.amqprelay.gateways.DeliveryProgress;
 import io.amqprelay.gateways.GatewayContext;
 import io.amqprelay.gateways.GatewayCounters;
 import io.amqprelay.gateways.GatewayErrors;
@@ -152,6 +153,11 @@ final class GatewayHandle implements BuiltInHandle, Report, AutoCloseable {
   @Override
   public CompletableFuture<Void> replay(Message message, JsonNode stored) {
     return durable.replayStored(message, stored);
+  }
+
+  @Override
+  public DeliveryProgress deliveryProgress() {
+    return durable.progress();
   }
 
   @Override

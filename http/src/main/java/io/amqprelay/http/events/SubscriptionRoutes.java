@@ -3,9 +3,12 @@ package io.amqprelay.http.events;
 import static io.amqprelay.http.events.HttpEvents.await;
 import static io.amqprelay.http.events.HttpEvents.checked;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.json.Fields;
 import io.amqprelay.config.json.Json;
+import io.amqprelay.gateways.BuiltInHandle;
+import io.amqprelay.gateways.DeliveryProgress;
 import io.amqprelay.gateways.auth.Right;
 import io.amqprelay.gateways.plugin.KeptSubscribers;
 import io.amqprelay.gateways.plugin.Message;
@@ -19,6 +22,7 @@ import io.amqprelay.http.server.Route;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /** The routes that make, end and list webhook subscriptions. */
 record SubscriptionRoutes(HttpEvents gateway) {
@@ -31,7 +35,8 @@ record SubscriptionRoutes(HttpEvents gateway) {
         Route.delete(all, Right.SUBSCRIBE, this::unsubscribeAll),
         Route.post(one, Right.SUBSCRIBE, this::unsubscribe),
         Route.delete(one, Right.SUBSCRIBE, this::unsubscribe),
-        Route.get("/subscriptions", Right.READ, call -> list()));
+        Route.get("/subscriptions", Right.READ, call -> list()),
+        Route.get("/subscriptions/progress", Right.READ, call -> progress()));
   }
 
   private Reply subscribe(HttpCall call) throws InterruptedException {
@@ -87,6 +92,22 @@ record SubscriptionRoutes(HttpEvents gateway) {
             .map(SubscriptionRoutes::describe)
             .toList();
     return Reply.json(200, Map.of("subscriptions", subscriptions));
+  }
+
+  /** Apart from the list, which needs no broker. */
+  private Reply progress() throws InterruptedException {
+    DeliveryProgress progress = ((BuiltInHandle) gateway.handle()).deliveryProgress();
+    ObjectNode json = Json.object().put("delayed", progress.delayed());
+    ArrayNode subscriptions = json.putArray("subscriptions");
+    for (DeliveryProgress.OfSubscription each : progress.subscriptions()) {
+      subscriptions
+          .addObject()
+          .put("event", each.topic())
+          .put("server-id", each.id())
+          .put("queued", each.queued())
+          .put("last-success", Objects.toString(each.lastSuccess(), null));
+    }
+    return Reply.json(200, json);
   }
 
   private static ObjectNode describe(Subscription subscription) {
