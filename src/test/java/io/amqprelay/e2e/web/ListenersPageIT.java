@@ -76,6 +76,8 @@ class ListenersPageIT {
     assertThat(tab.dialog()).containsText("Its backlog is 0");
     tab.press("Tab", "Enter");
     assertThat(notice()).hasText("Removed " + id + ".");
+    assertThat(tab.button("Remove")).hasCount(0);
+    assertThat(tab.page.locator("h1")).isFocused();
     assertThat(texts(site.rpc().list(), "/id")).doesNotContain(id);
   }
 
@@ -205,6 +207,27 @@ class ListenersPageIT {
     held.get(0).resume();
     assertThat(notice()).containsText("Added");
     assertThat(tab.dialog()).hasCount(0);
+  }
+
+  @Test
+  void anEditOfTheQueueSaysWhatBecomesOfTheOldOneAndALostAnswerIsNoFailure() {
+    var id = site.listen("requeued");
+    openListener(id);
+    tab.button("Edit").click();
+    tab.field("Queue").fill(id);
+    tab.button("Review").click();
+    assertThat(tab.page.getByLabel("Changes"))
+        .containsText("The queue amqp-relay." + id + " is unbound, drained into CouchDB");
+
+    tab.page.route(
+        url -> url.contains("/rpc"),
+        route -> {
+          route.fetch();
+          route.abort();
+        });
+    tab.button("Save").click();
+    assertThat(tab.dialog()).containsText("it is not known whether the relay did it");
+    assertThat(saved(id).at("/queue/queue").asText()).isEqualTo(id);
   }
 
   private void openListener(String id) {

@@ -3,6 +3,7 @@ package io.amqprelay.e2e.web;
 import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.microsoft.playwright.Locator;
 import com.rabbitmq.client.AMQP.BasicProperties;
@@ -10,6 +11,7 @@ import io.amqprelay.harness.Amqp.Message;
 import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.Http;
 import io.amqprelay.harness.PrivateAuthority;
+import io.amqprelay.harness.Site;
 import io.amqprelay.harness.proxy.TcpProxy;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
@@ -122,6 +124,49 @@ class MessagesPageIT {
     assertThat(messages()).hasText(bodies(101, 100));
     search(since, now.plusHours(1).toString());
     assertThat(tab.page.getByText("No message matches")).isVisible();
+  }
+
+  @Test
+  void theFormChoosesTheDatabaseAndTheOrder() {
+    var db = site.name("archive");
+    site.editConfig(config -> config.putArray("allowed-dbs").add(db));
+    var spec = Site.spec(db);
+    spec.putObject("command").put("db", db);
+    site.rpc().add(spec);
+    SampleMessages.publish(site, db, "archived", 0, 26);
+    show("feed=archived");
+    assertThat(tab.page.getByText("There is no feed archived")).isVisible();
+
+    tab.field("Database").selectOption(db);
+    tab.button("Search").click();
+    assertThat(messages()).hasText(bodies(25, 1));
+    tab.field("Order").selectOption("Oldest first");
+    tab.button("Search").click();
+    assertThat(messages().first()).hasText(bodies(0, 0));
+    assertThat(tab.page).hasURL(http.url("/#messages?feed=archived&db=" + db + "&order=oldest"));
+    tab.link("Newer").click();
+    assertThat(messages()).hasText(bodies(25, 25));
+
+    tab.link("Feeds").click();
+    assertThat(tab.page.locator("h1")).hasText("Feeds");
+    tab.field("Database").selectOption(db);
+    tab.button("Search").click();
+    assertThat(tab.row("archived")).containsText("26");
+    SampleMessages.publish(site, db, "archived", 26, 27);
+    await().until(() -> http.get("/feeds/archived/count?db=" + db).json().get("count").asInt() > 26);
+    tab.button("Search").click();
+    assertThat(tab.row("archived")).containsText("27");
+  }
+
+  @Test
+  void newMessagesDoNotPushAwayTheOneWithTheKeyboardsFocus() {
+    SampleMessages.publish(site, posts, "focused", 0, 1);
+    show("feed=focused");
+    assertThat(messages()).hasCount(1);
+    tab.button("Search").press("Tab");
+    SampleMessages.publish(site, posts, "focused", 1, 30);
+    assertThat(tab.button("Show new messages")).isVisible();
+    assertThat(tab.page.locator("summary")).isFocused();
   }
 
   @Test

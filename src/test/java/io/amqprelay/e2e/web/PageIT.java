@@ -20,6 +20,7 @@ import java.net.URLEncoder;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -28,6 +29,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 class PageIT {
   private static final String MARKUP = "<script>alert(1)</script><img src=x onerror=alert(2)>";
+  private static final String LAST_SUCCESS = "[data-label='Last success']";
 
   @RegisterExtension static final Fixture site = new Fixture();
   @AutoClose private static Chromium chromium;
@@ -103,7 +105,45 @@ class PageIT {
     tab.link("Databases").click();
     assertThat(tab.row(site.messageDb()).first()).containsText("changes behind");
     assertThat(tab.row(site.messageDb()).first().locator("[data-label=Expires]")).hasText("never");
+  }
+
+  @Test
+  void aDatabaseWithRetentionShowsItsRuleAndItsPeriods() {
+    var db = site.name("kept");
+    site.editConfig(
+        config -> {
+          config.putArray("allowed-dbs").add(db);
+          config.set("retention", JsonNodes.json("{'%s': {keep: '30d', period: '1d'}}", db));
+        });
+    tab.signIn("only-read");
+    tab.link("Databases").click();
+    assertThat(page.getByText(db + " keeps messages for 30d, in periods of 1d.")).isVisible();
+    var period = tab.row("t000000z-1d").first();
+    assertThat(period.locator("[data-label=Expires]")).hasText(Pattern.compile(", 09:00:00$"));
+    assertThat(period.locator("[data-label=Index]")).hasText("counted with " + db);
     tab.look("databases");
+
+    page.route(url -> url.contains("/databases?"), neverAnswered -> {});
+    assertThat(page.locator(".notice")).hasText("The relay’s answer is late.");
+    assertThat(page.locator(".card.stale")).containsText(db);
+  }
+
+  @Test
+  void aBacklogIsNotKnownWhileTheBrokerIsAway() {
+    var other = new Http(Ports.free(), Http.KEY);
+    var cli = site.cli().withEnv("AMQP_URL", site.servers().amqpUrl(Ports.free()));
+    try (var unused = other.launch(site, cli)) {
+      await()
+          .ignoreExceptions()
+          .until(() -> other.unchecked(other.request("/healthz")).status() == 200);
+      try (var second = new PageTab(chromium.newTab(), other.url("/"))) {
+        second.signIn(Http.KEY);
+        assertThat(second.row(posts).locator("[data-label=Backlog]")).hasText("–");
+        second.link(posts).click();
+        second.button("Remove").click();
+        assertThat(second.dialog()).containsText("Its backlog is not known.");
+      }
+    }
   }
 
   @Test
@@ -150,8 +190,11 @@ class PageIT {
     tab.row("user.oscar").locator("button:text-is('Discard')").click();
     page.locator("dialog button:text-is('Discard')").click();
     assertThat(page.getByText("1 in all")).isVisible();
+    assertThat(page.locator("h1")).isFocused();
     tab.button("Retry all").click();
-    assertThat(page.locator(".notice"))
+    assertThat(tab.dialog()).containsText("filter now drops is deleted");
+    page.locator("dialog button:text-is('Retry all')").click();
+    assertThat(page.locator("main > .notice"))
         .hasText("0 stored, 1 dropped by the filter, 0 refused again.");
     assertThat(page.getByText("Nothing was rejected")).isVisible();
     site.cli().run("remove", strict).ok();
@@ -194,6 +237,31 @@ class PageIT {
     assertThat(site.awaitFeed("paged", 2)).hasSize(2);
   }
 
+  @Test
+  void aFailedRefreshKeepsTheRowsAndAMessageThatIsGoneLeavesThem() {
+    SampleMessages.forbidBadPosts(site);
+    site.amqp()
+        .publish(site.listen("gone"), 2, n -> Amqp.Message.of("gone." + n, "{\"bad\": true}"));
+    await().until(() -> http.get("/rejected").json().get("total").asInt() == 2);
+    SampleMessages.allowBadPosts(site);
+    tab.signIn(Http.KEY);
+    tab.link("Rejected").click();
+    assertThat(page.getByText("2 in all")).isVisible();
+    page.route(url -> url.contains("/rejected?"), Route::abort);
+    tab.button("Refresh").click();
+    assertThat(tab.button("Try again")).isVisible();
+
+    retryButton().first().press("Enter");
+    assertThat(page.locator("tbody tr")).hasCount(1);
+    page.unrouteAll();
+    http.post("/rejected/retry", "").json();
+    tab.press("Tab", "Tab");
+    assertThat(retryButton()).isFocused();
+    tab.press("Enter");
+    assertThat(page.locator(".notice")).containsText("had been retried or discarded already");
+    assertThat(page.getByText("Nothing was rejected")).isVisible();
+  }
+
   private Locator retryButton() {
     return page.locator("button:text-is('Retry')");
   }
@@ -229,10 +297,13 @@ class PageIT {
       assertThat(tab.row("order.paid")).containsText(MARKUP);
       assertThat(tab.row("total>100")).containsText("None");
       assertThat(tab.row("order.paid").locator(".state")).hasText("failing");
+      assertThat(tab.row("order.paid").locator(LAST_SUCCESS)).hasText("None noted");
+      assertThat(page.getByText(Pattern.compile("Waiting for a retry: [1-9]"))).isVisible();
       tab.look("subscriptions");
       answer.set(204);
       assertThat(tab.row("order.paid").locator(".state")).hasText("recovered");
       assertThat(tab.row("order.paid").locator(".bad")).hasCount(0);
+      assertThat(tab.row("order.paid").locator(LAST_SUCCESS)).hasText(Pattern.compile(":\\d\\d$"));
     }
 
     tab.link("Gateways").click();

@@ -41,10 +41,15 @@ export const get = (path, query, signal) => json(path, query, { signal });
 
 export const post = (path, body) => json(path, {}, { method: 'POST', body: JSON.stringify(body) });
 
-export const send = (method, path, query = {}) => json(path, query, { method });
+/** A change whose answer is lost may have been made. */
+function withUnknownOutcome(error) {
+  throw error.status ? error : new Error('No answer came, so it is not known whether the relay did it.');
+}
+
+export const send = (method, path, query = {}) => json(path, query, { method }).catch(withUnknownOutcome);
 
 export async function command(method, params) {
-  const { result, error } = await post('rpc', { jsonrpc: '2.0', id: 1, method, params });
+  const { result, error } = await post('rpc', { jsonrpc: '2.0', id: 1, method, params }).catch(withUnknownOutcome);
   if (error) throw new Error(error.message);
   return result;
 }

@@ -9,6 +9,7 @@ import { gateways } from './gateways.js';
 import { listener } from './listener.js';
 import { listeners } from './listeners.js';
 import { messages } from './messages.js';
+import { focusHeading } from './parts.js';
 import { forgetPlaces } from './places.js';
 import { rejected } from './rejected.js';
 import { relays } from './relays.js';
@@ -47,7 +48,7 @@ function showView() {
   document.title = [view.title, section.title, 'amqp-relay'].filter(Boolean).join(' · ');
   main.replaceChildren(...view.nodes);
   view.showStatus?.(status);
-  main.querySelector('h1').focus({ preventScroll: true });
+  focusHeading();
   scrollTo(0, view.scroll ?? 0);
 }
 

@@ -14,8 +14,10 @@ function rule({ db, keep, period, shorter, error }) {
   ];
 }
 
-function indexText(index) {
+/** The relay gives one state for a database and its periods together. */
+function indexText({ name, db }, index) {
   if (!index) return '–';
+  if (name !== db) return el('small', {}, `counted with ${db}`);
   const lag = index.behind == null ? null : `${count(index.behind)} changes behind`;
   return [state(index.state), el('small', { class: index.error && 'bad' }, index.error ?? lag)];
 }
@@ -31,12 +33,12 @@ export function databases({ signal }) {
       { label: 'Database', cell: ({ name, start, end }) => [name, start && el('small', {}, `${moment(start)} to ${moment(end)}`)] },
       { label: 'Messages', kind: 'number', cell: ({ messages }) => count(messages) },
       { label: 'Size', kind: 'number', cell: (each) => bytes(each.bytes) },
-      { label: 'Index', cell: ({ name }) => indexText(indexes.find(({ db }) => db === name)) },
+      { label: 'Index', cell: (each) => indexText(each, indexes.find(({ db }) => db === each.db)) },
       { label: 'Expires', cell: ({ expires }) => (expires ? moment(expires) : 'never') },
     ],
   });
 
-  poll('databases', signal, outcome, [rows], (answer) => rows.show(answer.databases));
+  poll('databases', signal, outcome, { show: (answer) => rows.show(answer.databases), markStale: rows.markStale });
   return {
     nodes: [heading('Databases', 'Where messages are stored, and for how long.'), outcome.node, rules, rows.node],
     showStatus(status) {

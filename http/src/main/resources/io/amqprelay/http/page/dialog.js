@@ -1,5 +1,5 @@
 import { el, once } from './dom.js';
-import { notice } from './parts.js';
+import { focusHeading, notice } from './parts.js';
 
 /**
  * Asks in a dialog. It stays open if `act(values)` gives false, or with the cause if that fails.
@@ -33,8 +33,13 @@ export function ask(title, verb, tone, content, act) {
   const closed = new Promise((resolve) => {
     dialog.addEventListener('close', () => {
       // A browser closes a dialog on a second Escape, whatever the page wants.
-      if (cancel.disabled) dialog.showModal();
-      else resolve(dialog.remove());
+      if (cancel.disabled) {
+        dialog.showModal();
+        return;
+      }
+      dialog.remove();
+      if (document.activeElement === document.body) focusHeading();
+      resolve();
     });
   });
   document.querySelector('main').append(dialog);

@@ -1,8 +1,10 @@
 import { search } from './api.js';
+import { databaseChoice } from './database-choice.js';
 import { el } from './dom.js';
 import { count, feedName } from './format.js';
 import { paged } from './paged.js';
 import { empty, heading, input, notice } from './parts.js';
+import { go } from './places.js';
 import { table } from './table.js';
 
 export const feedsLink = (query) => `#feeds?${search(query)}`;
@@ -10,11 +12,7 @@ export const feedsLink = (query) => `#feeds?${search(query)}`;
 export function feeds({ query: { db, name: part }, signal }) {
   const outcome = notice();
   const name = input({ value: part, 'aria-label': 'Part of a name', placeholder: 'Part of a name' });
-  const databases = el('select', {
-    'aria-label': 'Database',
-    hidden: true,
-    change: () => location.assign(feedsLink({ db: databases.value, name: part })),
-  });
+  const database = databaseChoice(db, { 'aria-label': 'Database', hidden: !db });
   const rows = table({
     key: ({ feed }) => feed,
     folding: false,
@@ -28,13 +26,13 @@ export function feeds({ query: { db, name: part }, signal }) {
   });
 
   function onPage({ dbs }) {
-    databases.replaceChildren(...dbs.map((each) => el('option', { selected: each === db }, each)));
-    databases.hidden = dbs.length < 2;
+    database.offer(dbs);
+    database.node.hidden = dbs.length < 2;
   }
 
   function find(event) {
     event.preventDefault();
-    location.assign(feedsLink({ db, name: name.value.trim() || null }));
+    go(feedsLink({ db: database.value(), name: name.value.trim() || null }));
   }
 
   // The relay lists by prefix alone, so any other part is looked for here, a thousand names at a time.
@@ -46,7 +44,7 @@ export function feeds({ query: { db, name: part }, signal }) {
     title: part,
     nodes: [
       heading('Feeds', 'Stored messages, by name.'),
-      el('form', { class: 'bar', role: 'search', submit: find }, databases, name, el('button', {}, 'Search')),
+      el('form', { class: 'bar', role: 'search', submit: find }, database.node, name, el('button', {}, 'Search')),
       outcome.node,
       rows.node,
       more,

@@ -2,7 +2,7 @@
 import { command, get } from './api.js';
 import { ask } from './dialog.js';
 import { el, fill } from './dom.js';
-import { edited, factsOnlyIn, formValues } from './listen-spec.js';
+import { edited, factsOnlyIn, fateOfQueue, formValues } from './listen-spec.js';
 import { factList, field, input } from './parts.js';
 import { samplePreview } from './sample.js';
 
@@ -88,14 +88,17 @@ function changes(spec, next, { missing, warnings = [] }) {
 }
 
 /** The first press shows what will change, and the second saves that. Resolves when the dialog closes. */
-export function askToEdit(spec, outcome) {
+export function askToEdit(saved, backlogText, outcome) {
+  const spec = saved.listener;
   const review = el('section', { class: 'stack', 'aria-label': 'Changes', 'aria-live': 'polite' });
   let reviewed = null;
   const { form, submit, closed } = ask(`Edit ${spec.id}`, 'Review', 'primary', [specFields(spec), review], async (values) => {
     const next = edited(spec, values);
     if (JSON.stringify(next) !== reviewed) {
       if (!factsOnlyIn(spec, next).length && !factsOnlyIn(next, spec).length) throw new Error('Nothing is changed.');
-      fill(review, ...changes(spec, next, await send('check', next)));
+      const checked = await send('check', next);
+      const leavesQueue = next.queue?.queue !== spec.queue?.queue && next.queue?.queue !== saved.queue;
+      fill(review, ...changes(spec, next, checked), leavesQueue && el('p', { class: 'warn' }, `${fateOfQueue(saved)} ${backlogText()}`));
       reviewed = JSON.stringify(next);
       submit.textContent = 'Save';
       submit.scrollIntoView({ block: 'nearest' });

@@ -3,24 +3,15 @@ import { command, get, key, search } from './api.js';
 import { ask } from './dialog.js';
 import { button, el, fill } from './dom.js';
 import { count } from './format.js';
-import { facts } from './listen-spec.js';
+import { facts, fateOfQueue } from './listen-spec.js';
 import { askToEdit } from './listener-form.js';
-import { factList, heading, notice, state } from './parts.js';
+import { factList, focusHeading, heading, notice, state } from './parts.js';
 
 export const listenerLink = ({ id, queue }) => `#listeners?${search({ id, queue })}`;
 
 const BUILT_IN = 'It is built in, and runs while the HTTP API, a webhook or a gateway is on. It cannot be changed here.';
 const DRAINING = 'The listener has left this queue. What waits in it is stored, and then the queue is deleted.';
 const GONE = 'No listener of this name reads this queue.';
-
-function consequence({ listener, queue }, running) {
-  const { queue: name, exclusive, 'auto-delete': autoDelete } = listener.queue ?? {};
-  const backlog = running ? `Its backlog is ${count(running.backlog)}.` : 'Its backlog is not known.';
-  if (exclusive || autoDelete) return `The queue ${queue} goes with its consumer, and so does what waits in it. ${backlog}`;
-  return name
-    ? `The queue ${queue} stays, with its bindings and messages, and this listener stores no more of them. ${backlog}`
-    : `The queue ${queue} is unbound, drained into CouchDB, and then deleted. ${backlog}`;
-}
 
 export function listener({ query, signal }) {
   const outcome = notice();
@@ -39,6 +30,7 @@ export function listener({ query, signal }) {
   let loading = null;
 
   const running = () => status?.listeners.find((each) => each.id === query.id && each.queue === queue);
+  const backlogText = () => `Its backlog is ${running()?.backlog == null ? 'not known' : count(running().backlog)}.`;
 
   async function load() {
     const { listeners, draining } = await get('listeners', {}, signal);
@@ -55,18 +47,24 @@ export function listener({ query, signal }) {
     spec.hidden = !shown;
     actions.hidden = !saved || !key.may('admin');
     fill(pause, saved?.paused ? 'Resume' : 'Pause');
+    spec.classList.remove('stale');
     failure.clear();
+  }
+
+  function showFailure(error) {
+    spec.classList.add('stale');
+    failure.fail(error);
   }
 
   /** One read at a time, so that an older answer never replaces a newer one. */
   async function reload() {
     while (loading) await loading;
-    loading = load().catch(failure.fail).finally(() => { loading = null; });
+    loading = load().catch(showFailure).finally(() => { loading = null; });
     await loading;
   }
 
   async function edit() {
-    await askToEdit(saved.listener, outcome);
+    await askToEdit(saved, backlogText, outcome);
     await loading;
     follow = true;
     await reload();
@@ -84,8 +82,8 @@ export function listener({ query, signal }) {
   async function remove() {
     const asked = saved;
     await ask(`Remove ${query.id}?`, 'Remove', 'danger', [
-      el('p', {}, consequence(asked, running())),
-      el('p', { class: 'muted' }, 'Stored messages stay.'),
+      el('p', {}, `${fateOfQueue(asked)} ${backlogText()}`),
+      el('p', { class: 'muted' }, `Stored messages stay${asked.listener.queue?.queue ? ', and no binding is removed' : ''}.`),
     ], async () => {
       // The command takes only the name, which may have moved to another queue.
       const { listeners } = await get('listeners', {});
@@ -97,6 +95,7 @@ export function listener({ query, signal }) {
       else outcome.show('warn', `${query.id} was removed already.`);
     }).closed;
     await reload();
+    if (actions.hidden) focusHeading();
   }
 
   function showStatus(latest) {

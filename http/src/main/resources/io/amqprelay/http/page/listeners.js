@@ -11,7 +11,8 @@ import { table } from './table.js';
 const counted = (label, name) => ({ label, kind: 'number', cell: (listener) => count(listener[name]) });
 
 function summary({ listeners: all, rates }) {
-  const sum = (name) => count(all.reduce((total, listener) => total + (listener[name] ?? 0), 0));
+  const sum = (name) =>
+    count(all.some((each) => each[name] == null) ? null : all.reduce((total, each) => total + each[name], 0));
   const total = (label, value) => el('div', {}, el('dt', {}, label), el('dd', {}, value));
   return [
     el('dl', { class: 'totals' },

@@ -43,8 +43,9 @@ async function withStreamLock(work) {
   return false;
 }
 
-/** Calls `changed()` and `showState(name)` until the signal ends. A hidden tab holds no stream. */
-export async function follow(query, signal, { changed, showState }) {
+/** Calls `changed()` and `onState(name, error)` until the signal ends. A hidden tab holds no stream. */
+export async function follow(query, signal, { changed, onState }) {
+  const showState = (name, error) => signal.aborted || onState(name, error);
   while (!signal.aborted) {
     try {
       if (!document.hidden && !await withStreamLock(() => readStream(query, signal, { changed, showState }))) {
@@ -54,12 +55,12 @@ export async function follow(query, signal, { changed, showState }) {
         continue;
       }
     } catch (error) {
-      if (error.status < 500 && !signal.aborted) {
-        showState('failed');
+      if (error.status < 500) {
+        showState('failed', error);
         return;
       }
     }
-    if (!signal.aborted) showState('waiting');
+    showState('waiting');
     await pause(RETRY_MS);
   }
 }

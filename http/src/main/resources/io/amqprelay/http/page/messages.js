@@ -5,9 +5,9 @@ import { count, feedName } from './format.js';
 import { follow } from './live.js';
 import { messageList } from './message-list.js';
 import { missingFeeds } from './missing-feeds.js';
-import { empty, heading, notice, state } from './parts.js';
+import { empty, focusHeading, heading, notice, state } from './parts.js';
 import { keepPlace } from './places.js';
-import { messagesLink, selectionForm } from './selection-form.js';
+import { isOldestFirst, messagesLink, selectionForm } from './selection-form.js';
 
 const PAGE = 25;
 const BETWEEN_READS_MS = 500;
@@ -18,6 +18,12 @@ const idsOf = (page) => JSON.stringify(page.messages.map(({ _id }) => _id));
 export function messages({ parameters, signal }) {
   const before = parameters.get('before');
   const selection = [...parameters].filter(([name]) => name !== 'before');
+  const oldestFirst = isOldestFirst(parameters);
+  const words = oldestFirst
+    ? { order: 'Oldest first', firstPage: 'Oldest', nextPage: 'Newer' }
+    : { order: 'Newest first', firstPage: 'Newest', nextPage: 'Older' };
+  const canFollow = !before && !oldestFirst;
+  const form = selectionForm(parameters, signal);
   const feeds = parameters.getAll('feed');
   const outcome = notice();
   const missing = missingFeeds(feeds, parameters.get('db'), signal);
@@ -27,7 +33,7 @@ export function messages({ parameters, signal }) {
   const indicator = el('span', { role: 'status' });
   const toggle = el('button', { click: () => (tail ? stop() : start()) });
   const newer = el('button', { class: 'primary newer', hidden: true, click: showNewer }, 'Show new messages');
-  const older = el('a', { hidden: true }, 'Older');
+  const nextPage = el('a', { hidden: true }, words.nextPage);
   let tail = null;
   let shown = null;
   let latest = null;
@@ -35,8 +41,8 @@ export function messages({ parameters, signal }) {
   let isDue = false;
 
   function nothing({ next }) {
-    if (next) return empty('No match so far', 'The search stopped at its limit. Choose Older to go on.');
-    return empty('No message matches', before ? 'There are no older ones.' : 'New ones appear here as they are stored.');
+    if (next) return empty('No match so far', `The search stopped at its limit. Choose ${words.nextPage} to go on.`);
+    return empty('No message matches', canFollow ? 'New ones appear here as they are stored.' : 'There are no more.');
   }
 
   function show(page, openIds) {
@@ -44,21 +50,22 @@ export function messages({ parameters, signal }) {
     list.show(page.messages, openIds);
     fill(blank, !page.messages.length && nothing(page));
     fill(unjudged, page.unjudged > 0 && `Where failed on ${count(page.unjudged)} messages, which are left out.`);
-    older.hidden = !page.next;
-    older.href = messagesLink([...selection, ['before', page.next]]);
+    nextPage.hidden = !page.next;
+    nextPage.href = messagesLink([...selection, ['before', page.next]]);
     newer.hidden = true;
   }
 
   function showNewer() {
     show(latest);
     scrollTo(0, 0);
-    document.querySelector('h1').focus();
+    focusHeading();
   }
 
   /** Nothing moves under someone who is reading. */
   function received(page) {
     latest = page;
-    const isBeingRead = shown?.messages.length && (!tail || scrollY > 0 || list.openIds().length > 0);
+    const hasFocus = list.node.querySelector(':focus-visible');
+    const isBeingRead = shown?.messages.length && (!tail || scrollY > 0 || hasFocus || list.openIds().length > 0);
     if (isBeingRead) newer.hidden = idsOf(page) === idsOf(shown);
     else show(page);
   }
@@ -72,6 +79,7 @@ export function messages({ parameters, signal }) {
       isDue = false;
       try {
         received(await get('messages', [...parameters, ['limit', PAGE]], signal));
+        form.loadDatabases();
         await missing.check();
         outcome.clear();
         await pause(BETWEEN_READS_MS);
@@ -85,38 +93,43 @@ export function messages({ parameters, signal }) {
     reading = false;
   }
 
+  function showState(name, error) {
+    fill(indicator, state(name), error && el('small', { class: 'bad' }, error.message));
+  }
+
   function start() {
     tail = new AbortController();
     toggle.textContent = 'Pause';
-    fill(indicator, state('connecting'));
-    follow(selection, AbortSignal.any([signal, tail.signal]), { changed: read, showState: (name) => fill(indicator, state(name)) });
+    showState('connecting');
+    const unordered = selection.filter(([name]) => name !== 'order');
+    follow(unordered, AbortSignal.any([signal, tail.signal]), { changed: read, onState: showState });
   }
 
   function stop() {
     tail.abort();
     tail = null;
     toggle.textContent = 'Resume';
-    fill(indicator, state('paused'));
+    showState('paused');
   }
 
   const place = keepPlace(signal, () => shown && { page: shown, openIds: list.openIds(), scroll: scrollY });
   if (place) show(place.page, place.openIds);
-  if (!before) start();
+  if (canFollow) start();
   read();
   const title = feeds.length === 1 ? feedName(feeds[0]) : null;
   return {
     title,
     scroll: place?.scroll,
     nodes: [
-      heading(title ?? 'Messages', `Newest first${parameters.has('db') ? `, in ${parameters.get('db')}` : ''}.`,
-        !before && el('div', { class: 'tail' }, indicator, toggle)),
-      selectionForm(parameters),
+      heading(title ?? 'Messages', `${words.order}${parameters.has('db') ? `, in ${parameters.get('db')}` : ''}.`,
+        canFollow && el('div', { class: 'tail' }, indicator, toggle)),
+      form.node,
       outcome.node,
       missing.node,
       unjudged,
       newer,
       el('div', { class: 'card' }, list.node, blank),
-      el('div', { class: 'pages' }, before && el('a', { href: messagesLink(selection) }, 'Newest'), older),
+      el('div', { class: 'pages' }, before && el('a', { href: messagesLink(selection) }, words.firstPage), nextPage),
     ],
   };
 }

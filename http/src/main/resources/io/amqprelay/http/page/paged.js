@@ -7,45 +7,57 @@ import { button } from './dom.js';
  */
 export function paged({ path, query, itemsOf, wanted = 1, rows, outcome, signal, onPage }) {
   let items = [];
+  // The cursor of the page to read next. With null that is the first, which replaces the items.
   let next = null;
-  let loading = new AbortController();
-  const more = button({ class: 'more', hidden: true }, 'Show more', () => outcome.clear() ?? load());
+  let loading = null;
+  const more = button({ class: 'more', hidden: true }, 'Show more', () => {
+    outcome.clear();
+    return load();
+  });
 
   async function load() {
-    loading.abort();
+    loading?.abort();
     loading = new AbortController();
     const limit = AbortSignal.any([signal, loading.signal]);
-    const enough = items.length + wanted;
+    let added = 0;
     try {
       do {
         const page = await get(path, { ...query, after: next }, limit);
+        const found = itemsOf(page);
+        items = next === null ? found : [...items, ...found];
+        added += found.length;
         next = page.next;
         onPage?.(page);
-        items = [...items, ...itemsOf(page)];
         if (items.length || next === null) rows.show(items);
-      } while (next !== null && items.length < enough);
+      } while (next !== null && added < wanted);
       more.hidden = next === null;
       more.textContent = 'Show more';
     } catch (error) {
       if (limit.aborted) return;
       outcome.fail(error);
-      rows.giveUp();
+      rows.markStale();
       more.hidden = false;
       more.textContent = 'Try again';
     }
+    loading = null;
+  }
+
+  function reload() {
+    next = null;
+    return load();
   }
 
   function edit(change) {
     items = change(items);
-    // An empty table would say that there are none, while more wait on the next page.
-    if (items.length || next === null) rows.show(items);
-    else load();
-  }
-
-  function reload() {
-    items = [];
-    next = null;
-    return load();
+    // Only the relay can say that there are none: more may wait on the next page, or have come since.
+    if (!items.length) {
+      rows.markStale();
+      reload();
+      return;
+    }
+    rows.show(items);
+    // A page that is on its way may be older than the change.
+    if (loading) load();
   }
 
   load();

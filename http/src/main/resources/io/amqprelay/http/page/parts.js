@@ -16,6 +16,9 @@ export const heading = (title, about, ...actions) =>
     el('div', {}, el('h1', { tabindex: -1 }, title), el('p', { class: 'muted' }, about)),
     ...actions);
 
+/** For when the control that had the focus is gone. */
+export const focusHeading = () => document.querySelector('h1').focus({ preventScroll: true });
+
 export const empty = (title, advice) =>
   el('div', { class: 'empty' }, el('h2', {}, title), el('p', {}, advice));
 

@@ -15,4 +15,14 @@ export function keepPlace(signal, describe) {
   return places.get(entry);
 }
 
+/** Goes to an address. The present one is shown anew, so that the same search again is not ignored. */
+export function go(link) {
+  if (new URL(link, location.href).href !== location.href) {
+    location.assign(link);
+    return;
+  }
+  history.replaceState(null, '');
+  dispatchEvent(new HashChangeEvent('hashchange'));
+}
+
 export const forgetPlaces = () => places.clear();

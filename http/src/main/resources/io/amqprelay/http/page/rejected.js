@@ -2,12 +2,13 @@ import { get, key, send } from './api.js';
 import { downloadButton, excerpt } from './body.js';
 import { ask } from './dialog.js';
 import { button, el, fill } from './dom.js';
-import { bytes, feedName, moment } from './format.js';
+import { bytes, count, feedName, moment } from './format.js';
 import { paged } from './paged.js';
 import { empty, heading, notice } from './parts.js';
 import { table } from './table.js';
 
 const pathOf = (message) => `rejected/${encodeURIComponent(message._id)}`;
+const nameOf = (message) => `The message to ${feedName(message.routing_key)}`;
 
 function content(message, outcome) {
   const { format, body, truncated, properties } = message;
@@ -46,30 +47,39 @@ export function rejected({ signal }) {
       },
     ].filter(Boolean),
   });
-  let count = 0;
+  let inAll = 0;
   const { more, edit, reload } = paged({
     path: 'rejected', query: { bodies: true }, itemsOf: (page) => page.rejected, rows, outcome, signal,
     onPage: (page) => showTotal(page.total),
   });
 
   function showTotal(now) {
-    count = now;
-    fill(total, count > 0 && `${count} in all`);
+    inAll = now;
+    fill(total, inAll > 0 && `${count(inAll)} in all`);
   }
 
   function remove(message) {
-    showTotal(count - 1);
+    showTotal(inAll - 1);
     edit((shown) => shown.filter(({ _id }) => _id !== message._id));
   }
 
+  function showGone(message) {
+    remove(message);
+    outcome.show('warn', `${nameOf(message)} had been retried or discarded already.`);
+  }
+
   async function retry(message) {
-    const name = `The message to ${feedName(message.routing_key)}`;
+    const name = nameOf(message);
     try {
       const result = await send('POST', `${pathOf(message)}/retry`);
       remove(message);
       if (result.outcome === 'stored') outcome.show('good', `${name} is stored.`);
       else outcome.show('warn', `${name} is not stored: ${result.reason}.`);
     } catch (error) {
+      if (error.status === 404) {
+        showGone(message);
+        return;
+      }
       outcome.fail(error);
       if (error.status === 409) await showNewReason(message).catch(outcome.fail);
     }
@@ -95,24 +105,41 @@ export function rejected({ signal }) {
     }
     await reload();
     outcome.show(failure || sums.rejected ? 'bad' : 'good',
-      `${sums.stored} stored, ${sums.filtered} dropped by the filter, ${sums.rejected} refused again.${failure}`);
+      `${count(sums.stored)} stored, ${count(sums.filtered)} dropped by the filter, ${count(sums.rejected)} refused again.${failure}`);
   }
 
   function discard(message) {
-    const name = feedName(message.routing_key);
-    ask(`Discard the message to ${name}?`, 'Discard', 'danger', [el('p', {}, 'It is deleted, and cannot be retried.')], async () => {
-      await send('DELETE', pathOf(message));
-      remove(message);
-      outcome.show('good', `The message to ${name} is discarded.`);
+    ask(`Discard the message to ${feedName(message.routing_key)}?`, 'Discard', 'danger', [
+      el('p', {}, `It was received ${moment(message.received)}. It is deleted, and cannot be retried.`),
+    ], async () => {
+      try {
+        await send('DELETE', pathOf(message));
+        remove(message);
+        outcome.show('good', `${nameOf(message)} is discarded.`);
+      } catch (error) {
+        if (error.status !== 404) throw error;
+        showGone(message);
+      }
     });
+  }
+
+  function askToRetryAll() {
+    ask('Retry every rejected message?', 'Retry all', 'primary', [
+      el('p', {}, 'Those that are not shown yet are retried too. One that its listener’s filter now drops is deleted.'),
+    ], retryAll);
+  }
+
+  function refresh() {
+    outcome.clear();
+    return reload();
   }
 
   return {
     nodes: [
       heading('Rejected', 'Messages that were set aside. Fix the cause, then retry.',
         el('div', { class: 'buttons' },
-          button({}, 'Refresh', () => outcome.clear() ?? reload()),
-          key.may('admin') && button({}, 'Retry all', retryAll))),
+          button({}, 'Refresh', refresh),
+          key.may('admin') && button({}, 'Retry all', askToRetryAll))),
       outcome.node, total, rows.node, more,
     ],
   };

@@ -39,9 +39,12 @@ export function relays({ signal }) {
     ],
   });
 
-  poll('relays', signal, outcome, [relayRows, listenerRows], (answer) => {
-    relayRows.show(answer.relays);
-    listenerRows.show([...Map.groupBy(answer.relays.flatMap(({ listeners }) => listeners), listenerKey).values()]);
+  poll('relays', signal, outcome, {
+    show(answer) {
+      relayRows.show(answer.relays);
+      listenerRows.show([...Map.groupBy(answer.relays.flatMap(({ listeners }) => listeners), listenerKey).values()]);
+    },
+    markStale: () => [relayRows, listenerRows].forEach((rows) => rows.markStale()),
   });
   return {
     nodes: [

@@ -1,6 +1,9 @@
 // The options of `find` as a form. A selection is the URLSearchParams of the page's address.
+import { get } from './api.js';
+import { databaseChoice } from './database-choice.js';
 import { el } from './dom.js';
-import { field, input } from './parts.js';
+import { field, input, notice } from './parts.js';
+import { go } from './places.js';
 
 const ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
@@ -42,16 +45,43 @@ function boxes({ name, label, kind, repeats, placeholder }, selection) {
   });
 }
 
-export function selectionForm(selection) {
+export const isOldestFirst = (selection) => selection.get('order')?.toLowerCase() === 'oldest';
+
+/** Gives the form, and `loadDatabases()`, which fills its choice of database unless that is done. */
+export function selectionForm(selection, signal) {
   const all = FIELDS.flatMap((each) => boxes(each, selection));
-  const db = selection.has('db') ? [['db', selection.get('db')]] : [];
+  const db = selection.get('db');
+  const database = databaseChoice(db);
+  const order = el('select', { name: 'order' },
+    el('option', { value: '' }, 'Newest first'),
+    el('option', { value: 'oldest', selected: isOldestFirst(selection) }, 'Oldest first'));
+  const outcome = notice();
+  let isAsked = false;
+
+  async function loadDatabases() {
+    if (isAsked) return;
+    isAsked = true;
+    try {
+      database.offer((await get('feeds', { limit: 1 }, signal)).dbs);
+      outcome.clear();
+    } catch (error) {
+      isAsked = false;
+      outcome.show('bad', `The databases are not known: ${error.message}`);
+    }
+  }
 
   function submit(event) {
     event.preventDefault();
-    location.assign(messagesLink([...all.map(({ pair }) => pair()).filter(([, value]) => value !== null), ...db]));
+    const pairs = [...all.map(({ pair }) => pair()), ['db', database.value()], ['order', order.value || null]];
+    go(messagesLink(pairs.filter(([, value]) => value !== null)));
   }
 
-  return el('form', { class: 'card padded selection', role: 'search', submit },
-    ...all.map(({ node }) => node),
-    el('div', { class: 'buttons' }, el('a', { href: messagesLink(db) }, 'Clear'), el('button', { class: 'primary' }, 'Search')));
+  const node = el('form', { class: 'card padded selection', role: 'search', submit },
+    ...all.map((box) => box.node),
+    el('div', {}, field('Database', database.node), outcome.node),
+    field('Order', order),
+    el('div', { class: 'buttons' },
+      el('a', { href: messagesLink(db ? { db } : {}) }, 'Clear'),
+      el('button', { class: 'primary' }, 'Search')));
+  return { node, loadDatabases };
 }

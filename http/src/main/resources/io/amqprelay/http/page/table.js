@@ -11,24 +11,32 @@ export function table({ columns, key, whenEmpty, folding = true }) {
   const grid = el('table', { class: folding && 'folding' }, el('thead', {}, el('tr', {}, ...labels)), body);
   const node = el('div', { class: 'card' }, el('p', { class: 'empty muted' }, 'Loading…'));
   let rows = new Map();
+  let shown = [];
 
   const newRow = (item) => el('tr', {}, ...columns.map(({ label, kind, once, cell }, index) =>
     index === 0
       ? el('th', { scope: 'row' })
       : el('td', { class: kind, 'data-label': label }, once && cell(item))));
 
+  function updateCells() {
+    for (const item of shown) {
+      const { cells } = rows.get(key(item));
+      columns.forEach(({ once, cell }, index) => once || fill(cells[index], ...[cell(item)].flat()));
+    }
+  }
+
   function show(items) {
+    shown = items;
     const before = rows;
     rows = new Map(items.map((item) => [key(item), before.get(key(item)) ?? newRow(item)]));
     before.forEach((row, id) => rows.has(id) || row.remove());
     let next = body.firstChild;
     for (const item of items) {
       const row = rows.get(key(item));
-      columns.forEach(({ once, cell }, index) =>
-        once || fill(row.cells[index], ...[cell(item)].flat()));
       if (row === next) next = next.nextSibling;
       else body.insertBefore(row, next);
     }
+    updateCells();
     const content = items.length ? grid : whenEmpty;
     if (node.firstChild !== content) node.replaceChildren(content);
     node.hidden = false;
@@ -36,10 +44,10 @@ export function table({ columns, key, whenEmpty, folding = true }) {
   }
 
   /** After a failure: what was shown stays, marked as stale, and "Loading" goes. */
-  function giveUp() {
+  function markStale() {
     node.hidden = node.firstChild !== grid;
     node.classList.add('stale');
   }
 
-  return { node, show, giveUp };
+  return { node, show, updateCells, markStale };
 }
