@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  */
 public record DeliveryProgress(List<OfSubscription> subscriptions, long delayed) {
   /**
+   * One subscription's progress.
+   *
    * @param queued the messages in its own queues
    * @param lastSuccess null if none is known
    */

@@ -153,7 +153,8 @@ class MessagesPageIT {
     tab.button("Search").click();
     assertThat(tab.row("archived")).containsText("26");
     SampleMessages.publish(site, db, "archived", 26, 27);
-    await().until(() -> http.get("/feeds/archived/count?db=" + db).json().get("count").asInt() > 26);
+    await()
+        .until(() -> http.get("/feeds/archived/count?db=" + db).json().get("count").asInt() > 26);
     tab.button("Search").click();
     assertThat(tab.row("archived")).containsText("27");
   }
