@@ -159,7 +159,7 @@ class AddIT {
       """)
   void refusesABadSpecNamingTheKeyAndChangingNothing(String members, String key) {
     var id = site.name("refused");
-    var before = site.config();
+    var before = site.settledConfig();
 
     var error = site.rpc().error("add", json("{id: '%s', %s}", id, members));
 

@@ -35,7 +35,7 @@ class JsonRpcIT {
   @ParameterizedTest
   @MethodSource("cases")
   void answersAsTheCaseSays(JsonNode example) {
-    var before = site.config();
+    var before = site.settledConfig();
 
     var reply = site.rpc().send(example.get("send").asText());
 

@@ -24,7 +24,7 @@ class OverwriteIT {
   void aFailedOverwriteLeavesTheOldListenerAsItWas() {
     var id = site.name("kept");
     site.rpc().add(boundTo(id, "old"));
-    var before = site.config();
+    var before = site.settledConfig();
     var failing = boundTo(id, "new");
     failing.withArrayProperty("binding").addObject().put("exchange", site.name("missing"));
 

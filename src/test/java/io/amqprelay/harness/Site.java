@@ -90,6 +90,12 @@ public class Site implements AutoCloseable {
     return couch.get(configDb() + "/config");
   }
 
+  /** The config document once no queue is being drained, since the end of a drain changes it. */
+  public JsonNode settledConfig() {
+    return await("no draining queue")
+        .until(this::config, config -> config.path("draining").isEmpty());
+  }
+
   public void editConfig(Consumer<ObjectNode> change) {
     couch.edit(configDb(), "config", change);
   }

@@ -59,7 +59,7 @@ class ApplyIT {
     var effects =
         "added: ['%1$snew'], changed: ['%1$schanged'], unchanged: ['%1$ssame'], removed: ['%1$sgone']"
             .formatted(site.name(""));
-    var before = site.config();
+    var before = site.settledConfig();
 
     var dry = apply(yaml, "--prune", "--dry-run", "--json-output");
 
@@ -77,7 +77,7 @@ class ApplyIT {
     site.amqp().publish(site.name("new"), "applied", "hello");
     assertThat(site.awaitFeed("applied", 1)).hasSize(1);
 
-    var after = site.config();
+    var after = site.settledConfig();
     assertThat(apply(yaml, "--prune").ok().out().lines().skip(1))
         .hasSize(3)
         .allMatch(line -> line.endsWith(" unchanged"));
@@ -113,7 +113,7 @@ class ApplyIT {
       """)
   void aBadSpecAnywhereChangesNothing(String members, int exit, String message) {
     site.rpc().add(named("kept"));
-    var before = site.config();
+    var before = site.settledConfig();
 
     var result =
         apply(

@@ -198,7 +198,7 @@ class CommandIT {
 
   @Test
   void aMistakeIsRefusedAndChangesNothing() {
-    var before = site.config();
+    var before = site.settledConfig();
     var mistakes =
         Map.of(
             json("{db: '%s'}", site.name("other")), "allowed-dbs",

@@ -49,7 +49,7 @@ class DryRunIT {
   @Test
   void itPrintsWhatTheRelayThenStoresAndChangesNothing() {
     site.startRelay();
-    var before = site.config();
+    var before = site.settledConfig();
     var sample = "\uFEFF{\"to\": [\"ada\", \"é\"]}\r\n";
 
     var printed = (ObjectNode) dryRun(sample).json();
