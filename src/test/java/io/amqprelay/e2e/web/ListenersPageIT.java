@@ -82,6 +82,24 @@ class ListenersPageIT {
   }
 
   @Test
+  void addShowsItsWarningsBeforeItSavesAndTakesKeysApartAtSpaces() {
+    var id = site.name("warned");
+    tab.signIn(Http.KEY);
+    tab.button("Add listener").click();
+    tab.field("Name").fill(id);
+    tab.field("Exchange").fill(id);
+    tab.field("Routing keys").fill("cart.* pay.*");
+    tab.field("Filter").fill("body.kind=sale");
+    tab.button("Add").click();
+    assertThat(tab.field("Warnings")).containsText("Warning:");
+    assertThat(texts(site.rpc().list(), "/id")).doesNotContain(id);
+
+    tab.button("Add anyway").click();
+    assertThat(notice()).containsText("Added " + id);
+    assertThat(texts(saved(id).get("binding"), "/routing-key")).containsExactly("cart.*", "pay.*");
+  }
+
+  @Test
   void aReadKeySeesTheWholeSpecAndIsOfferedNoChange() {
     var spec = Site.spec(site.name("seen"));
     spec.putObject("command").put("filter", "kind=post").put("feed", "all");
@@ -205,6 +223,8 @@ class ListenersPageIT {
     tab.press("Escape", "Escape");
     assertThat(tab.dialog()).containsText("cannot be cancelled");
     held.get(0).resume();
+    tab.page.waitForCondition(() -> held.size() == 2);
+    held.get(1).resume();
     assertThat(notice()).containsText("Added");
     assertThat(tab.dialog()).hasCount(0);
   }

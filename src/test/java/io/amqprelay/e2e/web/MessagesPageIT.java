@@ -171,6 +171,28 @@ class MessagesPageIT {
   }
 
   @Test
+  void aDayIsLocalAndWholeAndSpacesAroundANameAreDropped() {
+    show("");
+    tab.field("Where").fill("true");
+    tab.link("Clear").click();
+    assertThat(tab.field("Where")).isEmpty();
+
+    var until = "Until (" + Chromium.TIME_ZONE + ")";
+    tab.field("Feed").fill(" user.alice ");
+    tab.field("Since (" + Chromium.TIME_ZONE + ")").fill("2020-03-02");
+    search(until, "2020-03-01");
+    assertThat(tab.page.getByText("Until is before Since")).isVisible();
+    search(until, "2020-03-02");
+    assertThat(tab.page)
+        .hasURL(
+            http.url(
+                "/#messages?feed=user.alice&since=2020-03-01T15%3A00%3A00.000Z&until=2020-03-02T14%3A59%3A59.999Z"));
+    assertThat(tab.field(until)).hasValue("2020-03-02 23:59:59");
+    search(until, "2021-02-30");
+    assertThat(tab.page.locator("main > .notice:not(:empty)")).containsText("until");
+  }
+
+  @Test
   void aLargeBodyHasASizeAPreviewAndADownloadAndDigitsAreExact() {
     var large = "lorem ipsum ".repeat(440_000);
     site.amqp().publish(posts, "large", "{\"price\": 0.10000000000000000001}");

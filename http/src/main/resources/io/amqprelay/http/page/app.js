@@ -60,7 +60,7 @@ function showStatus(latest) {
   answered = new Date();
   main.classList.remove('stale');
   showProblems(status.problems);
-  fill(footer, `Served by ${status.relay}${status.lead ? ', the leader' : ''}. Counts of listeners and gateways are its own, since it started.`);
+  fill(footer, `Served by ${status.relay}${status.lead ? ', the leader' : ''}. Counts of listeners and gateways are its own, for what it runs now.`);
   // No view is made before the first status, since the key's rights come with it.
   if (isFirst) showView();
   else view.showStatus?.(status);

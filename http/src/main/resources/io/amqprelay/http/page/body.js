@@ -5,6 +5,7 @@ import { bytes, count } from './format.js';
 import { notice } from './parts.js';
 
 const SHOWN = 100_000;
+const EXTENSIONS = { json: 'json', text: 'txt' };
 
 /** Text for a `pre`, with a note if it is cut. */
 export const excerpt = (text, isCut = text.length > SHOWN) => [
@@ -16,7 +17,7 @@ export function downloadButton(path, query, name, outcome) {
   return button({}, 'Download', async () => {
     try {
       const href = URL.createObjectURL(await (await request(path, query, {})).blob());
-      el('a', { href, download: `${name}.bin` }).click();
+      el('a', { href, download: name }).click();
       setTimeout(() => URL.revokeObjectURL(href), 60_000);
       outcome.clear();
     } catch (error) {
@@ -59,7 +60,7 @@ export function bodyView(message, db) {
   return el('div', { class: 'stack' },
     el('div', { class: 'heading' },
       el('h2', {}, `Body, ${bytes(size)}${message.format === 'base64' ? ', in base64' : ''}`),
-      downloadButton(path, { db }, message._id, outcome)),
+      downloadButton(path, { db }, `${message._id}.${EXTENSIONS[message.format] ?? 'bin'}`, outcome)),
     outcome.node,
     start);
 }

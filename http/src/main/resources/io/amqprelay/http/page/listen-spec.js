@@ -61,7 +61,7 @@ export function formValues(spec) {
 
 function source(spec, form) {
   const exchange = form.exchange.trim();
-  const keys = form.keys.split(',').map((key) => key.trim()).filter(Boolean);
+  const keys = form.keys.split(/[,\s]+/).filter(Boolean);
   if (!exchange && keys.length) throw new Error('Routing keys need an exchange.');
   if (!exchange) return { exchange: undefined, binding: undefined };
   const declared = spec.exchange?.find((each) => each.exchange === exchange);

@@ -22,6 +22,7 @@ const LABELS = [
 
 const labelled = (message) => LABELS.reduce((text, [path, label]) => text.replace(path, label), message);
 const send = (method, spec) => command(method, spec).catch((error) => { throw new Error(labelled(error.message)); });
+const warningLines = (warnings) => warnings.map((warning) => el('p', { class: 'warn' }, `Warning: ${warning}.`));
 const inWords = ({ kind, name }) => `the ${kind} ${name}`;
 
 async function savedSpec(id) {
@@ -32,17 +33,17 @@ async function savedSpec(id) {
 function fields(values) {
   const line = (label, name, hint, placeholder) => field(label,
     input(name in values ? { name, value: values[name], placeholder } : { name, disabled: true, placeholder: 'stays as it is' }),
-    hint);
+    name in values ? hint : 'This form cannot show it; change it with apply.');
   const types = el('select', { name: 'type', disabled: !('type' in values) },
     ...[...new Set([...TYPES, values.type ?? ''])].map((type) =>
       el('option', { value: type, selected: type === values.type }, type || 'automatic')));
   return [
     el('div', { class: 'pair' }, line('Exchange', 'exchange'), field('Type', types)),
-    line('Routing keys', 'keys', 'Separated by commas, as in user.*, order.#', '#'),
+    line('Routing keys', 'keys', 'Separated by commas or spaces, as in user.*, order.#', '#'),
     line('Queue', 'queue', 'Left empty, the relay keeps a durable queue of its own.'),
     el('div', { class: 'pair' },
       line('Filter', 'filter', 'Such as kind=post&text'),
-      line('Feed', 'feed', null, '${routing_key}')),
+      line('Feed', 'feed', 'Such as user.${body.from}', '${routing_key}')),
     line('Where', 'where', 'Such as double(body.total) > 100'),
   ];
 }
@@ -64,16 +65,33 @@ function report(outcome, verb, { id, queue, created = [], warnings = [] }) {
   ].join(' '));
 }
 
+/** A spec with warnings takes a second press, since it may drop messages from its first moment. */
 export function askToAdd(outcome) {
-  ask('Add a listener', 'Add', 'primary', [
+  const review = el('section', { class: 'stack', 'aria-label': 'Warnings', 'aria-live': 'polite' });
+  let warnedOf = null;
+  const { form, submit } = ask('Add a listener', 'Add', 'primary', [
     field('Name', input({ name: 'listener', placeholder: 'posts' })),
     specFields({}),
-  ], async (form) => {
-    const id = form.listener.trim() || undefined;
-    const spec = { id, ...edited({}, form) };
+    review,
+  ], async (values) => {
+    const id = values.listener.trim() || undefined;
+    const spec = { id, ...edited({}, values) };
     // The command would overwrite that listener, and unbind all that this form does not repeat.
     if (id && await savedSpec(id)) throw new Error(`Name: there is a listener ${id}. To change it, open it and choose Edit.`);
+    const { warnings = [] } = JSON.stringify(spec) === warnedOf ? {} : await send('check', spec);
+    if (warnings.length) {
+      fill(review, ...warningLines(warnings));
+      warnedOf = JSON.stringify(spec);
+      submit.textContent = 'Add anyway';
+      return false;
+    }
     report(outcome, 'Added', await send('add', spec));
+    return true;
+  });
+  form.addEventListener('input', () => {
+    warnedOf = null;
+    submit.textContent = 'Add';
+    fill(review);
   });
 }
 
@@ -83,7 +101,7 @@ function changes(spec, next, { missing, warnings = [] }) {
     part('Removed', factsOnlyIn(spec, next)),
     part('Added', factsOnlyIn(next, spec)),
     ...missing.map((item) => el('p', {}, `This creates ${inWords(item)}.`)),
-    ...warnings.map((warning) => el('p', { class: 'warn' }, `Warning: ${warning}.`)),
+    ...warningLines(warnings),
   ];
 }
 

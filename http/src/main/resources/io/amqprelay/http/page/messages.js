@@ -116,7 +116,7 @@ export function messages({ parameters, signal }) {
   if (place) show(place.page, place.openIds);
   if (canFollow) start();
   read();
-  const title = feeds.length === 1 ? feedName(feeds[0]) : null;
+  const title = feeds.length === 1 && !parameters.has('match') ? feedName(feeds[0]) : null;
   return {
     title,
     scroll: place?.scroll,

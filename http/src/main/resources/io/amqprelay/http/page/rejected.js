@@ -18,7 +18,7 @@ function content(message, outcome) {
       ...(body === undefined ? [el('small', {}, 'The body was not kept.')] : [
         el('div', { class: 'heading' },
           `${bytes(message._attachments.body.length)}${format === 'base64' ? ', in base64' : ''}`,
-          downloadButton(`${pathOf(message)}/body`, {}, message._id, outcome)),
+          downloadButton(`${pathOf(message)}/body`, {}, `${message._id}.bin`, outcome)),
         ...excerpt(body, Boolean(truncated)),
       ]),
       ...excerpt(JSON.stringify(properties, null, 2))));

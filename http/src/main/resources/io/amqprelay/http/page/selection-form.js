@@ -2,44 +2,35 @@
 import { get } from './api.js';
 import { databaseChoice } from './database-choice.js';
 import { el } from './dom.js';
+import { toInstant, toLocal, ZONE } from './local-time.js';
 import { field, input, notice } from './parts.js';
 import { go } from './places.js';
-
-const ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 export const messagesLink = (selection) => `#messages?${new URLSearchParams(selection)}`;
 
 /** A kind of field: how the address's value is shown, and how what is typed goes back there. */
 const TEXT = { show: (value) => value, read: (typed) => typed.trim() };
-const NAME = { show: (value) => value, read: (typed) => typed };
-const date = (addedMs) => ({
-  attributes: { type: 'datetime-local', step: 1 },
-  show(value) {
-    const time = new Date(/T.*(Z|[+-]\d\d:\d\d)$/.test(value) ? value : NaN);
-    return Number.isNaN(+time) ? '' : new Date(time - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 19);
-  },
-  read: (typed) => typed && new Date(Date.parse(typed) + addedMs).toISOString(),
-});
+const date = (isEnd) => ({ show: toLocal, read: (typed) => toInstant(typed, isEnd) });
 
 const FIELDS = [
-  { name: 'feed', label: 'Feed', kind: NAME, repeats: true },
-  { name: 'match', label: 'Pattern', kind: TEXT, repeats: true, placeholder: 'orders.*' },
-  { name: 'correlation_id', label: 'Correlation id', kind: NAME },
-  { name: 'message_id', label: 'Message id', kind: NAME },
-  { name: 'filter', label: 'Filter', kind: TEXT, placeholder: 'kind=post&likes>10' },
+  { name: 'feed', label: 'Feed', kind: TEXT, repeats: true },
+  { name: 'match', label: 'Pattern', kind: TEXT, repeats: true, hint: 'Adds its feeds to those named.', placeholder: 'orders.*' },
+  { name: 'correlation_id', label: 'Correlation id', kind: TEXT },
+  { name: 'message_id', label: 'Message id', kind: TEXT },
+  { name: 'filter', label: 'Filter', kind: TEXT, hint: 'Paths start inside the body.', placeholder: 'kind=post&likes>10' },
   { name: 'where', label: 'Where', kind: TEXT, placeholder: 'double(body.total) > 100' },
-  { name: 'since', label: `Since (${ZONE})`, kind: date(0) },
-  { name: 'until', label: `Until (${ZONE})`, kind: date(999) },
+  { name: 'since', label: `Since (${ZONE})`, kind: date(false), placeholder: '2026-12-30 14:00, or 2h' },
+  { name: 'until', label: `Until (${ZONE})`, kind: date(true), placeholder: 'yesterday' },
 ];
 
-/** A field that repeats has one box more than it has values. What a box cannot show is kept until it is changed. */
-function boxes({ name, label, kind, repeats, placeholder }, selection) {
+/** A field that repeats has one box more than it has values. A value is kept exactly until its box is changed. */
+function boxes({ name, label, kind, repeats, hint, placeholder }, selection) {
   const values = selection.getAll(name);
   return (repeats || !values.length ? [...values, null] : values).map((value, index) => {
-    const box = input({ name: `${name}-${index}`, value: kind.show(value ?? ''), placeholder, ...kind.attributes });
+    const box = input({ name: `${name}-${index}`, value: kind.show(value ?? ''), placeholder });
     const shown = box.value;
     return {
-      node: field(index ? `${label} ${index + 1}` : label, box, value && !shown && `Now: ${value}`),
+      node: field(index ? `${label} ${index + 1}` : label, box, index === 0 && hint),
       pair: () => [name, box.value === shown ? value : kind.read(box.value) || null],
     };
   });
@@ -73,15 +64,18 @@ export function selectionForm(selection, signal) {
   function submit(event) {
     event.preventDefault();
     const pairs = [...all.map(({ pair }) => pair()), ['db', database.value()], ['order', order.value || null]];
-    go(messagesLink(pairs.filter(([, value]) => value !== null)));
+    const { since, until } = Object.fromEntries(pairs);
+    if (Date.parse(since) > Date.parse(until) && /T/.test(since) && /T/.test(until)) outcome.show('bad', 'Until is before Since.');
+    else go(messagesLink(pairs.filter(([, value]) => value !== null)));
   }
 
   const node = el('form', { class: 'card padded selection', role: 'search', submit },
     ...all.map((box) => box.node),
-    el('div', {}, field('Database', database.node), outcome.node),
+    field('Database', database.node),
     field('Order', order),
+    outcome.node,
     el('div', { class: 'buttons' },
-      el('a', { href: messagesLink(db ? { db } : {}) }, 'Clear'),
+      el('a', { href: messagesLink(db ? { db } : {}), click: () => node.reset() }, 'Clear'),
       el('button', { class: 'primary' }, 'Search')));
   return { node, loadDatabases };
 }
