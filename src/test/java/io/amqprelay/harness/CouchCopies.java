@@ -24,14 +24,22 @@ public record CouchCopies(Cluster cluster, String db) {
     return count;
   }
 
-  /** Waits until all three nodes hold equally many documents. Nothing should be writing. */
+  /**
+   * Waits until all three nodes hold equally many documents, for as long as that makes progress.
+   * Nothing should be writing.
+   */
   public void awaitEqualCounts() {
-    await("equal copies of " + db)
-        .atMost(Duration.ofMinutes(3))
-        .pollInterval(Duration.ofMillis(200))
-        .pollDelay(Duration.ZERO)
-        .ignoreExceptions()
-        .until(this::counts, counts -> counts.stream().distinct().count() == 1);
+    List<Long> counts = List.of();
+    while (counts.stream().distinct().count() != 1) {
+      List<Long> before = counts;
+      counts =
+          await("equal copies of " + db)
+              .atMost(Duration.ofMinutes(3))
+              .pollInterval(Duration.ofMillis(200))
+              .pollDelay(Duration.ofMillis(before.isEmpty() ? 0 : 200))
+              .ignoreExceptions()
+              .until(this::counts, now -> !now.equals(before));
+    }
   }
 
   private List<Long> counts() {

@@ -26,6 +26,9 @@ final class ClusterSchedule {
   record ClusterStep(
       ClusterFaultType type, int relay, double point, Duration length, boolean untilStoring) {}
 
+  /** A wipe waits until the one before is refilled, which late in a run takes ten minutes. */
+  private static final int MOST_COUCHDB_WIPES = 3;
+
   private ClusterSchedule() {}
 
   /** Every type comes once before any comes twice, so that a short run has them all. */
@@ -34,7 +37,10 @@ final class ClusterSchedule {
     Map<ClusterFaultType, Integer> scheduled = new EnumMap<>(ClusterFaultType.class);
     List<ClusterStep> steps = new ArrayList<>();
     while (steps.size() < faults) {
-      for (ClusterFaultType type : round(types, steps.isEmpty(), random)) {
+      boolean wipesAreDone =
+          types.size() > 1 && scheduled.getOrDefault(WIPE_COUCHDB_NODE, 0) >= MOST_COUCHDB_WIPES;
+      var left = types.stream().filter(type -> !wipesAreDone || type != WIPE_COUCHDB_NODE).toList();
+      for (ClusterFaultType type : round(left, steps.isEmpty(), random)) {
         steps.add(step(type, scheduled.merge(type, 1, Integer::sum), random));
       }
     }
