@@ -10,6 +10,7 @@ import static org.awaitility.Awaitility.await;
 import com.rabbitmq.client.ConnectionFactory;
 import io.amqprelay.harness.proxy.Fault;
 import java.net.ConnectException;
+import java.time.Duration;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -59,8 +60,8 @@ class ClusterIT {
     }
     // With node 3 dead, a confirm needs the replica on node 2.
     cluster.kill(RABBITMQ, 3);
-    await().ignoreExceptions().untilAsserted(() -> site.amqp().publish("", quorum, "confirmed"));
-    await().ignoreExceptions().untilAsserted(() -> site.amqp().publish("", stream, "confirmed"));
+    awaitConfirm(quorum);
+    awaitConfirm(stream);
     cluster.restore();
     assertThat(cluster.rabbitmqctl(3, "eval", "length(rabbit_nodes:list_serving())."))
         .startsWith("3");
@@ -80,5 +81,21 @@ class ClusterIT {
       return amqp.onChannel(c -> c.queueDeclare(site.name(type), true, false, false, arguments))
           .getQueue();
     }
+  }
+
+  /**
+   * What is published while a queue elects its leader may never be confirmed, so each try is short.
+   */
+  private void awaitConfirm(String queue) {
+    Amqp.ChannelCall<Boolean> publish =
+        channel -> {
+          channel.confirmSelect();
+          channel.basicPublish("", queue, Amqp.PERSISTENT, new byte[1]);
+          return channel.waitForConfirms(5_000);
+        };
+    await("a confirm from " + queue)
+        .atMost(Duration.ofMinutes(2))
+        .ignoreExceptions()
+        .until(() -> site.amqp().onChannel(publish));
   }
 }
