@@ -16,6 +16,17 @@ export function fill(node, ...children) {
   if (next.innerHTML !== node.innerHTML) node.replaceChildren(...next.childNodes);
 }
 
+/** Makes these nodes the children, in order. One that is in its place is not moved, so it keeps the focus. */
+export function arrange(parent, nodes) {
+  const wanted = new Set(nodes);
+  [...parent.children].forEach((child) => wanted.has(child) || child.remove());
+  let next = parent.firstChild;
+  for (const node of wanted) {
+    if (node === next) next = next.nextSibling;
+    else parent.insertBefore(node, next);
+  }
+}
+
 /** A handler that ignores presses while it runs. A disabled button would lose the focus. */
 export function once(button, work) {
   return async (event) => {

@@ -5,6 +5,7 @@ import { count, feedName } from './format.js';
 import { paged } from './paged.js';
 import { empty, heading, input, notice } from './parts.js';
 import { go } from './places.js';
+import { messagesLink } from './selection-form.js';
 import { table } from './table.js';
 
 export const feedsLink = (query) => `#feeds?${search(query)}`;
@@ -20,7 +21,7 @@ export function feeds({ query: { db, name: part }, signal }) {
       ? empty('No feed matches', `No name contains “${part}”.`)
       : empty('No feeds yet', 'A feed appears with its first stored message, under that message’s routing key.'),
     columns: [
-      { label: 'Feed', cell: ({ feed }) => el('a', { href: `#messages?${search({ feed, db })}` }, feedName(feed)) },
+      { label: 'Feed', cell: ({ feed }) => el('a', { href: messagesLink({ feed, db }) }, feedName(feed)) },
       { label: 'Messages', kind: 'number', cell: (feed) => count(feed.count) },
     ],
   });

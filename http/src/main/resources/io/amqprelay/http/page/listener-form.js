@@ -22,7 +22,8 @@ const LABELS = [
 
 const labelled = (message) => LABELS.reduce((text, [path, label]) => text.replace(path, label), message);
 const send = (method, spec) => command(method, spec).catch((error) => { throw new Error(labelled(error.message)); });
-const warningLines = (warnings) => warnings.map((warning) => el('p', { class: 'warn' }, `Warning: ${warning}.`));
+const warningText = (warning) => `Warning: ${warning}.`;
+const warningLines = (warnings) => warnings.map((warning) => el('p', { class: 'warn' }, warningText(warning)));
 const inWords = ({ kind, name }) => `the ${kind} ${name}`;
 
 async function savedSpec(id) {
@@ -57,12 +58,13 @@ function specFields(spec) {
   return node;
 }
 
-function report(outcome, verb, { id, queue, created = [], warnings = [] }) {
-  outcome.show(warnings.length ? 'warn' : 'good', [
-    `${verb} ${id}, on the queue ${queue}.`,
-    ...created.map((item) => `Created ${inWords(item)}.`),
-    ...warnings.map((warning) => `Warning: ${warning}.`),
-  ].join(' '));
+/** Shows what a command did, and its warnings. */
+export function showResult(outcome, sentences, warnings = []) {
+  outcome.show(warnings.length ? 'warn' : 'good', [...sentences, ...warnings.map(warningText)].join(' '));
+}
+
+function report(outcome, verb, { id, queue, created = [], warnings }) {
+  showResult(outcome, [`${verb} ${id}, on the queue ${queue}.`, ...created.map((item) => `Created ${inWords(item)}.`)], warnings);
 }
 
 /** A spec with warnings takes a second press, since it may drop messages from its first moment. */

@@ -4,7 +4,7 @@ import { ask } from './dialog.js';
 import { button, el, fill } from './dom.js';
 import { count } from './format.js';
 import { facts, fateOfQueue } from './listen-spec.js';
-import { askToEdit } from './listener-form.js';
+import { askToEdit, showResult } from './listener-form.js';
 import { factList, focusHeading, heading, notice, state } from './parts.js';
 
 export const listenerLink = ({ id, queue }) => `#listeners?${search({ id, queue })}`;
@@ -71,11 +71,8 @@ export function listener({ query, signal }) {
   }
 
   async function setPaused() {
-    const { paused, warnings = [] } = await command(saved.paused ? 'resume' : 'pause', { id: query.id });
-    outcome.show(warnings.length ? 'warn' : 'good', [
-      paused ? `Paused. Messages wait in ${queue}.` : 'Resumed.',
-      ...warnings.map((warning) => `Warning: ${warning}.`),
-    ].join(' '));
+    const { paused, warnings } = await command(saved.paused ? 'resume' : 'pause', { id: query.id });
+    showResult(outcome, [paused ? `Paused. Messages wait in ${queue}.` : 'Resumed.'], warnings);
     await reload();
   }
 

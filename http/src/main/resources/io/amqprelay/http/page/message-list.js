@@ -1,5 +1,5 @@
 import { bodySize, bodyText, bodyView, excerpt } from './body.js';
-import { el } from './dom.js';
+import { arrange, el } from './dom.js';
 import { bytes, feedName, moment, shortened } from './format.js';
 import { factList } from './parts.js';
 import { messagesLink } from './selection-form.js';
@@ -13,7 +13,7 @@ function preview(message) {
 }
 
 function content(message, db) {
-  const link = (name, value, text = value) => el('a', { href: messagesLink({ [name]: value, ...(db && { db }) }) }, text);
+  const link = (name, value, text = value) => el('a', { href: messagesLink({ [name]: value, db: db || null }) }, text);
   const { body, original, ...rest } = message;
   const correlationId = message.properties?.correlation_id;
   return el('div', { class: 'stack padded' },
@@ -48,12 +48,7 @@ export function messageList(db) {
     const before = items;
     items = new Map(messages.map((message) =>
       [message._id, before?.get(message._id) ?? item(message, db, before !== null, openIds.includes(message._id))]));
-    before?.forEach((each, id) => items.has(id) || each.remove());
-    let next = node.firstChild;
-    for (const each of items.values()) {
-      if (each === next) next = next.nextSibling;
-      else node.insertBefore(each, next);
-    }
+    arrange(node, items.values());
   }
 
   const openIds = () => [...items ?? []].filter(([, each]) => each.firstChild.open).map(([id]) => id);

@@ -1,12 +1,12 @@
 // The options of `find` as a form. A selection is the URLSearchParams of the page's address.
-import { get } from './api.js';
+import { get, search } from './api.js';
 import { databaseChoice } from './database-choice.js';
 import { el } from './dom.js';
 import { toInstant, toLocal, ZONE } from './local-time.js';
 import { field, input, notice } from './parts.js';
 import { go } from './places.js';
 
-export const messagesLink = (selection) => `#messages?${new URLSearchParams(selection)}`;
+export const messagesLink = (selection) => `#messages?${search(selection)}`;
 
 /** A kind of field: how the address's value is shown, and how what is typed goes back there. */
 const TEXT = { show: (value) => value, read: (typed) => typed.trim() };
@@ -66,7 +66,7 @@ export function selectionForm(selection, signal) {
     const pairs = [...all.map(({ pair }) => pair()), ['db', database.value()], ['order', order.value || null]];
     const { since, until } = Object.fromEntries(pairs);
     if (Date.parse(since) > Date.parse(until) && /T/.test(since) && /T/.test(until)) outcome.show('bad', 'Until is before Since.');
-    else go(messagesLink(pairs.filter(([, value]) => value !== null)));
+    else go(messagesLink(pairs));
   }
 
   const node = el('form', { class: 'card padded selection', role: 'search', submit },
@@ -75,7 +75,7 @@ export function selectionForm(selection, signal) {
     field('Order', order),
     outcome.node,
     el('div', { class: 'buttons' },
-      el('a', { href: messagesLink(db ? { db } : {}), click: () => node.reset() }, 'Clear'),
+      el('a', { href: messagesLink({ db: db || null }), click: () => node.reset() }, 'Clear'),
       el('button', { class: 'primary' }, 'Search')));
   return { node, loadDatabases };
 }

@@ -1,4 +1,4 @@
-import { el, fill } from './dom.js';
+import { arrange, el, fill } from './dom.js';
 
 /**
  * A table whose rows are updated in place, so that a refresh keeps the focus.
@@ -29,13 +29,7 @@ export function table({ columns, key, whenEmpty, folding = true }) {
     shown = items;
     const before = rows;
     rows = new Map(items.map((item) => [key(item), before.get(key(item)) ?? newRow(item)]));
-    before.forEach((row, id) => rows.has(id) || row.remove());
-    let next = body.firstChild;
-    for (const item of items) {
-      const row = rows.get(key(item));
-      if (row === next) next = next.nextSibling;
-      else body.insertBefore(row, next);
-    }
+    arrange(body, rows.values());
     updateCells();
     const content = items.length ? grid : whenEmpty;
     if (node.firstChild !== content) node.replaceChildren(content);
