@@ -1,7 +1,7 @@
 package io.amqprelay.bench;
 
 import io.amqprelay.bench.Trial.Figure;
-import java.util.function.BiPredicate;
+import java.util.function.DoublePredicate;
 import java.util.stream.Stream;
 
 /**
@@ -11,16 +11,16 @@ import java.util.stream.Stream;
  */
 record BenchRow(
     String name, String title, Figure relay, String peer, Figure beside, Target target) {
-  /** A test of the relay's figure and its ratio to the other. */
-  record Target(String text, BiPredicate<Double, Double> met) {
-    static final Target NONE = new Target("", (value, ratio) -> true);
+  /** A test of the ratio of the relay's figure to the other. */
+  record Target(String text, DoublePredicate met) {
+    static final Target NONE = new Target("", ratio -> true);
 
     static Target atLeast(double least) {
-      return new Target("at least " + least, (value, ratio) -> ratio >= least);
+      return new Target("at least " + least, ratio -> ratio >= least);
     }
 
     static Target atMost(double most) {
-      return new Target("at most " + most, (value, ratio) -> ratio <= most);
+      return new Target("at most " + most, ratio -> ratio <= most);
     }
   }
 

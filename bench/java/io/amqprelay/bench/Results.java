@@ -15,7 +15,7 @@ record Results(List<Line> lines, RoundFigures samples) {
     }
 
     boolean met() {
-      return row.target().met().test(relay, ratio());
+      return row.target().met().test(ratio());
     }
   }
 
