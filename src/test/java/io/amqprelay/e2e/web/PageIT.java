@@ -11,6 +11,7 @@ import com.microsoft.playwright.Route;
 import com.microsoft.playwright.options.AriaRole;
 import io.amqprelay.e2e.events.Callback;
 import io.amqprelay.harness.Amqp;
+import io.amqprelay.harness.Cli;
 import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.Http;
 import io.amqprelay.harness.JsonNodes;
@@ -20,6 +21,7 @@ import java.net.URLEncoder;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -72,20 +74,15 @@ class PageIT {
 
   @Test
   void aRelayThatHasNotReachedCouchDbDoesNotClaimThatThereIsNothing() {
-    var other = new Http(Ports.free(), Http.KEY);
     var cli = site.cli().withEnv("COUCHDB_URL", site.servers().couchUrl(Ports.free()));
-    try (var unused = other.launch(site, cli)) {
-      await()
-          .ignoreExceptions()
-          .until(() -> other.unchecked(other.request("/healthz")).status() == 200);
-      try (var second = new PageTab(chromium.newTab(), other.url("/"))) {
-        second.signIn(Http.KEY);
-        assertThat(second.page.locator(".empty h2")).hasText("Not known");
-        second.link("Gateways").click();
-        assertThat(second.page.locator("h1")).hasText("Gateways");
-        assertThat(second.page.locator(".empty h2")).hasText("Not known");
-      }
-    }
+    onAnotherRelay(
+        cli,
+        second -> {
+          assertThat(second.page.locator(".empty h2")).hasText("Not known");
+          second.link("Gateways").click();
+          assertThat(second.page.locator("h1")).hasText("Gateways");
+          assertThat(second.page.locator(".empty h2")).hasText("Not known");
+        });
   }
 
   @Test
@@ -130,20 +127,15 @@ class PageIT {
 
   @Test
   void aBacklogIsNotKnownWhileTheBrokerIsAway() {
-    var other = new Http(Ports.free(), Http.KEY);
     var cli = site.cli().withEnv("AMQP_URL", site.servers().amqpUrl(Ports.free()));
-    try (var unused = other.launch(site, cli)) {
-      await()
-          .ignoreExceptions()
-          .until(() -> other.unchecked(other.request("/healthz")).status() == 200);
-      try (var second = new PageTab(chromium.newTab(), other.url("/"))) {
-        second.signIn(Http.KEY);
-        assertThat(second.row(posts).locator("[data-label=Backlog]")).hasText("–");
-        second.link(posts).click();
-        second.button("Remove").click();
-        assertThat(second.dialog()).containsText("Its backlog is not known.");
-      }
-    }
+    onAnotherRelay(
+        cli,
+        second -> {
+          assertThat(second.row(posts).locator("[data-label=Backlog]")).hasText("–");
+          second.link(posts).click();
+          second.button("Remove").click();
+          assertThat(second.dialog()).containsText("Its backlog is not known.");
+        });
   }
 
   @Test
@@ -313,5 +305,19 @@ class PageIT {
     assertThat(page.locator("tbody")).containsText("127.0.0.1:" + gatewayPort);
     tab.look("gateways");
     http.delete("/unsubscribe/all/" + URLEncoder.encode(MARKUP, UTF_8).replace("+", "%20")).json();
+  }
+
+  /** Signs in to a relay of its own, which need not become ready. */
+  private static void onAnotherRelay(Cli cli, Consumer<PageTab> steps) {
+    var other = new Http(Ports.free(), Http.KEY);
+    try (var unused = other.launch(site, cli)) {
+      await()
+          .ignoreExceptions()
+          .until(() -> other.unchecked(other.request("/healthz")).status() == 200);
+      try (var second = new PageTab(chromium.newTab(), other.url("/"))) {
+        second.signIn(Http.KEY);
+        steps.accept(second);
+      }
+    }
   }
 }
