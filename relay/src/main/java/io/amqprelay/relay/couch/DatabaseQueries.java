@@ -3,15 +3,11 @@ package io.amqprelay.relay.couch;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.json.Json;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -104,35 +100,17 @@ public final class DatabaseQueries {
         });
   }
 
-  /**
-   * Like {@link #documentsWithIds} and about five times as fast, but CouchDB holds all of the
-   * documents in its memory at once.
-   */
+  /** Like {@link #documentsWithIds} and faster, but CouchDB holds 250 documents at once. */
   public void smallDocumentsWithIds(List<String> ids, Predicate<JsonNode> each) {
-    ObjectNode body = Json.object();
-    ArrayNode wanted = body.putArray("docs");
-    ids.forEach(id -> wanted.addObject().put("id", id));
-    Deque<String> rest = new ArrayDeque<>(ids);
-    queryWhile(
-        "_bulk_get",
-        Map.of(),
-        body,
-        row -> {
-          JsonNode document = row.at("/docs/0/ok");
-          if (row.path("docs").size() != 1 || !document.path("_id").asText().equals(rest.peek())) {
-            return false;
-          }
-          rest.remove();
-          boolean readOn = each.test(document.has("_deleted") ? NullNode.getInstance() : document);
-          if (!readOn) {
-            rest.clear();
-          }
-          return readOn;
-        });
+    List<String> unread = new BulkGet(this, ids, each).run();
     // From the first with conflicts or an error on: only _all_docs says which revision wins.
-    if (!rest.isEmpty()) {
-      documentsWithIds(List.copyOf(rest), each);
+    if (!unread.isEmpty()) {
+      documentsWithIds(unread, each);
     }
+  }
+
+  HttpResponse post(String path, JsonNode body) {
+    return connector.getConnection().post(connector.path() + path, body.toString());
   }
 
   private static JsonNode keys(List<String> keys) {
@@ -222,7 +200,7 @@ public final class DatabaseQueries {
     return read(connector.getConnection().get(path), row);
   }
 
-  private ObjectNode read(HttpResponse response, Predicate<JsonNode> row) {
+  ObjectNode read(HttpResponse response, Predicate<JsonNode> row) {
     try (JsonParser parser = Json.MAPPER.createParser(response.getContent())) {
       ObjectNode rest = Json.object();
       parser.nextToken();

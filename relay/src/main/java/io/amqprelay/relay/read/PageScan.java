@@ -16,9 +16,6 @@ final class PageScan {
   /** Enough for the default page, and to see how large the documents are. */
   private static final int FIRST_BATCH = 10;
 
-  /** CouchDB holds so many at once, and they may turn out to be large after all. */
-  private static final int SMALL_BATCH = 125;
-
   private final FeedQuery query;
   private final CandidateMerge candidates;
   private final DocumentBuffer found = new DocumentBuffer();
@@ -80,7 +77,7 @@ final class PageScan {
   /** Takes what the page lacks, or more once many have been read in vain, all of one database. */
   private void fillBatch() {
     int size = found.documents().size();
-    int most = fetched == 0 ? FIRST_BATCH : documentsAreSmall() ? SMALL_BATCH : Feeds.PAGE_LIMIT;
+    int most = fetched == 0 ? FIRST_BATCH : Feeds.PAGE_LIMIT;
     int wanted = Math.min(most, Math.max(query.limit() - size, 2 * (fetched - size)));
     while (wanted > 0 && scanned + batch.size() < Feeds.SCAN_LIMIT) {
       Candidate next = candidates.peek();

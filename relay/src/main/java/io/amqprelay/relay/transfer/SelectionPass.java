@@ -3,14 +3,12 @@ package io.amqprelay.relay.transfer;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.filter.Filter;
 import io.amqprelay.config.where.Where;
-import io.amqprelay.relay.concurrent.DaemonThreads;
+import io.amqprelay.relay.concurrent.ReadAhead;
 import io.amqprelay.relay.read.Cursor;
 import io.amqprelay.relay.read.FeedQuery;
 import io.amqprelay.relay.read.Feeds;
 import io.amqprelay.relay.read.Selection;
 import java.util.Iterator;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -66,11 +64,11 @@ public final class SelectionPass {
    */
   boolean forEachWhile(Predicate<JsonNode> each) {
     Iterator<Feeds.Page> pages = feeds.pages(first).iterator();
-    CompletableFuture<Feeds.Page> coming = readAhead(pages);
+    ReadAhead<Feeds.Page> coming = new ReadAhead<>(pages::next);
     while (coming != null) {
-      Feeds.Page page = await(coming);
+      Feeds.Page page = coming.get();
       Cursor next = page.next();
-      coming = next == null || next.seq() > lastSeq ? null : readAhead(pages);
+      coming = next == null || next.seq() > lastSeq ? null : new ReadAhead<>(pages::next);
       unjudged += page.unjudged();
       for (JsonNode message : page.messages()) {
         if (position(message).seq() > lastSeq) {
@@ -81,17 +79,5 @@ public final class SelectionPass {
       }
     }
     return true;
-  }
-
-  private static CompletableFuture<Feeds.Page> readAhead(Iterator<Feeds.Page> pages) {
-    return CompletableFuture.supplyAsync(pages::next, work -> DaemonThreads.start("pages", work));
-  }
-
-  private static Feeds.Page await(CompletableFuture<Feeds.Page> page) {
-    try {
-      return page.join();
-    } catch (CompletionException e) {
-      throw e.getCause() instanceof RuntimeException cause ? cause : e;
-    }
   }
 }

@@ -1,0 +1,78 @@
+package io.amqprelay.relay.couch;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.NullNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.json.Json;
+import io.amqprelay.relay.concurrent.ReadAhead;
+import java.util.List;
+import java.util.function.Predicate;
+import org.ektorp.http.HttpResponse;
+
+/**
+ * Reads documents in order through {@code _bulk_get}, which is about five times as fast as {@code
+ * _all_docs}. CouchDB holds all documents of a request at once, so they are asked for in parts, and
+ * it reads the next part while one is taken. Used once, by one thread.
+ */
+final class BulkGet {
+  private static final int PART = 125;
+
+  private final DatabaseQueries queries;
+  private final List<String> ids;
+  private final Predicate<JsonNode> each;
+  private int taken;
+  private boolean stopped;
+
+  /** {@code each} gets a document or a node that is no object, until it returns false. */
+  BulkGet(DatabaseQueries queries, List<String> ids, Predicate<JsonNode> each) {
+    this.queries = queries;
+    this.ids = ids;
+    this.each = each;
+  }
+
+  /** Returns the ids that are still wanted: those from the first with conflicts or an error on. */
+  List<String> run() {
+    HttpResponse part = request(0);
+    for (int end = PART; end < ids.size(); end += PART) {
+      int from = end;
+      ReadAhead<HttpResponse> next = new ReadAhead<>(() -> request(from));
+      boolean whole = false;
+      try {
+        queries.read(part, this::take);
+        whole = !stopped && taken == end;
+      } finally {
+        if (!whole) {
+          next.discard(HttpResponse::abort);
+        }
+      }
+      if (!whole) {
+        return unread();
+      }
+      part = next.get();
+    }
+    queries.read(part, this::take);
+    return unread();
+  }
+
+  private List<String> unread() {
+    return stopped ? List.of() : ids.subList(taken, ids.size());
+  }
+
+  private HttpResponse request(int from) {
+    ObjectNode body = Json.object();
+    ArrayNode wanted = body.putArray("docs");
+    ids.stream().skip(from).limit(PART).forEach(id -> wanted.addObject().put("id", id));
+    return queries.post("_bulk_get", body);
+  }
+
+  private boolean take(JsonNode row) {
+    JsonNode document = row.at("/docs/0/ok");
+    if (row.path("docs").size() != 1 || !document.path("_id").asText().equals(ids.get(taken))) {
+      return false;
+    }
+    taken++;
+    stopped = !each.test(document.has("_deleted") ? NullNode.getInstance() : document);
+    return !stopped;
+  }
+}
