@@ -2,6 +2,7 @@ package io.amqprelay.ledger;
 
 import static io.amqprelay.harness.JsonNodes.json;
 import static io.amqprelay.harness.PlainCouchClient.escape;
+import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.harness.Site;
@@ -13,10 +14,8 @@ import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.awaitility.Awaitility;
@@ -40,7 +39,10 @@ final class PeriodArchive implements AutoCloseable {
 
   private static final class PeriodCopy {
     final Map<String, LedgerDocument> documents = new HashMap<>();
-    final Set<String> conflicted = new HashSet<>();
+
+    /** By id, when each was first seen with conflicts. */
+    final Map<String, Instant> conflicted = new HashMap<>();
+
     String since = "0";
 
     /** When it was first found missing; null while it is there. */
@@ -96,13 +98,13 @@ final class PeriodArchive implements AutoCloseable {
             .get(db + "/_changes?include_docs=true&conflicts=true&since=" + escape(copy.since));
     for (JsonNode row : changes.get("results")) {
       String id = row.get("id").asText();
-      copy.conflicted.remove(id);
+      Instant conflictedSince = copy.conflicted.remove(id);
       if (row.has("deleted")) {
         copy.documents.remove(id);
       } else if (!id.startsWith("_design/")) {
         copy.documents.put(id, LedgerDocument.from(row.get("doc")));
         if (row.get("doc").has("_conflicts")) {
-          copy.conflicted.add(id);
+          copy.conflicted.put(id, requireNonNullElse(conflictedSince, Instant.now()));
         }
       }
     }
@@ -142,7 +144,8 @@ final class PeriodArchive implements AutoCloseable {
             breach.accept(db + " was dropped early, by " + copy.gone);
           }
           if (!copy.conflicted.isEmpty()) {
-            breach.accept("%s was left with %d conflicts".formatted(db, copy.conflicted.size()));
+            breach.accept(
+                "%s was left with conflicts, first seen at %s".formatted(db, copy.conflicted));
           }
         });
     if (site.couch().count(site.messageDb()) > 0) {

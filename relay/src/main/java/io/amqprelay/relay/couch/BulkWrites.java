@@ -13,10 +13,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.http.HttpEntity;
 import org.apache.http.HttpResponse;
-import org.apache.http.entity.ByteArrayEntity;
-import org.apache.http.entity.ContentType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,6 +29,7 @@ public final class BulkWrites {
 
   private final CouchHttpClient http;
   private final String path;
+  private final IdLookUps lookUps;
   private volatile @Nullable QuorumProbes probes;
   private volatile Deadline lookUpFirstUntil = Deadline.now();
 
@@ -41,6 +39,7 @@ public final class BulkWrites {
   BulkWrites(CouchHttpClient http, String path) {
     this.http = http;
     this.path = path;
+    lookUps = new IdLookUps(http, path);
   }
 
   /** Sends new documents to {@code _bulk_docs}. */
@@ -67,16 +66,15 @@ public final class BulkWrites {
   }
 
   /**
-   * Has a write quorum hold a revision that was read with {@code revs=true}, as replication would.
-   * A copy that has it ignores it, and one that lacks its attachments fails the request.
+   * Has a write quorum hold revisions that were read with {@code revs=true}, as replication would.
+   * A copy that has one ignores it, and one that lacks its attachments fails the request.
    */
-  public void replicate(JsonNode revision) {
+  public void replicate(List<? extends JsonNode> revisions) {
     ObjectNode body = Json.object().put("new_edits", false);
-    body.putArray("docs").add(revision);
-    HttpEntity entity = new ByteArrayEntity(Json.bytes(body), ContentType.APPLICATION_JSON);
+    body.putArray("docs").addAll(revisions);
     // CouchDB answers 201 however few copies took it, and lists only the failures.
     probe(DOCUMENT_TIMEOUT);
-    JsonNode row = http.json(http.upload(path + "_bulk_docs", entity, DOCUMENT_TIMEOUT)).path(0);
+    JsonNode row = http.json(http.upload(path + "_bulk_docs", body, DOCUMENT_TIMEOUT)).path(0);
     if (row.has("error")) {
       int status = row.path("error").asText().matches("forbidden|unauthorized") ? 403 : 500;
       String reason = CouchException.reasonIn(row);
@@ -151,9 +149,9 @@ public final class BulkWrites {
   /** Those of the ids whose documents it holds, as surely as a conflict in a write would show. */
   public Set<String> held(List<String> ids, Duration timeout) {
     if (!isReplicated()) {
-      return existing(withAnyRevision(ids, timeout), timeout);
+      return lookUps.existing(lookUps.onOneCopy(ids, timeout), timeout);
     }
-    Set<String> found = existing(ids, timeout);
+    Set<String> found = lookUps.existing(lookUps.onAnyCopy(ids, timeout), timeout);
     if (found.isEmpty()) {
       return found;
     }
@@ -161,6 +159,11 @@ public final class BulkWrites {
     found = lookUp(List.copyOf(found), fresh, timeout);
     postWithProbes(List.of(), fresh, timeout);
     return found;
+  }
+
+  /** Those that one copy has, deleted or not. It is a hint: that copy may be behind the others. */
+  public List<String> likelyHeld(List<String> ids, Duration timeout) {
+    return lookUps.onOneCopy(ids, timeout);
   }
 
   /**
@@ -172,41 +175,13 @@ public final class BulkWrites {
     // After a timeout the client has moved to the next node, which may be the silent one.
     postWithProbes(List.of(), fresh.readable(), timeout.dividedBy(4));
     List<String> probeIds = fresh.documents().stream().map(NewDocument::id).toList();
-    Set<String> found = existing(Stream.concat(ids.stream(), probeIds.stream()).toList(), timeout);
+    Set<String> found =
+        lookUps.existing(Stream.concat(ids.stream(), probeIds.stream()).toList(), timeout);
     if (!found.containsAll(probeIds)) {
       String reason = "a node is cut off from the write quorum";
       throw new CouchException(200, reason, http + ": " + reason, null);
     }
     return ids.stream().filter(found::contains).collect(Collectors.toSet());
-  }
-
-  /**
-   * Those that a single copy has, deleted or not; about ten times as fast as {@link #existing}.
-   * Asked for a later revision than any, CouchDB names the ones it has as possible ancestors.
-   */
-  private List<String> withAnyRevision(List<String> ids, Duration timeout) {
-    ObjectNode body = Json.object();
-    ids.forEach(id -> body.putArray(id).add("999999999-0"));
-    HttpEntity entity = new ByteArrayEntity(Json.bytes(body), ContentType.APPLICATION_JSON);
-    JsonNode answer = http.json(http.upload(path + "_revs_diff", entity, timeout));
-    return ids.stream()
-        .filter(id -> !answer.has(id) || answer.path(id).has("possible_ancestors"))
-        .toList();
-  }
-
-  private Set<String> existing(List<String> ids, Duration timeout) {
-    if (ids.isEmpty()) {
-      return Set.of();
-    }
-    ObjectNode body = Json.object();
-    ids.forEach(body.putArray("keys")::add);
-    HttpEntity keys = new ByteArrayEntity(Json.bytes(body), ContentType.APPLICATION_JSON);
-    return http.json(http.upload(path + "_all_docs", keys, timeout))
-        .path("rows")
-        .valueStream()
-        .filter(row -> row.path("value").has("rev") && !row.at("/value/deleted").asBoolean())
-        .map(row -> row.path("id").asText())
-        .collect(Collectors.toSet());
   }
 
   /** Returns the documents' own rows. */

@@ -9,6 +9,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.concurrent.DaemonThreads;
+import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.server.Endpoint;
 import io.amqprelay.relay.server.NodeRotation;
 import io.amqprelay.relay.server.ServerException;
@@ -38,6 +39,8 @@ import org.apache.http.config.RegistryBuilder;
 import org.apache.http.conn.socket.ConnectionSocketFactory;
 import org.apache.http.conn.socket.PlainConnectionSocketFactory;
 import org.apache.http.conn.ssl.SSLConnectionSocketFactory;
+import org.apache.http.entity.ByteArrayEntity;
+import org.apache.http.entity.ContentType;
 import org.apache.http.impl.client.CloseableHttpClient;
 import org.apache.http.impl.client.HttpClients;
 import org.apache.http.impl.conn.PoolingHttpClientConnectionManager;
@@ -57,6 +60,8 @@ final class CouchHttpClient {
   /** For a query of a database that one node has called missing, as most often it is. */
   private static final int RECHECK_MILLIS = 3_000;
 
+  private static final Duration LATELY = Duration.ofSeconds(10);
+
   private static final int CONNECT_MILLIS = 5_000;
   private static final int CONNECTIONS = 256;
   private static final int REASON_CHARACTERS = 500;
@@ -71,6 +76,7 @@ final class CouchHttpClient {
   private final ScheduledThreadPoolExecutor timeouts =
       new ScheduledThreadPoolExecutor(1, work -> DaemonThreads.create("couchdb timeouts", work));
   private volatile boolean answering = true;
+  private volatile Deadline afterLastTimeout = Deadline.now();
 
   /** A client for queries follows the node in use, and never leaves it: a query may be slow. */
   CouchHttpClient(
@@ -138,6 +144,16 @@ final class CouchHttpClient {
     } finally {
       abort.cancel(false);
     }
+  }
+
+  HttpResponse upload(String path, JsonNode body, Duration timeout) {
+    return upload(
+        path, new ByteArrayEntity(Json.bytes(body), ContentType.APPLICATION_JSON), timeout);
+  }
+
+  /** If so, a node may be silent, and not yet given up by the others. */
+  boolean timedOutLately() {
+    return !afterLastTimeout.passed();
   }
 
   /** Whether the last request to end got any answer. */
@@ -281,7 +297,12 @@ final class CouchHttpClient {
     }
     answering = false;
     pool.closeIdleConnections(0, MILLISECONDS);
-    return new CouchException(0, "", ServerException.unreachable(server, cause), cause);
+    CouchException failure =
+        new CouchException(0, "", ServerException.unreachable(server, cause), cause);
+    if (failure.isTimeout()) {
+      afterLastTimeout = Deadline.in(LATELY);
+    }
+    return failure;
   }
 
   private CouchException refusal(int status, HttpResponse response) throws IOException {

@@ -16,7 +16,9 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -35,7 +37,13 @@ final class BoundaryRepeats {
   /** How long a database is watched after its end, and how far apart two such copies can be. */
   private static final Duration WATCHED = Duration.ofHours(1);
 
-  private static final int MOST_WATCHED = 10;
+  private static final int MOST_WATCHED = 30;
+
+  /** How many of the databases that follow one are searched for the copies of its messages. */
+  private static final int MOST_SEARCHED = 15;
+
+  /** So many documents are held at once. */
+  private static final int REPLICATED_AT_ONCE = 50;
 
   /** More than several relays have in flight. */
   private static final String LAST_WRITES = "20000";
@@ -48,6 +56,7 @@ final class BoundaryRepeats {
 
   private final Periods periods;
   private final Map<String, Check> checks = new HashMap<>();
+  private final Check neverMade = new Check(-1, BETWEEN_ROUNDS, Deadline.now());
   private Deadline nextRound = Deadline.now();
 
   BoundaryRepeats(Periods periods) {
@@ -66,7 +75,8 @@ final class BoundaryRepeats {
     List<Database> all = new ArrayList<>();
     List<Database> ended = new ArrayList<>();
     if (list.writing() != null && list.writing().since().isAfter(since)) {
-      ended.add(periods.plain().onQueryConnections());
+      all.add(periods.plain().onQueryConnections());
+      ended.add(all.get(0));
     }
     for (Period period : recent) {
       all.add(periods.database(period).onQueryConnections());
@@ -75,38 +85,42 @@ final class BoundaryRepeats {
       }
     }
     checks.keySet().retainAll(ended.stream().map(Database::name).toList());
+    // Those that have waited longest first, as a round leaves time to make and drop periods.
+    ended.sort(
+        Comparator.comparingLong(db -> checks.getOrDefault(db.name(), neverMade).next.nanos()));
     for (Database db : ended) {
       try {
-        checkIfDue(db, all, list);
+        checkIfDue(db, all.stream().skip(all.indexOf(db) + 1L).limit(MOST_SEARCHED).toList(), list);
       } catch (CouchException e) {
         if (!e.isMissingDatabase()) {
           throw e;
         }
       }
+      if (nextRound.passed()) {
+        return;
+      }
     }
   }
 
-  private void checkIfDue(Database db, List<Database> others, PeriodList list) {
+  private void checkIfDue(Database db, List<Database> later, PeriodList list) {
     JsonNode info = db.queries().info();
     long updates = info.path("doc_count").asLong() + info.path("doc_del_count").asLong();
-    Check last = checks.get(db.name());
-    boolean changed = last == null || last.updates != updates;
-    if (last != null && !changed && !last.next.passed()) {
+    Check last = checks.getOrDefault(db.name(), neverMade);
+    boolean changed = last.updates != updates;
+    if (!changed && !last.next.passed()) {
       return;
     }
     List<String> ids = lastWritten(db);
-    for (Database other : others) {
-      if (!ids.isEmpty() && !other.name().equals(db.name())) {
-        Set<String> inBoth = other.bulkWrites().held(ids, TIMEOUT);
-        if (!inBoth.isEmpty()) {
-          Map<String, JsonNode> here = summaries(db, inBoth);
-          Map<String, JsonNode> there = summaries(other, inBoth);
-          delete(repeats(there, here, list), other, db);
-          delete(repeats(here, there, list), db, other);
-        }
+    for (Database other : later) {
+      List<String> inBoth = ids.isEmpty() ? ids : other.bulkWrites().likelyHeld(ids, TIMEOUT);
+      if (!inBoth.isEmpty()) {
+        Map<String, JsonNode> here = summaries(db, inBoth);
+        Map<String, JsonNode> there = summaries(other, inBoth);
+        delete(repeats(there, here, list), other, db);
+        delete(repeats(here, there, list), db, other);
       }
     }
-    Duration pause = last == null || changed ? BETWEEN_ROUNDS : last.pause.multipliedBy(4);
+    Duration pause = changed ? BETWEEN_ROUNDS : last.pause.multipliedBy(4);
     checks.put(db.name(), new Check(updates, pause, Deadline.in(pause)));
   }
 
@@ -152,8 +166,11 @@ final class BoundaryRepeats {
 
   private static void delete(List<JsonNode> copies, Database from, Database kept) {
     List<NewDocument> deletions = new ArrayList<>();
+    List<String> ids = copies.stream().map(it -> it.path("_id").asText()).toList();
+    Set<String> safe =
+        !ids.isEmpty() && kept.isReplicated() ? giveToQuorum(kept, ids) : Set.copyOf(ids);
     for (JsonNode copy : copies) {
-      if (!kept.isReplicated() || giveToQuorum(kept, copy.path("_id").asText())) {
+      if (safe.contains(copy.path("_id").asText())) {
         ObjectNode deletion = copy.<ObjectNode>deepCopy().retain("_id", "_rev");
         deletions.add(NewDocument.of(deletion.put("_deleted", true), Map.of()));
       }
@@ -174,13 +191,17 @@ final class BoundaryRepeats {
 
   /**
    * The first may be on one node only, while the copy is what an acked write left on a quorum.
-   * Returns false if the first is gone.
+   * Returns the ids of those that are still there.
    */
-  private static boolean giveToQuorum(Database db, String id) {
-    List<JsonNode> found = new ArrayList<>();
-    read(db, List.of(id), found::add);
-    found.forEach(db.bulkWrites()::replicate);
-    return !found.isEmpty();
+  private static Set<String> giveToQuorum(Database db, List<String> ids) {
+    Set<String> given = new HashSet<>();
+    for (int from = 0; from < ids.size(); from += REPLICATED_AT_ONCE) {
+      List<JsonNode> found = new ArrayList<>();
+      read(db, ids.subList(from, Math.min(ids.size(), from + REPLICATED_AT_ONCE)), found::add);
+      db.bulkWrites().replicate(found);
+      found.forEach(it -> given.add(it.path("_id").asText()));
+    }
+    return given;
   }
 
   /** What {@link #isRepeat} reads of each document, by id. */

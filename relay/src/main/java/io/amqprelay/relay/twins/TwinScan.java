@@ -136,7 +136,7 @@ final class TwinScan {
   private void delete(TwinRevisions twins) {
     try {
       // The winner may be on one copy only, while a loser is what the acked write left on a quorum.
-      db.bulkWrites().replicate(twins.winner());
+      db.bulkWrites().replicate(List.of(twins.winner()));
       twins.losers().forEach(db::delete);
     } catch (CouchException e) {
       if (e.isDenied()) {

@@ -11,12 +11,14 @@ import io.amqprelay.relay.periods.Periods;
 import io.amqprelay.relay.periods.RepeatSearch;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +32,9 @@ final class PeriodWrites {
   private final CouchDestination plain;
   private final Function<Period, RelayObserver> observers;
   private final Map<Period, CouchDestination> opened = new ConcurrentHashMap<>();
+
+  /** Kept so that a database's shards are read only once. */
+  private final Map<Period, CouchDestination> searched = new ConcurrentHashMap<>();
 
   /** {@code observers} gives what hears of the writes to a period's database. */
   PeriodWrites(Periods periods, CouchDestination plain, Function<Period, RelayObserver> observers) {
@@ -128,7 +133,8 @@ final class PeriodWrites {
   private Set<String> heldElsewhere(List<DatedDocument> documents, @Nullable RetentionRule rule) {
     boolean anywhere = documents.stream().anyMatch(it -> it.scope() == RepeatSearch.Scope.ALL);
     PeriodList list = anywhere ? periods.read() : periods.known();
-    Map<Period, List<String>> wanted = new HashMap<>();
+    // The newest first, since most repeats are there.
+    Map<Period, List<String>> wanted = new TreeMap<>(Comparator.reverseOrder());
     List<String> wantedInPlain = new ArrayList<>();
     for (DatedDocument document : documents) {
       RepeatSearch search = RepeatSearch.of(document.scope(), document.time(), list, rule);
@@ -140,9 +146,16 @@ final class PeriodWrites {
       }
     }
     Set<String> held = new HashSet<>(plain.held(wantedInPlain));
+    searched.keySet().retainAll(list.periods());
     wanted.forEach(
-        (period, ids) ->
-            held.addAll(plain.sibling(periods.database(period), RelayObserver.NONE).held(ids)));
+        (period, ids) -> {
+          ids.removeIf(held::contains);
+          held.addAll(searched.computeIfAbsent(period, this::forSearches).held(ids));
+        });
     return held;
+  }
+
+  private CouchDestination forSearches(Period period) {
+    return plain.sibling(periods.database(period), RelayObserver.NONE);
   }
 }

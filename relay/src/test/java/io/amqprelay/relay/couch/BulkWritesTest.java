@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import io.amqprelay.config.json.Json;
@@ -38,6 +39,8 @@ class BulkWritesTest {
   private final Set<String> stored = ConcurrentHashMap.newKeySet();
   private volatile boolean quorumAlive = true;
   private volatile boolean oneCopySilent;
+  private volatile int bulkGetStatus = 200;
+  private volatile @Nullable String bulkGetRowError;
   private volatile @Nullable Set<String> onCutOffNode;
 
   @AfterEach
@@ -91,6 +94,32 @@ class BulkWritesTest {
     var before = Set.copyOf(stored);
     assertThat(errors(writes.write(documents("a"), TIMEOUT))).containsExactly("");
     assertThat(stored).filteredOn(id -> !before.contains(id)).containsExactly("a");
+  }
+
+  @Test
+  void idsThatNoCopyHasAreRuledOutByOneRequest() {
+    var writes = database(node(this::answer)).bulkWrites();
+    stored.add("b");
+
+    assertThat(writes.held(List.of("a", "c"), TIMEOUT)).isEmpty();
+    assertThat(requests).containsExactly("GET /db/_shards", "POST /db/_bulk_get");
+    assertThat(writes.held(List.of("a", "b"), TIMEOUT)).containsExactly("b");
+  }
+
+  @Test
+  void aNodeThatFailsOrIsSilentRulesOutNoId() {
+    var writes = database(node(this::answer)).bulkWrites();
+    var ids = List.of("a", "b");
+    stored.add("b");
+
+    bulkGetRowError = "internal_fabric_error";
+    assertThat(writes.held(ids, TIMEOUT)).containsExactly("b");
+    bulkGetStatus = 412;
+    assertThat(writes.held(ids, TIMEOUT)).containsExactly("b");
+    oneCopySilent = true;
+    assertThatThrownBy(() -> writes.held(ids, Duration.ofMillis(300)))
+        .matches(e -> ((CouchException) e).isTimeout());
+    assertThat(writes.held(ids, TIMEOUT)).containsExactly("b");
   }
 
   @Test
@@ -182,6 +211,8 @@ class BulkWritesTest {
         }
       }
       reply(exchange, 200, Json.object().set("rows", rows).toString());
+    } else if (path.endsWith("_bulk_get")) {
+      answerBulkGet(exchange, body);
     } else {
       for (var document : body.get("docs")) {
         var id = document.get("_id").asText();
@@ -198,6 +229,22 @@ class BulkWritesTest {
       if (!oneCopySilent || rows.findValue("error") == null) {
         reply(exchange, quorumAlive || rows.findValue("ok") == null ? 201 : 202, rows.toString());
       }
+    }
+  }
+
+  private void answerBulkGet(HttpExchange exchange, JsonNode body) throws IOException {
+    var results = Json.array();
+    for (var wanted : body.get("docs")) {
+      var id = wanted.get("id").asText();
+      var leaf = results.addObject().put("id", id).putArray("docs").addObject();
+      if (bulkGetRowError == null && stored.contains(id)) {
+        leaf.putObject("ok").put("_id", id);
+      } else {
+        leaf.putObject("error").put("error", requireNonNullElse(bulkGetRowError, "not_found"));
+      }
+    }
+    if (!oneCopySilent) {
+      reply(exchange, bulkGetStatus, Json.object().set("results", results).toString());
     }
   }
 
