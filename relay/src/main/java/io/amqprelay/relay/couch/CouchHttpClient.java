@@ -60,7 +60,11 @@ final class CouchHttpClient {
   /** For a query of a database that one node has called missing, as most often it is. */
   private static final int RECHECK_MILLIS = 3_000;
 
-  private static final Duration LATELY = Duration.ofSeconds(10);
+  /** Time to repeat what timed out, in a way that needs no answer from a silent node. */
+  private static final Duration LATELY = Duration.ofSeconds(20);
+
+  /** A node that takes longer to give its version is passed over. */
+  private static final Duration SILENT = Duration.ofSeconds(2);
 
   private static final int CONNECT_MILLIS = 5_000;
   private static final int CONNECTIONS = 256;
@@ -190,7 +194,10 @@ final class CouchHttpClient {
           continue;
         }
         // A node that is cut off from the others answers 202 or 5xx.
-        if (e.status() == 0 || e.status() == 202 || e.status() >= 500) {
+        if (e.isTimeout() || e.status() == 202 || e.status() >= 500) {
+          leave(node);
+          leaveNextIfSilent(node);
+        } else if (e.status() == 0) {
           leave(node);
         }
         boolean recheckIsLate = forQueries && missing != null && e.isTimeout();
@@ -219,6 +226,24 @@ final class CouchHttpClient {
     }
   }
 
+  /** A silent node makes the others fail too, and a write to it would wait out its timeout. */
+  private void leaveNextIfSilent(Endpoint.Node left) {
+    Endpoint.Node next = nodes.current();
+    if (!forQueries && !next.equals(left)) {
+      HttpGet request = new HttpGet("/");
+      prepare(request, SILENT);
+      try {
+        EntityUtils.consume(http.execute(host(next), request).getEntity());
+      } catch (IOException e) {
+        leave(next);
+      }
+    }
+  }
+
+  private HttpHost host(Endpoint.Node node) {
+    return new HttpHost(node.host(), node.port(), scheme);
+  }
+
   /**
    * A write that may have arrived is not repeated here: its caller has to know that it may have.
    */
@@ -231,7 +256,7 @@ final class CouchHttpClient {
 
   private HttpResponse sendTo(Endpoint.Node node, HttpRequestBase request) {
     try {
-      HttpResponse response = http.execute(new HttpHost(node.host(), node.port(), scheme), request);
+      HttpResponse response = http.execute(host(node), request);
       answering = true;
       int status = response.getStatusLine().getStatusCode();
       if (status == 202) {

@@ -152,6 +152,16 @@ class BulkWritesTest {
   }
 
   @Test
+  void aNodeThatMissesItsQuorumIsNotLeftForASilentOne() {
+    var writes = database(node(this::answer), node(silent -> {}), node(this::answer)).bulkWrites();
+    quorumAlive = false;
+    assertThatThrownBy(() -> writes.write(documents("a"), TIMEOUT)).hasMessageContaining("202");
+
+    quorumAlive = true;
+    assertThat(errors(writes.write(documents("b"), TIMEOUT))).containsExactly("");
+  }
+
+  @Test
   void aDatabaseIsMissingOnlyIfMostNodesSaySo() {
     var down = node(this::answer);
     var alsoDown = node(this::answer);
@@ -237,7 +247,7 @@ class BulkWritesTest {
     for (var wanted : body.get("docs")) {
       var id = wanted.get("id").asText();
       var leaf = results.addObject().put("id", id).putArray("docs").addObject();
-      if (bulkGetRowError == null && stored.contains(id)) {
+      if (bulkGetRowError == null && requireNonNullElse(onCutOffNode, stored).contains(id)) {
         leaf.putObject("ok").put("_id", id);
       } else {
         leaf.putObject("error").put("error", requireNonNullElse(bulkGetRowError, "not_found"));
