@@ -31,10 +31,25 @@ final class BulkGet {
     this.each = each;
   }
 
-  /** Returns the ids that are still wanted: those from the first with conflicts or an error on. */
-  List<String> run() {
-    HttpResponse part = request(0);
-    for (int end = PART; end < ids.size(); end += PART) {
+  void run() {
+    while (isUnfinished()) {
+      readWhileUnambiguous();
+      if (isUnfinished()) {
+        // The next has conflicts or an error, and only _all_docs says which revision wins.
+        List<String> part = partFrom(taken);
+        queries.documentsWithIds(part, this::hand);
+        taken += part.size();
+      }
+    }
+  }
+
+  private boolean isUnfinished() {
+    return !stopped && taken < ids.size();
+  }
+
+  private void readWhileUnambiguous() {
+    HttpResponse part = request(taken);
+    for (int end = taken + PART; end < ids.size(); end += PART) {
       int from = end;
       ReadAhead<HttpResponse> next = new ReadAhead<>(() -> request(from));
       boolean whole = false;
@@ -47,22 +62,21 @@ final class BulkGet {
         }
       }
       if (!whole) {
-        return unread();
+        return;
       }
       part = next.get();
     }
     queries.read(part, this::take);
-    return unread();
   }
 
-  private List<String> unread() {
-    return stopped ? List.of() : ids.subList(taken, ids.size());
+  private List<String> partFrom(int from) {
+    return ids.subList(from, Math.min(ids.size(), from + PART));
   }
 
   private HttpResponse request(int from) {
     ObjectNode body = Json.object();
     ArrayNode wanted = body.putArray("docs");
-    ids.stream().skip(from).limit(PART).forEach(id -> wanted.addObject().put("id", id));
+    partFrom(from).forEach(id -> wanted.addObject().put("id", id));
     return queries.post("_bulk_get", body);
   }
 
@@ -72,7 +86,11 @@ final class BulkGet {
       return false;
     }
     taken++;
-    stopped = !each.test(document.has("_deleted") ? NullNode.getInstance() : document);
+    return hand(document.has("_deleted") ? NullNode.getInstance() : document);
+  }
+
+  private boolean hand(JsonNode document) {
+    stopped = !each.test(document);
     return !stopped;
   }
 }

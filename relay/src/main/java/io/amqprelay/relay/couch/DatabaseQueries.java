@@ -102,11 +102,7 @@ public final class DatabaseQueries {
 
   /** Like {@link #documentsWithIds} and faster, but CouchDB holds 250 documents at once. */
   public void smallDocumentsWithIds(List<String> ids, Predicate<JsonNode> each) {
-    List<String> unread = new BulkGet(this, ids, each).run();
-    // From the first with conflicts or an error on: only _all_docs says which revision wins.
-    if (!unread.isEmpty()) {
-      documentsWithIds(unread, each);
-    }
+    new BulkGet(this, ids, each).run();
   }
 
   HttpResponse post(String path, JsonNode body) {
