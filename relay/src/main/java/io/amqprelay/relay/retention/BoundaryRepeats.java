@@ -16,12 +16,14 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -37,16 +39,16 @@ final class BoundaryRepeats {
   /** How long a database is watched after its end, and how far apart two such copies can be. */
   private static final Duration WATCHED = Duration.ofHours(1);
 
-  private static final int MOST_WATCHED = 30;
+  private static final int MOST_WATCHED = 20;
 
-  /** How many of the databases that follow one are searched for the copies of its messages. */
-  private static final int MOST_SEARCHED = 15;
-
-  /** So many documents are held at once. */
-  private static final int REPLICATED_AT_ONCE = 50;
+  /** Documents are replicated in requests of about this size. */
+  private static final int REQUEST_BYTES = 256 << 10;
 
   /** More than several relays have in flight. */
   private static final String LAST_WRITES = "20000";
+
+  /** A new leader has much to check, while the writes recover and periods are to be made. */
+  private static final Duration LONGEST_ROUND = Duration.ofSeconds(1);
 
   private static final Duration BETWEEN_ROUNDS = Duration.ofSeconds(2);
   private static final Duration TIMEOUT = Duration.ofSeconds(30);
@@ -64,10 +66,16 @@ final class BoundaryRepeats {
   }
 
   void round(PeriodList list) {
-    if (!nextRound.passed()) {
-      return;
+    if (nextRound.passed()) {
+      try {
+        checkUntil(Deadline.in(LONGEST_ROUND), list);
+      } finally {
+        nextRound = Deadline.in(BETWEEN_ROUNDS);
+      }
     }
-    nextRound = Deadline.in(BETWEEN_ROUNDS);
+  }
+
+  private void checkUntil(Deadline end, PeriodList list) {
     Instant now = Instant.now();
     Instant since = now.minus(WATCHED);
     List<Period> recent = list.kept(now).stream().filter(it -> it.overlaps(since, now)).toList();
@@ -85,24 +93,25 @@ final class BoundaryRepeats {
       }
     }
     checks.keySet().retainAll(ended.stream().map(Database::name).toList());
-    // Those that have waited longest first, as a round leaves time to make and drop periods.
+    // Those that have waited longest go first, and of those the newest.
+    Collections.reverse(ended);
     ended.sort(
         Comparator.comparingLong(db -> checks.getOrDefault(db.name(), neverMade).next.nanos()));
     for (Database db : ended) {
       try {
-        checkIfDue(db, all.stream().skip(all.indexOf(db) + 1L).limit(MOST_SEARCHED).toList(), list);
+        checkIfDue(db, all, list);
       } catch (CouchException e) {
         if (!e.isMissingDatabase()) {
           throw e;
         }
       }
-      if (nextRound.passed()) {
+      if (end.passed()) {
         return;
       }
     }
   }
 
-  private void checkIfDue(Database db, List<Database> later, PeriodList list) {
+  private void checkIfDue(Database db, List<Database> all, PeriodList list) {
     JsonNode info = db.queries().info();
     long updates = info.path("doc_count").asLong() + info.path("doc_del_count").asLong();
     Check last = checks.getOrDefault(db.name(), neverMade);
@@ -110,8 +119,18 @@ final class BoundaryRepeats {
     if (!changed && !last.next.passed()) {
       return;
     }
+    // If this check fails, the others go first in the next round.
+    checks.put(db.name(), new Check(last.updates, last.pause, Deadline.now()));
     List<String> ids = lastWritten(db);
-    for (Database other : later) {
+    List<Database> others = new ArrayList<>(all.subList(all.indexOf(db) + 1, all.size()));
+    if (changed) {
+      // What has arrived since an earlier database was checked may itself be a second copy.
+      all.stream()
+          .takeWhile(it -> !it.equals(db))
+          .filter(it -> checks.containsKey(it.name()))
+          .forEach(others::add);
+    }
+    for (Database other : others) {
       List<String> inBoth = ids.isEmpty() ? ids : other.bulkWrites().likelyHeld(ids, TIMEOUT);
       if (!inBoth.isEmpty()) {
         Map<String, JsonNode> here = summaries(db, inBoth);
@@ -195,12 +214,22 @@ final class BoundaryRepeats {
    */
   private static Set<String> giveToQuorum(Database db, List<String> ids) {
     Set<String> given = new HashSet<>();
-    for (int from = 0; from < ids.size(); from += REPLICATED_AT_ONCE) {
-      List<JsonNode> found = new ArrayList<>();
-      read(db, ids.subList(from, Math.min(ids.size(), from + REPLICATED_AT_ONCE)), found::add);
-      db.bulkWrites().replicate(found);
-      found.forEach(it -> given.add(it.path("_id").asText()));
-    }
+    List<JsonNode> request = new ArrayList<>();
+    AtomicLong bytes = new AtomicLong();
+    read(
+        db,
+        ids,
+        revision -> {
+          int size = Json.bytes(revision).length;
+          if (bytes.addAndGet(size) > REQUEST_BYTES && !request.isEmpty()) {
+            db.bulkWrites().replicate(request);
+            request.clear();
+            bytes.set(size);
+          }
+          request.add(revision);
+          given.add(revision.path("_id").asText());
+        });
+    db.bulkWrites().replicate(request);
     return given;
   }
 
