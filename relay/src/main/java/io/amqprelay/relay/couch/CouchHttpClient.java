@@ -61,7 +61,7 @@ final class CouchHttpClient {
   private static final int RECHECK_MILLIS = 3_000;
 
   /** Time to repeat what timed out, in a way that needs no answer from a silent node. */
-  private static final Duration LATELY = Duration.ofSeconds(20);
+  private static final Duration LATELY = Duration.ofSeconds(10);
 
   /** A node that takes longer to give its version is passed over. */
   private static final Duration SILENT = Duration.ofSeconds(2);
