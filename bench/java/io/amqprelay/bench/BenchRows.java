@@ -275,12 +275,13 @@ final class BenchRows {
 
   private static List<BenchRow> transfer() {
     var all = new Trial("transfer", "relay", 3, new TransferMeasurement(STANDARD));
-    return Stream.of(TransferMeasurement.EXPORT, TransferMeasurement.REPUBLISH)
-        .map(
-            it ->
-                new BenchRow(
-                    "transfer", it, all.figure(it, "/s"), "the drain", all.rate(), atLeast(1)))
-        .toList();
+    var export = all.figure(TransferMeasurement.EXPORT, "/s");
+    var republish = all.figure(TransferMeasurement.REPUBLISH, "/s");
+    var read = all.figure(TransferMeasurement.READ, "/s");
+    return List.of(
+        new BenchRow("transfer", "export", export, "the drain", all.rate(), atLeast(1)),
+        new BenchRow("transfer", "republish", republish, "the drain", all.rate(), atLeast(1)),
+        new BenchRow("transfer", "export", export, "CouchDB's own read", read, NONE));
   }
 
   private static List<BenchRow> retention() {

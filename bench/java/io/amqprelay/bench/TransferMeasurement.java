@@ -7,10 +7,14 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 
-/** The relay drains a backlog, and then two commands export it and republish it to a queue. */
+/**
+ * The relay drains a backlog, and then two commands export it and republish it to a queue.
+ * CouchDB's own rate of reading is that of one request for all documents.
+ */
 record TransferMeasurement(Workload workload) implements Measurement {
   static final String EXPORT = "export";
   static final String REPUBLISH = "republish";
+  static final String READ = "_all_docs";
 
   @Override
   public Map<String, Double> take(BenchRelay relay, Scale scale) throws InterruptedException {
@@ -23,6 +27,9 @@ record TransferMeasurement(Workload workload) implements Measurement {
       database.queryFeed();
       relay.awaitIndexed(database.name());
 
+      Stopwatch reading = Stopwatch.start();
+      site.couch().bytes(database.name() + "/_all_docs?include_docs=true");
+      figures.put(READ, backlog.count() / reading.seconds());
       Stopwatch exporting = Stopwatch.start();
       Result file = run(site, EXPORT);
       figures.put(EXPORT, backlog.count() / exporting.seconds());
