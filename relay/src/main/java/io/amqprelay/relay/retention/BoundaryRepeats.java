@@ -98,13 +98,7 @@ final class BoundaryRepeats {
     ended.sort(
         Comparator.comparingLong(db -> checks.getOrDefault(db.name(), neverMade).next.nanos()));
     for (Database db : ended) {
-      try {
-        checkIfDue(db, all, list);
-      } catch (CouchException e) {
-        if (!e.isMissingDatabase()) {
-          throw e;
-        }
-      }
+      unlessDeleted(() -> checkIfDue(db, all, list));
       if (end.passed()) {
         return;
       }
@@ -130,17 +124,32 @@ final class BoundaryRepeats {
           .filter(it -> checks.containsKey(it.name()))
           .forEach(others::add);
     }
-    for (Database other : others) {
-      List<String> inBoth = ids.isEmpty() ? ids : other.bulkWrites().likelyHeld(ids, TIMEOUT);
-      if (!inBoth.isEmpty()) {
-        Map<String, JsonNode> here = summaries(db, inBoth);
-        Map<String, JsonNode> there = summaries(other, inBoth);
-        delete(repeats(there, here, list), other, db);
-        delete(repeats(here, there, list), db, other);
-      }
+    if (!ids.isEmpty()) {
+      others.forEach(other -> unlessDeleted(() -> deleteRepeats(ids, db, other, list)));
     }
     Duration pause = changed ? BETWEEN_ROUNDS : last.pause.multipliedBy(4);
     checks.put(db.name(), new Check(updates, pause, Deadline.in(pause)));
+  }
+
+  /** A user may delete a period that has ended. */
+  private static void unlessDeleted(Runnable work) {
+    try {
+      work.run();
+    } catch (CouchException e) {
+      if (!e.isMissingDatabase()) {
+        throw e;
+      }
+    }
+  }
+
+  private static void deleteRepeats(List<String> ids, Database db, Database other, PeriodList list) {
+    List<String> inBoth = other.bulkWrites().likelyHeld(ids, TIMEOUT);
+    if (!inBoth.isEmpty()) {
+      Map<String, JsonNode> here = summaries(db, inBoth);
+      Map<String, JsonNode> there = summaries(other, inBoth);
+      delete(repeats(there, here, list), other, db);
+      delete(repeats(here, there, list), db, other);
+    }
   }
 
   private static List<String> lastWritten(Database db) {
