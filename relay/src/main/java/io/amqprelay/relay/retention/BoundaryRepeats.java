@@ -142,7 +142,8 @@ final class BoundaryRepeats {
     }
   }
 
-  private static void deleteRepeats(List<String> ids, Database db, Database other, PeriodList list) {
+  private static void deleteRepeats(
+      List<String> ids, Database db, Database other, PeriodList list) {
     List<String> inBoth = other.bulkWrites().likelyHeld(ids, TIMEOUT);
     if (!inBoth.isEmpty()) {
       Map<String, JsonNode> here = summaries(db, inBoth);
