@@ -36,6 +36,7 @@ import org.apache.http.client.methods.HttpPost;
 import org.apache.http.client.methods.HttpRequestBase;
 import org.apache.http.client.methods.HttpUriRequest;
 import org.apache.http.config.RegistryBuilder;
+import org.apache.http.conn.ConnectTimeoutException;
 import org.apache.http.conn.socket.ConnectionSocketFactory;
 import org.apache.http.conn.socket.PlainConnectionSocketFactory;
 import org.apache.http.conn.ssl.SSLConnectionSocketFactory;
@@ -195,8 +196,8 @@ final class CouchHttpClient {
         }
         // A node that is cut off from the others answers 202 or 5xx.
         if (e.isTimeout() || e.status() == 202 || e.status() >= 500) {
+          findSilentNodes();
           leave(node);
-          leaveNextIfSilent(node);
         } else if (e.status() == 0) {
           leave(node);
         }
@@ -226,16 +227,22 @@ final class CouchHttpClient {
     }
   }
 
-  /** A silent node makes the others fail too, and a write to it would wait out its timeout. */
-  private void leaveNextIfSilent(Endpoint.Node left) {
-    Endpoint.Node next = nodes.current();
-    if (!forQueries && !next.equals(left)) {
+  /** A silent node makes the others fail too, and each request to it would wait out its timeout. */
+  private void findSilentNodes() {
+    if (forQueries || endpoint.nodes().size() == 1) {
+      return;
+    }
+    for (Endpoint.Node node : endpoint.nodes()) {
       HttpGet request = new HttpGet("/");
       prepare(request, SILENT);
       try {
-        EntityUtils.consume(http.execute(host(next), request).getEntity());
-      } catch (IOException e) {
-        leave(next);
+        if (!nodes.isSilent(node)) {
+          EntityUtils.consume(http.execute(host(node), request).getEntity());
+        }
+      } catch (SocketTimeoutException | ConnectTimeoutException e) {
+        nodes.noteSilent(node);
+      } catch (IOException failsAtOnce) {
+        // A request to it costs no time.
       }
     }
   }

@@ -162,6 +162,22 @@ class BulkWritesTest {
   }
 
   @Test
+  void aNodeThatWasFoundSilentIsNotAskedWhetherADatabaseExists() {
+    var askedSilent = new CopyOnWriteArrayList<String>();
+    var db =
+        database(
+            node(this::answerAsWiped),
+            node(silent -> askedSilent.add(silent.getRequestURI().getPath())),
+            node(this::answerAsWiped));
+    assertThat(db.exists()).isFalse();
+    askedSilent.clear();
+
+    assertThat(db.exists()).isFalse();
+
+    assertThat(askedSilent).isEmpty();
+  }
+
+  @Test
   void aDatabaseIsMissingOnlyIfMostNodesSaySo() {
     var down = node(this::answer);
     var alsoDown = node(this::answer);
