@@ -1,7 +1,8 @@
 # shellcheck shell=bash disable=SC2154
 # The servers as plain processes, installed from conda-forge. Sourced by bin/servers, which sets $state,
 # $cluster and $oldest_compose.
-# RABBITMQ_EXTRA_CONF, COUCHDB_EXTRA_INI and COUCHDB_EXTRA_VM_ARGS add to their configuration files.
+# RABBITMQ_EXTRA_CONF, COUCHDB_EXTRA_INI and COUCHDB_EXTRA_VM_ARGS add to their configuration files,
+# and RABBITMQ_EXTRA_ERL_ARGS to RabbitMQ's command line.
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/amqp-relay
 rabbitmq_home=$cache/rabbitmq-server-$RABBITMQ_VERSION
@@ -127,7 +128,7 @@ start_rabbitmq() {
     RABBITMQ_DIST_PORT=$(free_port)
     export RABBITMQ_DIST_PORT RABBITMQ_CONFIG_FILE=$dir/rabbitmq.conf RABBITMQ_LOGS=- RABBITMQ_LOG_BASE=$dir
     export RABBITMQ_MNESIA_BASE=$dir/data-$RABBITMQ_VERSION RABBITMQ_ENABLED_PLUGINS_FILE=$dir/enabled_plugins
-    export RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS="$no_busy_wait $on_loopback"
+    export RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS="$no_busy_wait $on_loopback ${RABBITMQ_EXTRA_ERL_ARGS:-}"
     # With input "allowed" the script becomes the broker instead of forking it, so the id is the broker's.
     RABBITMQ_ALLOW_INPUT=true launch "$node" "$rabbitmq_home/lib/rabbitmq/sbin/rabbitmq-server" -noinput
   )

@@ -45,12 +45,14 @@ public final class Cluster extends ServerPair {
   private final Map<Server, Integer> clientNodes = new ConcurrentHashMap<>();
   private final ServersScript script;
 
-  private Cluster(String rabbitmqConf, String couchdbIni, String couchdbVmArgs) {
+  private Cluster(
+      String rabbitmqConf, String rabbitmqErlArgs, String couchdbIni, String couchdbVmArgs) {
     var settings = new HashMap<String, String>();
     settings.put("AMQP_PORT", commaSeparated(ports.get(Server.RABBITMQ).stream()));
     settings.put("COUCHDB_PORT", commaSeparated(ports.get(Server.COUCHDB).stream()));
     settings.put("RABBITMQ_VERSION", rabbitmqVersion);
     settings.put("RABBITMQ_EXTRA_CONF", rabbitmqConf);
+    settings.put("RABBITMQ_EXTRA_ERL_ARGS", rabbitmqErlArgs);
     settings.put("COUCHDB_EXTRA_INI", couchdbIni);
     settings.put("COUCHDB_EXTRA_VM_ARGS", couchdbVmArgs);
     // Set by "bin/servers isolate", inside whose namespace containers cannot be reached.
@@ -69,12 +71,13 @@ public final class Cluster extends ServerPair {
 
   /** A private cluster. */
   public static Cluster start() {
-    return start("", "", "");
+    return start("", "", "", "");
   }
 
   /** A private cluster with further lines in the config files, which only native nodes take. */
-  public static Cluster start(String rabbitmqConf, String couchdbIni, String couchdbVmArgs) {
-    var cluster = new Cluster(rabbitmqConf, couchdbIni, couchdbVmArgs);
+  public static Cluster start(
+      String rabbitmqConf, String rabbitmqErlArgs, String couchdbIni, String couchdbVmArgs) {
+    var cluster = new Cluster(rabbitmqConf, rabbitmqErlArgs, couchdbIni, couchdbVmArgs);
     AtExit.close(cluster);
     cluster.startBoth();
     return cluster;

@@ -26,7 +26,10 @@ final class ClusterRun implements AutoCloseable {
   /** As docs/clusters.md advises. By default RabbitMQ waits a minute for a silent node. */
   static final String RABBITMQ_CONF = "net_ticktime = 10";
 
-  /** The same for CouchDB. */
+  /** As advised too. By default each attempt to reach a silent node again takes 7 s. */
+  static final String RABBITMQ_ERL_ARGS = "-kernel net_setuptime 2";
+
+  /** As {@link #RABBITMQ_CONF}, for CouchDB. */
   static final String COUCHDB_VM_ARGS = "-kernel net_ticktime 10";
 
   /**

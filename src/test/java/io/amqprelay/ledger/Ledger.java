@@ -148,7 +148,10 @@ public final class Ledger implements Callable<Integer> {
       progress.show("starting three nodes each of RabbitMQ and CouchDB");
       try (Cluster servers =
               Cluster.start(
-                  ClusterRun.RABBITMQ_CONF, ClusterRun.COUCHDB_INI, ClusterRun.COUCHDB_VM_ARGS);
+                  ClusterRun.RABBITMQ_CONF,
+                  ClusterRun.RABBITMQ_ERL_ARGS,
+                  ClusterRun.COUCHDB_INI,
+                  ClusterRun.COUCHDB_VM_ARGS);
           Site site = new Site(servers);
           PeriodArchive archive = archive(site, retention);
           RunLog output = new RunLog(progress, site, log);

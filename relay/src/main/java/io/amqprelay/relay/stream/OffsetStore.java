@@ -65,6 +65,10 @@ public final class OffsetStore {
     if (anew) {
       return startOver();
     }
+    // The usual case takes one call, since each can take seconds while a node is frozen.
+    if (last.equals(peek(connection, last.offset(), Duration.ofSeconds(1)))) {
+      return at(last.offset() + 1);
+    }
     StreamPosition first = peek(connection, 0, Duration.ofSeconds(1));
     if (first == null) {
       return new StreamStart.Unchecked();
