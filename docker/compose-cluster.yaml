@@ -5,7 +5,7 @@ name: amqp-relay-cluster
 x-rabbitmq: &rabbitmq
   image: rabbitmq:${RABBITMQ_VERSION:-4.2.5}
   environment:
-    RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS: -setcookie for-development-only +sbwt none +sbwtdcpu none +sbwtdio none -kernel net_setuptime 2
+    RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS: -setcookie for-development-only +sbwt none +sbwtdcpu none +sbwtdio none -kernel net_setuptime 1
     RABBITMQ_CTL_ERL_ARGS: -setcookie for-development-only
   configs:
     - source: rabbitmq-cluster

@@ -27,7 +27,7 @@ final class ClusterRun implements AutoCloseable {
   static final String RABBITMQ_CONF = "net_ticktime = 10";
 
   /** As advised too. By default each attempt to reach a silent node again takes 7 s. */
-  static final String RABBITMQ_ERL_ARGS = "-kernel net_setuptime 2";
+  static final String RABBITMQ_ERL_ARGS = "-kernel net_setuptime 1";
 
   /** As {@link #RABBITMQ_CONF}, for CouchDB. */
   static final String COUCHDB_VM_ARGS = "-kernel net_ticktime 10";
