@@ -113,6 +113,7 @@ final class ClusterRun implements AutoCloseable {
     if (archive != null) {
       log.event("waiting for the periods to expire");
       attempt(() -> archive.awaitExpiry(this::breach));
+      archive.repeatedIds().forEach((id, times) -> log.event(id + " was stored at " + times));
     }
     log.event("reading CouchDB");
     return outcome(archive);

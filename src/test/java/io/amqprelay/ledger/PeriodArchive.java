@@ -153,6 +153,20 @@ final class PeriodArchive implements AutoCloseable {
     }
   }
 
+  /** The ids that several periods were left with, each with the times of its copies. */
+  synchronized Map<String, List<Instant>> repeatedIds() {
+    Map<String, List<Instant>> times = new HashMap<>();
+    for (PeriodCopy copy : copies.values()) {
+      copy.documents.forEach(
+          (id, document) ->
+              times
+                  .computeIfAbsent(id, unused -> new ArrayList<>())
+                  .add(Instant.ofEpochMilli(document.seq() / 1_000)));
+    }
+    times.values().removeIf(it -> it.size() == 1);
+    return times;
+  }
+
   /** All that the periods held, but for the publishers' copies that came too late to be found. */
   synchronized Map<String, List<LedgerDocument>> byFeed(Map<String, QueueHistory> histories) {
     Map<List<Object>, Long> lastSeq = new HashMap<>();

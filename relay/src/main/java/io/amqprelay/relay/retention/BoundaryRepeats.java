@@ -8,7 +8,6 @@ import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.couch.NewDocument;
-import io.amqprelay.relay.document.DocumentIds;
 import io.amqprelay.relay.periods.Period;
 import io.amqprelay.relay.periods.PeriodList;
 import io.amqprelay.relay.periods.Periods;
@@ -23,8 +22,10 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -44,21 +45,23 @@ final class BoundaryRepeats {
   /** Documents are replicated in requests of about this size. */
   private static final int REQUEST_BYTES = 256 << 10;
 
-  /** More than several relays have in flight. */
-  private static final String LAST_WRITES = "20000";
-
   /** A new leader has much to check, while the writes recover and periods are to be made. */
   private static final Duration LONGEST_ROUND = Duration.ofSeconds(1);
 
   private static final Duration BETWEEN_ROUNDS = Duration.ofSeconds(2);
   private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
-  /** The second copy may arrive after a check, so that is repeated, ever more seldom. */
-  private record Check(long updates, Duration pause, Deadline next) {}
+  /**
+   * The second copy may arrive after a check, so that is repeated, ever more seldom.
+   *
+   * @param ids of a small database, which is then searched without a request
+   */
+  private record Check(
+      long updates, Duration pause, Deadline next, LastWrites.@Nullable Hashes ids) {}
 
   private final Periods periods;
   private final Map<String, Check> checks = new HashMap<>();
-  private final Check neverMade = new Check(-1, BETWEEN_ROUNDS, Deadline.now());
+  private final Check neverMade = new Check(-1, BETWEEN_ROUNDS, Deadline.now(), null);
   private Deadline nextRound = Deadline.now();
 
   BoundaryRepeats(Periods periods) {
@@ -114,8 +117,8 @@ final class BoundaryRepeats {
       return;
     }
     // If this check fails, the others go first in the next round.
-    checks.put(db.name(), new Check(last.updates, last.pause, Deadline.now()));
-    List<String> ids = lastWritten(db);
+    checks.put(db.name(), new Check(last.updates, last.pause, Deadline.now(), null));
+    LastWrites written = LastWrites.read(db);
     List<Database> others = new ArrayList<>(all.subList(all.indexOf(db) + 1, all.size()));
     if (changed) {
       // What has arrived since an earlier database was checked may itself be a second copy.
@@ -124,11 +127,26 @@ final class BoundaryRepeats {
           .filter(it -> checks.containsKey(it.name()))
           .forEach(others::add);
     }
-    if (!ids.isEmpty()) {
-      others.forEach(other -> unlessDeleted(() -> deleteRepeats(ids, db, other, list)));
+    AtomicBoolean deleted = new AtomicBoolean();
+    for (Database other : others) {
+      unlessDeleted(
+          () -> {
+            if (deleteRepeats(likelyIn(other, written.ids()), db, other, list)) {
+              deleted.set(true);
+            }
+          });
     }
-    Duration pause = changed ? BETWEEN_ROUNDS : last.pause.multipliedBy(4);
-    checks.put(db.name(), new Check(updates, pause, Deadline.in(pause)));
+    // A copy that has twins takes a check for each of them.
+    Duration pause = changed || deleted.get() ? BETWEEN_ROUNDS : last.pause.multipliedBy(4);
+    checks.put(db.name(), new Check(updates, pause, Deadline.in(pause), written.hashes()));
+  }
+
+  private List<String> likelyIn(Database db, List<String> ids) {
+    LastWrites.Hashes known = checks.getOrDefault(db.name(), neverMade).ids;
+    if (known != null) {
+      return known.likelyHeld(ids);
+    }
+    return ids.isEmpty() ? ids : db.bulkWrites().likelyHeld(ids, TIMEOUT);
   }
 
   /** A user may delete a period that has ended. */
@@ -142,31 +160,16 @@ final class BoundaryRepeats {
     }
   }
 
-  private static void deleteRepeats(
+  /** Returns whether it deleted any. */
+  private static boolean deleteRepeats(
       List<String> ids, Database db, Database other, PeriodList list) {
-    List<String> inBoth = other.bulkWrites().likelyHeld(ids, TIMEOUT);
-    if (!inBoth.isEmpty()) {
-      Map<String, JsonNode> here = summaries(db, inBoth);
-      Map<String, JsonNode> there = summaries(other, inBoth);
-      delete(repeats(there, here, list), other, db);
-      delete(repeats(here, there, list), db, other);
+    if (ids.isEmpty()) {
+      return false;
     }
-  }
-
-  private static List<String> lastWritten(Database db) {
-    List<String> ids = new ArrayList<>();
-    db.queries()
-        .query(
-            "_changes",
-            Map.of("descending", "true", "limit", LAST_WRITES, "seq_interval", LAST_WRITES),
-            null,
-            row -> {
-              String id = row.path("id").asText();
-              if (!row.has("deleted") && !id.startsWith("_") && !DocumentIds.isOfTime(id)) {
-                ids.add(id);
-              }
-            });
-    return ids;
+    Map<String, JsonNode> here = summaries(db, ids);
+    Map<String, JsonNode> there = summaries(other, ids);
+    boolean deletedThere = delete(repeats(there, here, list), other, db);
+    return delete(repeats(here, there, list), db, other) || deletedThere;
   }
 
   private static List<JsonNode> repeats(
@@ -193,7 +196,7 @@ final class BoundaryRepeats {
         && list.shows(first.path("seq").asLong(), now);
   }
 
-  private static void delete(List<JsonNode> copies, Database from, Database kept) {
+  private static boolean delete(List<JsonNode> copies, Database from, Database kept) {
     List<NewDocument> deletions = new ArrayList<>();
     List<String> ids = copies.stream().map(it -> it.path("_id").asText()).toList();
     Set<String> safe =
@@ -205,9 +208,10 @@ final class BoundaryRepeats {
       }
     }
     if (deletions.isEmpty()) {
-      return;
+      return false;
     }
-    from.bulkWrites().write(deletions, TIMEOUT).rows().stream()
+    List<JsonNode> rows = from.bulkWrites().write(deletions, TIMEOUT).rows();
+    rows.stream()
         .filter(row -> row.has("error") && !row.path("error").asText().equals("conflict"))
         .findFirst()
         .ifPresent(
@@ -216,6 +220,7 @@ final class BoundaryRepeats {
                     "{} refuses to delete a repeat, so it stays: {}",
                     from.name(),
                     CouchException.reasonIn(row)));
+    return rows.stream().anyMatch(row -> !row.has("error"));
   }
 
   /**

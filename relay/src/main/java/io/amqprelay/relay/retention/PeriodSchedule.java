@@ -84,10 +84,10 @@ final class PeriodSchedule {
     if (nextSave.passed() || next.differsFrom(list)) {
       next = save(rule);
     }
-    if (rule != null) {
-      openAhead(next, next.forWrites(rule));
-    }
     try {
+      if (rule != null) {
+        openAhead(next, next.forWrites(rule));
+      }
       dropper.round(next, period -> mayDrop.getAsBoolean() && isStillExpired(period, rule));
     } finally {
       repeats.round(next);
