@@ -153,7 +153,7 @@ final class PeriodArchive implements AutoCloseable {
     }
   }
 
-  /** The ids that several periods were left with, each with the times of its copies. */
+  /** The ids that are left in several periods, with the times, but for a second copy sent late. */
   synchronized Map<String, List<Instant>> repeatedIds() {
     Map<String, List<Instant>> times = new HashMap<>();
     for (PeriodCopy copy : copies.values()) {
@@ -163,8 +163,12 @@ final class PeriodArchive implements AutoCloseable {
                   .computeIfAbsent(id, unused -> new ArrayList<>())
                   .add(Instant.ofEpochMilli(document.seq() / 1_000)));
     }
-    times.values().removeIf(it -> it.size() == 1);
+    times.values().removeIf(it -> it.size() == 1 || (it.size() == 2 && areFarApart(it)));
     return times;
+  }
+
+  private static boolean areFarApart(List<Instant> two) {
+    return Duration.between(two.get(0), two.get(1)).abs().compareTo(PERIOD) > 0;
   }
 
   /** All that the periods held, but for the publishers' copies that came too late to be found. */
