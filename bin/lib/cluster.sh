@@ -82,17 +82,23 @@ join_cluster() {
   esac
 }
 
-# The node has joined by its config as it booted. After a wipe it needs its replicas again.
+# The node has joined by its config as it booted. After a wipe it needs its replicas again. A stream
+# ignores a new replica until it has deleted the old one, which it does some time after the boot.
 join_rabbitmq() {
   if [[ -f $state/$1.wiped ]]; then
     retry "give $1 its replicas" rabbitmq_tool "$1" rabbitmqctl eval "$erlang_helpers"'
       [Peer, _] = rabbit_nodes:list_members() -- [node()],
       Await(fun() -> Coordinates(Peer, node()) =/= false end),
       [] = Failures(rabbit_quorum_queue:grow(node(), <<".*">>, <<".*">>, all)),
-      [ok = rabbit_stream_queue:add_replica(VHost, Name, node())
-       || Stream <- rabbit_amqqueue:list_by_type(rabbit_stream_queue),
-          {resource, VHost, queue, Name} <- [amqqueue:get_name(Stream)],
-          not lists:member(node(), maps:get(nodes, amqqueue:get_type_state(Stream)))],
+      HasReplica = fun(Stream) ->
+        {resource, VHost, queue, Name} = amqqueue:get_name(Stream),
+        {ok, Replicas} = rabbit_stream_coordinator:members(maps:get(name, amqqueue:get_type_state(Stream))),
+        case maps:find(node(), Replicas) of
+          {ok, {Pid, _}} -> is_pid(Pid);
+          error -> rabbit_stream_queue:add_replica(VHost, Name, node()), false
+        end
+      end,
+      [Await(fun() -> HasReplica(Stream) end) || Stream <- rabbit_amqqueue:list_by_type(rabbit_stream_queue)],
       Await(fun() -> rabbit_quorum_queue:list_with_local_promotable() == [] end).'
     rm "$state/$1.wiped"
   fi
