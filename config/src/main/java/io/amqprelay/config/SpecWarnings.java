@@ -1,6 +1,7 @@
 package io.amqprelay.config;
 
 import io.amqprelay.config.filter.FilterWarnings;
+import io.amqprelay.config.template.TemplateWarnings;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -10,7 +11,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The ways in which a valid listen spec would not get the messages that it seems to ask for. */
+/** The ways in which a valid listen spec would not do what it seems to ask for. */
 public final class SpecWarnings {
   /** A space at either end or beside a dot, or anywhere a character that does not show. */
   private static final Pattern STRAY =
@@ -29,7 +30,7 @@ public final class SpecWarnings {
   }
 
   /**
-   * The warnings about its bindings, names and filter.
+   * The warnings about its bindings, names, filter and templates.
    *
    * @param realTypes the types that exchanges are known to have on the broker, by name
    */
@@ -39,6 +40,7 @@ public final class SpecWarnings {
     found.checkStray("queue", spec.queueName());
     spec.bindings().forEach(found::check);
     found.warnings.addAll(FilterWarnings.of(spec.command().filter()));
+    found.warnings.addAll(TemplateWarnings.of(spec.command().templates()));
     return found.warnings.stream().distinct().toList();
   }
 

@@ -150,4 +150,35 @@ class SpecWarningsTest {
   void saysNothingOfASoundFilter(String filter) {
     assertThat(ofFilter(filter)).isEmpty();
   }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = ';',
+      quoteCharacter = '`',
+      textBlock =
+          """
+      'feed': 'user.{body.to}'                      ; feed     ; body.to
+      'feed': ['all', 'user.{{ body.to[0] }}']      ; feed     ; body.to[0]
+      'feed': '$routing_key'                        ; feed     ; routing_key
+      'document': {'a': [{'by': '$(body.from)'}]}   ; document ; body.from
+      'dedupe': '${body.id}{properties.message_id}' ; dedupe   ; properties.message_id
+      """)
+  void warnsOfAPlaceholderInAnotherLanguage(String command, String key, String path) {
+    assertThat(ofCommand(command))
+        .singleElement()
+        .asString()
+        .startsWith("the " + key + " template")
+        .endsWith("write ${" + path + "}");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"user.${body.to}", "$${body.to}", "{bodyguard}", "$5 {a}", "body.to"})
+  void saysNothingOfASoundTemplate(String text) {
+    assertThat(ofCommand("'feed': '%1$s', 'document': {'{body}': '%1$s'}".formatted(text)))
+        .isEmpty();
+  }
+
+  private static List<String> ofCommand(String members) {
+    return SpecWarnings.of(spec("{'queue': 'q', 'command': {%s}}".formatted(members)), Map.of());
+  }
 }

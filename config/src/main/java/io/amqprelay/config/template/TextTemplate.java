@@ -14,7 +14,7 @@ import java.util.List;
  */
 record TextTemplate(List<String> literals, List<JsonPath> paths) {
   /** The stored document's fields that are settled before a template is filled in. */
-  private static final List<String> ROOTS =
+  static final List<String> ROOTS =
       List.of("body", "routing_key", "exchange", "properties", "listener", "received", "seq");
 
   static TextTemplate parse(String text, String key) {
