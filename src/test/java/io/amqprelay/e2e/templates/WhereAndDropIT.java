@@ -91,6 +91,19 @@ class WhereAndDropIT {
   }
 
   @Test
+  void aQueryWarnsOfAFilterThatIsWrittenLikeAWhere() {
+    site.amqp().publish(listen("sums", json("{}")), "sums", "{\"total\": 5}");
+    site.awaitFeed("sums", 1);
+
+    var mistaken = http.get("/messages?feed=sums&filter=total%3D%3D5").json();
+    assertThat(mistaken.get("messages")).isEmpty();
+    assertThat(mistaken.at("/warnings/0").asText()).contains("write one =");
+    assertThat(http.get("/feeds/sums?filter=total%3D5").json().has("warnings")).isFalse();
+    assertThat(site.cli().run("export", "--feed=sums", "--filter=body.total=5").err())
+        .contains("warning: the filter looks for a field named body");
+  }
+
+  @Test
   void aCostlyWhereEndsAPageEarly() {
     var id = listen("costly", json("{}"));
     for (int n = 0; n < 6; n++) {

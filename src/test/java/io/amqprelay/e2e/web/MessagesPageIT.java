@@ -77,6 +77,11 @@ class MessagesPageIT {
     assertThat(messages()).hasText(bodies(29, 28));
     search("Filter", "n=nothing");
     assertThat(tab.page.getByText("No message matches")).isVisible();
+    search("Filter", "body.n=28");
+    assertThat(tab.page.getByText("Warning:")).containsText("leave out \"body.\"");
+    search("Filter", "n=28");
+    assertThat(messages()).hasText(bodies(28, 28));
+    assertThat(tab.page.getByText("Warning:")).hasCount(0);
     search("Filter", "n[");
     assertThat(tab.page.locator(".notice:not(:empty)")).containsText("position");
   }

@@ -2,6 +2,7 @@ package io.amqprelay.commands.cli;
 
 import io.amqprelay.config.filter.DateRange;
 import io.amqprelay.config.filter.Filter;
+import io.amqprelay.config.filter.FilterWarnings;
 import io.amqprelay.config.where.Where;
 import io.amqprelay.relay.read.Selection;
 import java.time.Instant;
@@ -36,9 +37,8 @@ final class NarrowingOptions {
     if (dates.start().isAfter(dates.end())) {
       ResultPrinter.note("--since is after --until, so no time lies between them");
     }
-    return selection
-        .withDates(dates)
-        .withFilter(Filter.parse(filter, "--filter"))
-        .withWhere(Where.parse(where, "--where"));
+    Filter parsed = Filter.parse(filter, "--filter");
+    FilterWarnings.of(parsed).forEach(warning -> ResultPrinter.note("warning: " + warning));
+    return selection.withDates(dates).withFilter(parsed).withWhere(Where.parse(where, "--where"));
   }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.filter.FilterWarnings;
 import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.auth.Right;
@@ -87,6 +88,8 @@ public final class FeedRoutes {
   private static JsonNode read(Feeds feeds, FeedQuery query) {
     Feeds.Page page = feeds.pageOrEmpty(query);
     ObjectNode answer = answer("messages", page.messages(), page.next());
+    FilterWarnings.of(query.selection().filter())
+        .forEach(warning -> answer.withArrayProperty("warnings").add(warning));
     return page.unjudged() == 0 ? answer : answer.put("unjudged", page.unjudged());
   }
 

@@ -15,6 +15,11 @@ const RETRY_MS = 2000;
 
 const idsOf = (page) => JSON.stringify(page.messages.map(({ _id }) => _id));
 
+function warningsOf({ warnings = [], unjudged }) {
+  const ofFilter = warnings.map((warning) => `Warning: ${warning}`);
+  return unjudged ? [...ofFilter, `Where failed on ${count(unjudged)} messages, which are left out.`] : ofFilter;
+}
+
 export function messages({ parameters, signal }) {
   const before = parameters.get('before');
   const selection = [...parameters].filter(([name]) => name !== 'before');
@@ -29,7 +34,7 @@ export function messages({ parameters, signal }) {
   const missing = missingFeeds(feeds, parameters.get('db'), signal);
   const list = messageList(parameters.get('db'));
   const blank = el('div', {}, el('p', { class: 'empty muted' }, 'Loading…'));
-  const unjudged = el('p', { class: 'warn' });
+  const warnings = el('div');
   const indicator = el('span', { role: 'status' });
   const toggle = el('button', { click: () => (tail ? stop() : start()) });
   const newer = el('button', { class: 'primary newer', hidden: true, click: showNewer }, 'Show new messages');
@@ -49,7 +54,7 @@ export function messages({ parameters, signal }) {
     shown = page;
     list.show(page.messages, openIds);
     fill(blank, !page.messages.length && nothing(page));
-    fill(unjudged, page.unjudged > 0 && `Where failed on ${count(page.unjudged)} messages, which are left out.`);
+    fill(warnings, ...warningsOf(page).map((text) => el('p', { class: 'warn' }, text)));
     nextPage.hidden = !page.next;
     nextPage.href = messagesLink([...selection, ['before', page.next]]);
     newer.hidden = true;
@@ -126,7 +131,7 @@ export function messages({ parameters, signal }) {
       form.node,
       outcome.node,
       missing.node,
-      unjudged,
+      warnings,
       newer,
       el('div', { class: 'card' }, list.node, blank),
       el('div', { class: 'pages' }, before && el('a', { href: messagesLink(selection) }, words.firstPage), nextPage),
