@@ -2,6 +2,7 @@ package io.amqprelay.config;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.config.json.DurationText;
 import io.amqprelay.config.json.Fields;
 import java.time.Duration;
 import java.util.HashMap;

@@ -1,6 +1,7 @@
 package io.amqprelay.commands.cli;
 
 import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.config.json.DurationText;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.http.auth.FeedToken;
 import io.amqprelay.http.auth.TokenSecret;
@@ -10,11 +11,8 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -28,10 +26,6 @@ import picocli.CommandLine.Parameters;
     footerHeading = "%nExample:%n",
     footer = "  amqp-relay token user.alice tag.maths --ttl 15m")
 final class TokenCommand implements Callable<Integer> {
-  private static final Pattern TTL = Pattern.compile("([1-9][0-9]{0,5})([smhd])");
-  private static final Map<String, Long> SECONDS =
-      Map.of("s", 1L, "m", 60L, "h", 3_600L, "d", 86_400L);
-
   @Mixin final ResultPrinter output = new ResultPrinter();
 
   @Parameters(paramLabel = "FEED", description = "A feed's exact name.")
@@ -78,11 +72,10 @@ final class TokenCommand implements Callable<Integer> {
   }
 
   private Duration lifetime() {
-    Matcher parts = TTL.matcher(ttl.strip());
-    if (!parts.matches()) {
+    Duration lifetime = DurationText.parse(ttl);
+    if (lifetime == null || lifetime.isZero()) {
       throw new ConfigException("--ttl", "must be a time such as 30s, 15m, 2h or 7d");
     }
-    return Duration.ofSeconds(
-        Long.parseLong(parts.group(1)) * SECONDS.getOrDefault(parts.group(2), 1L));
+    return lifetime;
   }
 }

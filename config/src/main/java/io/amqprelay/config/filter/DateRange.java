@@ -2,23 +2,21 @@ package io.amqprelay.config.filter;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.config.json.DurationText;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeParseException;
-import java.time.temporal.ChronoUnit;
 import java.util.Locale;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** A range of time that includes both of its ends. */
 public record DateRange(Instant start, Instant end) {
   public static final DateRange ALWAYS = new DateRange(Instant.MIN, Instant.MAX);
-
-  private static final Pattern AGO = Pattern.compile("([0-9]{1,9}) ?([smhd])");
 
   /** In a URL's query, the + of an offset arrives as a space. */
   private static final Pattern SPACE_FOR_PLUS =
@@ -63,7 +61,7 @@ public record DateRange(Instant start, Instant end) {
   }
 
   private static boolean isAgo(@Nullable String date) {
-    return date != null && AGO.matcher(date.strip().toLowerCase(Locale.ROOT)).matches();
+    return date != null && DurationText.parse(date) != null;
   }
 
   /** Puts a query's date into ISO form. */
@@ -76,18 +74,10 @@ public record DateRange(Instant start, Instant end) {
       LocalDate today = LocalDate.ofInstant(now, ZoneOffset.UTC);
       return (word.equals("today") ? today : today.minusDays(1)).toString();
     }
-    Matcher ago = AGO.matcher(word);
-    if (!ago.matches()) {
-      return SPACE_FOR_PLUS.matcher(date.strip()).replaceFirst("+");
-    }
-    ChronoUnit unit =
-        switch (ago.group(2)) {
-          case "s" -> ChronoUnit.SECONDS;
-          case "m" -> ChronoUnit.MINUTES;
-          case "h" -> ChronoUnit.HOURS;
-          default -> ChronoUnit.DAYS;
-        };
-    return now.minus(Long.parseLong(ago.group(1)), unit).toString();
+    Duration ago = DurationText.parse(date);
+    return ago == null
+        ? SPACE_FOR_PLUS.matcher(date.strip()).replaceFirst("+")
+        : now.minus(ago).toString();
   }
 
   private static Instant parse(String text, LocalTime timeOfDay, String key) {

@@ -24,6 +24,13 @@ class DateRangeTest {
   }
 
   @Test
+  void aCapitalMIsRefusedSinceItMayMeanMonths() {
+    assertThatThrownBy(() -> DateRange.ofQuery(null, "1M", "--", NOW))
+        .hasMessageStartingWith("--until: must be");
+    assertThat(DateRange.ofQuery(null, "30D", "--", NOW).end()).isEqualTo("2026-12-02T00:30:00Z");
+  }
+
+  @Test
   void swappedTimesAgoAreRefused() {
     assertThatThrownBy(() -> DateRange.ofQuery("1d", "2d", "--", NOW))
         .hasMessage("--since: must be longer ago than --until; swap the two");

@@ -3,7 +3,7 @@ package io.amqprelay.relay.periods;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.DurationText;
+import io.amqprelay.config.json.DurationText;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.server.ServerException;
 import java.time.Duration;

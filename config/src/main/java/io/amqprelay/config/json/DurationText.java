@@ -1,4 +1,4 @@
-package io.amqprelay.config;
+package io.amqprelay.config.json;
 
 import java.time.Duration;
 import java.util.Locale;
