@@ -127,6 +127,9 @@ class SpecWarningsTest {
       kind="post"                   ; has quotes
       kind=post|page                ; as plain text
       kind=post AND author=ada      ; as plain text
+      kind=post,total>5             ; as plain text
+      kind=post author!=ada         ; as plain text
+      a=1&kind:post                 ; compare with =
       kind=po*                      ; its wildcard is %
       """)
   void warnsOfAFilterInAnotherLanguage(String filter, String warning) {
@@ -144,6 +147,9 @@ class SpecWarningsTest {
         "title=salt and pepper",
         "name=o'brien&token=abc=",
         "token=YQ==&a",
+        "token = abc=",
+        "dc:title=Oslo, Norway&at=10:30",
+        "dc\\:title",
         "\\body.kind=post",
         "kind=\\=post"
       })
@@ -159,8 +165,10 @@ class SpecWarningsTest {
           """
       'feed': 'user.{body.to}'                      ; feed     ; body.to
       'feed': ['all', 'user.{{ body.to[0] }}']      ; feed     ; body.to[0]
-      'feed': '$routing_key'                        ; feed     ; routing_key
+      'feed': '$routing_key-archive'                ; feed     ; routing_key
+      'feed': 'user.{to}'                           ; feed     ; body.id
       'document': {'a': [{'by': '$(body.from)'}]}   ; document ; body.from
+      'document': {'a': 'by $body.from.'}           ; document ; body.from
       'dedupe': '${body.id}{properties.message_id}' ; dedupe   ; properties.message_id
       """)
   void warnsOfAPlaceholderInAnotherLanguage(String command, String key, String path) {
@@ -168,14 +176,25 @@ class SpecWarningsTest {
         .singleElement()
         .asString()
         .startsWith("the " + key + " template")
-        .endsWith("write ${" + path + "}");
+        .endsWith("like ${" + path + "}");
+  }
+
+  @Test
+  void warnsOfATemplateWithAMisspelledProperty() {
+    assertThat(ofCommand("'feed': 'order.${properties.correlationId}'"))
+        .singleElement()
+        .asString()
+        .contains("AMQP has no property correlationId");
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"user.${body.to}", "$${body.to}", "{bodyguard}", "$5 {a}", "body.to"})
-  void saysNothingOfASoundTemplate(String text) {
-    assertThat(ofCommand("'feed': '%1$s', 'document': {'{body}': '%1$s'}".formatted(text)))
-        .isEmpty();
+  @ValueSource(
+      strings = {
+        "'feed': ['user.${body.to}', '$${body.to}', '$5', 'body.to', '${properties.headers.a}']",
+        "'document': {'{body.a}': '/api/{exchange}/{id}', 'b': '$ref', 'c': '${properties}'}"
+      })
+  void saysNothingOfASoundTemplate(String members) {
+    assertThat(ofCommand(members)).isEmpty();
   }
 
   private static List<String> ofCommand(String members) {

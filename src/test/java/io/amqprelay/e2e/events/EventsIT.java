@@ -398,6 +398,15 @@ class EventsIT {
   }
 
   @Test
+  void subscribingWithAMistakenFilterSaysSo() {
+    try (var callback = new Callback()) {
+      var answer = events.trySubscribe("typo", "typos", callback.url(), "body.kind=post").json();
+      assertThat(answer.at("/warnings/0").asText()).contains("leave out \"body.\"");
+      http.delete("/unsubscribe/all/typos").json();
+    }
+  }
+
+  @Test
   void wildcardsInANameMatchOnlyThemselves() {
     var name = "w" + ".*.#".repeat(60);
     try (var callback = new Callback()) {

@@ -64,6 +64,12 @@ class DryRunIT {
   }
 
   @Test
+  void itNamesAFeedThatTheSampleHasNoValueFor() {
+    assertThat(dryRun("{\"to\": []}").ok().err()).contains("no value for the feed u.${body.to}");
+    assertThat(dryRun("{\"to\": \"ada\"}").ok().err()).isEmpty();
+  }
+
+  @Test
   void itSaysWhyNothingWouldBeStored() {
     var dropped = dryRun("{}").ok();
     assertThat(dropped.out()).isEmpty();

@@ -13,6 +13,8 @@ public final class FilterWarnings {
   private static final Pattern ESCAPED = Pattern.compile("(?s)\\\\.");
   private static final Pattern INNER_FILTER = Pattern.compile("=\\s*\\([^()]*\\)");
   private static final String CLAUSE = "(?:^|&)\\s*";
+  private static final String SECOND_CONDITION_IN_VALUE =
+      "[=<>]\\s*+[^&=<>(\\s][^&=<>(]*[,;\\s][\\w.\\[\\]]++\\s*+!?[=<>]";
   private static final String PROPERTY =
       "(?:headers|content_?(?:type|encoding)|(?:correlation|message|user|app)_?id|delivery_?mode"
           + "|reply_?to|priority|expiration|timestamp|type)\\b";
@@ -37,8 +39,12 @@ public final class FilterWarnings {
               "(?:^|[=&(])\\s*[\"'\u201c\u2018]",
               "has quotes, which count as part of the name or value; leave them out"),
           new Rule(
-              "\\||(?i:\\s(?:or|and)\\s)[^&=<>]*+[=<>]",
-              "takes |, \"or\" and \"and\" as plain text; join conditions with &, or use where"),
+              "\\||(?i:\\s(?:or|and)\\s)[^&=<>]*+[=<>]|" + SECOND_CONDITION_IN_VALUE,
+              "takes |, commas, spaces, \"or\" and \"and\" as plain text; join conditions with &,"
+                  + " or use where"),
+          new Rule(
+              "(?:^|&)[^=<>&:]*+:[^=<>&]*+(?:$|&)",
+              "takes : as part of a field's name; compare with ="),
           new Rule("=\\s*\\*|\\*\\s*(?:$|[&)])", "takes * as plain text; its wildcard is %"),
           new Rule(
               "[\u00a0\u2007\u202f\\p{Cf}]",

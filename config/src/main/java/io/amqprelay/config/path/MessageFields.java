@@ -1,6 +1,7 @@
 package io.amqprelay.config.path;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The names that a path into a message may use. */
 public final class MessageFields {
@@ -26,6 +27,17 @@ public final class MessageFields {
   public static final String UNREADABLE_HEADERS = "amqp-relay-unreadable-headers";
 
   private MessageFields() {}
+
+  /** The name that a path from the message's top takes for a property, if AMQP has none such. */
+  public static @Nullable String unknownProperty(JsonPath path) {
+    List<PathStep> steps = path.steps();
+    return steps.get(0).enters("properties")
+            && steps.size() > 1
+            && steps.get(1) instanceof PathStep.Field property
+            && !PROPERTIES.contains(property.name())
+        ? property.name()
+        : null;
+  }
 
   /** The complaint about a name that is not one of {@link #PROPERTIES}. */
   public static String noProperty(String name) {

@@ -29,17 +29,15 @@ final class DedupeKey {
       throw new ConfigException(
           key, "would make all messages the same; use a value of the message");
     }
-    paths.forEach(path -> checkProperty(path.steps(), key));
+    paths.forEach(path -> checkProperty(path, key));
     return paths;
   }
 
   /** A misspelled property would be missing from every message, so that none would be a repeat. */
-  private static void checkProperty(List<PathStep> steps, String key) {
-    if (steps.get(0).enters("properties")
-        && steps.size() > 1
-        && steps.get(1) instanceof PathStep.Field property
-        && !MessageFields.PROPERTIES.contains(property.name())) {
-      throw new ConfigException(key, MessageFields.noProperty(property.name()));
+  private static void checkProperty(JsonPath path, String key) {
+    String unknown = MessageFields.unknownProperty(path);
+    if (unknown != null) {
+      throw new ConfigException(key, MessageFields.noProperty(unknown));
     }
   }
 

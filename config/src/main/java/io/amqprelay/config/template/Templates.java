@@ -10,6 +10,7 @@ import io.amqprelay.config.json.Fields;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.config.path.JsonPath;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -145,6 +146,20 @@ public final class Templates {
         FeedNames.of(feed, values),
         document.fill(values, new SizeLimit("the document's extra fields", 4)),
         DedupeKey.of(dedupe, values));
+  }
+
+  /** The {@code feed} templates, as written, that give no name for a stored document. */
+  public List<String> feedsWithNoName(byte[] document) throws IOException {
+    JsonNode texts = written.path("feed");
+    List<String> found = new ArrayList<>();
+    for (int i = 0; i < feed.size(); i++) {
+      PlaceholderValues values = new PlaceholderValues();
+      values.find(feed.get(i).paths(), 0, document);
+      if (FeedNames.of(List.of(feed.get(i)), values).isEmpty()) {
+        found.add((texts.isArray() ? texts.get(i) : texts).asText());
+      }
+    }
+    return found;
   }
 
   /** The keys that were given. */

@@ -5,6 +5,7 @@ import static io.amqprelay.http.events.HttpEvents.checked;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.filter.FilterWarnings;
 import io.amqprelay.config.json.Fields;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.BuiltInHandle;
@@ -61,6 +62,8 @@ record SubscriptionRoutes(HttpEvents gateway) {
                   + event
                   + " is delivered; subscribe to each name");
     }
+    FilterWarnings.of(webhook.filter())
+        .forEach(warning -> answer.withArrayProperty("warnings").add(warning));
     return Reply.json(201, answer);
   }
 

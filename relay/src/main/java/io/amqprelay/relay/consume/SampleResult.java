@@ -38,6 +38,7 @@ public record SampleResult(@Nullable JsonNode document, boolean rejected, List<S
     }
     if (conversion instanceof Conversion.Ready ready) {
       List<String> notes = unusedDrops(received, spec.command().drop());
+      notes.addAll(unusedFeeds(received, spec.command()));
       if (spec.command().templates().hasDedupeKey() && ready.kept().id().equals(received.id())) {
         notes.add(
             "warning: the sample lacks a value that dedupe names, so a repeat would be stored again");
@@ -64,6 +65,21 @@ public record SampleResult(@Nullable JsonNode document, boolean rejected, List<S
       }
     }
     return notes;
+  }
+
+  /** So is a feed that a misspelled path leaves out. */
+  private static List<String> unusedFeeds(ReceivedMessage received, ListenCommand command) {
+    JsonNode whole = stored(received, command.drop());
+    if (!whole.has("body")) {
+      return List.of();
+    }
+    try {
+      return command.templates().feedsWithNoName(Json.bytes(whole)).stream()
+          .map(feed -> "warning: the sample has no value for the feed " + feed)
+          .toList();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private static JsonNode stored(ReceivedMessage received, DropPaths drop) {
