@@ -224,6 +224,10 @@ class EraseIT {
     assertThat(site.cli().run("erase", "--yes", "--feed", "").err()).contains("empty value");
     assertThat(site.cli().run("erase", "--yes", "--feed", marked.feed, "--db", "typo").exit())
         .isEqualTo(1);
+    assertThat(site.cli().run("erase", "--yes", "--filter", "who!=\"nobody\"").err())
+        .contains("has quotes", "nothing was erased");
+    assertThat(site.cli().run("erase", "--feed", "user.*").err())
+        .contains("amqp-relay erase --match 'user.*'");
     var unjudged = site.cli().run("erase", "--yes", "--where", "body.who > 1");
     assertThat(unjudged.exit()).isEqualTo(1);
     assertThat(unjudged.err()).contains("4 messages could not be judged");

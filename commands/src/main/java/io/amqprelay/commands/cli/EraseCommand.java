@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.Config;
 import io.amqprelay.config.DatabaseName;
 import io.amqprelay.config.filter.DateRange;
+import io.amqprelay.config.filter.FilterWarnings;
 import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.config.json.Json;
 import io.amqprelay.relay.Installation;
@@ -66,6 +67,9 @@ final class EraseCommand extends Subcommand {
     }
     ObjectNode json = toJson(reports);
     output.print(json, () -> text(json));
+    if (sum(json, "messages") == 0) {
+      SelectionOptions.noteLiteralFeed(selection, "erase");
+    }
 
     config.settings().databases().stream()
         .filter(other -> !other.equals(db))
@@ -103,6 +107,13 @@ final class EraseCommand extends Subcommand {
         && selection.where().isAll()) {
       throw new ConfigException(
           "erase needs a selection, such as --feed NAME; for every message, say --match '#'");
+    }
+    // With !=, a mistaken filter selects the very messages that it was to spare.
+    if (yes && !FilterWarnings.of(selection.filter()).isEmpty()) {
+      throw new ConfigException(
+          "--filter",
+          "has a warning, so nothing was erased; if it means what it says, put a backslash before"
+              + " the word or character");
     }
     return selection;
   }

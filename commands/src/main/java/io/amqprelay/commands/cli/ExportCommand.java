@@ -31,6 +31,9 @@ final class ExportCommand extends Subcommand {
     try (TerminalProgress progress = new TerminalProgress("exported")) {
       new MessageExport(pass, out).run(() -> progress.add(1));
       progress.note(progress.summary());
+      if (progress.count() == 0) {
+        SelectionOptions.noteLiteralFeed(selection, "export");
+      }
     }
     return SelectionOptions.noteUnjudged(pass.unjudged()) ? 1 : 0;
   }

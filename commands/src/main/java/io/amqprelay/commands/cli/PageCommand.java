@@ -80,18 +80,9 @@ abstract class PageCommand extends Subcommand {
           "the search met the scan limit after %s messages; go on with --before %s"
               .formatted(page.scanned(), page.next()));
     } else if (page.scanned() == 0 && before == null) {
-      selection.feeds().stream()
-          .filter(name -> name.contains("*") || name.contains("#"))
-          .findFirst()
-          .ifPresent(PageCommand::noteLiteral);
+      SelectionOptions.noteLiteralFeed(selection, "find");
     }
     return page;
-  }
-
-  private static void noteLiteral(String name) {
-    ResultPrinter.note(
-        "feed takes its name literally; for a pattern, use: amqp-relay find --match '%s'"
-            .formatted(name.replace("'", "'\\''")));
   }
 
   private void printLine(JsonNode message) {

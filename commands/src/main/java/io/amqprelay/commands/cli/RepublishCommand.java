@@ -102,6 +102,8 @@ final class RepublishCommand extends Subcommand {
       }
       if (skipped > 0) {
         progress.note("skipped " + TerminalProgress.messages(skipped));
+      } else if (progress.count() == 0) {
+        SelectionOptions.noteLiteralFeed(selection, "republish");
       }
       return SelectionOptions.noteUnjudged(republisher.unjudged()) || skipped > 0 || !ended ? 1 : 0;
     }

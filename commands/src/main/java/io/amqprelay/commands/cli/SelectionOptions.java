@@ -37,6 +37,18 @@ final class SelectionOptions {
             .withIds(correlationId, messageId));
   }
 
+  /** For a selection that found nothing: says so if a feed's name looks like a pattern. */
+  static void noteLiteralFeed(Selection selection, String command) {
+    selection.feeds().stream()
+        .filter(name -> name.contains("*") || name.contains("#"))
+        .findFirst()
+        .ifPresent(
+            name ->
+                ResultPrinter.note(
+                    "feed takes its name literally; for a pattern, use: amqp-relay %s --match '%s'"
+                        .formatted(command, name.replace("'", "'\\''"))));
+  }
+
   /** Says so if {@code --where} failed on any message, and returns whether it did. */
   static boolean noteUnjudged(long messages) {
     if (messages > 0) {
