@@ -169,6 +169,30 @@ class RetentionIT {
   }
 
   @Test
+  void aNewLeaderReachesAnOldRepeatThoughEachNewPeriodIsSlowToCheck() {
+    var length = Duration.ofSeconds(3);
+    periods.retain("10m", "3s");
+    Instant boundary = Period.at(Instant.now().minusSeconds(9), length).start();
+    periods.store(message("mx", "a", boundary.minusSeconds(1)));
+    for (int n = 0; n < 4; n++) {
+      periods.store(message("other" + n, "a", boundary.plus(length.multipliedBy(n))));
+    }
+    String second = Period.at(boundary, length).nameUnder(site.messageDb());
+    site.couch().send("POST", second, message("mx", "a", boundary).document().json());
+    assertThat(periods.feeds().count("a")).isEqualTo(6);
+
+    try (var proxy = CouchProxy.to("127.0.0.1", site.servers().couchPort());
+        Fault busy =
+            proxy.script(
+                it -> it.path().endsWith("-3s/_changes"),
+                new Answer.Late(Duration.ofMillis(1_200)))) {
+      site.startRelay(site.cli().withEnv("COUCHDB_URL", site.servers().couchUrl(proxy.port())));
+      await().atMost(Duration.ofMinutes(1)).until(() -> !site.couch().exists(second + "/mx"));
+    }
+    assertThat(periods.feeds().count("a")).isEqualTo(5);
+  }
+
+  @Test
   @Tag("slow")
   void aMessageThatWaitedLongerThanKeepIsStoredInThePresentPeriod() {
     periods.retain("10s", "5s");

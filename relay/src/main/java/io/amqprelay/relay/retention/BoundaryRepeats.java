@@ -11,6 +11,7 @@ import io.amqprelay.relay.couch.NewDocument;
 import io.amqprelay.relay.periods.Period;
 import io.amqprelay.relay.periods.PeriodList;
 import io.amqprelay.relay.periods.Periods;
+import io.amqprelay.relay.server.ErrorState;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -24,6 +25,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -45,10 +47,13 @@ final class BoundaryRepeats {
   /** Documents are replicated in requests of about this size. */
   private static final int REQUEST_BYTES = 256 << 10;
 
-  /** A new leader has much to check, while the writes recover and periods are to be made. */
-  private static final Duration LONGEST_ROUND = Duration.ofSeconds(1);
+  static final Duration BETWEEN_ROUNDS = Duration.ofSeconds(2);
 
-  private static final Duration BETWEEN_ROUNDS = Duration.ofSeconds(2);
+  /**
+   * For the databases that have not changed. A round checks all that have, however long it takes.
+   */
+  private static final Duration RECHECKS_IN_A_ROUND = Duration.ofSeconds(1);
+
   private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
   /**
@@ -62,23 +67,30 @@ final class BoundaryRepeats {
   private final Periods periods;
   private final Map<String, Check> checks = new HashMap<>();
   private final Check neverMade = new Check(-1, BETWEEN_ROUNDS, Deadline.now(), null);
-  private Deadline nextRound = Deadline.now();
+  private final ErrorState errors;
 
   BoundaryRepeats(Periods periods) {
     this.periods = periods;
+    errors = new ErrorState("deleting repeats in the periods of " + periods.name());
   }
 
-  void round(PeriodList list) {
-    if (nextRound.passed()) {
-      try {
-        checkUntil(Deadline.in(LONGEST_ROUND), list);
-      } finally {
-        nextRound = Deadline.in(BETWEEN_ROUNDS);
-      }
+  /** Why the last round failed, or null. Any thread may ask. */
+  @Nullable String error() {
+    return errors.cause();
+  }
+
+  /** Does nothing unless this relay leads, and ends early when it no longer does. */
+  void round(BooleanSupplier leader) {
+    try {
+      checkWatched(leader);
+      errors.clear();
+    } catch (RuntimeException e) {
+      errors.report(e);
     }
   }
 
-  private void checkUntil(Deadline end, PeriodList list) {
+  private void checkWatched(BooleanSupplier leader) {
+    PeriodList list = periods.known();
     Instant now = Instant.now();
     Instant since = now.minus(WATCHED);
     List<Period> recent = list.kept(now).stream().filter(it -> it.overlaps(since, now)).toList();
@@ -101,21 +113,30 @@ final class BoundaryRepeats {
     ended.sort(
         Comparator.comparingLong(db -> checks.getOrDefault(db.name(), neverMade).next.nanos()));
     for (Database db : ended) {
-      unlessDeleted(() -> checkIfDue(db, all, list));
-      if (end.passed()) {
-        return;
+      if (leader.getAsBoolean()) {
+        unlessDeleted(() -> checkIfChanged(db, all));
+      }
+    }
+    Deadline end = Deadline.in(RECHECKS_IN_A_ROUND);
+    for (Database db : ended) {
+      Check last = checks.get(db.name());
+      if (last != null && last.next.passed() && !end.passed() && leader.getAsBoolean()) {
+        unlessDeleted(() -> check(db, last.updates, all));
       }
     }
   }
 
-  private void checkIfDue(Database db, List<Database> all, PeriodList list) {
+  private void checkIfChanged(Database db, List<Database> all) {
     JsonNode info = db.queries().info();
     long updates = info.path("doc_count").asLong() + info.path("doc_del_count").asLong();
+    if (updates != checks.getOrDefault(db.name(), neverMade).updates) {
+      check(db, updates, all);
+    }
+  }
+
+  private void check(Database db, long updates, List<Database> all) {
     Check last = checks.getOrDefault(db.name(), neverMade);
     boolean changed = last.updates != updates;
-    if (!changed && !last.next.passed()) {
-      return;
-    }
     // If this check fails, the others go first in the next round.
     checks.put(db.name(), new Check(last.updates, last.pause, Deadline.now(), null));
     LastWrites written = LastWrites.read(db);
@@ -131,7 +152,7 @@ final class BoundaryRepeats {
     for (Database other : others) {
       unlessDeleted(
           () -> {
-            if (deleteRepeats(likelyIn(other, written.ids()), db, other, list)) {
+            if (deleteRepeats(likelyIn(other, written.ids()), db, other)) {
               deleted.set(true);
             }
           });
@@ -161,19 +182,18 @@ final class BoundaryRepeats {
   }
 
   /** Returns whether it deleted any. */
-  private static boolean deleteRepeats(
-      List<String> ids, Database db, Database other, PeriodList list) {
+  private boolean deleteRepeats(List<String> ids, Database db, Database other) {
     if (ids.isEmpty()) {
       return false;
     }
     Map<String, JsonNode> here = summaries(db, ids);
     Map<String, JsonNode> there = summaries(other, ids);
-    boolean deletedThere = delete(repeats(there, here, list), other, db);
-    return delete(repeats(here, there, list), db, other) || deletedThere;
+    boolean deletedThere = delete(repeats(there, here), other, db);
+    return delete(repeats(here, there), db, other) || deletedThere;
   }
 
-  private static List<JsonNode> repeats(
-      Map<String, JsonNode> copies, Map<String, JsonNode> firsts, PeriodList list) {
+  private List<JsonNode> repeats(Map<String, JsonNode> copies, Map<String, JsonNode> firsts) {
+    PeriodList list = periods.known();
     Instant now = Instant.now();
     return copies.entrySet().stream()
         .filter(

@@ -21,7 +21,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Makes the periods under one name in time, records the time that passes, and has those that expire
- * dropped. The keeper's thread owns it; any thread may ask for its status.
+ * dropped. One of the keeper's threads runs its rounds; any thread may ask for its status.
  */
 final class PeriodSchedule {
   private static final Logger log = LoggerFactory.getLogger(PeriodSchedule.class);
@@ -54,11 +54,19 @@ final class PeriodSchedule {
   /** Null for a name that has no periods and no retention. */
   @Nullable RetentionStatus status() {
     PeriodList list = periods.known();
-    String error = errors.cause();
+    String cause = errors.cause();
+    String error = cause != null ? cause : repeats.error();
     if (error == null && list.periods().isEmpty() && list.writing() == null) {
       return null;
     }
     return new RetentionStatus(periods.name(), list, dropper.dropped(), error);
+  }
+
+  /**
+   * For a second thread, so that a long search holds up no period, and is not cut short for one.
+   */
+  void deleteRepeats(BooleanSupplier leader) {
+    repeats.round(leader);
   }
 
   /** {@code mayDrop} says whether this relay still leads, and the rule certainly stands. */
@@ -84,14 +92,10 @@ final class PeriodSchedule {
     if (nextSave.passed() || next.differsFrom(list)) {
       next = save(rule);
     }
-    try {
-      if (rule != null) {
-        openAhead(next, next.forWrites(rule));
-      }
-      dropper.round(next, period -> mayDrop.getAsBoolean() && isStillExpired(period, rule));
-    } finally {
-      repeats.round(next);
+    if (rule != null) {
+      openAhead(next, next.forWrites(rule));
     }
+    dropper.round(next, period -> mayDrop.getAsBoolean() && isStillExpired(period, rule));
   }
 
   private boolean isStillExpired(Period period, @Nullable RetentionRule rule) {

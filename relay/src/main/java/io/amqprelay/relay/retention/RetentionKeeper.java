@@ -33,6 +33,17 @@ public final class RetentionKeeper {
   /** Runs in the background until the relay is closed. */
   public void start(BooleanSupplier leader, BooleanSupplier closed) {
     DaemonThreads.start("retention", () -> run(leader, closed));
+    DaemonThreads.start("repeats", () -> deleteRepeats(leader, closed));
+  }
+
+  private void deleteRepeats(BooleanSupplier leader, BooleanSupplier closed) {
+    Sleeper pause = new Sleeper();
+    while (!closed.getAsBoolean()) {
+      for (PeriodSchedule schedule : schedules.values()) {
+        schedule.deleteRepeats(() -> leader.getAsBoolean() && !closed.getAsBoolean());
+      }
+      pause.sleep(BoundaryRepeats.BETWEEN_ROUNDS);
+    }
   }
 
   private void run(BooleanSupplier leader, BooleanSupplier closed) {
