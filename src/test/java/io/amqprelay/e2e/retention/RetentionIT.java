@@ -169,7 +169,7 @@ class RetentionIT {
   }
 
   @Test
-  void aNewLeaderReachesAnOldRepeatThoughEachNewPeriodIsSlowToCheck() {
+  void aNewLeaderReachesAnOldRepeatThoughNewerPeriodsAreSlowOrFail() {
     var length = Duration.ofSeconds(3);
     periods.retain("10m", "3s");
     Instant boundary = Period.at(Instant.now().minusSeconds(9), length).start();
@@ -180,14 +180,20 @@ class RetentionIT {
     String second = Period.at(boundary, length).nameUnder(site.messageDb());
     site.couch().send("POST", second, message("mx", "a", boundary).document().json());
     assertThat(periods.feeds().count("a")).isEqualTo(6);
+    String third = Period.at(boundary.plus(length), length).nameUnder(site.messageDb());
 
     try (var proxy = CouchProxy.to("127.0.0.1", site.servers().couchPort());
         Fault busy =
             proxy.script(
                 it -> it.path().endsWith("-3s/_changes"),
-                new Answer.Late(Duration.ofMillis(1_200)))) {
+                new Answer.Late(Duration.ofMillis(1_200)));
+        Fault broken =
+            proxy.script(
+                it -> it.path().matches("/" + third + "/(_changes|_revs_diff)"),
+                Answer.error(500, "error", "a damaged file"))) {
       site.startRelay(site.cli().withEnv("COUCHDB_URL", site.servers().couchUrl(proxy.port())));
       await().atMost(Duration.ofMinutes(1)).until(() -> !site.couch().exists(second + "/mx"));
+      assertThat(status().path("error").asText()).contains("a damaged file");
     }
     assertThat(periods.feeds().count("a")).isEqualTo(5);
   }

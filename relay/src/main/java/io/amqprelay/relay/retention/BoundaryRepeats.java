@@ -49,10 +49,8 @@ final class BoundaryRepeats {
 
   static final Duration BETWEEN_ROUNDS = Duration.ofSeconds(2);
 
-  /**
-   * For the databases that have not changed. A round checks all that have, however long it takes.
-   */
-  private static final Duration RECHECKS_IN_A_ROUND = Duration.ofSeconds(1);
+  /** In each round, for the databases that have not changed. Those that have get all they need. */
+  private static final Duration TIME_FOR_RECHECKS = Duration.ofSeconds(1);
 
   private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
@@ -68,6 +66,7 @@ final class BoundaryRepeats {
   private final Map<String, Check> checks = new HashMap<>();
   private final Check neverMade = new Check(-1, BETWEEN_ROUNDS, Deadline.now(), null);
   private final ErrorState errors;
+  private boolean roundFailed;
 
   BoundaryRepeats(Periods periods) {
     this.periods = periods;
@@ -79,13 +78,12 @@ final class BoundaryRepeats {
     return errors.cause();
   }
 
-  /** Does nothing unless this relay leads, and ends early when it no longer does. */
+  /** Starts no check unless this relay leads. */
   void round(BooleanSupplier leader) {
-    try {
-      checkWatched(leader);
+    roundFailed = false;
+    attempt(() -> checkWatched(leader));
+    if (!roundFailed) {
       errors.clear();
-    } catch (RuntimeException e) {
-      errors.report(e);
     }
   }
 
@@ -108,20 +106,20 @@ final class BoundaryRepeats {
       }
     }
     checks.keySet().retainAll(ended.stream().map(Database::name).toList());
-    // Those that have waited longest go first, and of those the newest.
+    // The newest first, so that the older ones are compared with its hashes, without a request.
     Collections.reverse(ended);
-    ended.sort(
-        Comparator.comparingLong(db -> checks.getOrDefault(db.name(), neverMade).next.nanos()));
     for (Database db : ended) {
       if (leader.getAsBoolean()) {
-        unlessDeleted(() -> checkIfChanged(db, all));
+        attempt(() -> checkIfChanged(db, all));
       }
     }
-    Deadline end = Deadline.in(RECHECKS_IN_A_ROUND);
+    ended.sort(
+        Comparator.comparingLong(db -> checks.getOrDefault(db.name(), neverMade).next.nanos()));
+    Deadline end = Deadline.in(TIME_FOR_RECHECKS);
     for (Database db : ended) {
       Check last = checks.get(db.name());
       if (last != null && last.next.passed() && !end.passed() && leader.getAsBoolean()) {
-        unlessDeleted(() -> check(db, last.updates, all));
+        attempt(() -> check(db, last.updates, all));
       }
     }
   }
@@ -137,7 +135,7 @@ final class BoundaryRepeats {
   private void check(Database db, long updates, List<Database> all) {
     Check last = checks.getOrDefault(db.name(), neverMade);
     boolean changed = last.updates != updates;
-    // If this check fails, the others go first in the next round.
+    // If this check fails, it is due again in the next round.
     checks.put(db.name(), new Check(last.updates, last.pause, Deadline.now(), null));
     LastWrites written = LastWrites.read(db);
     List<Database> others = new ArrayList<>(all.subList(all.indexOf(db) + 1, all.size()));
@@ -149,13 +147,19 @@ final class BoundaryRepeats {
           .forEach(others::add);
     }
     AtomicBoolean deleted = new AtomicBoolean();
+    boolean finished = true;
     for (Database other : others) {
-      unlessDeleted(
-          () -> {
-            if (deleteRepeats(likelyIn(other, written.ids()), db, other)) {
-              deleted.set(true);
-            }
-          });
+      finished &=
+          attempt(
+              () -> {
+                if (deleteRepeats(likelyIn(other, written.ids()), db, other)) {
+                  deleted.set(true);
+                }
+              });
+    }
+    if (!finished) {
+      checks.put(db.name(), new Check(last.updates, last.pause, Deadline.now(), written.hashes()));
+      return;
     }
     // A copy that has twins takes a check for each of them.
     Duration pause = changed || deleted.get() ? BETWEEN_ROUNDS : last.pause.multipliedBy(4);
@@ -170,14 +174,19 @@ final class BoundaryRepeats {
     return ids.isEmpty() ? ids : db.bulkWrites().likelyHeld(ids, TIMEOUT);
   }
 
-  /** A user may delete a period that has ended. */
-  private static void unlessDeleted(Runnable work) {
+  /** Reports a failure and returns false, so that one database does not keep the rest unchecked. */
+  private boolean attempt(Runnable work) {
     try {
       work.run();
-    } catch (CouchException e) {
-      if (!e.isMissingDatabase()) {
-        throw e;
+      return true;
+    } catch (RuntimeException e) {
+      // A period that has ended may be dropped, or deleted by a user.
+      if (e instanceof CouchException couch && couch.isMissingDatabase()) {
+        return true;
       }
+      errors.report(e);
+      roundFailed = true;
+      return false;
     }
   }
 

@@ -20,7 +20,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Drops the expired periods under one name, with their indexes. The keeper's thread owns it; any
+ * Drops the expired periods under one name, with their indexes. The retention thread owns it; any
  * thread may ask how many it has dropped.
  */
 final class PeriodDropper {

@@ -62,9 +62,7 @@ final class PeriodSchedule {
     return new RetentionStatus(periods.name(), list, dropper.dropped(), error);
   }
 
-  /**
-   * For a second thread, so that a long search holds up no period, and is not cut short for one.
-   */
+  /** Runs on a second thread, so that a long search does not delay the making of periods. */
   void deleteRepeats(BooleanSupplier leader) {
     repeats.round(leader);
   }
