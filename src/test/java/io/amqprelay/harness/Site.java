@@ -138,6 +138,17 @@ public class Site implements AutoCloseable {
         .until(() -> couch.count(messageDb()), stored -> stored >= count);
   }
 
+  /**
+   * Waits until a database lists at least this many documents, and returns them. A cluster lists
+   * one copy of each shard, which can lack the latest writes that the two others have confirmed.
+   */
+  public List<JsonNode> awaitDocuments(String db, int count) {
+    return await(count + " documents in " + db)
+        .atMost(Duration.ofMinutes(1))
+        .ignoreExceptions()
+        .until(() -> couch.documents(db), found -> found.size() >= count);
+  }
+
   /** Waits until a feed has at least this many messages, and returns them all, oldest first. */
   public List<JsonNode> awaitFeed(String feed, int count) {
     var documents =

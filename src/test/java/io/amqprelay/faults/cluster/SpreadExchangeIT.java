@@ -71,7 +71,7 @@ class SpreadExchangeIT {
                     .valueStream()
                     .allMatch(listener -> listener.get("backlog").asInt() == 0));
 
-    List<JsonNode> stored = site.couch().documents(site.messageDb());
+    List<JsonNode> stored = site.awaitDocuments(site.messageDb(), 2 * MESSAGES);
     assertThat(stored).hasSize(2 * MESSAGES);
     assertThat(stored).extracting(it -> it.get("exchange").asText()).containsOnly(posts);
     assertThat(stored).extracting(it -> it.get("listener").asText()).hasSameElementsAs(listeners);

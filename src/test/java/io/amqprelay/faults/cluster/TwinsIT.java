@@ -68,7 +68,7 @@ class TwinsIT {
           .containsExactlyElementsOf(IntStream.rangeClosed(0, IDS).boxed().toList());
     }
     var deletions = (ObjectNode) json("{}");
-    for (JsonNode document : site.couch().documents(db)) {
+    for (JsonNode document : site.awaitDocuments(db, IDS + 1)) {
       deletions
           .withArray("docs")
           .add(((ObjectNode) document).retain("_id", "_rev").put("_deleted", true));
@@ -142,18 +142,14 @@ class TwinsIT {
             db + "/_design/rules", ((ObjectNode) json("{}")).put("validate_doc_update", validator));
     site.amqp().publish(posts, Message.of("bad", "{}").withId("bad"));
     String rejected = db + "-rejected";
-    await().ignoreExceptions().until(() -> site.couch().documents(rejected).size() == 1);
+    List<JsonNode> refused = site.awaitDocuments(rejected, 1);
+    assertThat(refused).hasSize(1);
 
     stored.forEach(document -> addTwin(db, document, LOSES));
     await().until(() -> relay.log().contains("no deletes"));
     addTwin(
         rejected,
-        site.couch()
-            .get(
-                rejected
-                    + "/"
-                    + site.couch().documents(rejected).get(0).get("_id").asText()
-                    + "?attachments=true"),
+        site.couch().get(rejected + "/" + refused.get(0).get("_id").asText() + "?attachments=true"),
         WINS);
     await().until(() -> conflicted(rejected).isEmpty());
 
