@@ -11,6 +11,7 @@
   <description>Stores messages from RabbitMQ queues in CouchDB, where views turn them into feeds.</description>
 
   <modules>
+    <module>message</module>
     <module>config</module>
     <module>relay</module>
     <module>gateways</module>
@@ -58,6 +59,11 @@
         <version>2.0.5</version>
         <type>pom</type>
         <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>io.amqprelay</groupId>
+        <artifactId>amqp-relay-message</artifactId>
+        <version>${project.version}</version>
       </dependency>
       <dependency>
         <groupId>io.amqprelay</groupId>

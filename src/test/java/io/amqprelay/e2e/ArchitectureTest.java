@@ -44,6 +44,8 @@ class ArchitectureTest {
         .definedBy("io.amqprelay.relay..")
         .layer("config")
         .definedBy("io.amqprelay.config..")
+        .layer("message")
+        .definedBy("io.amqprelay.message..")
         .whereLayer("commands")
         .mayNotBeAccessedByAnyLayer()
         .whereLayer("http")
@@ -52,6 +54,8 @@ class ArchitectureTest {
         .mayOnlyBeAccessedByLayers("commands", "http")
         .whereLayer("relay")
         .mayOnlyBeAccessedByLayers("commands", "http", "gateways")
+        .whereLayer("config")
+        .mayOnlyBeAccessedByLayers("commands", "http", "gateways", "relay")
         .ensureAllClassesAreContainedInArchitecture()
         .check(PRODUCT);
   }

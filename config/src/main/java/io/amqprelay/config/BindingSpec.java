@@ -2,8 +2,8 @@ package io.amqprelay.config;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.json.Fields;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Fields;
+import io.amqprelay.message.json.Json;
 import java.util.List;
 
 /** The arguments of {@code queue.bind}, for the listener's own queue. */

@@ -7,8 +7,8 @@ import static io.amqprelay.config.Flags.Flag.PASSIVE;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.json.Fields;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Fields;
+import io.amqprelay.message.json.Json;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;

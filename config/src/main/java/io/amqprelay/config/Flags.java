@@ -1,7 +1,7 @@
 package io.amqprelay.config;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.json.Fields;
+import io.amqprelay.message.json.Fields;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.Locale;

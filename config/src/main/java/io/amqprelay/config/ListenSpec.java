@@ -4,9 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.json.ConfigException;
-import io.amqprelay.config.json.Fields;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.command.ListenCommand;
+import io.amqprelay.message.json.ConfigException;
+import io.amqprelay.message.json.Digest;
+import io.amqprelay.message.json.Fields;
+import io.amqprelay.message.json.Json;
 import java.util.List;
 
 /** What one listener listens to: the parameters of {@code add}, and an item of {@code listen}. */

@@ -1,6 +1,6 @@
 package io.amqprelay.config;
 
-import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.message.json.ConfigException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;

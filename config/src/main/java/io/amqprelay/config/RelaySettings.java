@@ -4,9 +4,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.json.ConfigException;
-import io.amqprelay.config.json.Fields;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.command.DatabaseName;
+import io.amqprelay.message.json.ConfigException;
+import io.amqprelay.message.json.Fields;
+import io.amqprelay.message.json.Json;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;

@@ -1,9 +1,9 @@
 package io.amqprelay.config;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.json.ConfigException;
-import io.amqprelay.config.json.DurationText;
-import io.amqprelay.config.json.Fields;
+import io.amqprelay.message.json.ConfigException;
+import io.amqprelay.message.json.DurationText;
+import io.amqprelay.message.json.Fields;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;

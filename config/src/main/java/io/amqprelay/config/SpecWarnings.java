@@ -1,7 +1,7 @@
 package io.amqprelay.config;
 
-import io.amqprelay.config.filter.FilterWarnings;
-import io.amqprelay.config.template.TemplateWarnings;
+import io.amqprelay.message.filter.FilterWarnings;
+import io.amqprelay.message.template.TemplateWarnings;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;

@@ -2,7 +2,7 @@ package io.amqprelay.config;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Json;
 import org.jspecify.annotations.Nullable;
 
 /**

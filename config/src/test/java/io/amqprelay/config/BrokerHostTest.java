@@ -2,7 +2,7 @@ package io.amqprelay.config;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Json;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 

@@ -4,8 +4,8 @@ import static io.amqprelay.config.Samples.json;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.amqprelay.config.json.ConfigException;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.ConfigException;
+import io.amqprelay.message.json.Json;
 import java.util.Random;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;

@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.json.ConfigException;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.command.ListenCommand;
+import io.amqprelay.message.json.ConfigException;
+import io.amqprelay.message.json.Digest;
+import io.amqprelay.message.json.Json;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;

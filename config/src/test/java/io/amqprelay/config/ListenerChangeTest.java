@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.amqprelay.config.json.ConfigException;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.ConfigException;
+import io.amqprelay.message.json.Json;
 import org.junit.jupiter.api.Test;
 
 class ListenerChangeTest {

@@ -3,7 +3,7 @@ package io.amqprelay.config;
 import static io.amqprelay.config.Samples.spec;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Json;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;

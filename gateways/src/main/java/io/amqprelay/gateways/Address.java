@@ -4,8 +4,8 @@ import static io.amqprelay.config.HostAndPort.NO_PORT;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.HostAndPort;
-import io.amqprelay.config.json.ConfigException;
-import io.amqprelay.config.json.Fields;
+import io.amqprelay.message.json.ConfigException;
+import io.amqprelay.message.json.Fields;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 

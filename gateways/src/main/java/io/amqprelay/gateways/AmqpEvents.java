@@ -3,11 +3,11 @@ package io.amqprelay.gateways;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.rabbitmq.client.AMQP.BasicProperties;
-import io.amqprelay.config.json.ConfigException;
-import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.plugin.Message;
-import io.amqprelay.relay.document.BodyText;
-import io.amqprelay.relay.document.Compression;
+import io.amqprelay.message.document.BodyText;
+import io.amqprelay.message.document.Compression;
+import io.amqprelay.message.json.ConfigException;
+import io.amqprelay.message.json.Json;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;

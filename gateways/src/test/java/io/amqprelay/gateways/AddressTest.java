@@ -3,8 +3,8 @@ package io.amqprelay.gateways;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.amqprelay.config.json.Fields;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Fields;
+import io.amqprelay.message.json.Json;
 import java.io.IOException;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;

@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.amqprelay.config.Config;
 import io.amqprelay.config.ListenSpec;
 import io.amqprelay.config.Placement;
-import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.relay.amqp.Broker;
 import io.amqprelay.relay.concurrent.Backoff;
 import io.amqprelay.relay.concurrent.DaemonThreads;

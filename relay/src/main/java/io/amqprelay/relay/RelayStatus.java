@@ -2,7 +2,7 @@ package io.amqprelay.relay;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.index.IndexStatus;
 import io.amqprelay.relay.reconcile.ListenerStatus;
 import io.amqprelay.relay.retention.RetentionStatus;

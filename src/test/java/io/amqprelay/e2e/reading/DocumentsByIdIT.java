@@ -3,8 +3,8 @@ package io.amqprelay.e2e.reading;
 import static io.amqprelay.harness.JsonNodes.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.amqprelay.config.json.Json;
 import io.amqprelay.harness.Fixture;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.couch.CouchClient;
 import io.amqprelay.relay.server.Endpoint;
 import io.amqprelay.relay.server.TlsTrust;

@@ -8,7 +8,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.harness.Fixture;
-import io.amqprelay.relay.couch.NewDocument;
+import io.amqprelay.message.document.NewDocument;
 import io.amqprelay.relay.periods.Period;
 import io.amqprelay.relay.read.FeedFollower;
 import io.amqprelay.relay.read.FeedQuery;

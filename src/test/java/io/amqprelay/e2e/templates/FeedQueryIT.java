@@ -8,11 +8,11 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.filter.DateRange;
-import io.amqprelay.config.filter.Filter;
-import io.amqprelay.config.where.Where;
 import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.JsonNodes;
+import io.amqprelay.message.filter.DateRange;
+import io.amqprelay.message.filter.Filter;
+import io.amqprelay.message.where.Where;
 import io.amqprelay.relay.couch.CouchClient;
 import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.read.Cursor;

@@ -236,7 +236,7 @@ class WhereAndDropIT {
     assertThat(loaded.lines().filter(line -> line.contains("Where ") || line.contains("dev.cel.")))
         .singleElement()
         .asString()
-        .contains("io.amqprelay.config.where.Where");
+        .contains("io.amqprelay.message.where.Where");
   }
 
   @Test

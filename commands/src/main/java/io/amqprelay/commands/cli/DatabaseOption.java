@@ -1,7 +1,7 @@
 package io.amqprelay.commands.cli;
 
 import io.amqprelay.config.Config;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.read.Feeds;
 import org.jspecify.annotations.Nullable;

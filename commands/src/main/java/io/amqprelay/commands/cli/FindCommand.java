@@ -3,7 +3,7 @@ package io.amqprelay.commands.cli;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.relay.read.Selection;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;

@@ -3,7 +3,7 @@ package io.amqprelay.commands.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import io.amqprelay.config.Config;
-import io.amqprelay.config.DatabaseName;
+import io.amqprelay.message.command.DatabaseName;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.retention.MessageDatabases;
 import io.amqprelay.relay.transfer.MessageImport;

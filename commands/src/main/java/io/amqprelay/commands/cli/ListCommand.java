@@ -2,7 +2,7 @@ package io.amqprelay.commands.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.ListenSpec;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Json;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 

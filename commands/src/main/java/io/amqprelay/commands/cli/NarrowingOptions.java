@@ -1,9 +1,9 @@
 package io.amqprelay.commands.cli;
 
-import io.amqprelay.config.filter.DateRange;
-import io.amqprelay.config.filter.Filter;
-import io.amqprelay.config.filter.FilterWarnings;
-import io.amqprelay.config.where.Where;
+import io.amqprelay.message.filter.DateRange;
+import io.amqprelay.message.filter.Filter;
+import io.amqprelay.message.filter.FilterWarnings;
+import io.amqprelay.message.where.Where;
 import io.amqprelay.relay.read.Selection;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;

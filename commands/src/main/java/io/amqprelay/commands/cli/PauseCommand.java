@@ -2,7 +2,7 @@ package io.amqprelay.commands.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.commands.log.LogLine;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Json;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 

@@ -1,8 +1,8 @@
 package io.amqprelay.commands.cli;
 
 import com.rabbitmq.client.AMQP.BasicProperties;
-import io.amqprelay.config.json.ConfigException;
-import io.amqprelay.config.json.Fields;
+import io.amqprelay.message.json.ConfigException;
+import io.amqprelay.message.json.Fields;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.rabbitmq.client.AMQP.BasicProperties;
 import io.amqprelay.commands.rpc.ConfirmedPublish;
 import io.amqprelay.config.RelaySettings;
-import io.amqprelay.config.json.Fields;
+import io.amqprelay.message.json.Fields;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.server.ServerException;
 import picocli.CommandLine.Command;

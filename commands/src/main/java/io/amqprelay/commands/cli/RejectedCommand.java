@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.json.ConfigException;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.ConfigException;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.read.StoredMessage;
 import io.amqprelay.relay.rejected.RejectedMessages;

@@ -1,8 +1,8 @@
 package io.amqprelay.commands.cli;
 
 import io.amqprelay.config.RelaySettings;
-import io.amqprelay.config.json.ConfigException;
-import io.amqprelay.config.json.Fields;
+import io.amqprelay.message.json.ConfigException;
+import io.amqprelay.message.json.Fields;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.read.Selection;
 import io.amqprelay.relay.transfer.RepublishCursor;

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.amqprelay.commands.rpc.RpcClient;
 import io.amqprelay.config.RelaySettings;
-import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.Broker;

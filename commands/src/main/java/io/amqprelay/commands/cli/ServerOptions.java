@@ -1,7 +1,7 @@
 package io.amqprelay.commands.cli;
 
-import io.amqprelay.config.DatabaseName;
 import io.amqprelay.config.RelaySettings;
+import io.amqprelay.message.command.DatabaseName;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.amqp.AmqpParameters;
 import io.amqprelay.relay.amqp.Broker;

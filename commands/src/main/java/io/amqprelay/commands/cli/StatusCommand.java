@@ -2,7 +2,7 @@ package io.amqprelay.commands.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.commands.rpc.RpcClient;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.concurrent.Sleeper;
 import io.amqprelay.relay.server.ServerException;
 import java.time.Duration;

@@ -1,10 +1,10 @@
 package io.amqprelay.commands.cli;
 
-import io.amqprelay.config.json.ConfigException;
-import io.amqprelay.config.json.DurationText;
-import io.amqprelay.config.json.Json;
 import io.amqprelay.http.auth.FeedToken;
 import io.amqprelay.http.auth.TokenSecret;
+import io.amqprelay.message.json.ConfigException;
+import io.amqprelay.message.json.DurationText;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.read.Selection;
 import java.time.Duration;
 import java.time.Instant;

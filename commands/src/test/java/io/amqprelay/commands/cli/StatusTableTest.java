@@ -2,7 +2,7 @@ package io.amqprelay.commands.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Json;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;

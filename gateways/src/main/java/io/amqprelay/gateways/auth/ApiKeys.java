@@ -2,8 +2,8 @@ package io.amqprelay.gateways.auth;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.amqprelay.config.Digest;
-import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.message.json.ConfigException;
+import io.amqprelay.message.json.Digest;
 import io.amqprelay.relay.server.Environment;
 import java.security.MessageDigest;
 import java.util.ArrayList;

@@ -2,10 +2,10 @@ package io.amqprelay.gateways.durable;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.Digest;
-import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.gateways.plugin.Settings;
+import io.amqprelay.message.json.Digest;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.couch.Database;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;

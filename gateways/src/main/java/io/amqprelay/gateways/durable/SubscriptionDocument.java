@@ -2,9 +2,9 @@ package io.amqprelay.gateways.durable;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.Digest;
-import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.plugin.Subscription;
+import io.amqprelay.message.json.Digest;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.couch.Revisions;
 import java.time.Instant;
 import java.util.List;

@@ -3,13 +3,13 @@ package io.amqprelay.gateways.lifecycle;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.GatewayContext;
 import io.amqprelay.gateways.GatewayCounters;
 import io.amqprelay.gateways.GatewayErrors;
 import io.amqprelay.gateways.auth.ApiKeys;
 import io.amqprelay.gateways.plugin.Gateway;
 import io.amqprelay.gateways.plugin.Running;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.concurrent.Backoff;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.concurrent.MemoryBudget;

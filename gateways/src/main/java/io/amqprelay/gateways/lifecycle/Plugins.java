@@ -1,11 +1,11 @@
 package io.amqprelay.gateways.lifecycle;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.gateways.GatewayErrors;
 import io.amqprelay.gateways.plugin.Gateway;
 import io.amqprelay.gateways.plugin.Handle;
 import io.amqprelay.gateways.plugin.Running;
+import io.amqprelay.message.json.ConfigException;
 import java.io.IOException;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationTargetException;

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.amqprelay.gateways.plugin.Gateway;
-import io.amqprelay.relay.document.BodyText;
+import io.amqprelay.message.document.BodyText;
 import io.amqprelay.relay.server.Endpoint;
 import java.io.IOException;
 import java.io.InputStream;

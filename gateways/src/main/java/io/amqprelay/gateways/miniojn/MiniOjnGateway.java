@@ -1,7 +1,6 @@
 package io.amqprelay.gateways.miniojn;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.json.Fields;
 import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.plugin.Gateway;
 import io.amqprelay.gateways.plugin.Handle;
@@ -9,6 +8,7 @@ import io.amqprelay.gateways.plugin.Running;
 import io.amqprelay.gateways.tcp.Codec;
 import io.amqprelay.gateways.tcp.PubSubHandler;
 import io.amqprelay.gateways.tcp.TcpServer;
+import io.amqprelay.message.json.Fields;
 import java.io.IOException;
 import java.util.Locale;
 import java.util.Optional;

@@ -1,11 +1,11 @@
 package io.amqprelay.gateways.miniojn;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.json.Fields;
-import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.gateways.plugin.Report;
+import io.amqprelay.message.json.Fields;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.concurrent.DaemonThreads;
 import io.amqprelay.relay.server.ReconnectLoop;
 import java.io.EOFException;

@@ -3,8 +3,6 @@ package io.amqprelay.gateways.miniojn;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.json.ConfigException;
-import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.gateways.plugin.Settings;
 import io.amqprelay.gateways.tcp.BadInputException;
@@ -13,6 +11,8 @@ import io.amqprelay.gateways.tcp.JsonData;
 import io.amqprelay.gateways.tcp.Request;
 import io.amqprelay.gateways.tcp.RequestHandler;
 import io.amqprelay.gateways.tcp.TcpConnection;
+import io.amqprelay.message.json.ConfigException;
+import io.amqprelay.message.json.Json;
 
 /**
  * The name server. Each name is one of the gateway's settings, so every relay gives the same

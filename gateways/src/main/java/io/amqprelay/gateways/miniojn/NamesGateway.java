@@ -1,12 +1,12 @@
 package io.amqprelay.gateways.miniojn;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.json.Fields;
 import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.plugin.Gateway;
 import io.amqprelay.gateways.plugin.Handle;
 import io.amqprelay.gateways.plugin.Running;
 import io.amqprelay.gateways.tcp.TcpServer;
+import io.amqprelay.message.json.Fields;
 import java.io.IOException;
 
 /** The gateway {@code miniojn-names}. */

@@ -1,8 +1,8 @@
 package io.amqprelay.gateways.redis;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.json.ConfigException;
-import io.amqprelay.config.json.Fields;
+import io.amqprelay.message.json.ConfigException;
+import io.amqprelay.message.json.Fields;
 import java.util.Arrays;
 import java.util.List;
 

@@ -1,6 +1,6 @@
 package io.amqprelay.gateways.redis;
 
-import io.amqprelay.config.json.Fields;
+import io.amqprelay.message.json.Fields;
 import io.amqprelay.relay.server.Endpoint;
 import io.lettuce.core.RedisURI;
 import java.time.Duration;

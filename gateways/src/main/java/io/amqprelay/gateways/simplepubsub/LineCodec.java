@@ -12,7 +12,7 @@ import io.amqprelay.gateways.tcp.Codec;
 import io.amqprelay.gateways.tcp.JsonData;
 import io.amqprelay.gateways.tcp.JsonText;
 import io.amqprelay.gateways.tcp.Request;
-import io.amqprelay.relay.document.BodyText;
+import io.amqprelay.message.document.BodyText;
 import java.io.IOException;
 import java.util.Optional;
 

@@ -1,13 +1,13 @@
 package io.amqprelay.gateways.simplepubsub;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.json.Fields;
 import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.plugin.Gateway;
 import io.amqprelay.gateways.plugin.Handle;
 import io.amqprelay.gateways.plugin.Running;
 import io.amqprelay.gateways.tcp.PubSubHandler;
 import io.amqprelay.gateways.tcp.TcpServer;
+import io.amqprelay.message.json.Fields;
 import java.io.IOException;
 
 /** The gateway {@code simple-pubsub}. */

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonParser;
 import io.amqprelay.gateways.plugin.Message;
-import io.amqprelay.relay.document.BodyText;
+import io.amqprelay.message.document.BodyText;
 import java.util.Base64;
 import java.util.Optional;
 import java.util.regex.Matcher;

@@ -11,7 +11,7 @@ import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
-import io.amqprelay.relay.document.BodyText;
+import io.amqprelay.message.document.BodyText;
 import java.io.IOException;
 import java.util.regex.Pattern;
 

@@ -4,11 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.amqprelay.config.HostAndPort;
 import io.amqprelay.config.UrlText;
-import io.amqprelay.config.json.ConfigException;
-import io.amqprelay.config.json.Fields;
+import io.amqprelay.message.json.ConfigException;
+import io.amqprelay.message.json.Fields;
 import java.net.InetAddress;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.net.URL;
 import java.net.UnknownHostException;
 import java.net.http.HttpRequest;
 import java.nio.channels.UnresolvedAddressException;

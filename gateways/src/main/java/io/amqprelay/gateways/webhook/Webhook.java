@@ -2,15 +2,15 @@ package io.amqprelay.gateways.webhook;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.filter.Filter;
-import io.amqprelay.config.json.ConfigException;
-import io.amqprelay.config.json.Fields;
-import io.amqprelay.config.json.Json;
-import io.amqprelay.config.where.Verdict;
-import io.amqprelay.config.where.Where;
 import io.amqprelay.gateways.BuiltInDelivery;
 import io.amqprelay.gateways.plugin.Message;
-import io.amqprelay.relay.document.BodyText;
+import io.amqprelay.message.document.BodyText;
+import io.amqprelay.message.filter.Filter;
+import io.amqprelay.message.json.ConfigException;
+import io.amqprelay.message.json.Fields;
+import io.amqprelay.message.json.Json;
+import io.amqprelay.message.where.Verdict;
+import io.amqprelay.message.where.Where;
 import java.net.URI;
 import java.time.Instant;
 

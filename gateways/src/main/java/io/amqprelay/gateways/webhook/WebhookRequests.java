@@ -2,9 +2,9 @@ package io.amqprelay.gateways.webhook;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.amqprelay.config.filter.Filter;
 import io.amqprelay.gateways.plugin.Message;
-import io.amqprelay.relay.document.BodyText;
+import io.amqprelay.message.document.BodyText;
+import io.amqprelay.message.filter.Filter;
 import java.io.ByteArrayInputStream;
 import java.net.URLEncoder;
 import java.net.http.HttpRequest;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.couch.Revisions;
 import java.time.Instant;
 import java.util.List;

@@ -6,11 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.gateways.tcp.JsonValues;
 import io.amqprelay.gateways.tcp.Request;
 import io.amqprelay.gateways.tcp.Streams;
+import io.amqprelay.message.json.Json;
 import java.io.IOException;
 import java.util.stream.Stream;
 import net.jqwik.api.Arbitrary;

@@ -1,11 +1,11 @@
 package io.amqprelay.http.api;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.auth.ApiKeys;
 import io.amqprelay.gateways.auth.Right;
 import io.amqprelay.http.server.Reply;
 import io.amqprelay.http.server.Route;
+import io.amqprelay.message.json.Json;
 import org.jspecify.annotations.Nullable;
 
 /** Tells a caller the rights of its own key, so that a client offers only what is allowed. */

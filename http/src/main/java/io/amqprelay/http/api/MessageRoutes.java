@@ -1,12 +1,12 @@
 package io.amqprelay.http.api;
 
-import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.auth.Right;
 import io.amqprelay.http.server.HttpCall;
 import io.amqprelay.http.server.HttpError;
 import io.amqprelay.http.server.Reply;
 import io.amqprelay.http.server.ResponseLimiter;
 import io.amqprelay.http.server.Route;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.read.Feeds;
 import io.amqprelay.relay.read.MessageReader;
 import io.amqprelay.relay.read.Selection;

@@ -3,9 +3,9 @@ package io.amqprelay.http.api;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.json.Json;
 import io.amqprelay.http.server.Reply;
 import io.amqprelay.http.server.Route;
+import io.amqprelay.message.json.Json;
 import java.io.IOException;
 import java.util.List;
 

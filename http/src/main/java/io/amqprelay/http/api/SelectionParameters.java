@@ -1,11 +1,11 @@
 package io.amqprelay.http.api;
 
-import io.amqprelay.config.filter.DateRange;
-import io.amqprelay.config.filter.Filter;
-import io.amqprelay.config.where.Where;
 import io.amqprelay.http.auth.FeedToken;
 import io.amqprelay.http.server.HttpCall;
 import io.amqprelay.http.server.HttpError;
+import io.amqprelay.message.filter.DateRange;
+import io.amqprelay.message.filter.Filter;
+import io.amqprelay.message.where.Where;
 import io.amqprelay.relay.read.Selection;
 import java.time.Instant;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.amqprelay.http.auth;
 
-import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.message.json.ConfigException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;

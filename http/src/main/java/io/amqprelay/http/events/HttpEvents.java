@@ -5,8 +5,6 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.Config;
-import io.amqprelay.config.json.Fields;
-import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.plugin.Delivery;
 import io.amqprelay.gateways.plugin.Gateway;
 import io.amqprelay.gateways.plugin.Handle;
@@ -16,6 +14,8 @@ import io.amqprelay.gateways.webhook.WebhookSender;
 import io.amqprelay.http.server.HttpError;
 import io.amqprelay.http.server.ResponseLimiter;
 import io.amqprelay.http.server.Route;
+import io.amqprelay.message.json.Fields;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.Relay;
 import io.amqprelay.relay.read.StoredEvents;
 import java.time.Duration;

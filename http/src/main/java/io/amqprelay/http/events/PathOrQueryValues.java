@@ -1,13 +1,13 @@
 package io.amqprelay.http.events;
 
-import io.amqprelay.config.filter.Filter;
-import io.amqprelay.config.where.Where;
 import io.amqprelay.gateways.auth.Right;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.http.server.HttpCall;
 import io.amqprelay.http.server.HttpError;
 import io.amqprelay.http.server.Reply;
 import io.amqprelay.http.server.Route;
+import io.amqprelay.message.filter.Filter;
+import io.amqprelay.message.where.Where;
 import io.amqprelay.relay.read.Cursor;
 import io.amqprelay.relay.read.FeedQuery;
 import io.amqprelay.relay.read.Selection;

@@ -1,7 +1,6 @@
 package io.amqprelay.http.events;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.BuiltInHandle;
 import io.amqprelay.gateways.auth.Right;
 import io.amqprelay.gateways.plugin.Message;
@@ -10,7 +9,8 @@ import io.amqprelay.http.server.HttpError;
 import io.amqprelay.http.server.Reply;
 import io.amqprelay.http.server.ResponseLimiter;
 import io.amqprelay.http.server.Route;
-import io.amqprelay.relay.document.MessageBody;
+import io.amqprelay.message.document.MessageBody;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.read.FeedQuery;
 import io.amqprelay.relay.read.Feeds;
 import io.amqprelay.relay.read.StoredEvents;

@@ -2,10 +2,10 @@ package io.amqprelay.http.server;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.auth.Right;
 import io.amqprelay.http.auth.FeedToken;
 import io.amqprelay.http.auth.TokenSecret;
+import io.amqprelay.message.json.Json;
 import io.javalin.http.Context;
 import java.io.IOException;
 import java.time.Instant;

@@ -3,8 +3,8 @@ package io.amqprelay.http.server;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.json.Json;
 import io.amqprelay.http.auth.FeedToken;
+import io.amqprelay.message.json.Json;
 import io.javalin.http.Context;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

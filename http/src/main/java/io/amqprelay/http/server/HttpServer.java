@@ -1,8 +1,8 @@
 package io.amqprelay.http.server;
 
-import io.amqprelay.config.json.Json;
 import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.auth.ApiKeys;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.concurrent.MemoryLimiter;
 import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;

@@ -2,7 +2,7 @@ package io.amqprelay.http.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Json;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

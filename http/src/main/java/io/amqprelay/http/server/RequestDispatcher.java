@@ -2,9 +2,9 @@ package io.amqprelay.http.server;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.amqprelay.config.json.ConfigException;
 import io.amqprelay.http.auth.BadTokenException;
 import io.amqprelay.http.auth.FeedToken;
+import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.relay.concurrent.MemoryLimiter;
 import io.amqprelay.relay.server.ServerException;
 import io.javalin.http.Context;

@@ -1,6 +1,6 @@
 package io.amqprelay.relay.amqp;
 
-import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.message.json.ConfigException;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Set;

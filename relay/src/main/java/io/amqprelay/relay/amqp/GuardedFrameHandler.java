@@ -9,7 +9,7 @@ import com.rabbitmq.client.impl.AMQConnection;
 import com.rabbitmq.client.impl.AMQImpl;
 import com.rabbitmq.client.impl.Frame;
 import com.rabbitmq.client.impl.FrameHandler;
-import io.amqprelay.config.path.MessageFields;
+import io.amqprelay.message.path.MessageFields;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.SocketException;

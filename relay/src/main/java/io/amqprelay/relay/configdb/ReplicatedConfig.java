@@ -4,7 +4,7 @@ import static io.amqprelay.relay.configdb.ConfigDocument.ID;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.ConfigMerge;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.concurrent.Backoff;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.concurrent.Sleeper;

@@ -1,5 +1,6 @@
 package io.amqprelay.relay.consume;
 
+import io.amqprelay.message.document.IdAssigner;
 import io.amqprelay.relay.configdb.ConfigDocument;
 import io.amqprelay.relay.write.DatabaseWriters;
 

@@ -4,11 +4,11 @@ import com.rabbitmq.client.AMQP.BasicProperties;
 import com.rabbitmq.client.DefaultConsumer;
 import com.rabbitmq.client.Envelope;
 import com.rabbitmq.client.ShutdownSignalException;
+import io.amqprelay.message.document.AmqpMessage;
+import io.amqprelay.message.document.DocumentIds;
+import io.amqprelay.message.document.ReceivedMessage;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.concurrent.Deadline;
-import io.amqprelay.relay.document.AmqpMessage;
-import io.amqprelay.relay.document.DocumentIds;
-import io.amqprelay.relay.document.ReceivedMessage;
 import io.amqprelay.relay.stream.StreamPosition;
 import io.amqprelay.relay.stream.StreamStart;
 import io.amqprelay.relay.write.AckHandle;
@@ -110,7 +110,8 @@ final class QueueConsumer extends DefaultConsumer {
       idInStream =
           DocumentIds.ofStreamed(start.stream(), position.offset(), position.fingerprint());
     }
-    ReceivedMessage received = context.ids().assign(to.spec(), message, idInStream);
+    ReceivedMessage received =
+        context.ids().assign(to.spec().id(), to.spec().command(), message, idInStream);
     AckHandle handle =
         new ChannelAckHandle(
             acks.expect(envelope.getDeliveryTag(), position),

@@ -2,15 +2,16 @@ package io.amqprelay.relay.consume;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.rabbitmq.client.AMQP.BasicProperties;
-import io.amqprelay.config.ListenCommand;
 import io.amqprelay.config.ListenSpec;
-import io.amqprelay.config.drop.DropPaths;
-import io.amqprelay.config.json.Json;
-import io.amqprelay.relay.couch.NewDocument;
-import io.amqprelay.relay.document.AmqpMessage;
-import io.amqprelay.relay.document.AmqpProperties;
-import io.amqprelay.relay.document.Conversion;
-import io.amqprelay.relay.document.ReceivedMessage;
+import io.amqprelay.message.command.ListenCommand;
+import io.amqprelay.message.document.AmqpMessage;
+import io.amqprelay.message.document.AmqpProperties;
+import io.amqprelay.message.document.Conversion;
+import io.amqprelay.message.document.IdAssigner;
+import io.amqprelay.message.document.NewDocument;
+import io.amqprelay.message.document.ReceivedMessage;
+import io.amqprelay.message.drop.DropPaths;
+import io.amqprelay.message.json.Json;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -30,7 +31,7 @@ public record SampleResult(@Nullable JsonNode document, boolean rejected, List<S
     String exchange = spec.bindings().isEmpty() ? "" : spec.bindings().get(0).exchange();
     AmqpMessage message =
         new AmqpMessage(exchange, routingKey, AmqpProperties.toJson(properties), body);
-    ReceivedMessage received = new IdAssigner().assign(spec, message, null);
+    ReceivedMessage received = new IdAssigner().assign(spec.id(), spec.command(), message, null);
     Conversion conversion = Conversion.of(received, spec.command());
     if (conversion instanceof Conversion.Refused refused) {
       return new SampleResult(

@@ -2,6 +2,7 @@ package io.amqprelay.relay.couch;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.amqprelay.message.document.NewDocument;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

@@ -4,7 +4,8 @@ import static io.amqprelay.relay.couch.CouchHttpClient.DOCUMENT_TIMEOUT;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.document.NewDocument;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.concurrent.Deadline;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.amqprelay.config.DatabaseName;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.command.DatabaseName;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.server.Endpoint;
 import io.amqprelay.relay.server.NodeRotation;
 import io.amqprelay.relay.server.TlsTrust;

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Json;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;

@@ -8,7 +8,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.util.RawValue;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Json;
 import java.io.IOException;
 import java.io.StringWriter;
 

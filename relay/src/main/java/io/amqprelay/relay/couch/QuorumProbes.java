@@ -3,7 +3,8 @@ package io.amqprelay.relay.couch;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.document.NewDocument;
+import io.amqprelay.message.json.Json;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;

@@ -4,7 +4,8 @@ import static io.amqprelay.relay.couch.AdminRequests.escape;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.Config;
-import io.amqprelay.config.where.Verdict;
+import io.amqprelay.message.document.Rejection;
+import io.amqprelay.message.where.Verdict;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.couch.AdminRequests;
 import io.amqprelay.relay.couch.CouchException;
@@ -16,7 +17,6 @@ import io.amqprelay.relay.read.Feeds;
 import io.amqprelay.relay.read.Selection;
 import io.amqprelay.relay.retention.MessageDatabases;
 import io.amqprelay.relay.server.ServerException;
-import io.amqprelay.relay.write.Rejection;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;

@@ -2,7 +2,7 @@ package io.amqprelay.relay.erase;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.erase.ErasureScan.Finding;
 import io.amqprelay.relay.erase.ErasureScan.Kind;
 import java.util.EnumMap;

@@ -3,7 +3,7 @@ package io.amqprelay.relay.erase;
 import static io.amqprelay.relay.couch.AdminRequests.escape;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.where.Verdict;
+import io.amqprelay.message.where.Verdict;
 import io.amqprelay.relay.couch.AdminRequests;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;

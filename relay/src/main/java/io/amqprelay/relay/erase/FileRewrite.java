@@ -2,7 +2,7 @@ package io.amqprelay.relay.erase;
 
 import static io.amqprelay.relay.couch.AdminRequests.escape;
 
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.concurrent.Sleeper;
 import io.amqprelay.relay.couch.AdminRequests;

@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.groupingBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.couch.AdminRequests;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;

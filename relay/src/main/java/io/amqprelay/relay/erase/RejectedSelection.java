@@ -3,17 +3,18 @@ package io.amqprelay.relay.erase;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.Config;
-import io.amqprelay.config.ListenCommand;
-import io.amqprelay.config.json.Json;
-import io.amqprelay.config.where.Verdict;
+import io.amqprelay.message.command.ListenCommand;
+import io.amqprelay.message.document.Alterations;
+import io.amqprelay.message.document.Conversion;
+import io.amqprelay.message.document.ReceivedMessage;
+import io.amqprelay.message.document.Rejection;
+import io.amqprelay.message.json.Json;
+import io.amqprelay.message.where.Verdict;
 import io.amqprelay.relay.couch.Database;
-import io.amqprelay.relay.document.Alterations;
-import io.amqprelay.relay.document.Conversion;
-import io.amqprelay.relay.document.ReceivedMessage;
 import io.amqprelay.relay.read.Feeds;
 import io.amqprelay.relay.read.Selection;
-import io.amqprelay.relay.write.Rejection;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.Optional;
 
@@ -33,7 +34,13 @@ record RejectedSelection(Selection selection, String db, Database rejected, Conf
         || !selection.dates().cover(document)) {
       return Verdict.NO_MATCH;
     }
-    ReceivedMessage message = asMatched(Rejection.read(document, rejected).received());
+    String id = document.path("_id").asText();
+    ReceivedMessage message =
+        asMatched(
+            Rejection.read(
+                    document,
+                    name -> rejected.queries().attachment(id, name, InputStream::readAllBytes))
+                .received());
     ObjectNode stored =
         convert(message, ListenCommand.NONE)
             .orElseGet(() -> message.envelope().put("feed", message.message().routingKey()));

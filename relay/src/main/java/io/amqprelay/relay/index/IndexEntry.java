@@ -2,7 +2,7 @@ package io.amqprelay.relay.index;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Json;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Stream;

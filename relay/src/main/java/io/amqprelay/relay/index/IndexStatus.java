@@ -1,7 +1,7 @@
 package io.amqprelay.relay.index;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Json;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 

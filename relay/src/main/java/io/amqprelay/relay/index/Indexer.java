@@ -1,7 +1,7 @@
 package io.amqprelay.relay.index;
 
 import io.amqprelay.config.RelaySettings;
-import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.relay.concurrent.DaemonThreads;
 import io.amqprelay.relay.concurrent.Sleeper;
 import io.amqprelay.relay.couch.CouchClient;

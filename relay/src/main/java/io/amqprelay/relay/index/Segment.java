@@ -3,7 +3,7 @@ package io.amqprelay.relay.index;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Json;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

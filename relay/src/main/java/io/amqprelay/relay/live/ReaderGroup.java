@@ -1,7 +1,7 @@
 package io.amqprelay.relay.live;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.read.Feeds;
 import java.time.Duration;

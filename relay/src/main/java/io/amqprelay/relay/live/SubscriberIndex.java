@@ -1,7 +1,7 @@
 package io.amqprelay.relay.live;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.filter.TopicPattern;
+import io.amqprelay.message.filter.TopicPattern;
 import io.amqprelay.relay.read.Selection;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -1,6 +1,6 @@
 package io.amqprelay.relay.periods;
 
-import io.amqprelay.config.json.DurationText;
+import io.amqprelay.message.json.DurationText;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;

@@ -2,7 +2,7 @@ package io.amqprelay.relay.read;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.message.json.ConfigException;
 import java.util.Base64;
 
 /** A position in a feed. Two listeners can produce the same {@code seq}, so it has the id too. */

@@ -1,8 +1,8 @@
 package io.amqprelay.relay.read;
 
-import io.amqprelay.config.filter.DateRange;
-import io.amqprelay.config.filter.Filter;
-import io.amqprelay.config.where.Where;
+import io.amqprelay.message.filter.DateRange;
+import io.amqprelay.message.filter.Filter;
+import io.amqprelay.message.where.Where;
 import org.jspecify.annotations.Nullable;
 
 /**

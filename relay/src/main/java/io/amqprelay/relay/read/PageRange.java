@@ -1,6 +1,6 @@
 package io.amqprelay.relay.read;
 
-import io.amqprelay.config.filter.DateRange;
+import io.amqprelay.message.filter.DateRange;
 import io.amqprelay.relay.index.FeedWindow;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;

@@ -1,7 +1,7 @@
 package io.amqprelay.relay.read;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.where.Verdict;
+import io.amqprelay.message.where.Verdict;
 import io.amqprelay.relay.couch.DatabaseQueries;
 import java.util.ArrayDeque;
 import java.util.Deque;

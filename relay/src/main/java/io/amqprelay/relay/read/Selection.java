@@ -1,11 +1,11 @@
 package io.amqprelay.relay.read;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.filter.DateRange;
-import io.amqprelay.config.filter.Filter;
-import io.amqprelay.config.filter.TopicPattern;
-import io.amqprelay.config.json.ConfigException;
-import io.amqprelay.config.where.Where;
+import io.amqprelay.message.filter.DateRange;
+import io.amqprelay.message.filter.Filter;
+import io.amqprelay.message.filter.TopicPattern;
+import io.amqprelay.message.json.ConfigException;
+import io.amqprelay.message.where.Where;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;

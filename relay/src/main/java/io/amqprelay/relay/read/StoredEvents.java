@@ -2,10 +2,10 @@ package io.amqprelay.relay.read;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.TextNode;
+import io.amqprelay.message.document.BodyText;
+import io.amqprelay.message.document.MessageBody;
 import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.couch.DatabaseQueries;
-import io.amqprelay.relay.document.BodyText;
-import io.amqprelay.relay.document.MessageBody;
 import io.amqprelay.relay.periods.PeriodList;
 import java.io.InputStream;
 import java.time.Instant;

@@ -2,10 +2,10 @@ package io.amqprelay.relay.read;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.filter.Filter;
+import io.amqprelay.message.document.BodyText;
+import io.amqprelay.message.document.MessageBody;
+import io.amqprelay.message.filter.Filter;
 import io.amqprelay.relay.couch.Database;
-import io.amqprelay.relay.document.BodyText;
-import io.amqprelay.relay.document.MessageBody;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.CharacterCodingException;

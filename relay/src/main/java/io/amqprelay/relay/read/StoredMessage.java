@@ -1,8 +1,8 @@
 package io.amqprelay.relay.read;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.message.document.MessageBody;
 import io.amqprelay.relay.couch.Database;
-import io.amqprelay.relay.document.MessageBody;
 import java.io.IOException;
 import java.io.OutputStream;
 import org.jspecify.annotations.Nullable;

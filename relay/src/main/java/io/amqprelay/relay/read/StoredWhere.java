@@ -2,11 +2,11 @@ package io.amqprelay.relay.read;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.where.Verdict;
-import io.amqprelay.config.where.Where;
+import io.amqprelay.message.document.BodyText;
+import io.amqprelay.message.document.MessageBody;
+import io.amqprelay.message.where.Verdict;
+import io.amqprelay.message.where.Where;
 import io.amqprelay.relay.couch.Database;
-import io.amqprelay.relay.document.BodyText;
-import io.amqprelay.relay.document.MessageBody;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.CharacterCodingException;

@@ -1,6 +1,6 @@
 package io.amqprelay.relay.reconcile;
 
-import io.amqprelay.config.ListenCommand;
+import io.amqprelay.message.command.ListenCommand;
 import io.amqprelay.relay.consume.OutcomeCounts;
 import io.amqprelay.relay.write.DeliveryOutcome;
 import java.util.List;

@@ -7,7 +7,7 @@ import io.amqprelay.config.ListenSpec;
 import io.amqprelay.config.Placement;
 import io.amqprelay.config.SpecWarnings;
 import io.amqprelay.config.TopologyItem;
-import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.relay.amqp.QueueProbe;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.configdb.ConfigDocument;

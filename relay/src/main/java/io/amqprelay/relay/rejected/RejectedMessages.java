@@ -3,20 +3,21 @@ package io.amqprelay.relay.rejected;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.Config;
-import io.amqprelay.config.ListenCommand;
+import io.amqprelay.message.command.ListenCommand;
+import io.amqprelay.message.document.Alterations;
+import io.amqprelay.message.document.BodyText;
+import io.amqprelay.message.document.Conversion;
+import io.amqprelay.message.document.Rejection;
 import io.amqprelay.relay.couch.CouchClient;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
-import io.amqprelay.relay.document.Alterations;
-import io.amqprelay.relay.document.BodyText;
-import io.amqprelay.relay.document.Conversion;
 import io.amqprelay.relay.periods.PeriodRegistry;
 import io.amqprelay.relay.read.StoredMessage;
 import io.amqprelay.relay.rejected.RetryOutcome.Kind;
 import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.write.DirectWrites;
-import io.amqprelay.relay.write.Rejection;
 import io.amqprelay.relay.write.SingleWrite;
+import java.io.InputStream;
 import java.nio.charset.Charset;
 import java.util.ArrayList;
 import java.util.List;
@@ -130,7 +131,9 @@ public final class RejectedMessages {
    */
   public RetryOutcome retry(JsonNode document) {
     String id = document.path("_id").asText();
-    Rejection rejection = Rejection.read(document, db);
+    Rejection rejection =
+        Rejection.read(
+            document, name -> db.queries().attachment(id, name, InputStream::readAllBytes));
     if (rejection.isUndelivered()) {
       // Its saved reason says why the delivery failed, which still holds.
       return new RetryOutcome(

@@ -1,6 +1,6 @@
 package io.amqprelay.relay.retention;
 
-import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.index.Indexer;

@@ -1,7 +1,7 @@
 package io.amqprelay.relay.retention;
 
 import io.amqprelay.config.RetentionRule;
-import io.amqprelay.config.json.DurationText;
+import io.amqprelay.message.json.DurationText;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.periods.Period;

@@ -2,8 +2,8 @@ package io.amqprelay.relay.retention;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.json.DurationText;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.DurationText;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.periods.PeriodList;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;

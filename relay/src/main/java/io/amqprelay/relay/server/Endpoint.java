@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.amqprelay.config.HostAndPort;
 import io.amqprelay.config.UrlText;
-import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.message.json.ConfigException;
 import java.net.URI;
 import java.net.URL;
 import java.net.URLDecoder;

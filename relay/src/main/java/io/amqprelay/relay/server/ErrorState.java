@@ -1,6 +1,6 @@
 package io.amqprelay.relay.server;
 
-import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.message.json.ConfigException;
 import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,6 @@
 package io.amqprelay.relay.server;
 
-import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.message.json.ConfigException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

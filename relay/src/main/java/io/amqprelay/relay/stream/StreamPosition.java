@@ -1,8 +1,8 @@
 package io.amqprelay.relay.stream;
 
-import io.amqprelay.config.drop.DropPaths;
-import io.amqprelay.relay.document.AmqpMessage;
-import io.amqprelay.relay.document.DocumentIds;
+import io.amqprelay.message.document.AmqpMessage;
+import io.amqprelay.message.document.DocumentIds;
+import io.amqprelay.message.drop.DropPaths;
 
 /**
  * A message in a stream, and a hash by which to know it again.

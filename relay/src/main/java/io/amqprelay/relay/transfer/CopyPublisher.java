@@ -2,9 +2,9 @@ package io.amqprelay.relay.transfer;
 
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Return;
-import io.amqprelay.config.Digest;
+import io.amqprelay.message.document.RestoredMessage;
+import io.amqprelay.message.json.Digest;
 import io.amqprelay.relay.amqp.AmqpConnection;
-import io.amqprelay.relay.document.RestoredMessage;
 import io.amqprelay.relay.read.Cursor;
 import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.transfer.RepublishTarget.Place;

@@ -2,7 +2,7 @@ package io.amqprelay.relay.transfer;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.read.StoredMessage;
 import io.amqprelay.relay.server.ServerException;
 import java.io.FilterOutputStream;

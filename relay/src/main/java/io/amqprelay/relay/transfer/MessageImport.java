@@ -2,7 +2,7 @@ package io.amqprelay.relay.transfer;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.io.JsonEOFException;
-import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.relay.write.DirectWrites;
 import java.io.CharConversionException;
 import java.io.IOException;

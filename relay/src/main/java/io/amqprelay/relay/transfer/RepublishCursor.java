@@ -1,6 +1,6 @@
 package io.amqprelay.relay.transfer;
 
-import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.relay.read.Cursor;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

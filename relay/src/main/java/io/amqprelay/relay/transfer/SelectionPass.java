@@ -1,8 +1,8 @@
 package io.amqprelay.relay.transfer;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.filter.Filter;
-import io.amqprelay.config.where.Where;
+import io.amqprelay.message.filter.Filter;
+import io.amqprelay.message.where.Where;
 import io.amqprelay.relay.concurrent.ReadAhead;
 import io.amqprelay.relay.read.Cursor;
 import io.amqprelay.relay.read.FeedQuery;

@@ -1,6 +1,7 @@
 package io.amqprelay.relay.twins;
 
 import io.amqprelay.config.Config;
+import io.amqprelay.message.document.Rejection;
 import io.amqprelay.relay.concurrent.DaemonThreads;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.concurrent.Sleeper;
@@ -9,7 +10,6 @@ import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.periods.Period;
 import io.amqprelay.relay.periods.PeriodRegistry;
 import io.amqprelay.relay.write.DatabaseWriters;
-import io.amqprelay.relay.write.Rejection;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -1,9 +1,9 @@
 package io.amqprelay.relay.twins;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.relay.document.DocumentIds;
-import io.amqprelay.relay.document.HeaderTypes;
-import io.amqprelay.relay.document.MessageBody;
+import io.amqprelay.message.document.DocumentIds;
+import io.amqprelay.message.document.HeaderTypes;
+import io.amqprelay.message.document.MessageBody;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;

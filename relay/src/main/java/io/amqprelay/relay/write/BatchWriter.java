@@ -1,6 +1,7 @@
 package io.amqprelay.relay.write;
 
-import io.amqprelay.relay.couch.NewDocument;
+import io.amqprelay.message.document.NewDocument;
+import io.amqprelay.message.document.Rejection;
 import io.amqprelay.relay.server.ServerException;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,10 +1,10 @@
 package io.amqprelay.relay.write;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.message.document.NewDocument;
 import io.amqprelay.relay.couch.BulkWrites;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
-import io.amqprelay.relay.couch.NewDocument;
 import io.amqprelay.relay.server.ServerException;
 import java.time.Duration;
 import java.util.List;

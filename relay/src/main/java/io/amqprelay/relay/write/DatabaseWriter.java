@@ -1,9 +1,9 @@
 package io.amqprelay.relay.write;
 
+import io.amqprelay.message.document.NewDocument;
+import io.amqprelay.message.document.ReceivedMessage;
 import io.amqprelay.relay.concurrent.Backoff;
 import io.amqprelay.relay.concurrent.Sleeper;
-import io.amqprelay.relay.couch.NewDocument;
-import io.amqprelay.relay.document.ReceivedMessage;
 import io.amqprelay.relay.server.ErrorState;
 import java.time.Duration;
 import java.util.List;

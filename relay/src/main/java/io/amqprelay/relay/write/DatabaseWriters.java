@@ -1,6 +1,7 @@
 package io.amqprelay.relay.write;
 
 import io.amqprelay.config.RelaySettings;
+import io.amqprelay.message.document.Rejection;
 import io.amqprelay.relay.concurrent.DaemonThreads;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.concurrent.MemoryBudget;

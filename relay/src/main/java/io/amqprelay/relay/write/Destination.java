@@ -1,6 +1,6 @@
 package io.amqprelay.relay.write;
 
-import io.amqprelay.relay.couch.NewDocument;
+import io.amqprelay.message.document.NewDocument;
 import java.util.List;
 
 /** A database as its writer sees it. Thread-safe. */

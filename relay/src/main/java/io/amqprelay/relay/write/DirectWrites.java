@@ -1,7 +1,7 @@
 package io.amqprelay.relay.write;
 
 import io.amqprelay.config.RetentionRule;
-import io.amqprelay.relay.couch.NewDocument;
+import io.amqprelay.message.document.NewDocument;
 import io.amqprelay.relay.periods.Period;
 import io.amqprelay.relay.periods.Periods;
 import io.amqprelay.relay.periods.RepeatSearch;

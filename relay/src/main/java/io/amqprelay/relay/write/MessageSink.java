@@ -1,10 +1,11 @@
 package io.amqprelay.relay.write;
 
-import io.amqprelay.config.ListenCommand;
+import io.amqprelay.message.command.ListenCommand;
+import io.amqprelay.message.document.Conversion;
+import io.amqprelay.message.document.NewDocument;
+import io.amqprelay.message.document.ReceivedMessage;
+import io.amqprelay.message.document.Rejection;
 import io.amqprelay.relay.concurrent.Deadline;
-import io.amqprelay.relay.couch.NewDocument;
-import io.amqprelay.relay.document.Conversion;
-import io.amqprelay.relay.document.ReceivedMessage;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 

@@ -2,8 +2,8 @@ package io.amqprelay.relay.write;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.amqprelay.relay.couch.NewDocument;
-import io.amqprelay.relay.document.ReceivedMessage;
+import io.amqprelay.message.document.NewDocument;
+import io.amqprelay.message.document.ReceivedMessage;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;

@@ -1,7 +1,7 @@
 package io.amqprelay.relay.write;
 
-import io.amqprelay.relay.couch.NewDocument;
-import io.amqprelay.relay.document.ReceivedMessage;
+import io.amqprelay.message.document.NewDocument;
+import io.amqprelay.message.document.ReceivedMessage;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -1,8 +1,9 @@
 package io.amqprelay.relay.write;
 
+import io.amqprelay.message.document.NewDocument;
+import io.amqprelay.message.document.ReceivedMessage;
+import io.amqprelay.message.document.Rejection;
 import io.amqprelay.relay.concurrent.Deadline;
-import io.amqprelay.relay.couch.NewDocument;
-import io.amqprelay.relay.document.ReceivedMessage;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

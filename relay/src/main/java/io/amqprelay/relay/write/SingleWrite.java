@@ -1,7 +1,7 @@
 package io.amqprelay.relay.write;
 
+import io.amqprelay.message.document.NewDocument;
 import io.amqprelay.relay.couch.Database;
-import io.amqprelay.relay.couch.NewDocument;
 import io.amqprelay.relay.server.ServerException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

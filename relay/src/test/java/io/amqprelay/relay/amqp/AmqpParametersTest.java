@@ -3,7 +3,7 @@ package io.amqprelay.relay.amqp;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.relay.server.Endpoint;
 import io.amqprelay.relay.server.TlsTrust;
 import org.junit.jupiter.params.ParameterizedTest;

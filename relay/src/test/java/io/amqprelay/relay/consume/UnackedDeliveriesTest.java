@@ -2,7 +2,7 @@ package io.amqprelay.relay.consume;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.amqprelay.config.drop.DropPaths;
+import io.amqprelay.message.drop.DropPaths;
 import io.amqprelay.relay.stream.StreamPosition;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.concurrent.DaemonThreads;
 import io.amqprelay.relay.couch.CouchClient;
 import io.amqprelay.relay.read.Feeds;

@@ -1,6 +1,6 @@
 package io.amqprelay.relay.live;
 
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.read.Selection;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;

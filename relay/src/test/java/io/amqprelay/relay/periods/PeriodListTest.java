@@ -3,7 +3,7 @@ package io.amqprelay.relay.periods;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.amqprelay.config.RetentionRule;
-import io.amqprelay.config.json.DurationText;
+import io.amqprelay.message.json.DurationText;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

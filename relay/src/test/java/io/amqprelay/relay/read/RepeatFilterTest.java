@@ -3,7 +3,7 @@ package io.amqprelay.relay.read;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Json;
 import org.junit.jupiter.api.Test;
 
 class RepeatFilterTest {

@@ -3,7 +3,7 @@ package io.amqprelay.relay.retention;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.amqprelay.config.RetentionRule;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.periods.PeriodList;
 import java.time.Duration;
 import java.time.Instant;

@@ -3,7 +3,7 @@ package io.amqprelay.relay.server;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.amqprelay.config.json.ConfigException;
+import io.amqprelay.message.json.ConfigException;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Json;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

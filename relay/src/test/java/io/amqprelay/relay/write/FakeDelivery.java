@@ -3,10 +3,10 @@ package io.amqprelay.relay.write;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.amqprelay.config.json.Json;
-import io.amqprelay.relay.couch.NewDocument;
-import io.amqprelay.relay.document.AmqpMessage;
-import io.amqprelay.relay.document.ReceivedMessage;
+import io.amqprelay.message.document.AmqpMessage;
+import io.amqprelay.message.document.NewDocument;
+import io.amqprelay.message.document.ReceivedMessage;
+import io.amqprelay.message.json.Json;
 import java.util.Map;
 
 /** A delivery that records how it ended. */

@@ -1,7 +1,7 @@
 package io.amqprelay.relay.write;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.server.ServerException;
 import java.util.List;

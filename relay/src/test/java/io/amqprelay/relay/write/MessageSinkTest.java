@@ -6,9 +6,9 @@ import static io.amqprelay.relay.write.DeliveryOutcome.STORED;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.amqprelay.config.ListenCommand;
 import io.amqprelay.config.ListenSpec;
-import io.amqprelay.config.json.Json;
+import io.amqprelay.message.command.ListenCommand;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.concurrent.DaemonThreads;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.concurrent.MemoryBudget;

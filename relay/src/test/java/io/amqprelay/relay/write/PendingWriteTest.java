@@ -3,11 +3,11 @@ package io.amqprelay.relay.write;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.amqprelay.config.ListenCommand;
-import io.amqprelay.config.json.Json;
-import io.amqprelay.relay.document.AmqpMessage;
-import io.amqprelay.relay.document.Conversion;
-import io.amqprelay.relay.document.ReceivedMessage;
+import io.amqprelay.message.command.ListenCommand;
+import io.amqprelay.message.document.AmqpMessage;
+import io.amqprelay.message.document.Conversion;
+import io.amqprelay.message.document.ReceivedMessage;
+import io.amqprelay.message.json.Json;
 import org.junit.jupiter.api.Test;
 
 class PendingWriteTest {

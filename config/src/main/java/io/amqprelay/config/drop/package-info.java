@@ -1,5 +1,0 @@
-/** A command's {@code drop}: the values to remove from a message before it is written. No I/O. */
-@NullMarked
-package io.amqprelay.config.drop;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The JSON set-up, and the reading of what users write in JSON, with its errors. No I/O. */
-@NullMarked
-package io.amqprelay.config.json;
-
-import org.jspecify.annotations.NullMarked;

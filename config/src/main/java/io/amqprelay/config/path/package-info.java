@@ -1,5 +1,0 @@
-/** The path syntax that templates and filters share. No I/O. */
-@NullMarked
-package io.amqprelay.config.path;
-
-import org.jspecify.annotations.NullMarked;

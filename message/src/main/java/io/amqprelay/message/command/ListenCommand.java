@@ -1,0 +1,109 @@
+package io.amqprelay.message.command;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.BooleanNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.message.drop.DropPaths;
+import io.amqprelay.message.filter.Filter;
+import io.amqprelay.message.json.Fields;
+import io.amqprelay.message.json.Json;
+import io.amqprelay.message.template.Templates;
+import io.amqprelay.message.where.Where;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A listen spec's {@code command}, compiled: how its messages become documents.
+ *
+ * @param db null for the message database
+ * @param dedupe whether repeats are recognized, by the templates' key or else by {@code message_id}
+ */
+public record ListenCommand(
+    @Nullable String db,
+    Filter filter,
+    Where where,
+    DropPaths drop,
+    Templates templates,
+    Body body,
+    boolean dedupe) {
+  /** Stores messages as they come. */
+  public static final ListenCommand NONE = read(Json.object(), "command");
+
+  /** What is stored of a message's body. */
+  public enum Body {
+    AUTO,
+    RAW,
+    NONE;
+
+    String key() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  public static ListenCommand read(JsonNode json, String path) {
+    Fields fields = new Fields(json, path);
+    String db = fields.text("db");
+    ListenCommand command =
+        new ListenCommand(
+            db == null ? null : DatabaseName.check(db, fields.path("db")),
+            Filter.read(fields.value("filter"), fields.path("filter")),
+            Where.parse(fields.text("where"), fields.path("where")),
+            DropPaths.read(fields),
+            new Templates(fields),
+            body(fields),
+            !BooleanNode.FALSE.equals(fields.value("dedupe")));
+    fields.refuseUnknown();
+    if (command.templates.paths().anyMatch(command.drop::removes)) {
+      throw fields.error(
+          "drop", "removes a value that feed, document or dedupe names; templates cannot see it");
+    }
+    return command;
+  }
+
+  /** Stores messages as they come, but for these values. */
+  public static ListenCommand dropping(DropPaths drop) {
+    return new ListenCommand(null, NONE.filter, NONE.where, drop, NONE.templates, Body.AUTO, true);
+  }
+
+  /** Whether any key looks into the body. */
+  public boolean readsBody() {
+    return filter.readsBody() || where.readsBody() || drop.changesBody() || templates.readBody();
+  }
+
+  /** Whether a message's id is made from its {@code message_id} and all that it arrived with. */
+  public boolean dedupesWholeMessage() {
+    return dedupe && drop.isEmpty() && !templates.hasDedupeKey();
+  }
+
+  private static Body body(Fields fields) {
+    String given = fields.text("body");
+    for (Body body : Body.values()) {
+      if (given == null || body.key().equalsIgnoreCase(given)) {
+        return body;
+      }
+    }
+    throw fields.error("body", "must be auto, raw or none");
+  }
+
+  /** The keys that differ from their defaults. */
+  public ObjectNode toJson() {
+    ObjectNode json = Json.object();
+    if (db != null) {
+      json.put("db", db);
+    }
+    json.setAll(templates.toJson());
+    if (!filter.equals(Filter.ALL)) {
+      json.set("filter", filter.toJson());
+    }
+    if (!where.isAll()) {
+      json.put("where", where.toString());
+    }
+    if (!drop.isEmpty()) {
+      json.set("drop", drop.toJson());
+    }
+    if (body != Body.AUTO) {
+      json.put("body", body.key());
+    }
+    return dedupe ? json : json.put("dedupe", false);
+  }
+}

@@ -1,5 +1,0 @@
-/** From a message to the document that stores it. Pure: no server is touched. */
-@NullMarked
-package io.amqprelay.relay.document;
-
-import org.jspecify.annotations.NullMarked;
