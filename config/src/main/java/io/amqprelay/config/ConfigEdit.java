@@ -29,6 +29,7 @@ public final class ConfigEdit {
 
   /** Adds or overwrites a listener. A queue of the relay's own that it leaves will be drained. */
   public void put(Placement listener) {
+    recordDrains();
     Config.read(document).listener(listener.id()).ifPresent(this::drain);
     ArrayNode listen = list("listen");
     int index = indexOf(listener.id());
@@ -40,15 +41,18 @@ public final class ConfigEdit {
     }
     rememberName(listener);
     forgetDrain(listener.queue());
+    recordDrains();
   }
 
   /** Takes a listener out. A queue of the relay's own that it leaves will be drained. */
   public boolean remove(String id) {
+    recordDrains();
     Optional<Placement> listener = Config.read(document).listener(id);
     boolean found = indexOf(id) >= 0;
     list("listen").removeIf(spec -> id.equals(idOf(spec)));
     listener.ifPresent(this::drain);
     setPaused(id, false);
+    recordDrains();
     return found;
   }
 
@@ -61,12 +65,41 @@ public final class ConfigEdit {
     }
   }
 
+  /** Records the name of a listener's queue, unless its spec tells that name. */
   public void rememberName(Placement listener) {
-    if (listener.spec().queue().brokerNamed()) {
+    if (!listener.queue().equals(listener.spec().queueName())) {
       String key = spelling("queues");
       ObjectNode names =
           document.get(key) instanceof ObjectNode old ? old : document.putObject(key);
       names.put(listener.id(), listener.queue());
+    } else if (listener.spec().queue().owned()
+        && document.get(spelling("queues")) instanceof ObjectNode names) {
+      names.remove(listener.id());
+      dropIfEmpty("queues");
+    }
+  }
+
+  /**
+   * Writes down what {@link Config} derives from the queues that are being drained: their {@code
+   * drop} paths, and the queue names that listeners got in place of theirs. The paths then outlast
+   * a later change of the listener, and the names outlast the drain.
+   */
+  public void recordDrains() {
+    if (!(document.get(spelling("draining")) instanceof ArrayNode items)) {
+      return;
+    }
+    Config config = Config.read(document);
+    for (Placement listener : config.listen()) {
+      if (listener.spec().queue().name() == null) {
+        rememberName(listener);
+      }
+    }
+    for (int i = 0; i < items.size(); i++) {
+      Placement redacted = config.draining().get(i);
+      if (!redacted.equals(Placement.read(items.get(i), "draining"))) {
+        ObjectNode item = (ObjectNode) items.get(i);
+        item.set(new Fields(item, "").spelling("listener"), redacted.spec().toJson());
+      }
     }
   }
 
@@ -76,7 +109,7 @@ public final class ConfigEdit {
       return;
     }
     forgetDrain(left.queue());
-    list("draining").add(left.toJson());
+    list("draining").add(left.toJson().put(QueueRecords.RESERVED, true));
     if (document.get(spelling("queues")) instanceof ObjectNode names
         && names.path(left.id()).asText().equals(left.queue())) {
       names.remove(left.id());
@@ -84,7 +117,13 @@ public final class ConfigEdit {
     }
   }
 
-  public void forgetDrain(String queue) {
+  /** Ends a drain. A listener that got another queue because of it stays on that queue. */
+  public void finishDrain(String queue) {
+    recordDrains();
+    forgetDrain(queue);
+  }
+
+  void forgetDrain(String queue) {
     list("draining").removeIf(item -> item.path("queue").asText().equals(queue));
     dropIfEmpty("draining");
   }

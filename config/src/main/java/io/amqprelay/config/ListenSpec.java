@@ -18,7 +18,7 @@ public record ListenSpec(
     List<ExchangeSpec> exchanges,
     List<BindingSpec> bindings,
     ListenCommand command) {
-  private static final String OWN_QUEUE_PREFIX = "amqp-relay.";
+  static final String OWN_QUEUE_PREFIX = "amqp-relay.";
   private static final int ID_BYTES = Fields.NAME_BYTES - OWN_QUEUE_PREFIX.length();
 
   /**
@@ -42,15 +42,32 @@ public record ListenSpec(
             : ListenCommand.read(commandJson, fields.path("command"));
     fields.refuseUnknown();
     if (id == null) {
-      JsonNode content = new ListenSpec("", queue, exchanges, bindings, command).toJson();
-      id = "listener-" + new Digest().add(Json.canonical(content)).hex(6);
+      id = new ListenSpec("", queue, exchanges, bindings, command).derivedId();
     } else if (id.isEmpty() || id.getBytes(UTF_8).length > ID_BYTES) {
       throw fields.error("id", "must have 1 to " + ID_BYTES + " bytes");
     }
     return new ListenSpec(id, queue, exchanges, bindings, command);
   }
 
-  /** The queue's name; empty where the broker chooses it. */
+  /** The id that this spec gets if it is given without one. */
+  public String derivedId() {
+    return "listener-" + new Digest().add(Json.canonical(toJson().put("id", ""))).hex(6);
+  }
+
+  /** The n-th name for a queue of the relay's own, where {@link #queueName} is taken. */
+  String furtherQueueName(int n) {
+    // Fifty characters have at most 200 bytes, which leaves room for the rest.
+    int end = id.offsetByCodePoints(0, Math.min(50, id.codePointCount(0, id.length())));
+    String suffix = new Digest().add(id).add(Integer.toString(n)).hex(4);
+    return OWN_QUEUE_PREFIX + id.substring(0, end) + "." + suffix;
+  }
+
+  /** The same listener on a durable queue that the relay names, and so may drain and delete. */
+  public ListenSpec onOwnQueue() {
+    return new ListenSpec(id, QueueSpec.OWN, exchanges, bindings, command);
+  }
+
+  /** The queue's usual name; empty where the broker chooses it. */
   public String queueName() {
     String name = queue.name();
     return name == null ? OWN_QUEUE_PREFIX + id : name;

@@ -100,7 +100,7 @@ final class QueueDrain {
   }
 
   private void forget(Placement placement) {
-    config.edit(edit -> edit.forgetDrain(placement.queue()));
+    config.edit(edit -> edit.finishDrain(placement.queue()));
     listener.retire();
   }
 }
