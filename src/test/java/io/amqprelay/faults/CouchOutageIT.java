@@ -39,6 +39,17 @@ class CouchOutageIT extends BehindProxies {
   static Stream<Arguments> answersThatConfirmNothing() {
     return Stream.of(
         argumentSet("500", Answer.error(500, "unknown_error", "function_clause"), "500"),
+        argumentSet(
+            "a full disk",
+            new Answer.Instead(
+                500,
+                "application/json",
+                "[{\"id\":\"a\",\"error\":\"error\",\"reason\":\"internal_server_error\"}]"),
+            "disk is full"),
+        argumentSet(
+            "a disk monitor's limit",
+            new Answer.RowErrors("insufficient_storage", "database_dir is too full", id -> true),
+            "disk is full"),
         argumentSet("429", Answer.error(429, "too_many_requests", "slow down"), "429"),
         argumentSet("400 to all", Answer.error(400, "bad_request", "no such route"), "400"),
         argumentSet("502 from a gateway", new Answer.Instead(502, "text/html", "<h1>"), "502"),

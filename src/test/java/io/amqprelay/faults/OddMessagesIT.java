@@ -1,6 +1,7 @@
 package io.amqprelay.faults;
 
 import static io.amqprelay.harness.JsonNodes.json;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -57,13 +58,8 @@ class OddMessagesIT extends BehindProxies {
 
   @Test
   void headersThatJsonOrCouchDbCannotHoldStopNothing() {
-    var deep = "V";
-    for (int level = 0; level < 1_500; level++) {
-      deep =
-          "A%08x%02x%s".formatted(deep.length() / 2 + 1, (int) deep.charAt(0), deep.substring(1));
-    }
     // RabbitMQ 4 disconnects a publisher of NaN or an infinity, so a unit test has those.
-    var values = List.of("T7fffffffffffffff", "Dff7fffffff", deep);
+    var values = List.of("T7fffffffffffffff", "Dff7fffffff", tooDeep());
     values.forEach(value -> posts.sendAlso(withHeader(value)));
     posts.send(1);
     posts.awaitOnceInOrder();
@@ -71,6 +67,22 @@ class OddMessagesIT extends BehindProxies {
     assertThat(
             posts.documents().get(2).at("/properties/headers").has("amqp-relay-unreadable-headers"))
         .isTrue();
+  }
+
+  @Test
+  void equalMessagesWithUnreadableHeadersKeepTheirOffsetsInAStream() {
+    var stream = listenWithArguments("stream", "{'x-queue-type': 'stream'}");
+    // A stream keeps a list only in a header whose name starts with "x-".
+    var message = withHeader("x-h", tooDeep());
+
+    stream.sendAlso(message);
+    stream.sendAlso(message);
+    stream.send(1);
+
+    stream.awaitOnceInOrder();
+    assertThat(stream.documents())
+        .filteredOn(it -> it.at("/properties/headers").has("amqp-relay-unreadable-headers"))
+        .hasSize(2);
   }
 
   @Test
@@ -109,8 +121,24 @@ class OddMessagesIT extends BehindProxies {
     return posts.documents().subList(0, count);
   }
 
+  /** Lists within lists, deeper than the client reads. */
+  private static String tooDeep() {
+    var deep = "V";
+    for (int level = 0; level < 1_500; level++) {
+      deep =
+          "A%08x%02x%s".formatted(deep.length() / 2 + 1, (int) deep.charAt(0), deep.substring(1));
+    }
+    return deep;
+  }
+
   private static Message withHeader(String value) {
-    var entry = "0168%02x%s".formatted((int) value.charAt(0), value.substring(1));
+    return withHeader("h", value);
+  }
+
+  private static Message withHeader(String name, String value) {
+    var key = HexFormat.of().formatHex(name.getBytes(UTF_8));
+    var entry =
+        "%02x%s%02x%s".formatted(name.length(), key, (int) value.charAt(0), value.substring(1));
     return new Message("post", new RawHeaders(HexFormat.of().parseHex(entry)), new byte[0]);
   }
 

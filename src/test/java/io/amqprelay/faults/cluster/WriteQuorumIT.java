@@ -63,6 +63,25 @@ class WriteQuorumIT {
     http.awaitReady();
   }
 
+  /** CouchDB's main branch answers so for a document that only its first copy has. */
+  @Test
+  void aConflictIsNotAckedWhileNoQuorumHoldsTheDocument() {
+    try (var couchdb = CouchProxy.to("127.0.0.1", cluster.port(COUCHDB, 1))) {
+      site.startRelay(site.cli().withEnv("COUCHDB_URL", cluster.couchUrl(couchdb.port())));
+      var posts = site.listen("posts");
+      try (var conflicts =
+          couchdb.script(
+              request -> request.writesTo(site.messageDb()) && request.body().contains("\"seq\""),
+              new Answer.RowErrors(
+                  "conflict", "Document update conflict.", id -> !id.startsWith("_local/")))) {
+        send(posts, 1);
+        await().until(() -> conflicts.hits() > 1);
+        assertThat(site.rpc().status().toString()).contains("no write quorum holds it");
+      }
+      awaitAllOnce();
+    }
+  }
+
   @Test
   @Tag("slow")
   void storingGoesOnWhileANodeBehindALoadBalancerIsFrozen() {

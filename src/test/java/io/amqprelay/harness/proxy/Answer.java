@@ -1,6 +1,7 @@
 package io.amqprelay.harness.proxy;
 
 import java.time.Duration;
+import java.util.function.Predicate;
 
 /** What a {@link CouchProxy} does with a request in place of passing it through. */
 public sealed interface Answer {
@@ -12,6 +13,9 @@ public sealed interface Answer {
 
   /** The request does not reach CouchDB, and gets this reply. */
   record Instead(int status, String contentType, String body) implements Answer {}
+
+  /** The request does not reach CouchDB, and gets a 201 with this error in the rows of some ids. */
+  record RowErrors(String error, String reason, Predicate<String> ofId) implements Answer {}
 
   /** CouchDB carries out the request, and its reply arrives under another status. */
   record WithStatus(int status) implements Answer {}

@@ -2,6 +2,7 @@ package io.amqprelay.harness.proxy;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
@@ -139,6 +140,11 @@ public final class CouchProxy implements AutoCloseable {
       send(exchange, instead.status(), instead.body().getBytes(UTF_8));
       return;
     }
+    if (answer instanceof Answer.RowErrors errors) {
+      exchange.getResponseHeaders().set("Content-Type", "application/json");
+      send(exchange, 201, rows(errors, body));
+      return;
+    }
     if (answer instanceof Answer.Overtaken overtaken) {
       overtaken.by().run();
     }
@@ -151,6 +157,21 @@ public final class CouchProxy implements AutoCloseable {
     } else if (!(answer instanceof Answer.ReplyLost)) {
       send(exchange, reply.statusCode(), reply.body());
     }
+  }
+
+  private static byte[] rows(Answer.RowErrors errors, byte[] request) throws IOException {
+    var json = new ObjectMapper();
+    var rows = json.createArrayNode();
+    for (var document : json.readTree(request).get("docs")) {
+      var id = document.get("_id").asText();
+      var row = rows.addObject().put("id", id);
+      if (errors.ofId().test(id)) {
+        row.put("error", errors.error()).put("reason", errors.reason());
+      } else {
+        row.put("ok", true).put("rev", "0-0");
+      }
+    }
+    return json.writeValueAsBytes(rows);
   }
 
   private HttpResponse<byte[]> forward(HttpExchange exchange, String path, byte[] body)

@@ -5,6 +5,7 @@ import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.ChannelContinuationTimeoutException;
 import com.rabbitmq.client.Command;
 import com.rabbitmq.client.Connection;
+import com.rabbitmq.client.DefaultConsumer;
 import com.rabbitmq.client.Method;
 import com.rabbitmq.client.ShutdownSignalException;
 import io.amqprelay.relay.server.Endpoint;
@@ -46,6 +47,15 @@ public final class AmqpConnection implements AutoCloseable {
 
   public Endpoint.Node node() {
     return node;
+  }
+
+  /** What the broker calls itself, such as "RabbitMQ 4.2.5". */
+  public String product() {
+    Map<String, Object> told = connection.getServerProperties();
+    return (told.getOrDefault("product", "an unnamed broker")
+            + " "
+            + told.getOrDefault("version", ""))
+        .strip();
   }
 
   /** The size of a delivery's body if it was too large and so arrived empty; else 0. */
@@ -129,10 +139,16 @@ public final class AmqpConnection implements AutoCloseable {
   /** A new channel, for the caller to {@link #close(Channel)}. */
   public Channel channel() {
     try {
-      return connection
-          .openChannel()
-          .orElseThrow(
-              () -> new ServerException(broker + " allows no more channels; raise channel_max"));
+      Channel channel =
+          connection
+              .openChannel()
+              .orElseThrow(
+                  () ->
+                      new ServerException(broker + " allows no more channels; raise channel_max"));
+      // An ack that crosses a consumer timeout's cancel makes RabbitMQ 4.3 deliver again. With no
+      // consumer for that, the client closes the connection. It goes back when the channel closes.
+      channel.setDefaultConsumer(new DefaultConsumer(channel));
+      return channel;
     } catch (IOException | ShutdownSignalException e) {
       throw failure(e);
     }

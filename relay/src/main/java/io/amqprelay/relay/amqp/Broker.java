@@ -12,6 +12,7 @@ import com.rabbitmq.client.impl.FrameHandler;
 import io.amqprelay.relay.concurrent.DaemonThreads;
 import io.amqprelay.relay.server.Endpoint;
 import io.amqprelay.relay.server.NodeRotation;
+import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.server.TlsTrust;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -101,7 +102,15 @@ public final class Broker {
             nodes.leave(node);
           }
         });
-    return new AmqpConnection(connection, toString(), node);
+    AmqpConnection opened = new AmqpConnection(connection, toString(), node);
+    if (opened.product().startsWith("LavinMQ")) {
+      opened.close();
+      throw new ServerException(
+          ("the broker at %s is %s, which the relay cannot use: it has no quorum queues, and does"
+                  + " not tell a stream from another queue; give the URL of a RabbitMQ")
+              .formatted(node, opened.product()));
+    }
+    return opened;
   }
 
   private void configure(ConnectionFactory factory) {

@@ -6,8 +6,10 @@ import io.amqprelay.config.Flags;
 import io.amqprelay.config.Placement;
 import io.amqprelay.config.QueueKind;
 import io.amqprelay.config.QueueSpec;
+import io.amqprelay.relay.server.ServerException;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /** Asks the broker what no declaration tells about a queue that exists. */
 public final class QueueProbe {
@@ -16,8 +18,29 @@ public final class QueueProbe {
   /**
    * Only a stream takes a consumer with an offset, and the refusal of any other queue names its
    * type. The connected node refuses without asking the queue, so also while the queue's is down.
+   *
+   * @throws ServerException if the broker ignores offsets, so that any queue passes for a stream
    */
   public static QueueKind kind(AmqpConnection connection, String queue) {
+    BrokerException refusal = refusalOfOffset(connection, queue, "next");
+    if (refusal != null) {
+      return String.valueOf(refusal.getMessage()).endsWith("rabbit_quorum_queue")
+          ? QueueKind.QUORUM
+          : QueueKind.CLASSIC;
+    }
+    // A stream refuses a word that is no offset.
+    if (refusalOfOffset(connection, queue, "amqp-relay-probe") == null) {
+      throw new ServerException(
+          ("the broker, %s, ignores x-stream-offset, so the relay cannot tell whether the queue %s"
+                  + " is a stream; give the URL of a RabbitMQ")
+              .formatted(connection.product(), queue));
+    }
+    return QueueKind.STREAM;
+  }
+
+  /** Null if the queue takes a consumer with this offset. */
+  private static @Nullable BrokerException refusalOfOffset(
+      AmqpConnection connection, String queue, String offset) {
     Channel probe = connection.channel();
     try {
       connection.call(
@@ -25,17 +48,15 @@ public final class QueueProbe {
           channel -> {
             channel.basicQos(1);
             return channel.basicConsume(
-                queue, false, Map.of("x-stream-offset", "next"), (tag, it) -> {}, tag -> {});
+                queue, false, Map.of("x-stream-offset", offset), (tag, it) -> {}, tag -> {});
           });
-      return QueueKind.STREAM;
+      return null;
     } catch (BrokerException e) {
       // Another connection's exclusive queue is locked, and only a classic queue can be exclusive.
       if (e.code() != AMQP.PRECONDITION_FAILED && e.code() != AMQP.RESOURCE_LOCKED) {
         throw e;
       }
-      return String.valueOf(e.getMessage()).endsWith("rabbit_quorum_queue")
-          ? QueueKind.QUORUM
-          : QueueKind.CLASSIC;
+      return e;
     } finally {
       connection.close(probe);
     }

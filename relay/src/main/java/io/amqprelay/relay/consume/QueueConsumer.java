@@ -9,6 +9,7 @@ import io.amqprelay.message.document.DocumentIds;
 import io.amqprelay.message.document.ReceivedMessage;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.concurrent.Deadline;
+import io.amqprelay.relay.stream.MissingOffsetException;
 import io.amqprelay.relay.stream.StreamPosition;
 import io.amqprelay.relay.stream.StreamStart;
 import io.amqprelay.relay.write.AckHandle;
@@ -51,6 +52,9 @@ final class QueueConsumer extends DefaultConsumer {
    */
   private volatile @Nullable Deadline giveBackDue;
 
+  /** Whether the broker has cancelled this consumer. */
+  private volatile boolean cancelled;
+
   QueueConsumer(
       AmqpConnection connection,
       Supplier<ListenerTarget> target,
@@ -91,22 +95,26 @@ final class QueueConsumer extends DefaultConsumer {
     }
     try {
       boolean prefetchRose = prefetch.delivered(body.length);
-      take(envelope, AmqpMessage.of(envelope, properties, body));
+      take(envelope, properties, body);
       if (prefetchRose) {
         stop(new StopReason.Planned());
       }
+    } catch (MissingOffsetException e) {
+      toRedeliver.incrementAndGet();
+      stop(new StopReason.MissingOffset());
     } catch (RuntimeException e) {
       log.debug("a delivery failed", e);
       stop(new StopReason.Broken("unexpected " + e));
     }
   }
 
-  private void take(Envelope envelope, AmqpMessage message) {
+  private void take(Envelope envelope, BasicProperties properties, byte[] body) {
+    AmqpMessage message = AmqpMessage.of(envelope, properties, body);
     ListenerTarget to = target.get();
     StreamPosition position = null;
     String idInStream = null;
     if (stream instanceof StreamStart.At start) {
-      position = StreamPosition.of(message, to.spec().command().drop());
+      position = StreamPosition.of(properties, message, to.spec().command().drop());
       idInStream =
           DocumentIds.ofStreamed(start.stream(), position.offset(), position.fingerprint());
     }
@@ -185,6 +193,10 @@ final class QueueConsumer extends DefaultConsumer {
   }
 
   private void ack(long tag, boolean multiple) {
+    if (cancelled) {
+      // After a consumer timeout, a late ack would make RabbitMQ 4.3 deliver to it again.
+      return;
+    }
     try {
       getChannel().basicAck(tag, multiple);
     } catch (IOException | ShutdownSignalException e) {
@@ -194,9 +206,18 @@ final class QueueConsumer extends DefaultConsumer {
 
   @Override
   public void handleCancel(String consumer) {
+    cancelled = true;
     stop(
         new StopReason.Broken(
-            "RabbitMQ cancelled the consumer, as it does when a queue is deleted"));
+            "RabbitMQ cancelled the consumer, as it does when a queue is deleted,"
+                + " or a delivery outlasts the consumer timeout"));
+    // The consumer may have been stopped before, and must now stop writing too.
+    context.changed().run();
+  }
+
+  /** Whether it still writes messages that the broker, having cancelled it, takes no ack for. */
+  boolean writesAfterCancel() {
+    return cancelled && getChannel().isOpen() && !acks.allSettled();
   }
 
   @Override

@@ -1,13 +1,18 @@
 package io.amqprelay.relay.consume;
 
+import static java.util.Objects.requireNonNull;
+
 import io.amqprelay.config.Flags;
 import io.amqprelay.config.Placement;
 import io.amqprelay.config.QueueKind;
 import io.amqprelay.config.QueueSpec;
+import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.QueueProbe;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.couch.CouchException;
+import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.session.BrokerSession;
+import io.amqprelay.relay.stream.MissingOffsetException;
 import io.amqprelay.relay.stream.OffsetStore;
 import io.amqprelay.relay.stream.StreamStart;
 import java.time.Duration;
@@ -35,6 +40,9 @@ public final class QueueReader {
   private final OffsetStore offsets;
   private final PrefetchLimit prefetch = new PrefetchLimit();
   private @Nullable BrokerSession probedIn;
+  private @Nullable BrokerSession openedIn;
+  private @Nullable BrokerSession offsetMissingIn;
+  private boolean cancelChecked;
   private boolean queueIsNew;
   private Deadline steady = Deadline.now();
   private Deadline nextSave = Deadline.now();
@@ -56,6 +64,7 @@ public final class QueueReader {
 
   public void queueIsNew() {
     queueIsNew = true;
+    offsetMissingIn = null;
     probedIn = null;
   }
 
@@ -78,6 +87,9 @@ public final class QueueReader {
 
   /** Asks {@code wanted} at the last moment, since a stop does not wait for this thread. */
   public void open(BrokerSession session, BooleanSupplier wanted) {
+    if (session.equals(offsetMissingIn)) {
+      throw new MissingOffsetException();
+    }
     // Consuming from a queue whose node is down would time out and close the connection.
     session.connectionFor(target.get().spec().queue()).queues().inspect(queue);
     StreamStart start =
@@ -88,6 +100,8 @@ public final class QueueReader {
     QueueConsumer opened =
         new QueueConsumer(session.main(), target, counts, context, prefetch, start);
     consumer = opened;
+    openedIn = session;
+    cancelChecked = false;
     steady = Deadline.in(STEADY);
     try {
       if (!wanted.getAsBoolean()) {
@@ -121,6 +135,12 @@ public final class QueueReader {
   /** Closes a consumer that has ended and settled, and returns why it ended; else null. */
   public @Nullable StopReason finishEnded() {
     QueueConsumer current = consumer;
+    if (current != null && !cancelChecked && current.writesAfterCancel()) {
+      cancelChecked = true;
+      if (isLivingQuorumQueue()) {
+        current.close();
+      }
+    }
     StopReason ending = current == null ? null : current.stopReason();
     if (current == null || ending == null || !current.mayClose()) {
       return null;
@@ -130,8 +150,26 @@ public final class QueueReader {
     consumer = null;
     if (ending instanceof StopReason.Broken) {
       probedIn = null;
+    } else if (ending instanceof StopReason.MissingOffset) {
+      offsetMissingIn = openedIn;
     }
     return ending;
+  }
+
+  /**
+   * A cancel names no cause. A quorum queue that still exists has timed the consumer out, and
+   * delivers its messages again, so writing them would store them twice. After any other cancel,
+   * such as that of a deleted queue, the consumer may hold the only copies.
+   */
+  private boolean isLivingQuorumQueue() {
+    try {
+      AmqpConnection connection = requireNonNull(openedIn).declarations();
+      return connection.queues().find(queue).isPresent()
+          && QueueProbe.kind(connection, queue) == QueueKind.QUORUM;
+    } catch (ServerException e) {
+      log.debug("a cancelled consumer's queue does not answer, so what it holds is stored", e);
+      return false;
+    }
   }
 
   public void saveOffsetIfDue() {

@@ -22,7 +22,9 @@ import org.jspecify.annotations.Nullable;
  * row has a revision or a conflict. Thread-safe; each method throws {@link CouchException}.
  *
  * <p>CouchDB alone does not promise that for a conflict: it answers 201 when the only copy that is
- * alive has the document. So on a cluster each request carries {@link QuorumProbes}.
+ * alive has the document. So on a cluster each request carries {@link QuorumProbes}. And CouchDB's
+ * main branch reports the first copy's conflict without asking the others, so each conflict is also
+ * looked up.
  */
 public final class BulkWrites {
   /** Longer than a CouchDB cluster takes by default to give up a node that is silent. */
@@ -51,7 +53,7 @@ public final class BulkWrites {
         return post(documents, timeout);
       }
       return lookUpFirstUntil.passed()
-          ? postWithProbes(documents, known, timeout)
+          ? postAndConfirm(documents, known, timeout)
           : lookUpAndPost(documents, known.withNewIds(), timeout);
     } catch (CouchException e) {
       if (e.isTimeout()) {
@@ -59,6 +61,14 @@ public final class BulkWrites {
       }
       throw e;
     }
+  }
+
+  /** Sends deletions, each with its {@code _rev}. A conflict in a row confirms nothing. */
+  public Response delete(List<NewDocument> deletions, Duration timeout) {
+    QuorumProbes known = probes();
+    return known.replicated()
+        ? postWithProbes(deletions, known, timeout)
+        : post(deletions, timeout);
   }
 
   /** Throws unless a write quorum of every shard takes a write now. */
@@ -136,7 +146,7 @@ public final class BulkWrites {
     Set<String> existing = lookUp(documents.stream().map(NewDocument::id).toList(), fresh, timeout);
     List<NewDocument> missing =
         documents.stream().filter(it -> !existing.contains(it.id())).toList();
-    Iterator<JsonNode> written = postWithProbes(missing, fresh, timeout).rows().iterator();
+    Iterator<JsonNode> written = postAndConfirm(missing, fresh, timeout).rows().iterator();
     List<JsonNode> rows = new ArrayList<>();
     for (NewDocument document : documents) {
       rows.add(
@@ -153,11 +163,15 @@ public final class BulkWrites {
       return lookUps.existing(lookUps.onOneCopy(ids, timeout), timeout);
     }
     Set<String> found = lookUps.existing(lookUps.onAnyCopy(ids, timeout), timeout);
-    if (found.isEmpty()) {
-      return found;
+    return heldByQuorum(List.copyOf(found), timeout);
+  }
+
+  private Set<String> heldByQuorum(List<String> ids, Duration timeout) {
+    if (ids.isEmpty()) {
+      return Set.of();
     }
     QuorumProbes fresh = probes().withNewIds();
-    found = lookUp(List.copyOf(found), fresh, timeout);
+    Set<String> found = lookUp(ids, fresh, timeout);
     postWithProbes(List.of(), fresh, timeout);
     return found;
   }
@@ -185,6 +199,22 @@ public final class BulkWrites {
     return ids.stream().filter(found::contains).collect(Collectors.toSet());
   }
 
+  /** CouchDB copies a document to the nodes that lack it, so a later attempt is confirmed. */
+  private Response postAndConfirm(
+      List<NewDocument> documents, QuorumProbes known, Duration timeout) {
+    Response response = postWithProbes(documents, known, timeout);
+    List<String> conflicts =
+        response.rows().stream()
+            .filter(row -> row.path("error").asText().equals("conflict"))
+            .map(row -> row.path("id").asText())
+            .toList();
+    if (!heldByQuorum(conflicts, timeout).containsAll(conflicts)) {
+      String reason = "a document exists, but no write quorum holds it yet";
+      throw new CouchException(response.status(), reason, http + ": " + reason, null);
+    }
+    return response;
+  }
+
   /** Returns the documents' own rows. */
   private Response postWithProbes(
       List<NewDocument> documents, QuorumProbes known, Duration timeout) {
@@ -205,6 +235,12 @@ public final class BulkWrites {
     HttpResponse response =
         http.upload(path + "_bulk_docs", new BulkDocsEntity(documents), timeout);
     JsonNode rows = http.json(response);
+    for (JsonNode row : rows) {
+      // From 3.4 on, CouchDB's disk monitor refuses each document like this, under a 201.
+      if (row.path("error").asText().equals("insufficient_storage")) {
+        throw CouchException.answered(http.toString(), 507, CouchException.reasonIn(row));
+      }
+    }
     return new Response(
         response.getStatusLine().getStatusCode(),
         rows.isArray() ? rows.valueStream().toList() : List.of());

@@ -17,6 +17,24 @@ public final class CouchException extends ServerException {
     this.reason = reason;
   }
 
+  /** An error status, with what to do about it where CouchDB's own words do not say. */
+  static CouchException answered(String server, int status, String reason) {
+    String message = server + " answered " + status + " " + reason + advice(status, reason);
+    return new CouchException(status, reason, message, null);
+  }
+
+  private static String advice(int status, String reason) {
+    if (status == 401 || status == 403) {
+      return "; check the user, password and rights";
+    } else if (status == 507 || (status == 500 && reason.contains("enospc"))) {
+      return "; its disk is full";
+    }
+    // CouchDB says only this when each copy's writer has crashed, whatever made it crash.
+    return status == 500 && reason.equals("error: internal_server_error")
+        ? "; it could write no copy, as when its disk is full (its log then says enospc)"
+        : "";
+  }
+
   public int status() {
     return status;
   }

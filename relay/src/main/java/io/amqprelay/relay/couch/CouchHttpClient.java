@@ -342,15 +342,15 @@ final class CouchHttpClient {
     if (response.getEntity() != null) {
       try {
         JsonNode body = Json.MAPPER.readTree(EntityUtils.toByteArray(response.getEntity()));
-        reason = body.has("error") ? CouchException.reasonIn(body) : reason;
+        // A bulk write fails with a row for each document.
+        JsonNode failure = body.findParent("error");
+        reason = failure == null ? reason : CouchException.reasonIn(failure);
       } catch (JsonProcessingException fromAProxy) {
         reason = reason + " (not from CouchDB itself)";
       }
     }
     reason = reason.substring(0, Math.min(reason.length(), REASON_CHARACTERS));
-    String fix = status == 401 || status == 403 ? "; check the user, password and rights" : "";
-    CouchException refusal =
-        new CouchException(status, reason, this + " answered " + status + " " + reason + fix, null);
+    CouchException refusal = CouchException.answered(toString(), status, reason);
     if (refusal.isBadLogin()) {
       logins.refused(refusal);
     } else if (status < 500) {

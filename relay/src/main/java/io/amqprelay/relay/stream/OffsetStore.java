@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.Delivery;
 import io.amqprelay.message.document.AmqpMessage;
 import io.amqprelay.message.drop.DropPaths;
 import io.amqprelay.message.json.Digest;
@@ -13,7 +14,7 @@ import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.couch.Database;
-import java.io.IOException;
+import io.amqprelay.relay.server.ServerException;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.Map;
@@ -106,7 +107,7 @@ public final class OffsetStore {
   /** Whether the stream has nothing after the saved offset. */
   public synchronized boolean atEnd(AmqpConnection connection) {
     load();
-    return peek(connection, saved == null ? 0 : saved.offset() + 1, END_TIMEOUT) == null;
+    return firstFrom(connection, saved == null ? 0 : saved.offset() + 1, END_TIMEOUT) == null;
   }
 
   /** Call it only once CouchDB holds every message up to there. */
@@ -163,12 +164,39 @@ public final class OffsetStore {
   }
 
   private @Nullable StreamPosition peek(AmqpConnection connection, long offset, Duration timeout) {
+    Delivery first = firstFrom(connection, offset, timeout);
+    if (first == null) {
+      return null;
+    }
+    long skipped = AmqpConnection.skippedBytes(first.getProperties());
+    if (skipped > 0) {
+      throw new ServerException(
+          ("the saved offset cannot be checked against a message of %d bytes; give the relay a"
+                  + " heap of over three times that (-Xmx in JAVA_OPTS)")
+              .formatted(skipped));
+    }
+    return StreamPosition.of(
+        first.getProperties(),
+        AmqpMessage.of(first.getEnvelope(), first.getProperties(), first.getBody()),
+        // Hashed as the saved message was, whatever the listener drops now.
+        saved == null ? DropPaths.NONE : saved.drop());
+  }
+
+  private @Nullable Delivery firstFrom(AmqpConnection connection, long offset, Duration timeout) {
     Channel probe = connection.channel();
     try {
-      CompletableFuture<StreamPosition> first = new CompletableFuture<>();
-      // Hashed as the saved message was, whatever the listener drops now.
-      DropPaths drop = saved == null ? DropPaths.NONE : saved.drop();
-      connection.call(probe, channel -> consume(channel, queue, offset, drop, first));
+      CompletableFuture<Delivery> first = new CompletableFuture<>();
+      connection.call(
+          probe,
+          channel -> {
+            channel.basicQos(1);
+            return channel.basicConsume(
+                queue,
+                false,
+                Map.of(OffsetHeader.NAME, offset),
+                (tag, it) -> first.complete(it),
+                tag -> {});
+          });
       if (Deadline.in(timeout).await(first::isDone)) {
         return first.join();
       }
@@ -178,24 +206,5 @@ public final class OffsetStore {
     } finally {
       connection.close(probe);
     }
-  }
-
-  private static String consume(
-      Channel channel,
-      String queue,
-      Object offset,
-      DropPaths drop,
-      CompletableFuture<StreamPosition> first)
-      throws IOException {
-    channel.basicQos(1);
-    return channel.basicConsume(
-        queue,
-        false,
-        Map.of(StreamPosition.OFFSET, offset),
-        (tag, it) ->
-            first.complete(
-                StreamPosition.of(
-                    AmqpMessage.of(it.getEnvelope(), it.getProperties(), it.getBody()), drop)),
-        tag -> {});
   }
 }

@@ -1,5 +1,6 @@
 package io.amqprelay.relay.stream;
 
+import com.rabbitmq.client.AMQP.BasicProperties;
 import io.amqprelay.message.document.AmqpMessage;
 import io.amqprelay.message.document.DocumentIds;
 import io.amqprelay.message.drop.DropPaths;
@@ -10,12 +11,9 @@ import io.amqprelay.message.drop.DropPaths;
  * @param drop what the hash leaves out
  */
 public record StreamPosition(long offset, String fingerprint, DropPaths drop) {
-  static final String OFFSET = "x-stream-offset";
-
-  public static StreamPosition of(AmqpMessage message, DropPaths drop) {
+  /** Throws a {@link MissingOffsetException} if the delivery has no offset. */
+  public static StreamPosition of(BasicProperties delivered, AmqpMessage message, DropPaths drop) {
     return new StreamPosition(
-        message.properties().path("headers").path(OFFSET).asLong(),
-        DocumentIds.fingerprint(message, drop),
-        drop);
+        OffsetHeader.read(delivered), DocumentIds.fingerprint(message, drop), drop);
   }
 }

@@ -19,7 +19,7 @@ public sealed interface StreamStart {
   record At(String stream, long offset) implements StreamStart {
     @Override
     public Map<String, Object> arguments() {
-      return Map.of(StreamPosition.OFFSET, offset);
+      return Map.of(OffsetHeader.NAME, offset);
     }
   }
 
@@ -27,7 +27,7 @@ public sealed interface StreamStart {
   record Unchecked() implements StreamStart {
     @Override
     public Map<String, Object> arguments() {
-      return Map.of(StreamPosition.OFFSET, "first");
+      return Map.of(OffsetHeader.NAME, "first");
     }
   }
 }

@@ -3,6 +3,7 @@ package io.amqprelay.relay.amqp;
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Connection;
+import com.rabbitmq.client.ShutdownSignalException;
 import io.amqprelay.relay.server.Endpoint;
 import java.lang.reflect.Proxy;
 import java.util.HashMap;
@@ -18,9 +19,18 @@ public final class StandInBroker {
   public static AmqpConnection connect(Map<String, Function<Object[], ?>> answers) {
     var all = new HashMap<>(answers);
     all.put("isOpen", none -> true);
+    all.putIfAbsent("basicConsume", StandInBroker::consumeAsClassicQueue);
     var channel = standIn(Channel.class, all);
     var connection = standIn(Connection.class, Map.of("openChannel", none -> Optional.of(channel)));
     return new AmqpConnection(connection, "broker", new Endpoint.Node("node", 1));
+  }
+
+  private static String consumeAsClassicQueue(Object[] arguments) {
+    if (arguments[2] instanceof Map<?, ?> table && table.containsKey("x-stream-offset")) {
+      var close = new AMQP.Channel.Close.Builder().replyCode(AMQP.PRECONDITION_FAILED).build();
+      throw new ShutdownSignalException(false, false, close, null);
+    }
+    return "tag";
   }
 
   public static AMQP.Queue.DeclareOk counts(int messages, int consumers) {

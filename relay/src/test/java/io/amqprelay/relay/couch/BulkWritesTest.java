@@ -28,6 +28,8 @@ import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Against stand-ins for a cluster's nodes, which answer as those of CouchDB 3.3 were seen to. */
 class BulkWritesTest {
@@ -38,6 +40,7 @@ class BulkWritesTest {
   private final List<HttpServer> servers = new ArrayList<>();
   private final List<String> requests = new CopyOnWriteArrayList<>();
   private final Set<String> stored = ConcurrentHashMap.newKeySet();
+  private final Set<String> onFirstCopyAlone = ConcurrentHashMap.newKeySet();
   private volatile boolean quorumAlive = true;
   private volatile boolean oneCopySilent;
   private volatile int bulkGetStatus = 200;
@@ -61,6 +64,46 @@ class BulkWritesTest {
 
     quorumAlive = true;
     assertThat(errors(writes.write(documents("a", "b"), TIMEOUT))).containsExactly("conflict", "");
+  }
+
+  @Test
+  void aConflictThatTheFirstCopySettledCountsOnlyOnceAQuorumHoldsTheDocument() {
+    var writes = database(node(this::answer)).bulkWrites();
+    onFirstCopyAlone.add("a");
+
+    assertThatThrownBy(() -> writes.write(documents("a", "b"), TIMEOUT))
+        .hasMessageContaining("no write quorum holds it");
+    oneCopySilent = true;
+    for (int attempt = 0; attempt < 2; attempt++) {
+      assertThatThrownBy(() -> writes.write(documents("a"), Duration.ofSeconds(1)))
+          .hasMessageContaining(oneCopySilent ? "does not answer" : "no write quorum holds it");
+      oneCopySilent = false;
+    }
+
+    stored.add("a");
+    assertThat(errors(writes.write(documents("a", "c"), TIMEOUT))).containsExactly("conflict", "");
+    assertThat(stored).containsExactlyInAnyOrder("a", "b", "c");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "500, error, internal_server_error, 500",
+    "201, insufficient_storage, database_dir is too full, 507"
+  })
+  void aFullDiskIsNamedAndFailsTheWholeWrite(int status, String error, String reason, int thrown) {
+    var rows = Json.array();
+    rows.addObject().put("id", "a").put("error", error).put("reason", reason);
+    var node =
+        node(
+            exchange -> {
+              boolean write = exchange.getRequestMethod().equals("POST");
+              var oneCopy = "{\"shards\": {\"00000000-ffffffff\": [1]}}";
+              reply(exchange, write ? status : 200, write ? rows.toString() : oneCopy);
+            });
+
+    assertThatThrownBy(() -> database(node).bulkWrites().write(documents("a"), TIMEOUT))
+        .hasMessageContaining("its disk is full")
+        .matches(e -> ((CouchException) e).status() == thrown);
   }
 
   @Test
@@ -247,7 +290,7 @@ class BulkWritesTest {
         if (document.has("_deleted")) {
           stored.remove(id);
           row.put("ok", true).put("rev", "0-0");
-        } else if (stored.add(id)) {
+        } else if (!onFirstCopyAlone.contains(id) && stored.add(id)) {
           row.put("ok", true).put("rev", "1-x");
         } else {
           row.put("error", "conflict");
