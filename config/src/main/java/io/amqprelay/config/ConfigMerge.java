@@ -44,10 +44,11 @@ public record ConfigMerge(ObjectNode document, List<String> warnings) {
   /** Without an ancestor the result is the union of both, which removes nothing. */
   public static ConfigMerge of(@Nullable JsonNode ancestor, JsonNode winner, JsonNode loser) {
     Map<String, String> spellings = new HashMap<>();
-    ObjectNode ours = byKey(winner, spellings);
-    ObjectNode theirs = byKey(loser, spellings);
-    ObjectNode base = byKey(requireNonNullElse(ancestor, Json.object()), spellings);
     List<String> warnings = new ArrayList<>();
+    JsonNode earlier = requireNonNullElse(ancestor, Json.object());
+    ObjectNode ours = byKey(withForgottenKeys(earlier, winner, warnings), spellings);
+    ObjectNode theirs = byKey(withForgottenKeys(earlier, loser, warnings), spellings);
+    ObjectNode base = byKey(earlier, spellings);
     for (ObjectNode side : List.of(ours, theirs)) {
       if (!side.path(LISTEN).isObject()) {
         warnings.add("listen is not a list in one revision; that edit is dropped");
@@ -65,7 +66,36 @@ public record ConfigMerge(ObjectNode document, List<String> warnings) {
     }
     keepPauses(merged, ours, theirs);
     keepPauses(merged, theirs, ours);
-    return new ConfigMerge(withoutDrainsInUse(asDocument(merged, spellings)), warnings);
+    ObjectNode document = withoutDrainsInUse(asDocument(merged, spellings));
+    // An empty list would ask for the removal of every listener, which neither side has done.
+    if (!spellings.containsKey(LISTEN)) {
+      document.remove(LISTEN);
+    }
+    return new ConfigMerge(document, warnings);
+  }
+
+  /** Keys that a side has lost by a slip are not removals, so they come back from the ancestor. */
+  private static JsonNode withForgottenKeys(
+      JsonNode ancestor, JsonNode side, List<String> warnings) {
+    try {
+      if (ForgottenKeys.problem(ancestor, side) == null) {
+        return side;
+      }
+      ObjectNode whole = side.deepCopy();
+      Fields fields = new Fields(side, "");
+      if (ForgottenKeys.lacksListen(side)) {
+        whole.remove(fields.spelling(LISTEN));
+      }
+      for (Map.Entry<String, JsonNode> entry : ancestor.properties()) {
+        if (!whole.hasNonNull(fields.spelling(entry.getKey()))) {
+          whole.set(fields.spelling(entry.getKey()), entry.getValue());
+        }
+      }
+      warnings.add("one revision has lost keys such as listen or message-db; they stay");
+      return whole;
+    } catch (ConfigException keySpelledTwice) {
+      return side;
+    }
   }
 
   /** A removal takes the listener's pause too. If the listener stays, so does the pause. */

@@ -16,7 +16,7 @@ import java.util.TreeMap;
  */
 public record EventSettings(
     String exchange, CallbackHosts callbackHosts, Map<String, ObjectNode> gateways) {
-  private static final String DEFAULT_EXCHANGE = "amqp-relay-events";
+  static final String DEFAULT_EXCHANGE = "amqp-relay-events";
   public static final String LISTENER = "events";
 
   static EventSettings read(Fields fields, RelaySettings settings) {

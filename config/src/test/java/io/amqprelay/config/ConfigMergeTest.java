@@ -105,7 +105,8 @@ class ConfigMergeTest {
 
   @Test
   void aNewSpellingDoesNotUndoARemoval() {
-    assertThat(ids(merge("{'listen': [{'id': 'a'}]}", "{'listen': {'ID': 'a'}}", "{}"))).isEmpty();
+    assertThat(ids(merge("{'listen': [{'id': 'a'}]}", "{'listen': {'ID': 'a'}}", "{'listen': []}")))
+        .isEmpty();
   }
 
   @Test

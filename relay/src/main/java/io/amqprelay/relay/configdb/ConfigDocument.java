@@ -2,11 +2,12 @@ package io.amqprelay.relay.configdb;
 
 import static java.util.Objects.requireNonNullElse;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.Config;
 import io.amqprelay.config.ConfigEdit;
+import io.amqprelay.config.ForgottenKeys;
 import io.amqprelay.message.json.ConfigException;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.couch.Revisions;
@@ -14,6 +15,7 @@ import io.amqprelay.relay.server.ErrorState;
 import io.amqprelay.relay.server.ServerException;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -24,15 +26,25 @@ public final class ConfigDocument {
 
   private static final Logger log = LoggerFactory.getLogger(ConfigDocument.class);
 
+  private static final String KEEPS_RUNNING =
+      "; the last good state keeps running, and amqp-relay config restore writes it back";
+
   private final Database db;
   private final Runnable changed;
   private final ErrorState unreachable;
   private final ErrorState mistaken = new ErrorState("config document");
 
-  private ObjectNode lastGood = ConfigEdit.defaultDocument();
+  private volatile @Nullable LastGoodConfig lastGood;
   private volatile String lastSeen = "";
-  private volatile @Nullable Config current;
   private volatile boolean lastSeenIsGood;
+
+  /** Whether a state was read that could not be saved as the last good one, and is not applied. */
+  private volatile boolean behind;
+
+  /** What is wrong in the document while there is no good state. */
+  private volatile @Nullable String unusable;
+
+  private volatile @Nullable ConfigException refusal;
 
   /** Set for good once the database is known to have several copies. */
   private volatile @Nullable ReplicatedConfig replicated;
@@ -51,11 +63,12 @@ public final class ConfigDocument {
 
   /** Null until the document has been read. */
   public @Nullable Config loaded() {
-    return current;
+    LastGoodConfig good = lastGood;
+    return good == null ? null : good.config();
   }
 
   public Config current() {
-    Config config = current;
+    Config config = loaded();
     if (config == null) {
       throw new ServerException(requireNonNullElse(outage(), "the config is not read yet"));
     }
@@ -75,7 +88,8 @@ public final class ConfigDocument {
   /**
    * Reads the document, and creates it if it is missing.
    *
-   * @throws ConfigException if it is invalid and there is no good state to go on with
+   * @throws ConfigException if it is invalid and there is no good state to go on with, or after
+   *     {@link #refuse}
    */
   public Config refresh() {
     return refresh(outage() != null);
@@ -86,12 +100,25 @@ public final class ConfigDocument {
     return refresh(true);
   }
 
+  /** Ends this relay's use of the database: each later read or edit throws the reason. */
+  public void refuse(ConfigException reason) {
+    refusal = reason;
+  }
+
+  private void checkNotRefused() {
+    ConfigException reason = refusal;
+    if (reason != null) {
+      throw reason;
+    }
+  }
+
   private Config refresh(boolean fromQuorum) {
+    checkNotRefused();
     try {
       ReplicatedConfig copies = findReplicated();
       if (copies == null) {
         refreshSingle();
-      } else if (fromQuorum || !copies.isUnchanged()) {
+      } else if (fromQuorum || behind || !copies.isUnchanged()) {
         copies.refresh();
       }
     } catch (CouchException e) {
@@ -99,6 +126,10 @@ public final class ConfigDocument {
       throw e;
     }
     unreachable.clear();
+    String mistake = unusable;
+    if (lastGood == null && mistake != null) {
+      throw new ConfigException("document " + ID + " in the database " + db.name(), mistake);
+    }
     return current();
   }
 
@@ -163,7 +194,12 @@ public final class ConfigDocument {
    */
   public boolean isCertain(Predicate<Config> condition) {
     refreshFromQuorum();
-    return !hasConflicts() && lastSeenIsGood && condition.test(current());
+    Config certain = certain();
+    return certain != null && condition.test(certain);
+  }
+
+  private synchronized @Nullable Config certain() {
+    return !hasConflicts() && lastSeenIsGood ? current() : null;
   }
 
   private boolean hasConflicts() {
@@ -180,28 +216,71 @@ public final class ConfigDocument {
 
   /** Saves a change and applies it. If another write comes between, it is made again on that. */
   public void edit(Consumer<ConfigEdit> change) {
+    save(old -> edited(old, change));
+  }
+
+  /**
+   * Saves what a command makes of the document, which may have a mistake until then. It creates a
+   * missing database.
+   *
+   * @throws ConfigException if the result is no good state
+   */
+  public void replace(UnaryOperator<ObjectNode> change) {
+    findReplicated();
+    save(
+        old -> {
+          ObjectNode next = change.apply(LastGoodConfig.content(old));
+          old.propertyStream()
+              .filter(entry -> entry.getKey().startsWith("_"))
+              .forEach(entry -> next.set(entry.getKey(), entry.getValue()));
+          return LastGoodConfig.accept(next, readLastGood(), db).document();
+        });
+  }
+
+  private void save(UnaryOperator<ObjectNode> change) {
+    checkNotRefused();
     ReplicatedConfig copies = replicated;
     if (copies != null) {
-      copies.edit(old -> edited(old, change));
+      copies.edit(change);
       return;
     }
     String before = lastSeen;
-    ObjectNode saved =
-        db.update(ID, lastGood(), old -> edited(old.isEmpty() ? fallback() : old, change));
+    LastGoodConfig good = lastGood;
+    ObjectNode likely = good != null && lastSeenIsGood ? good.document() : null;
+    ObjectNode saved = db.update(ID, likely, old -> change.apply(old.isEmpty() ? fallback() : old));
     synchronized (this) {
       // Another thread may have read a later revision while the answer was on its way.
       if (lastSeen.equals(before) || Revisions.ORDER.compare(Revisions.of(saved), lastSeen) > 0) {
-        apply(Revisions.of(saved), saved);
+        applySaved(saved);
       }
+    }
+  }
+
+  private void applySaved(ObjectNode saved) {
+    try {
+      apply(Revisions.of(saved), saved);
+    } catch (CouchException e) {
+      throw new CouchException(
+          202,
+          "the write is not confirmed",
+          e.getMessage() + "; the change is saved, and takes effect once CouchDB takes writes",
+          e);
     }
   }
 
   private ObjectNode edited(ObjectNode old, Consumer<ConfigEdit> change) {
     try {
+      LastGoodConfig last = lastGood;
+      if (last == null || !Revisions.of(old).equals(Revisions.of(last.document()))) {
+        last = readLastGood();
+      }
+      // The edit would give a document that has lost its listen a new one, without the listeners.
+      if (last != null) {
+        ForgottenKeys.check(last.document(), old);
+      }
       ConfigEdit edit = new ConfigEdit(old);
       change.accept(edit);
-      readIfGood(edit.document());
-      return edit.document();
+      return LastGoodConfig.accept(edit.document(), last, db).document();
     } catch (ConfigException e) {
       throw new ServerException("correct the config document first: " + e.getMessage(), e);
     }
@@ -222,53 +301,87 @@ public final class ConfigDocument {
     return db.update(ID, old -> old.isEmpty() ? fallback() : old);
   }
 
-  private synchronized ObjectNode lastGood() {
-    return lastGood;
+  private @Nullable LastGoodConfig readLastGood() {
+    return LastGoodConfig.in(LastGoodConfig.readRecord(db), lastGood);
   }
 
-  /** A document that is deleted under a running relay comes back as it was. */
+  /** What is written where there is no document. One that was deleted comes back as it was. */
   private ObjectNode fallback() {
-    return lastGood().deepCopy().without("_rev");
+    // In a database that was made again the revision may repeat, and the record must be saved.
+    lastSeen = "";
+    LastGoodConfig last = readLastGood();
+    if (last != null) {
+      log.warn(
+          "config document: it was deleted, and is written again as it last was; to remove"
+              + " listeners, use amqp-relay remove");
+      return LastGoodConfig.content(last.document());
+    }
+    // The default's empty listen would remove the listeners that an earlier release declared.
+    return LastGoodConfig.declared(db).isEmpty() ? ConfigEdit.defaultDocument() : Json.object();
   }
 
   private synchronized void apply(String revision, ObjectNode document) {
     if (revision.equals(lastSeen)) {
       return;
     }
-    Config old = current;
-    try {
-      Config config = readIfGood(document);
-      current = config;
-      lastGood = document;
-      lastSeenIsGood = true;
-      report(old, config);
-      changed.run();
-    } catch (ConfigException e) {
-      lastSeenIsGood = false;
-      if (old == null) {
-        throw new ConfigException(
-            "document " + ID + " in the database " + db.name(), String.valueOf(e.getMessage()));
+    behind = true;
+    lastSeenIsGood = false;
+    while (behind) {
+      try {
+        judge(document);
+        behind = false;
+      } catch (CouchException e) {
+        if (!e.isConflict()) {
+          throw e;
+        }
       }
-      mistaken.report(e.getMessage() + "; the last good state keeps running");
     }
     lastSeen = revision;
   }
 
-  /**
-   * Invalid specs are tolerated at the start. An edit that adds one is refused: it may be a typo in
-   * a running listener, which would otherwise stop.
-   */
-  private Config readIfGood(JsonNode document) {
-    Config config = Config.read(document);
-    Config old = current;
-    if (old != null && config.mistakes().size() > old.mistakes().size()) {
-      throw new ConfigException(String.join("; ", config.mistakes()));
+  /** Follows the document if it is good, and else the last good state that any relay has seen. */
+  private void judge(ObjectNode document) {
+    ObjectNode record = LastGoodConfig.readRecord(db);
+    LastGoodConfig last = LastGoodConfig.in(record, lastGood);
+    if (last != null && isOvertaken(document, last)) {
+      follow(last, null);
+      return;
     }
-    return config;
+    LastGoodConfig next;
+    try {
+      next = LastGoodConfig.accept(document, last, db);
+    } catch (ConfigException e) {
+      if (last == null) {
+        unusable = e.getMessage();
+      } else {
+        last.saveOver(record, db);
+        follow(last, e.getMessage() + KEEPS_RUNNING);
+      }
+      return;
+    }
+    next.saveOver(record, db);
+    lastSeenIsGood = true;
+    follow(next, null);
   }
 
-  private void report(@Nullable Config old, Config config) {
-    if (config.mistakes().isEmpty()) {
+  /** Revision numbers alone do not tell: they start again in a restored database. */
+  private boolean isOvertaken(ObjectNode document, LastGoodConfig last) {
+    String revision = Revisions.of(document);
+    return Revisions.ORDER.compare(Revisions.of(last.document()), revision) > 0
+        && db.readBranches(ID).stream().map(Revisions::of).noneMatch(revision::equals);
+  }
+
+  private void follow(LastGoodConfig state, @Nullable String mistake) {
+    Config old = loaded();
+    lastGood = state;
+    report(old, state.config(), mistake);
+    changed.run();
+  }
+
+  private void report(@Nullable Config old, Config config, @Nullable String mistake) {
+    if (mistake != null) {
+      mistaken.report(mistake);
+    } else if (config.mistakes().isEmpty()) {
       mistaken.clear();
     } else {
       mistaken.report(String.join("; ", config.mistakes()));

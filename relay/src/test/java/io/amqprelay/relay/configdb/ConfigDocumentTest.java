@@ -87,11 +87,21 @@ class ConfigDocumentTest {
     server.createContext(
         "/db/_shards", it -> reply(it, 200, "{'shards': {'00000000-ffffffff': " + nodes + "}}"));
     server.createContext("/db/_bulk_docs", ConfigDocumentTest::takeAll);
+    server.createContext("/db/last-good-config", ConfigDocumentTest::takeAndForget);
+    server.createContext("/db/declared", ConfigDocumentTest::takeAndForget);
     server.setExecutor(threads);
     server.start();
     var url = "http://127.0.0.1:" + server.getAddress().getPort();
     var couch = new CouchClient(Endpoint.parse(url, "url", "http", 80, 443), new TlsTrust(null));
     return new ConfigDocument(couch.database("db"), () -> {});
+  }
+
+  private static void takeAndForget(HttpExchange exchange) throws IOException {
+    if (exchange.getRequestMethod().equals("GET")) {
+      reply(exchange, 404, "{'error': 'not_found', 'reason': 'missing'}");
+    } else {
+      reply(exchange, 201, "{'ok': true, 'id': 'any', 'rev': '1-a'}");
+    }
   }
 
   private static void takeAll(HttpExchange exchange) throws IOException {
