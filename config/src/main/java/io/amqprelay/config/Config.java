@@ -1,7 +1,6 @@
 package io.amqprelay.config;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.MissingNode;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Fields;
 import io.amqprelay.message.json.Json;
@@ -40,8 +39,7 @@ public record Config(
     Fields fields = new Fields(document, "");
     RelaySettings settings = RelaySettings.read(fields);
     EventSettings events = EventSettings.read(fields, settings);
-    JsonNode brokerNames =
-        Objects.requireNonNullElse(fields.value("queues"), MissingNode.getInstance());
+    QueueRecords queues = new QueueRecords(fields);
     JsonNode listenJson = fields.value("listen");
     if (listenJson != null && !listenJson.isContainerNode()) {
       throw fields.error("listen", "must be a list of listen specs");
@@ -52,9 +50,7 @@ public record Config(
       try {
         ListenSpec spec = ListenSpec.read(item.getValue(), item.getKey());
         settings.database(spec.command().db(), item.getKey() + ".command.db");
-        String queue =
-            spec.queue().brokerNamed() ? brokerNames.path(spec.id()).asText("") : spec.queueName();
-        if (listen.putIfAbsent(spec.id(), new Placement(spec, queue)) != null) {
+        if (listen.putIfAbsent(spec.id(), queues.place(spec)) != null) {
           throw new ConfigException(item.getKey() + ".id", spec.id() + " is there twice; keep one");
         }
       } catch (ConfigException e) {
@@ -62,7 +58,7 @@ public record Config(
       }
     }
     fields.value(ConfigMerge.MERGED);
-    List<Placement> draining = fields.list("draining", Placement::read);
+    List<Placement> draining = queues.draining(listen.values());
     return new Config(
         settings,
         events,
@@ -93,12 +89,7 @@ public record Config(
 
   /** The queue that a spec would use. A listener keeps the name that the broker chose for it. */
   public Placement place(ListenSpec spec) {
-    return new Placement(
-        spec,
-        listener(spec.id())
-            .filter(old -> old.spec().queue().brokerNamed() && spec.queue().brokerNamed())
-            .map(Placement::queue)
-            .orElse(spec.queueName()));
+    return QueueRecords.place(spec, listen, draining);
   }
 
   /**
