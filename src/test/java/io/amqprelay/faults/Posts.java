@@ -139,7 +139,7 @@ final class Posts {
   private boolean isIdle(JsonNode listener) {
     return listener.get("id").asText().equals(id)
         && listener.get("state").asText().equals("running")
-        && listener.get("backlog").asInt() == 0;
+        && listener.get("backlog").asInt(-1) == 0;
   }
 
   private List<Integer> missing() {

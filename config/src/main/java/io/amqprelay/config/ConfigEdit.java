@@ -123,6 +123,13 @@ public final class ConfigEdit {
     forgetDrain(queue);
   }
 
+  /** Ends a drain if a listener of the document has that queue. */
+  public void finishDrainIfListenedTo(String queue) {
+    if (!Config.read(document).listenersOn(queue).isEmpty()) {
+      finishDrain(queue);
+    }
+  }
+
   void forgetDrain(String queue) {
     list("draining").removeIf(item -> item.path("queue").asText().equals(queue));
     dropIfEmpty("draining");

@@ -19,6 +19,7 @@ import io.amqprelay.relay.reconcile.AddedListener;
 import io.amqprelay.relay.reconcile.CheckedSpec;
 import io.amqprelay.relay.reconcile.ListenerCommands;
 import io.amqprelay.relay.reconcile.ListenerReconciler;
+import io.amqprelay.relay.reconcile.QueueFate;
 import io.amqprelay.relay.retention.RetentionKeeper;
 import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.session.BrokerSession;
@@ -196,6 +197,11 @@ public final class Relay implements AutoCloseable {
     return commands.remove(session(), listener);
   }
 
+  /** See {@link ListenerCommands#fateOfQueue}. Only for the leader. */
+  public Optional<QueueFate> fateOfQueue(String listener) {
+    return commands.fateOfQueue(session(), listener);
+  }
+
   /** See {@link ListenerCommands#check}. Only for the leader. */
   public CheckedSpec check(ListenSpec spec) {
     return commands.check(session(), spec);
@@ -258,7 +264,7 @@ public final class Relay implements AutoCloseable {
 
   /** Takes a second at most, whatever the servers do. */
   public RelayStatus status() {
-    Optional.ofNullable(supervisor.session()).ifPresent(listeners::sampleDepths);
+    listeners.sampleDepths(supervisor.session());
     List<String> problems = new ArrayList<>(outages());
     String mistake = config.mistake();
     Optional.ofNullable(mistake).ifPresent(it -> problems.add("config document: " + it));

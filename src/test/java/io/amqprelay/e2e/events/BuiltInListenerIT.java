@@ -2,6 +2,7 @@ package io.amqprelay.e2e.events;
 
 import static io.amqprelay.harness.JsonNodes.json;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.Site;
@@ -38,5 +39,33 @@ class BuiltInListenerIT {
     site.rpc().remove("events");
     site.amqp().publish(EXCHANGE, "after-removal", "stored");
     assertThat(site.awaitFeed("after-removal", 1)).hasSize(1);
+    assertThat(site.settledConfig().has("draining")).isFalse();
+  }
+
+  @Test
+  void aReplacementOnItsQueueGetsOnlyWhatItBinds() {
+    var record = site.configDb() + "/built-in";
+    await().ignoreExceptions().until(() -> !site.couch().get(record).get("queues").isEmpty());
+
+    site.rpc().add(json("{id: 'events', binding: {exchange: '%s', 'routing-key': 'a'}}", EXCHANGE));
+    await().until(() -> site.couch().get(record).get("queues").isEmpty());
+
+    site.amqp().publish(EXCHANGE, "b", "not bound");
+    site.amqp().publish(EXCHANGE, "a", "stored");
+    site.awaitFeed("a", 1);
+    assertThat(site.couch().count(site.messageDb())).isOne();
+  }
+
+  @Test
+  void theBacklogOfARemovedReplacementIsRedactedAsItWouldHaveBeen() {
+    site.rpc()
+        .add(Site.spec(EXCHANGE).put("id", "events").set("command", json("{drop: 'body.card'}")));
+    site.rpc().call("pause", json("{id: 'events'}"));
+    site.amqp().publish(EXCHANGE, "paid", "{\"card\":4111,\"n\":1}");
+
+    site.rpc().remove("events");
+
+    assertThat(site.awaitFeed("paid", 1).get(0).get("body")).isEqualTo(json("{n: 1}"));
+    site.settledConfig();
   }
 }

@@ -164,13 +164,15 @@ final class StatusTable {
     List<String> cells = new ArrayList<>();
     Stream.of(List.of("id", "queue", "state"), COUNTS, List.of("backlog"))
         .flatMap(List::stream)
-        .forEach(key -> cells.add(listener.path(key).asText()));
+        .forEach(key -> cells.add(listener.path(key).asText("-")));
     if (withRates && earlier == null) {
       cells.addAll(List.of("-", "-"));
     } else if (withRates && earlier != null) {
       long backlog = listener.path("backlog").asLong();
       cells.add(String.valueOf(Math.round((handled(listener) - handled(earlier)) / seconds)));
-      cells.add(timeLeft(backlog, (earlier.path("backlog").asLong() - backlog) / seconds));
+      boolean known = listener.hasNonNull("backlog") && earlier.hasNonNull("backlog");
+      cells.add(
+          known ? timeLeft(backlog, (earlier.path("backlog").asLong() - backlog) / seconds) : "-");
     }
     cells.add(listener.path("error").asText(""));
     return cells.toArray(String[]::new);

@@ -80,7 +80,9 @@ public final class HttpFrontEnd {
   }
 
   List<Route> routes(
-      Relay relay, CommandQueue commands, Supplier<JsonNode> status, HttpEvents events) {
+      Relay relay, CommandQueue commands, Supplier<JsonNode> ownStatus, HttpEvents events) {
+    RpcRoutes rpc = new RpcRoutes(relay);
+    Supplier<JsonNode> status = new SummedStatus(ownStatus, rpc::statuses);
     HealthProbes health = new HealthProbes(() -> outages(relay, commands));
     List<Route> routes = new ArrayList<>(health.routes());
     routes.add(metrics.route(relay, health, status));
@@ -115,7 +117,7 @@ public final class HttpFrontEnd {
                 return Reply.json(200, servers.listDatabases(config.get(), call.query("db")));
               }));
       routes.addAll(events.routes(limiter));
-      routes.addAll(new RpcRoutes(relay).routes());
+      routes.addAll(rpc.routes());
     }
     return routes;
   }

@@ -25,10 +25,11 @@ record RpcRoutes(Relay relay) {
   List<Route> routes() {
     return List.of(
         Route.post("/rpc", Right.ADMIN, this::answer),
-        Route.get(
-            "/relays",
-            Right.READ,
-            call -> Reply.json(200, Map.of("relays", ask(RpcClient::statuses)))));
+        Route.get("/relays", Right.READ, call -> Reply.json(200, Map.of("relays", statuses()))));
+  }
+
+  List<JsonNode> statuses() {
+    return ask(RpcClient::statuses);
   }
 
   private Reply answer(HttpCall call) {

@@ -6,12 +6,14 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.ListenSpec;
+import io.amqprelay.config.Placement;
 import io.amqprelay.config.TopologyItem;
 import io.amqprelay.message.json.Fields;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.Relay;
 import io.amqprelay.relay.reconcile.AddedListener;
 import io.amqprelay.relay.reconcile.CheckedSpec;
+import io.amqprelay.relay.reconcile.QueueFate;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -52,12 +54,20 @@ public final class RelayMethods implements RpcMethods {
     ObjectNode result = Json.object().put("id", spec.id());
     checked.missing().stream().map(TopologyItem::toJson).forEach(result.putArray("missing")::add);
     checked.warnings().forEach(warning -> result.withArrayProperty("warnings").add(warning));
+    Placement replaced = checked.replaces();
+    if (replaced != null) {
+      result.set("replaces", replaced.toJson().put("built-in", checked.replacesBuiltIn()));
+    }
+    QueueFate left = checked.leaves();
+    if (left != null) {
+      result.set("leaves", left.toJson());
+    }
     return result;
   }
 
   @Override
   public JsonNode pause(JsonNode params) {
-    String id = id(params, "pause");
+    String id = id(new Fields(params, ""), "pause");
     ObjectNode result = setPaused(id, true);
     relay.list().stream()
         .filter(listener -> listener.id().equals(id))
@@ -68,7 +78,7 @@ public final class RelayMethods implements RpcMethods {
 
   @Override
   public JsonNode resume(JsonNode params) {
-    return setPaused(id(params, "resume"), false);
+    return setPaused(id(new Fields(params, ""), "resume"), false);
   }
 
   private ObjectNode setPaused(String id, boolean paused) {
@@ -79,8 +89,7 @@ public final class RelayMethods implements RpcMethods {
     return Json.object().put("id", id).put("paused", paused).put("changed", changed);
   }
 
-  private static String id(JsonNode params, String method) {
-    Fields fields = new Fields(params, "");
+  private static String id(Fields fields, String method) {
     String id = fields.text("id");
     fields.refuseUnknown();
     if (id == null || id.isEmpty()) {
@@ -91,7 +100,14 @@ public final class RelayMethods implements RpcMethods {
 
   @Override
   public JsonNode remove(JsonNode params) {
-    String id = id(params, "remove");
+    Fields fields = new Fields(params, "");
+    boolean dryRun = Boolean.TRUE.equals(fields.flag("dry-run"));
+    String id = id(fields, "remove");
+    if (dryRun) {
+      ObjectNode result = Json.object().put("id", id).put("removed", false);
+      relay.fateOfQueue(id).ifPresent(fate -> result.set("leaves", fate.toJson()));
+      return result;
+    }
     boolean removed = relay.remove(id);
     log.info("remove: listener {} {}", id, removed ? "is removed" : "was not there");
     return Json.object().put("id", id).put("removed", removed);

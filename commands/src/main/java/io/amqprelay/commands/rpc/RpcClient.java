@@ -61,14 +61,16 @@ public final class RpcClient {
     return result(send(request(method, params), 1).get(0));
   }
 
-  /** The status of each relay, the leader first. */
+  /** The status of each relay, the leader first. Each backlog counts what all of them hold. */
   public List<JsonNode> statuses() {
-    return send(request("status", Json.object()), Integer.MAX_VALUE).stream()
-        .map(RpcClient::result)
-        .sorted(
-            Comparator.comparing((JsonNode status) -> !status.path("lead").asBoolean())
-                .thenComparing(status -> status.path("relay").asText()))
-        .toList();
+    List<JsonNode> statuses =
+        send(request("status", Json.object()), Integer.MAX_VALUE).stream()
+            .map(RpcClient::result)
+            .sorted(
+                Comparator.comparing((JsonNode status) -> !status.path("lead").asBoolean())
+                    .thenComparing(status -> status.path("relay").asText()))
+            .toList();
+    return statuses.stream().map(status -> Backlogs.withHeldByOthers(status, statuses)).toList();
   }
 
   private static byte[] request(String method, JsonNode params) {

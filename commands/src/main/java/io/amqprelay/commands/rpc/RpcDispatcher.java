@@ -8,12 +8,14 @@ import com.googlecode.jsonrpc4j.ErrorResolver.JsonError;
 import com.googlecode.jsonrpc4j.JsonRpcBasicServer;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Json;
+import io.amqprelay.relay.reconcile.UnknownOutcomeException;
 import io.amqprelay.relay.server.ServerException;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
@@ -160,6 +162,10 @@ final class RpcDispatcher {
     log.debug("a command failed", failure);
     if (failure instanceof ConfigException) {
       return new JsonError(RpcErrorCode.BAD_PARAMS.number(), failure.getMessage(), null);
+    }
+    if (failure instanceof UnknownOutcomeException) {
+      return new JsonError(
+          RpcErrorCode.SERVER_REFUSED.number(), failure.getMessage(), Map.of("outcome", "unknown"));
     }
     return failure instanceof ServerException
         ? new JsonError(RpcErrorCode.SERVER_REFUSED.number(), failure.getMessage(), null)

@@ -31,15 +31,6 @@ export function factsOnlyIn(spec, other) {
   return facts(spec).filter((fact) => !others.has(String(fact)));
 }
 
-/** What becomes of a listener's queue when the listener leaves it. */
-export function fateOfQueue({ listener, queue }) {
-  const { queue: name, exclusive, 'auto-delete': autoDelete } = listener.queue ?? {};
-  if (exclusive || autoDelete) return `The queue ${queue} goes with its consumer, and so does what waits in it.`;
-  return name
-    ? `The queue ${queue} stays with its messages, and this listener stores no more of them.`
-    : `The queue ${queue} is unbound, drained into CouchDB, and then deleted.`;
-}
-
 /** The form's values for a spec's one exchange; none if its bindings do not fit a list of keys. */
 function sourceValues({ exchange = [], binding = [] }) {
   const names = new Set([...exchange, ...binding].map((each) => each.exchange));

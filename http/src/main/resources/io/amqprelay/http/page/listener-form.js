@@ -2,7 +2,7 @@
 import { command, get } from './api.js';
 import { ask } from './dialog.js';
 import { el, fill } from './dom.js';
-import { edited, factsOnlyIn, fateOfQueue, formValues } from './listen-spec.js';
+import { edited, factsOnlyIn, formValues } from './listen-spec.js';
 import { factList, field, input } from './parts.js';
 import { samplePreview } from './sample.js';
 
@@ -78,10 +78,12 @@ export function askToAdd(outcome) {
   ], async (values) => {
     const id = values.listener.trim() || undefined;
     const spec = { id, ...edited({}, values) };
+    const { warnings = [], replaces } = await send('check', spec);
     // The command would overwrite that listener, and unbind all that this form does not repeat.
-    if (id && await savedSpec(id)) throw new Error(`Name: there is a listener ${id}. To change it, open it and choose Edit.`);
-    const { warnings = [] } = JSON.stringify(spec) === warnedOf ? {} : await send('check', spec);
-    if (warnings.length) {
+    if (replaces && !replaces['built-in']) {
+      throw new Error(`Name: there is a listener ${replaces.listener.id}. To change it, open it and choose Edit.`);
+    }
+    if (warnings.length && JSON.stringify(spec) !== warnedOf) {
       fill(review, ...warningLines(warnings));
       warnedOf = JSON.stringify(spec);
       submit.textContent = 'Add anyway';
@@ -117,8 +119,7 @@ export function askToEdit(saved, backlogText, outcome) {
     if (JSON.stringify(next) !== reviewed) {
       if (!factsOnlyIn(spec, next).length && !factsOnlyIn(next, spec).length) throw new Error('Nothing is changed.');
       const checked = await send('check', next);
-      const leavesQueue = next.queue?.queue !== spec.queue?.queue && next.queue?.queue !== saved.queue;
-      fill(review, ...changes(spec, next, checked), leavesQueue && el('p', { class: 'warn' }, `${fateOfQueue(saved)} ${backlogText()}`));
+      fill(review, ...changes(spec, next, checked), checked.leaves && el('p', { class: 'warn' }, `${checked.leaves.text} ${backlogText()}`));
       reviewed = JSON.stringify(next);
       submit.textContent = 'Save';
       submit.scrollIntoView({ block: 'nearest' });

@@ -3,7 +3,7 @@ import { command, get, key, search } from './api.js';
 import { ask } from './dialog.js';
 import { button, el, fill } from './dom.js';
 import { count } from './format.js';
-import { facts, fateOfQueue } from './listen-spec.js';
+import { facts } from './listen-spec.js';
 import { askToEdit, showResult } from './listener-form.js';
 import { factList, focusHeading, heading, notice, state } from './parts.js';
 
@@ -42,7 +42,7 @@ export function listener({ query, signal }) {
     saved = listeners.find(here);
     const shown = saved ?? draining.find(here);
     const builtIn = query.id === 'events' && running() && !listeners.some(named);
-    fill(about, !saved && ((shown && DRAINING) || (builtIn && BUILT_IN) || GONE));
+    fill(about, !saved && (((shown || running()?.state === 'draining') && DRAINING) || (builtIn && BUILT_IN) || GONE));
     fill(spec, shown && factList(facts(shown.listener)));
     spec.hidden = !shown;
     actions.hidden = !saved || !key.may('admin');
@@ -78,9 +78,13 @@ export function listener({ query, signal }) {
 
   async function remove() {
     const asked = saved;
+    const fate = el('span', { 'aria-live': 'polite' }, 'Asking what becomes of the queue.');
+    command('remove', { id: query.id, 'dry-run': true }).then(
+      ({ leaves }) => fill(fate, leaves?.queue === asked.queue ? leaves.text : GONE),
+      (error) => fill(fate, `What becomes of the queue is not known: ${error.message.replace(/\.$/, '')}.`));
     await ask(`Remove ${query.id}?`, 'Remove', 'danger', [
-      el('p', {}, `${fateOfQueue(asked)} ${backlogText()}`),
-      el('p', { class: 'muted' }, `Stored messages stay${asked.listener.queue?.queue ? ', and no binding is removed' : ''}.`),
+      el('p', {}, fate, ` ${backlogText()}`),
+      el('p', { class: 'muted' }, 'Stored messages stay.'),
     ], async () => {
       // The command takes only the name, which may have moved to another queue.
       const { listeners } = await get('listeners', {});

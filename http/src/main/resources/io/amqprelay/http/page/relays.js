@@ -33,8 +33,8 @@ export function relays({ signal }) {
     columns: [
       { label: 'Listener', cell: ([first]) => [el('a', { href: listenerLink(first) }, first.id), el('small', {}, first.queue)] },
       { label: 'States', cell: (all) => [...new Set(all.map((each) => each.state))].map((name) => el('div', {}, state(name))) },
-      // Each relay sees the same queue.
-      { label: 'Backlog', kind: 'number', cell: (all) => count(Math.max(...all.map(({ backlog }) => backlog))) },
+      // Each relay that knows the backlog gives the whole of it.
+      { label: 'Backlog', kind: 'number', cell: (all) => count(all.find(({ backlog }) => backlog != null)?.backlog ?? null) },
       ...sums((all) => all),
     ],
   });

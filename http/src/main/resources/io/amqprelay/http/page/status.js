@@ -22,8 +22,6 @@ export async function watchStatus(signal, show, fail) {
       const at = performance.now();
       let total = 0;
       for (const listener of status.listeners) {
-        // Without a broker, the relay repeats the last backlog that it saw, or 0.
-        if (!status.nodes.rabbitmq.current) listener.backlog = null;
         const before = last.listeners.get(listenerKey(listener));
         // A restart sets the counts back to zero.
         const rate = before ? (Math.max(0, listener.stored - before.stored) * 1000) / (at - last.at) : 0;

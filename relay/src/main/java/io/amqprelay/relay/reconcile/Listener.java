@@ -1,14 +1,14 @@
 package io.amqprelay.relay.reconcile;
 
 import com.rabbitmq.client.AMQP;
+import io.amqprelay.config.BacklogRedaction;
 import io.amqprelay.config.Flags;
 import io.amqprelay.config.ListenSpec;
 import io.amqprelay.config.Placement;
 import io.amqprelay.config.RelaySettings;
 import io.amqprelay.config.SpecWarnings;
 import io.amqprelay.relay.amqp.BrokerException;
-import io.amqprelay.relay.amqp.QueueProbe;
-import io.amqprelay.relay.amqp.QueueUnavailableException;
+import io.amqprelay.relay.amqp.QueueLifetime;
 import io.amqprelay.relay.concurrent.Backoff;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.consume.ListenerContext;
@@ -18,6 +18,7 @@ import io.amqprelay.relay.consume.OversizedMessage;
 import io.amqprelay.relay.consume.QueueReader;
 import io.amqprelay.relay.consume.StopReason;
 import io.amqprelay.relay.server.ErrorState;
+import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.session.BrokerSession;
 import io.amqprelay.relay.topology.Declaration;
 import io.amqprelay.relay.topology.TopologyCleaner;
@@ -26,10 +27,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
-import java.util.function.BooleanSupplier;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -44,9 +44,6 @@ final class Listener {
   /** After this long, {@link #status} says that a step is still waiting. */
   private static final Duration SLOW_STEP = Duration.ofSeconds(8);
 
-  /** How long {@code status} waits for the queue's length before it gives the last known. */
-  private static final Duration SAMPLE_TIMEOUT = Duration.ofSeconds(1);
-
   private final String queue;
   private final ListenerContext context;
   private final TopologyCleaner cleaner;
@@ -55,13 +52,18 @@ final class Listener {
   private final Map<String, String> exchangeTypes = new ConcurrentHashMap<>();
   private final ErrorState errors;
   private final QueueReader reader;
+  private final StandInConsumer standIn;
+  private final DrainRecords drainRecords;
+  private final QueueDepth depth = new QueueDepth();
+  private final AtomicBoolean dropWidened = new AtomicBoolean();
   private final Backoff backoff = new Backoff(Duration.ofMillis(200), Duration.ofSeconds(5));
   private Deadline nextAttempt = Deadline.now();
   private @Nullable OversizedMessage oversize;
   private @Nullable QueueDrain drain;
-  private @Nullable Boolean autoDelete;
-  private CompletableFuture<?> sample = CompletableFuture.completedFuture(null);
-  private Deadline sampleDue = Deadline.now();
+  private @Nullable QueueLifetime lifetime;
+
+  /** The session in which the last consumer was opened. */
+  private @Nullable BrokerSession consumedIn;
 
   /**
    * The goal that the queue is known to fit. Comparing again would fill the broker's log with
@@ -76,7 +78,7 @@ final class Listener {
   private volatile ListenerTarget target;
   private volatile ListenerRole role;
   private volatile boolean standby;
-  private volatile int depth;
+  private volatile @Nullable FinalRead finalRead;
 
   /** What one step works towards. The config may change while the step runs. */
   private record Goal(BrokerSession session, Placement placement, ListenerRole role) {}
@@ -86,6 +88,8 @@ final class Listener {
     this.target = target;
     this.context = context;
     this.cleaner = cleaner;
+    standIn = new StandInConsumer(queue);
+    drainRecords = new DrainRecords(context.config(), cleaner);
     role = ListenerRole.RETIRED;
     errors = new ErrorState("listener " + target.spec().id());
     reader =
@@ -112,11 +116,49 @@ final class Listener {
     return reader;
   }
 
-  /** The consumer stays, so no message is repeated or overtaken. */
+  StandInConsumer standIn() {
+    return standIn;
+  }
+
+  /** Whether it has a channel to close. */
+  boolean isOpen() {
+    return reader.isOpen() || standIn.isOpen();
+  }
+
+  /** Whether {@code status} lists it. */
+  boolean isShown() {
+    return role == ListenerRole.LEAVING ? finalRead != null : role != ListenerRole.RETIRED;
+  }
+
+  /** How many messages it has taken from the queue for good. */
+  long handled() {
+    return Stream.of(DeliveryOutcome.values()).mapToLong(counts::of).sum();
+  }
+
+  /**
+   * The consumer stays, so no message is repeated or overtaken. But the messages that it holds are
+   * redacted already, so a new {@code drop} path sends them back to the queue.
+   */
   void assign(ListenerTarget next, ListenerRole nextRole) {
+    ListenSpec old = target.spec();
     target = next;
     role = nextRole;
     filterWatch.commandIs(next.spec().command());
+    if (!BacklogRedaction.pathsOnlyIn(next.spec(), old).isEmpty() && !reader.isSettled()) {
+      dropWidened.set(true);
+    }
+  }
+
+  /** Starts to leave its queue. What it still stores is redacted for its successors too. */
+  void leave(List<Placement> saved) {
+    ListenSpec redacted = BacklogRedaction.bySuccessors(placement(), saved).spec();
+    boolean mayRead = role != ListenerRole.RETIRED && isOpen();
+    assign(
+        new ListenerTarget(redacted, target.sink()),
+        mayRead ? ListenerRole.LEAVING : ListenerRole.RETIRED);
+    if (!mayRead) {
+      retire();
+    }
   }
 
   /** That holds for a queue that it has left behind too, whose draining then waits. */
@@ -128,20 +170,37 @@ final class Listener {
    * A queue of the relay's own is drained after a removal, so what is held may as well be stored.
    */
   private boolean mustGiveBack(Goal goal) {
-    return isPaused()
+    return (dropWidened.getAndSet(false)
+            && (goal.role() != ListenerRole.RETIRED || !lifetime(goal.session()).endsWithRelay()))
+        || isPaused()
         || (goal.role() == ListenerRole.RETIRED
             && !target.spec().queue().owned()
             && context.config().current().listener(target.spec().id()).isEmpty()
             && !reader.isSettled()
-            && outlastsItsConsumer(goal));
+            && !lifetime(goal.session()).endsWithRelay());
   }
 
-  /** What is given back to an exclusive or auto-delete queue would be deleted with it. */
-  private boolean outlastsItsConsumer(Goal goal) {
-    if (autoDelete == null) {
-      autoDelete = QueueProbe.isAutoDelete(goal.session().declarations(), goal.placement());
+  private QueueLifetime lifetime(BrokerSession session) {
+    if (lifetime == null) {
+      lifetime = QueueLifetime.of(session.declarations(), placement());
     }
-    return !autoDelete && !isExclusive();
+    return lifetime;
+  }
+
+  /** Whether the broker would delete a backlog once this listener has closed its consumer. */
+  private boolean keepsQueueAlive(BrokerSession session) {
+    if (!isOpen() || !session.equals(consumedIn)) {
+      return false;
+    }
+    try {
+      return lifetime(session).endsWithRelay();
+    } catch (ServerException e) {
+      // A queue that still delivers may only be busy, and is asked again.
+      if (reader.isConsuming()) {
+        throw e;
+      }
+      return false;
+    }
   }
 
   void retire() {
@@ -180,21 +239,32 @@ final class Listener {
     stepDue = Deadline.in(SLOW_STEP);
     boolean connectionLost = false;
     try {
+      if (goal.role() == ListenerRole.LEAVING && !keepsQueueAlive(session)) {
+        retire();
+        goal = goal(session);
+      }
       if (mustGiveBack(goal)) {
         reader.giveBackHeld();
       }
-      finishEnded();
+      finishEnded(session);
       reader.saveOffsetIfDue();
-      if (goal.role() == ListenerRole.RETIRED || !nextAttempt.passed()) {
+      if (goal.role() == ListenerRole.RETIRED) {
+        standIn.close();
+      } else if (!nextAttempt.passed()) {
         return;
-      }
-      if (goal.role() == ListenerRole.DRAINING) {
+      } else if (goal.role() == ListenerRole.LEAVING) {
+        declared = null;
+        FinalRead read = finalRead != null ? finalRead : new FinalRead(this);
+        finalRead = read;
+        read.step(session);
+      } else if (goal.role() == ListenerRole.DRAINING) {
         declared = null;
         drain = drain != null ? drain : new QueueDrain(this, context.config());
         drain.step(session);
       } else {
         declare(goal);
         consume(session);
+        drainRecords.endIfTakenBack(session, this);
       }
     } catch (RuntimeException e) {
       if (session.isLost(e)) {
@@ -213,7 +283,7 @@ final class Listener {
 
   /** Consumes from the queue that {@code add} has just declared. A failure is thrown. */
   void start(BrokerSession session, Declaration declaration) {
-    finishEnded();
+    finishEnded(session);
     reset();
     onDeclared(goal(session), declaration);
     consume(session);
@@ -223,7 +293,7 @@ final class Listener {
     nextAttempt = Deadline.now();
     oversize = null;
     drain = null;
-    autoDelete = null;
+    finalRead = null;
   }
 
   private void retryLater() {
@@ -233,13 +303,34 @@ final class Listener {
   }
 
   /** Closes a consumer that has ended, once none of its writes is pending. */
-  private void finishEnded() {
+  private void finishEnded(BrokerSession session) {
+    if (!reader.isOpen() || reader.isConsuming()) {
+      return;
+    }
+    if (role != ListenerRole.RETIRED
+        && keepsQueueAlive(session)
+        && lifetime == QueueLifetime.AUTO_DELETE) {
+      openStandIn(session);
+    }
     StopReason ending = reader.finishEnded();
     if (ending instanceof StopReason.Oversized large) {
       oversize = new OversizedMessage(large.bytes());
     } else if (ending instanceof StopReason.Broken broken) {
       log.warn("listener {}: starting again, since {}", target.spec().id(), broken.cause());
       retryLater();
+    }
+    if (ending instanceof StopReason.Broken) {
+      lifetime = null;
+    }
+  }
+
+  private void openStandIn(BrokerSession session) {
+    try {
+      standIn.open(session.main());
+    } catch (BrokerException e) {
+      if (!e.isMissing()) {
+        throw e;
+      }
     }
   }
 
@@ -287,6 +378,7 @@ final class Listener {
     exchangeTypes.putAll(declaration.exchangeTypes());
     if (declaration.madeQueue()) {
       reader.queueIsNew();
+      lifetime = null;
     }
     if (!warnings.equals(declaration.warnings())) {
       warnings = declaration.warnings();
@@ -307,7 +399,11 @@ final class Listener {
     if (standby) {
       reader.stopConsuming();
     } else if (!reader.isOpen() && target.sink().readyFor(target.spec().id())) {
+      consumedIn = session;
       reader.open(session, () -> role != ListenerRole.RETIRED);
+    }
+    if (reader.isConsuming()) {
+      standIn.close();
     }
     errors.clear();
     if (reader.isSteady()) {
@@ -331,32 +427,21 @@ final class Listener {
     return true;
   }
 
-  private AMQP.Queue.DeclareOk inspect(BrokerSession session) {
+  AMQP.Queue.DeclareOk inspect(BrokerSession session) {
     return session.connectionFor(target.spec().queue()).queues().inspect(queue);
   }
 
-  /** Starts to refresh the queue's length, and returns whether the wait for that is over. */
-  synchronized BooleanSupplier sampleDepth(BrokerSession session, Executor threads) {
-    if (sample.isDone()) {
-      sample = CompletableFuture.runAsync(() -> readDepth(session), threads);
-      sampleDue = Deadline.in(SAMPLE_TIMEOUT);
-    }
-    CompletableFuture<?> running = sample;
-    Deadline due = sampleDue;
-    return () -> running.isDone() || due.passed();
+  QueueDepth depth() {
+    return depth;
   }
 
   /**
    * A stream's length includes what was read. An exclusive queue can be asked only on the
    * consumers' connection, where the answer waits behind the deliveries.
    */
-  private void readDepth(BrokerSession session) {
+  QueueDepth.Counts readDepth(BrokerSession session) {
     boolean countable = !reader.isStream() && !isExclusive() && !queue.isEmpty();
-    try {
-      depth = countable ? inspect(session).getMessageCount() : 0;
-    } catch (BrokerException | QueueUnavailableException e) {
-      depth = e instanceof QueueUnavailableException || session.isLost(e) ? depth : 0;
-    }
+    return countable ? new QueueDepth.Counts(inspect(session)) : QueueDepth.Counts.NONE;
   }
 
   private List<String> allWarnings(List<ListenSpec> onItsQueue) {
@@ -386,7 +471,7 @@ final class Listener {
       state = ListenerStatus.State.FAILED;
     } else if (isPaused()) {
       state = ListenerStatus.State.PAUSED;
-    } else if (role == ListenerRole.DRAINING) {
+    } else if (role == ListenerRole.DRAINING || role == ListenerRole.LEAVING) {
       state = ListenerStatus.State.DRAINING;
     } else if (standby) {
       state = ListenerStatus.State.STANDBY;
@@ -394,6 +479,8 @@ final class Listener {
       boolean flows = obstacle == null && reader.isConsuming();
       state = flows ? ListenerStatus.State.RUNNING : ListenerStatus.State.WAITING;
     }
+    QueueDepth.Counts inQueue = depth.counts();
+    int held = reader.held() + standIn.held();
     return new ListenerStatus(
         target.spec().id(),
         queue,
@@ -402,7 +489,9 @@ final class Listener {
         counts.of(DeliveryOutcome.REPEATED),
         counts.of(DeliveryOutcome.REJECTED),
         counts.of(DeliveryOutcome.FILTERED),
-        (long) depth + reader.held(),
+        inQueue == null ? null : (long) inQueue.ready() + held,
+        held,
+        inQueue == null ? null : inQueue.consumers(),
         failure != null ? failure : obstacle,
         allWarnings(onItsQueue));
   }

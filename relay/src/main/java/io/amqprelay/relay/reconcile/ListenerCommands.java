@@ -3,12 +3,12 @@ package io.amqprelay.relay.reconcile;
 import static java.util.Objects.requireNonNullElse;
 
 import io.amqprelay.config.Config;
+import io.amqprelay.config.ConfigEdit;
 import io.amqprelay.config.ListenSpec;
 import io.amqprelay.config.Placement;
-import io.amqprelay.config.SpecWarnings;
 import io.amqprelay.config.TopologyItem;
 import io.amqprelay.message.json.ConfigException;
-import io.amqprelay.relay.amqp.QueueProbe;
+import io.amqprelay.relay.amqp.QueueLifetime;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.configdb.ConfigDocument;
 import io.amqprelay.relay.couch.CouchException;
@@ -20,7 +20,9 @@ import io.amqprelay.relay.write.MessageSink;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 
 /** The commands that change listeners. Only the leader runs them. Thread-safe. */
 public final class ListenerCommands {
@@ -51,27 +53,19 @@ public final class ListenerCommands {
     if (!sink.awaitReady(Deadline.in(TIMEOUT))) {
       throw new ServerException(requireNonNullElse(sink.problem(), "CouchDB does not answer"));
     }
+    if (before.listener(spec.id()).isEmpty()
+        && listeners.cleaner().lastDeclared(spec.id()) != null) {
+      // An edit has just removed this id, and its queue is not recorded as draining yet.
+      listeners.reconcileNow(session, spec.id(), Deadline.in(TIMEOUT));
+    }
     Placement wanted = config.current().place(spec);
     Declaration declaration = new Declaration(session, wanted, false, config.current().settings());
-    List<String> warnings = new ArrayList<>(spec.queue().warnings());
+    List<String> warnings = new ArrayList<>();
     inTaskOf(wanted, () -> declareAndStart(session, declaration, warnings));
     listeners.cleaner().changedByCommand(spec.id());
     listeners.reconcileNow(session, spec.id(), Deadline.in(TIMEOUT));
-    warnings.addAll(SpecWarnings.of(spec, declaration.exchangeTypes()));
-    warnings.addAll(sharedQueueWarnings(declaration.placement()));
-    if (config.current().paused().contains(spec.id())) {
-      warnings.add("the listener stays paused, and stores nothing until resume");
-    }
     return new AddedListener(
         spec.id(), declaration.placement().queue(), List.copyOf(warnings), declaration.created());
-  }
-
-  private List<String> sharedQueueWarnings(Placement placement) {
-    return listeners.isStream(placement.queue())
-        ? List.of()
-        : SpecWarnings.sharedQueue(
-            placement.spec(),
-            config.current().listenersOn(placement.queue()).stream().map(Placement::spec).toList());
   }
 
   /**
@@ -88,8 +82,36 @@ public final class ListenerCommands {
     Declaration declaration = new Declaration(session, wanted, false, current.settings());
     List<TopologyItem> missing = new ArrayList<>();
     inTaskOf(wanted, () -> missing.addAll(declaration.check()));
+    ChangeReview review = new ChangeReview(session, current, listeners);
+    Placement old = review.replaced(spec.id()).orElse(null);
     return new CheckedSpec(
-        SpecWarnings.withQueueSettings(spec, declaration.exchangeTypes()), List.copyOf(missing));
+        review.warnings(declaration),
+        List.copyOf(missing),
+        old,
+        old != null && current.listener(spec.id()).isEmpty(),
+        old == null || old.queue().equals(wanted.queue()) ? null : review.fateOf(old, false));
+  }
+
+  /** What {@link #remove} would do to a listener's queue; empty if there is no such listener. */
+  public Optional<QueueFate> fateOfQueue(BrokerSession session, String id) {
+    Config current = config.refresh();
+    return current
+        .listener(id)
+        .map(left -> new ChangeReview(session, current, listeners).fateOf(left, true));
+  }
+
+  /**
+   * Saves a change. Read the document first, so that an outage fails the command for certain.
+   *
+   * @param question what is not known if CouchDB does not confirm the write
+   */
+  private void save(String question, Consumer<ConfigEdit> change) {
+    try {
+      config.edit(change);
+    } catch (CouchException e) {
+      boolean refused = e.status() >= 400 && e.status() < 500 && e.status() != 408;
+      throw refused ? e : new UnknownOutcomeException(question, e);
+    }
   }
 
   private void validate(Placement wanted) {
@@ -106,9 +128,14 @@ public final class ListenerCommands {
     validate(wanted);
     try {
       declaration.run();
-      warnings.addAll(declaration.warnings());
-      warnings.addAll(declaration.replicationWarnings());
-      Runnable start = () -> listeners.startAndSave(session, declaration, Deadline.in(TIMEOUT));
+      warnings.addAll(new ChangeReview(session, config.current(), listeners).warnings(declaration));
+      Runnable save =
+          () ->
+              save(
+                  "the listener " + wanted.id() + " is saved",
+                  edit -> edit.put(declaration.placement()));
+      Runnable start =
+          () -> listeners.startAndSave(session, declaration, Deadline.in(TIMEOUT), save);
       if (declaration.placement().equals(wanted)) {
         start.run();
       } else {
@@ -117,7 +144,7 @@ public final class ListenerCommands {
       }
     } catch (RuntimeException e) {
       // A write that got no answer may have been saved, and the listener then needs its queue.
-      boolean maybeSaved = e instanceof CouchException couch && !couch.isDenied();
+      boolean maybeSaved = e instanceof UnknownOutcomeException;
       if (session.isLeader() && !session.isLost(e) && !maybeSaved) {
         listeners.closeRetired(session, declaration.placement());
         declaration.undo(listeners.bindingsOf(declaration.placement().queue()));
@@ -146,14 +173,16 @@ public final class ListenerCommands {
             .listener(id)
             .orElseThrow(
                 () -> new ConfigException("id", "the config document has no listener " + id));
-    if (paused && QueueProbe.isAutoDelete(session.declarations(), listener)) {
+    if (paused && QueueLifetime.of(session.declarations(), listener) == QueueLifetime.AUTO_DELETE) {
       throw new ConfigException(
           "id",
           "the queue of " + id + " is auto-delete, so a pause would delete it with its messages");
     }
     boolean changes = before.paused().contains(id) != paused;
     if (changes) {
-      config.edit(edit -> edit.setPaused(id, paused));
+      save(
+          "the listener " + id + " is " + (paused ? "paused" : "resumed"),
+          edit -> edit.setPaused(id, paused));
     }
     Deadline deadline = Deadline.in(TIMEOUT);
     listeners.reconcileNow(session, id, deadline);
@@ -165,9 +194,12 @@ public final class ListenerCommands {
 
   /** Returns whether there was such a listener. Its own queue is unbound by then. */
   public boolean remove(BrokerSession session, String id) {
+    config.refreshFromQuorum();
     AtomicBoolean found = new AtomicBoolean();
     // On a cluster, a retry may find that the attempt before it has taken effect.
-    config.edit(edit -> found.set(edit.remove(id) || (found.get() && config.isReplicated())));
+    save(
+        "the listener " + id + " is removed",
+        edit -> found.set(edit.remove(id) || (found.get() && config.isReplicated())));
     listeners.cleaner().changedByCommand(id);
     listeners.reconcileNow(session, id, Deadline.in(TIMEOUT));
     return found.get();

@@ -6,10 +6,12 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
+import io.amqprelay.config.BacklogRedaction;
 import io.amqprelay.config.BindingSpec;
 import io.amqprelay.config.Config;
 import io.amqprelay.config.ListenSpec;
 import io.amqprelay.config.Placement;
+import io.amqprelay.config.QueueSpec;
 import io.amqprelay.message.document.IdAssigner;
 import io.amqprelay.relay.concurrent.DaemonThreads;
 import io.amqprelay.relay.concurrent.Deadline;
@@ -51,6 +53,8 @@ public final class ListenerReconciler {
   private final ListenerContext context;
   private final Function<Config, List<ListenSpec>> builtIn;
   private final TopologyCleaner cleaner;
+  private final DrainRecords drainRecords;
+  private final BuiltInQueues builtInQueues;
   private final QueueTasks tasks = new QueueTasks();
   private final Executor samplers = DaemonThreads.pool("backlog", 8);
   private final RebindSchedule<Listener> rebinding = new RebindSchedule<>(REBIND_BATCH);
@@ -86,6 +90,8 @@ public final class ListenerReconciler {
     this.builtIn = builtIn;
     context = new ListenerContext(writers, config, new IdAssigner(), changed);
     cleaner = new TopologyCleaner(config);
+    drainRecords = new DrainRecords(config, cleaner);
+    builtInQueues = new BuiltInQueues(context, cleaner, tasks);
   }
 
   /** Starts a step for each queue that is not busy, and waits for none. One thread calls it. */
@@ -109,7 +115,13 @@ public final class ListenerReconciler {
           .add(() -> cleanUp(session, change));
     }
     work.forEach((key, steps) -> tasks.offer(key, () -> steps.forEach(Runnable::run)));
-    boolean resolved = tryCleanup(session, context.config()::resolveConflicts);
+    Config config = context.config().current();
+    List<Placement> runningBuiltIn =
+        builtIn(config).stream().filter(it -> config.listener(it.id()).isEmpty()).toList();
+    tasks.offer(QueueSpec.INTERNAL_PREFIX, () -> builtInQueues.step(session, runningBuiltIn));
+    boolean resolved =
+        tryCleanup(session, context.config()::resolveConflicts)
+            && tryCleanup(session, drainRecords::record);
     if (loaded && tryCleanup(session, cleaner::saveIfDue) && resolved && changes.isEmpty()) {
       cleanupErrors.clear();
     }
@@ -132,9 +144,17 @@ public final class ListenerReconciler {
     }
   }
 
-  boolean isStream(String queue) {
+  /** The built-in listeners that this relay runs unless a saved one has their id. */
+  List<Placement> builtIn(Config config) {
+    return builtIn.apply(config).stream().map(it -> new Placement(it, it.queueName())).toList();
+  }
+
+  /** How many messages of a queue this relay holds. */
+  int held(String queue) {
     return snapshot.stream()
-        .anyMatch(it -> it.placement().queue().equals(queue) && it.reader().isStream());
+        .filter(it -> it.placement().queue().equals(queue))
+        .mapToInt(it -> it.reader().held())
+        .sum();
   }
 
   /** Waits until a listener has closed its consumers, except on queues that are being drained. */
@@ -234,9 +254,9 @@ public final class ListenerReconciler {
     if (!stopping) {
       adding.forEach(key -> wanted.add(running.get(key)));
       config.listen().forEach(placement -> wanted.add(assign(placement, ListenerRole.SAVED)));
-      for (ListenSpec spec : builtIn.apply(config)) {
-        if (config.listener(spec.id()).isEmpty()) {
-          wanted.add(assign(new Placement(spec, spec.queueName()), ListenerRole.BUILT_IN));
+      for (Placement plain : builtIn(config)) {
+        if (config.listener(plain.id()).isEmpty()) {
+          wanted.add(assign(redactedForBacklog(plain, config), ListenerRole.BUILT_IN));
         }
       }
       Set<String> inUse = new HashSet<>();
@@ -247,14 +267,33 @@ public final class ListenerReconciler {
         }
       }
     }
-    running.values().stream().filter(it -> !wanted.contains(it)).forEach(Listener::retire);
+    for (Listener listener : running.values()) {
+      if (!wanted.contains(listener)) {
+        listener.leave(config.listen());
+        if (stopping || wanted.stream().anyMatch(it -> takesOver(it, listener))) {
+          listener.retire();
+        }
+      }
+    }
     running.values().removeIf(it -> !wanted.contains(it) && isFinished(it));
     snapshot = List.copyOf(running.values());
   }
 
+  /** A built-in listener gets the backlog of a removed listener that had its id and its queue. */
+  private static Placement redactedForBacklog(Placement builtIn, Config config) {
+    return DrainRecords.drainOf(config, builtIn.queue())
+        .map(old -> BacklogRedaction.withDropOf(builtIn.spec(), old.spec()))
+        .map(spec -> new Placement(spec, builtIn.queue()))
+        .orElse(builtIn);
+  }
+
+  private static boolean takesOver(Listener next, Listener old) {
+    return next.placement().queue().equals(old.placement().queue()) && next.reader().isConsuming();
+  }
+
   /** A step that is under way may still open a channel. */
   private boolean isFinished(Listener listener) {
-    return !tasks.isBusy(QueueTasks.key(listener.placement())) && !listener.reader().isOpen();
+    return !tasks.isBusy(QueueTasks.key(listener.placement())) && !listener.isOpen();
   }
 
   private Listener assign(Placement placement, ListenerRole role) {
@@ -274,7 +313,8 @@ public final class ListenerReconciler {
    * Starts a listener, and saves it once it consumes. One that consumes already keeps its old spec
    * until the new one is saved. Call it in the task of the listener's queue.
    */
-  void startAndSave(BrokerSession session, Declaration declaration, Deadline deadline) {
+  void startAndSave(
+      BrokerSession session, Declaration declaration, Deadline deadline, Runnable save) {
     Placement placement = declaration.placement();
     Key key = new Key(placement);
     try {
@@ -291,7 +331,7 @@ public final class ListenerReconciler {
       if (!session.isLeader()) {
         throw new ServerException("this relay is no longer the leader; try again");
       }
-      context.config().edit(edit -> edit.put(placement));
+      save.run();
     } finally {
       synchronized (this) {
         adding.remove(key);
@@ -303,7 +343,8 @@ public final class ListenerReconciler {
   /** Closes the consumer of a listener that was not saved, so that its queue counts as unused. */
   void closeRetired(BrokerSession session, Placement placement) {
     snapshot.stream()
-        .filter(it -> it.role() == ListenerRole.RETIRED && it.placement().equals(placement))
+        .filter(it -> it.role() == ListenerRole.RETIRED || it.role() == ListenerRole.LEAVING)
+        .filter(it -> new Key(it.placement()).equals(new Key(placement)))
         .forEach(it -> it.step(session));
   }
 
@@ -318,29 +359,29 @@ public final class ListenerReconciler {
   }
 
   /** Refreshes the queues' lengths for {@link #statuses}. Takes a second at most. */
-  public void sampleDepths(BrokerSession session) {
+  public void sampleDepths(@Nullable BrokerSession session) {
+    if (session == null) {
+      snapshot.forEach(listener -> listener.depth().forget());
+      return;
+    }
     List<BooleanSupplier> samples =
         snapshot.stream()
-            .filter(ListenerReconciler::isShown)
-            .map(listener -> listener.sampleDepth(session, samplers))
+            .filter(Listener::isShown)
+            .map(it -> it.depth().refresh(() -> it.readDepth(session), samplers))
             .toList();
     Deadline.in(Duration.ofSeconds(1))
         .await(() -> samples.stream().allMatch(BooleanSupplier::getAsBoolean));
-  }
-
-  private static boolean isShown(Listener listener) {
-    return listener.role() != ListenerRole.RETIRED;
   }
 
   /** The outage is what keeps the whole relay from consuming, if anything does. */
   public List<ListenerStatus> statuses(@Nullable String outage) {
     Map<String, List<ListenSpec>> byQueue =
         snapshot.stream()
-            .filter(ListenerReconciler::isShown)
+            .filter(Listener::isShown)
             .map(Listener::placement)
             .collect(groupingBy(Placement::queue, mapping(Placement::spec, toList())));
     return snapshot.stream()
-        .filter(ListenerReconciler::isShown)
+        .filter(Listener::isShown)
         .sorted(Comparator.comparing(listener -> listener.role() == ListenerRole.DRAINING))
         .map(
             listener ->
@@ -350,7 +391,8 @@ public final class ListenerReconciler {
   }
 
   public Optional<String> problem() {
-    return Optional.ofNullable(cleanupErrors.cause());
+    return Optional.ofNullable(cleanupErrors.cause())
+        .or(() -> Optional.ofNullable(builtInQueues.problem()));
   }
 
   /** Takes no more deliveries, and waits until those that are held are stored. */

@@ -8,6 +8,11 @@ enum ListenerRole {
   BUILT_IN,
   /** Its queue is the relay's own and was left behind, to be emptied and deleted. */
   DRAINING,
+  /**
+   * The config no longer calls for it, and it still has its consumer. If the broker would delete
+   * the queue with that consumer, it stores the backlog first.
+   */
+  LEAVING,
   /** It only finishes what it holds. */
   RETIRED
 }

@@ -9,7 +9,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * How a listener is doing on this relay. The counts start at 0 with the relay.
  *
- * @param backlog the queue's ready messages, and those that this relay holds
+ * @param backlog the queue's ready messages, and those that this relay holds; null if unknown
+ * @param held the messages that this relay has taken from the queue and not stored yet
+ * @param consumers the queue's consumers, on all relays; null if unknown
  */
 public record ListenerStatus(
     String id,
@@ -19,7 +21,9 @@ public record ListenerStatus(
     long repeated,
     long rejected,
     long filtered,
-    long backlog,
+    @Nullable Long backlog,
+    int held,
+    @Nullable Integer consumers,
     @Nullable String error,
     List<String> warnings) {
 
@@ -48,6 +52,8 @@ public record ListenerStatus(
             .put("rejected", rejected)
             .put("filtered", filtered)
             .put("backlog", backlog)
+            .put("held", held)
+            .put("consumers", consumers)
             .put("error", error);
     warnings.forEach(warning -> json.withArrayProperty("warnings").add(warning));
     return json;

@@ -51,6 +51,8 @@ final class QueueDrain {
     } else if (!isEmpty(session, state.get())) {
       deletable = null;
       listener.consume(session);
+    } else if (!listener.reader().isOpen() && !listener.standIn().closeIfQueueIsEmpty()) {
+      listener.consume(session);
     } else if (listener.reader().isOpen() || state.get().getConsumerCount() > 0) {
       // The message count leaves out unacked messages. They are requeued once no consumer is left.
       deletable = null;

@@ -15,6 +15,7 @@ import io.amqprelay.relay.amqp.BrokerException;
 import io.amqprelay.relay.amqp.ExchangeProbe;
 import io.amqprelay.relay.amqp.QueueProbe;
 import io.amqprelay.relay.amqp.QueueUnavailableException;
+import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.session.BrokerSession;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -41,6 +42,7 @@ public final class Declaration {
   private List<String> warnings = List.of();
   private String queue;
   private boolean newQueue;
+  private boolean queueToBeMade;
 
   /**
    * Touches no server yet.
@@ -66,6 +68,11 @@ public final class Declaration {
     return newQueue;
   }
 
+  /** Whether {@link #run} or {@link #check} found no such queue. */
+  public boolean queueWasMissing() {
+    return newQueue || queueToBeMade;
+  }
+
   /** What {@link #run} has created. */
   public List<TopologyItem> created() {
     return Stream.concat(
@@ -86,17 +93,30 @@ public final class Declaration {
 
   /** A warning if the broker has several nodes, and only one of them holds the queue. */
   public List<String> replicationWarnings() {
-    if (session.broker().endpoint().nodes().size() == 1
-        || QueueProbe.kind(session.declarations(), queue) != QueueKind.CLASSIC) {
+    if (session.broker().endpoint().nodes().size() == 1) {
+      return List.of();
+    }
+    QueueKind kind = queueToBeMade ? plannedKind() : QueueProbe.kind(session.declarations(), queue);
+    if (kind != null && kind != QueueKind.CLASSIC) {
       return List.of();
     }
     return List.of(
-        "the queue %s is not replicated: while its node is down it takes and delivers no message; %s"
+        "%sthe queue %s is not replicated: while its node is down it takes and delivers no message; %s"
             .formatted(
-                queue,
+                kind == null ? "unless the virtual host's default type is quorum, " : "",
+                queue.isEmpty() ? "that the broker names" : queue,
                 spec.queue().mayBeReplicated()
                     ? "with queue-type set to quorum in the config document, new queues are replicated, and --queue NAME moves a listener to a new one"
                     : "only a durable queue that is not exclusive, auto-delete or named by the broker can be replicated"));
+  }
+
+  /** The type that a new queue gets; null where the virtual host's default decides. */
+  private @Nullable QueueKind plannedKind() {
+    Object given = spec.queue().arguments().table().get(QueueKind.ARGUMENT);
+    return Stream.of(QueueKind.values())
+        .filter(kind -> kind.value().equals(given))
+        .findFirst()
+        .orElse(spec.queue().mayBeReplicated() ? newKind : QueueKind.CLASSIC);
   }
 
   public void run() {
@@ -122,7 +142,8 @@ public final class Declaration {
     }
     AmqpConnection connection = session.connectionFor(spec.queue());
     if (queue.isEmpty() || connection.queues().find(queue).isEmpty()) {
-      missing.add(TopologyItem.queue(spec.queueName()));
+      queueToBeMade = true;
+      missing.add(TopologyItem.queue(spec.queue().brokerNamed() ? "" : queue));
     } else {
       declare(spec.queue(), true);
     }
@@ -186,7 +207,11 @@ public final class Declaration {
   private void declare(QueueSpec wanted, boolean compare) {
     AmqpConnection connection = session.connectionFor(wanted);
     boolean exists = !queue.isEmpty() && queueExists(connection, wanted.flags());
-    if (!exists) {
+    if (!exists
+        && !wanted.flags().is(Flags.Flag.DURABLE)
+        && !wanted.flags().is(Flags.Flag.EXCLUSIVE)) {
+      createTransient(wanted);
+    } else if (!exists) {
       declareAs(wanted.mayBeReplicated() ? newKind : classicIfNeeded(wanted), connection);
     } else if (compare && !wanted.brokerNamed() && (!wanted.takenAsItIs() || isOwnDurable())) {
       // A broker-named queue is left out: the broker refuses to declare that name again.
@@ -199,6 +224,25 @@ public final class Declaration {
       }
     }
     newQueue = !exists;
+  }
+
+  /**
+   * A broker that does not permit a queue which is neither durable nor exclusive closes the whole
+   * connection, as RabbitMQ 4.3 does by default. So such a queue is made on a connection of its
+   * own.
+   */
+  private void createTransient(QueueSpec wanted) {
+    try (AmqpConnection separate = session.broker().open("transient queue", () -> 0)) {
+      declareAs(classicIfNeeded(wanted), separate);
+    } catch (BrokerException e) {
+      if (e.code() != AMQP.INTERNAL_ERROR) {
+        throw e;
+      }
+      throw new ServerException(
+          "the broker refuses a queue that is neither durable nor exclusive; make it one of the two: "
+              + String.valueOf(e.getMessage()).lines().findFirst().orElseThrow(),
+          e);
+    }
   }
 
   /**

@@ -1,0 +1,66 @@
+package io.amqprelay.relay.reconcile;
+
+import com.rabbitmq.client.AMQP;
+import io.amqprelay.relay.amqp.BrokerException;
+import io.amqprelay.relay.amqp.QueueUnavailableException;
+import io.amqprelay.relay.concurrent.Deadline;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The counts of a listener's queue for {@code status}, read in the background. Thread-safe. */
+final class QueueDepth {
+  /** How long {@code status} waits for new counts. */
+  private static final Duration TIMEOUT = Duration.ofSeconds(1);
+
+  /** How long the last counts stand in for new ones that are late. */
+  private static final Duration VALID = Duration.ofSeconds(5);
+
+  /** The queue's ready messages and its consumers, those of all relays. */
+  record Counts(int ready, int consumers) {
+    static final Counts NONE = new Counts(0, 0);
+
+    Counts(AMQP.Queue.DeclareOk state) {
+      this(state.getMessageCount(), state.getConsumerCount());
+    }
+  }
+
+  private record Sample(Counts counts, Deadline expires) {}
+
+  private CompletableFuture<?> reading = CompletableFuture.completedFuture(null);
+  private Deadline readingDue = Deadline.now();
+  private volatile @Nullable Sample last;
+
+  /** Starts to read the counts, and returns whether the wait for them is over. */
+  synchronized BooleanSupplier refresh(Supplier<Counts> fromBroker, Executor threads) {
+    if (reading.isDone()) {
+      reading = CompletableFuture.runAsync(() -> read(fromBroker), threads);
+      readingDue = Deadline.in(TIMEOUT);
+    }
+    CompletableFuture<?> running = reading;
+    Deadline due = readingDue;
+    return () -> running.isDone() || due.passed();
+  }
+
+  private void read(Supplier<Counts> fromBroker) {
+    try {
+      last = new Sample(fromBroker.get(), Deadline.in(VALID));
+    } catch (BrokerException | QueueUnavailableException e) {
+      boolean missing = e instanceof BrokerException refused && refused.isMissing();
+      last = missing ? new Sample(Counts.NONE, Deadline.in(VALID)) : null;
+    }
+  }
+
+  void forget() {
+    last = null;
+  }
+
+  /** Null while the counts are not known. */
+  @Nullable Counts counts() {
+    Sample sample = last;
+    return sample == null || sample.expires().passed() ? null : sample.counts();
+  }
+}
