@@ -22,14 +22,16 @@ public final class QueueProbe {
    * @throws ServerException if the broker ignores offsets, so that any queue passes for a stream
    */
   public static QueueKind kind(AmqpConnection connection, String queue) {
-    BrokerException refusal = refusalOfOffset(connection, queue, "next");
+    BrokerException refusal = refusalOfOffset(connection, queue, 1);
     if (refusal != null) {
-      return String.valueOf(refusal.getMessage()).endsWith("rabbit_quorum_queue")
-          ? QueueKind.QUORUM
-          : QueueKind.CLASSIC;
+      String reason = String.valueOf(refusal.getMessage());
+      if (reason.endsWith("does not have a running replica on the local node")) {
+        return QueueKind.STREAM;
+      }
+      return reason.endsWith("rabbit_quorum_queue") ? QueueKind.QUORUM : QueueKind.CLASSIC;
     }
-    // A stream refuses a word that is no offset.
-    if (refusalOfOffset(connection, queue, "amqp-relay-probe") == null) {
+    // A stream refuses a consumer with no prefetch limit, and any other queue takes one.
+    if (refusalOfOffset(connection, queue, 0) == null) {
       throw new ServerException(
           ("the broker, %s, ignores x-stream-offset, so the relay cannot tell whether the queue %s"
                   + " is a stream; give the URL of a RabbitMQ")
@@ -38,17 +40,17 @@ public final class QueueProbe {
     return QueueKind.STREAM;
   }
 
-  /** Null if the queue takes a consumer with this offset. */
+  /** Null if the queue takes a consumer with an offset and this prefetch limit. */
   private static @Nullable BrokerException refusalOfOffset(
-      AmqpConnection connection, String queue, String offset) {
+      AmqpConnection connection, String queue, int prefetch) {
     Channel probe = connection.channel();
     try {
       connection.call(
           probe,
           channel -> {
-            channel.basicQos(1);
+            channel.basicQos(prefetch);
             return channel.basicConsume(
-                queue, false, Map.of("x-stream-offset", offset), (tag, it) -> {}, tag -> {});
+                queue, false, Map.of("x-stream-offset", "next"), (tag, it) -> {}, tag -> {});
           });
       return null;
     } catch (BrokerException e) {

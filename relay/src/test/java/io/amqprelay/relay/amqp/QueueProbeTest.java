@@ -7,6 +7,8 @@ import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.DeliverCallback;
 import com.rabbitmq.client.Delivery;
+import com.rabbitmq.client.ShutdownSignalException;
+import io.amqprelay.config.QueueKind;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
@@ -22,6 +24,24 @@ class QueueProbeTest {
     assertThat(isUnused(counts(0, 1), true)).isFalse();
     assertThat(isUnused(counts(1, 1), false)).isFalse();
     assertThat(isUnused(counts(0, 2), false)).isFalse();
+  }
+
+  @Test
+  void aStreamWithNoReplicaOnTheConnectedNodeIsNotTakenForAClassicQueue() {
+    var refusal =
+        new AMQP.Channel.Close.Builder()
+            .replyCode(AMQP.PRECONDITION_FAILED)
+            .replyText("stream queue 'q' does not have a running replica on the local node")
+            .build();
+    var connection =
+        StandInBroker.connect(
+            Map.of(
+                "basicConsume",
+                any -> {
+                  throw new ShutdownSignalException(false, false, refusal, null);
+                }));
+
+    assertThat(QueueProbe.kind(connection, "q")).isEqualTo(QueueKind.STREAM);
   }
 
   private static boolean isUnused(AMQP.Queue.DeclareOk counts, boolean delivers) {
