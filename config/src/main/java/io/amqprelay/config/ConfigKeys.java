@@ -56,6 +56,18 @@ public final class ConfigKeys {
     return settings;
   }
 
+  /** A copy of a document with these {@link #settings} in place of its own. */
+  public static ObjectNode withSettings(ObjectNode document, ObjectNode settings) {
+    ObjectNode changed = settings.deepCopy();
+    document.forEachEntry(
+        (key, value) -> {
+          if (!isSetting(key)) {
+            changed.set(key, value.deepCopy());
+          }
+        });
+    return changed;
+  }
+
   /** The value of a key in any spelling; the missing node if it is absent or null. */
   public static JsonNode value(JsonNode document, String key) {
     return Objects.requireNonNullElse(

@@ -37,6 +37,15 @@ public record SpecList(List<ListenSpec> specs) {
     for (int i = 0; i < documents.size(); i++) {
       specs.addAll(readDocument(documents.get(i), documents.size() == 1 ? "" : "[" + i + "]"));
     }
+    return of(specs);
+  }
+
+  /** Reads one list, which is at this path. */
+  static SpecList read(JsonNode list, String path) {
+    return of(readDocument(list, path));
+  }
+
+  private static SpecList of(List<ListenSpec> specs) {
     Set<String> ids = new HashSet<>();
     for (ListenSpec spec : specs) {
       if (!ids.add(spec.id())) {

@@ -157,6 +157,11 @@ public final class Relay implements AutoCloseable {
     return supervisor.booted();
   }
 
+  /** Whether its broker has been found to be the one that the config database belongs to. */
+  public boolean isOnOwnBroker() {
+    return supervisor.isOnOwnBroker();
+  }
+
   public boolean isLeader() {
     return supervisor.isLeader();
   }

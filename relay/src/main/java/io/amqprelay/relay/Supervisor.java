@@ -1,12 +1,19 @@
 package io.amqprelay.relay;
 
 import io.amqprelay.config.RelaySettings;
+import io.amqprelay.message.json.ConfigException;
+import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.Broker;
+import io.amqprelay.relay.concurrent.DaemonThreads;
 import io.amqprelay.relay.concurrent.Deadline;
+import io.amqprelay.relay.concurrent.Sleeper;
+import io.amqprelay.relay.configdb.BrokerClaim;
+import io.amqprelay.relay.configdb.BrokerLocation;
 import io.amqprelay.relay.configdb.ConfigDocument;
 import io.amqprelay.relay.reconcile.ListenerReconciler;
 import io.amqprelay.relay.server.ErrorState;
 import io.amqprelay.relay.server.ReconnectLoop;
+import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.session.BrokerSession;
 import io.amqprelay.relay.write.DatabaseWriters;
 import io.amqprelay.relay.write.MessageSink;
@@ -31,7 +38,11 @@ final class Supervisor implements Runnable {
   private final ErrorState errors = new ErrorState("listeners");
   private final ReconnectLoop loop = new ReconnectLoop(this::onFailure, errors::clear);
   private final ErrorState election = new ErrorState("election");
+  private final ErrorState claimErrors = new ErrorState("the record of the broker");
+  private final BrokerClaim claim;
   private boolean wasLeader;
+  private volatile @Nullable ConfigException refusal;
+  private volatile boolean onOwnBroker;
   private volatile @Nullable BrokerSession session;
   private volatile boolean booted;
 
@@ -48,11 +59,64 @@ final class Supervisor implements Runnable {
     this.listeners = listeners;
     this.observer = observer;
     this.leaderChanged = leaderChanged;
+    claim = new BrokerClaim(installation.configDb());
   }
 
   @Override
   public void run() {
+    DaemonThreads.start("claim", this::watchClaim);
     loop.run(this::round);
+  }
+
+  /** Has a thread of its own, so that a slow CouchDB does not hold up the listeners. */
+  private void watchClaim() {
+    Sleeper pause = new Sleeper();
+    while (!loop.isClosed()) {
+      pause.sleep(BrokerClaim.BETWEEN_LOOKS);
+      BrokerSession open = session();
+      try {
+        if (open != null && config.outage() == null && !claim.isSettled()) {
+          RelaySettings settings = config.refresh().settings();
+          // After an edit of amqp-host the session is about to be replaced.
+          if (open.broker().equals(installation.broker().apply(settings))) {
+            claim.claim(open.declarations(), BrokerLocation.of(open.broker(), settings));
+          }
+        }
+        claimErrors.clear();
+      } catch (ServerException e) {
+        if (open != null && !open.isLost(e) && config.outage() == null) {
+          claimErrors.report(e);
+        }
+      } catch (ConfigException e) {
+        refusal = e;
+        loop.wake();
+      }
+    }
+  }
+
+  private void admit(Broker broker, AmqpConnection connection) {
+    try {
+      claim.admit(connection, BrokerLocation.of(broker, config.current().settings()));
+    } catch (ConfigException e) {
+      refusal = e;
+      throw e;
+    }
+    if (!onOwnBroker) {
+      onOwnBroker = true;
+      leaderChanged.run();
+    }
+  }
+
+  /** Stores and acks what is held, and then has the relay end with the reason. */
+  private void leave(ConfigException reason) {
+    onOwnBroker = false;
+    leaderChanged.run();
+    BrokerSession last = session;
+    if (last != null) {
+      drop(last);
+    }
+    config.refuse(reason);
+    loop.close();
   }
 
   /** Starts the next round early. Never blocks. */
@@ -61,12 +125,21 @@ final class Supervisor implements Runnable {
   }
 
   private void onFailure(RuntimeException failure) {
+    ConfigException reason = refusal;
+    if (reason != null) {
+      leave(reason);
+      return;
+    }
     errors.report(failure);
     noteLeaderChange();
     listeners.applyConfig(false);
   }
 
   private void round() {
+    ConfigException reason = refusal;
+    if (reason != null) {
+      throw reason;
+    }
     RelaySettings settings = config.current().settings();
     MessageSink sink = writers.sinkFor(settings.messageDb());
     BrokerSession last = session;
@@ -100,24 +173,33 @@ final class Supervisor implements Runnable {
     }
     if (old != null) {
       boolean lost = !old.main().isOpen();
-      if (!lost) {
-        listeners.finish(Deadline.in(Duration.ofSeconds(5)));
-        listeners.ackAllDone();
-      }
-      session = null;
-      old.close();
+      drop(old);
       if (lost) {
         old.main().checkOpen();
       }
     }
     BrokerSession opened =
-        new BrokerSession(broker, installation.configDb().name(), this::largestBody, loop::wake);
+        new BrokerSession(
+            broker,
+            installation.configDb().name(),
+            this::largestBody,
+            loop::wake,
+            connection -> admit(broker, connection));
     opened.main().onClose(loop::wake);
     session = opened;
     if (booted) {
       observer.reconnected();
     }
     return opened;
+  }
+
+  private void drop(BrokerSession old) {
+    if (old.main().isOpen()) {
+      listeners.finish(Deadline.in(Duration.ofSeconds(5)));
+      listeners.ackAllDone();
+    }
+    session = null;
+    old.close();
   }
 
   private int largestBody() {
@@ -146,6 +228,11 @@ final class Supervisor implements Runnable {
   @Nullable BrokerSession session() {
     BrokerSession last = session;
     return last != null && last.main().isOpen() ? last : null;
+  }
+
+  /** Whether it has found its broker to be the config database's own, and no other since. */
+  boolean isOnOwnBroker() {
+    return onOwnBroker;
   }
 
   /** Whether every listener has been tried once. */

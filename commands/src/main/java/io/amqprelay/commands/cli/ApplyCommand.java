@@ -3,13 +3,18 @@ package io.amqprelay.commands.cli;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.commands.rpc.RpcClient;
+import io.amqprelay.config.Config;
+import io.amqprelay.config.ConfigKeys;
 import io.amqprelay.config.ListenSpec;
+import io.amqprelay.config.Placement;
 import io.amqprelay.config.PlannedTopology;
+import io.amqprelay.config.SettingChange;
 import io.amqprelay.config.SpecList;
 import io.amqprelay.config.SpecList.Effect;
 import io.amqprelay.config.SpecList.Step;
 import io.amqprelay.config.SpecWarnings;
 import io.amqprelay.config.TopologyItem;
+import io.amqprelay.config.WholeConfig;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.server.ServerException;
@@ -18,10 +23,14 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -32,41 +41,103 @@ import picocli.CommandLine.Parameters;
 @Command(
     description = {
       "Makes the saved listeners match a JSON or YAML file of listen specs.",
-      "It checks them all before it changes any."
+      "A whole config, with the specs under listen, sets the other keys too, and needs no relay.",
+      "It checks everything before it changes anything."
     },
     footer = "  amqp-relay apply listeners.yaml --prune --dry-run")
 final class ApplyCommand extends RpcCommand {
-  @Parameters(paramLabel = "FILE", description = "The specs, or - for the standard input.")
+  @Parameters(paramLabel = "FILE", description = "The file, or - for the standard input.")
   String file = "";
 
-  @Option(names = "--prune", description = "Remove the listeners that the file does not have.")
+  @Option(
+      names = "--prune",
+      description = "Remove the listeners, and a whole config's keys, that the file lacks.")
   boolean prune;
 
-  @Option(names = "--dry-run", description = "Check, and print what would change; change nothing.")
-  boolean dryRun;
+  @Mixin final ConfigWriter.Options options = new ConfigWriter.Options();
 
   private final Set<String> noted = new HashSet<>();
 
   @Override
   int run() {
-    SpecList wanted = SpecFile.read(file);
+    SpecFile.Content content = SpecFile.read(file);
+    SpecList wanted = content.listeners();
     wanted.specs().forEach(spec -> warn(spec, SpecWarnings.withQueueSettings(spec, Map.of())));
     warnOfSharedQueues(wanted.specs());
-    List<Step> steps = ask(client -> plan(client, wanted));
-    if (dryRun) {
-      print(steps);
+    WholeConfig whole = content.whole();
+    if (whole != null) {
+      applyWhole(whole);
       return 0;
     }
-    List<Step> done = new ArrayList<>();
-    try {
-      ask(client -> carryOut(client, steps, done));
-    } finally {
-      print(done);
+    List<Step> steps = ask(client -> plan(client, wanted, UnaryOperator.identity()));
+    if (options.dryRun) {
+      print(steps, null, true);
+    } else {
+      carryOut(steps, null, () -> {});
     }
     return 0;
   }
 
-  private List<Step> plan(RpcClient client, SpecList wanted) {
+  /** Running relays check and add the listeners. Without one, they are saved for the next start. */
+  private void applyWhole(WholeConfig whole) {
+    ConfigWriter writer = new ConfigWriter(servers.installation(), options);
+    ObjectNode base = writer.base();
+    ObjectNode next = whole.over(base, prune);
+    if (writer.isFirst()) {
+      next.setAll(whole.records());
+    } else if (whole.records().has("paused")) {
+      note("the file's paused is not applied; use pause and resume");
+    }
+    ConfigWriter.Review review = writer.review(next);
+    Config saved = Config.read(base);
+    Optional<List<Step>> checked =
+        writer.checkBroker()
+            ? askIfRunning(
+                client -> plan(client, whole.listeners(), spec -> checkable(spec, saved)))
+            : Optional.empty();
+    SpecList before = new SpecList(saved.listen().stream().map(Placement::spec).toList());
+    List<Step> steps = checked.orElseGet(() -> whole.listeners().stepsFrom(before, prune));
+    if (!prune) {
+      SettingChange.between(next, whole.over(base, true))
+          .forEach(it -> note(it.key() + " is not in the file, and stays; --prune removes it"));
+    }
+    if (checked.isEmpty()) {
+      note("no relay runs, so the listeners are not checked against the broker before one starts");
+    }
+    if (!review.mayWrite()) {
+      print(steps, review.changes(), true);
+      review.explain();
+    } else if (checked.isEmpty()) {
+      writer.writeWithListeners(next);
+      print(steps, review.changes(), false);
+    } else {
+      writer.writeSettings(WholeConfig.whileChanging(saved, next));
+      carryOut(steps, review.changes(), () -> writer.writeSettings(ConfigKeys.settings(next)));
+    }
+  }
+
+  /** A relay would refuse a database that only the file's settings allow. */
+  private static ListenSpec checkable(ListenSpec spec, Config saved) {
+    String db = spec.command().db();
+    if (db == null || saved.settings().databases().contains(db)) {
+      return spec;
+    }
+    ObjectNode json = spec.toJson().deepCopy();
+    json.withObjectProperty("command").remove("db");
+    return ListenSpec.read(json, "");
+  }
+
+  private void carryOut(List<Step> steps, @Nullable List<SettingChange> settings, Runnable last) {
+    List<Step> done = new ArrayList<>();
+    try {
+      ask(client -> carryOut(client, steps, done));
+      last.run();
+    } finally {
+      print(done, settings, false);
+    }
+  }
+
+  private List<Step> plan(RpcClient client, SpecList wanted, UnaryOperator<ListenSpec> toCheck) {
     SpecList saved = SpecList.read(List.of(client.call("list", Json.object())));
     List<Step> steps = wanted.stepsFrom(saved, prune);
     if (!prune) {
@@ -77,7 +148,14 @@ final class ApplyCommand extends RpcCommand {
     PlannedTopology planned = new PlannedTopology();
     for (Step step : steps) {
       if (step.effect() == Effect.ADDED || step.effect() == Effect.CHANGED) {
-        naming(step, "nothing was changed", () -> check(client, step.spec(), planned));
+        naming(
+            step, "nothing was changed", () -> check(client, toCheck.apply(step.spec()), planned));
+      } else if (step.effect() == Effect.REMOVED) {
+        JsonNode asked = Json.object().put("id", step.spec().id()).put("dry-run", true);
+        naming(
+            step,
+            "nothing was changed",
+            () -> noteLeftQueue(step.spec(), client.call("remove", asked)));
       }
     }
     return steps;
@@ -87,9 +165,16 @@ final class ApplyCommand extends RpcCommand {
     JsonNode result = client.call("check", spec.toJson());
     List<TopologyItem> created = planned.add(spec, items(result.path("missing")));
     warn(spec, result);
+    noteLeftQueue(spec, result);
     warn(spec, SpecWarnings.of(spec, planned.exchangeTypes()));
-    if (dryRun) {
+    if (options.dryRun) {
       noteCreated(spec, "would create ", created);
+    }
+  }
+
+  private void noteLeftQueue(ListenSpec spec, JsonNode result) {
+    if (result.has("leaves")) {
+      note(spec.id() + ": " + result.at("/leaves/text").asText());
     }
   }
 
@@ -160,7 +245,8 @@ final class ApplyCommand extends RpcCommand {
     }
   }
 
-  private void print(List<Step> steps) {
+  /** {@code settings} is null for a file of listeners alone. */
+  private void print(List<Step> steps, @Nullable List<SettingChange> settings, boolean dryRun) {
     ObjectNode json = Json.object().put("dry-run", dryRun);
     Stream.of(Effect.values()).forEach(effect -> json.putArray(word(effect)));
     TextTable table = new TextTable().add("ID", dryRun ? "WOULD BE" : "RESULT");
@@ -168,7 +254,12 @@ final class ApplyCommand extends RpcCommand {
       json.withArrayProperty(word(step.effect())).add(step.spec().id());
       table.add(step.spec().id(), word(step.effect()));
     }
-    output.print(json, table::toString);
+    if (settings == null) {
+      output.print(json, table::toString);
+    } else {
+      settings.stream().map(SettingChange::toJson).forEach(json.putArray("settings")::add);
+      output.print(json, () -> ConfigWriter.inWords(settings, dryRun) + "\n" + table);
+    }
   }
 
   private static String word(Effect effect) {

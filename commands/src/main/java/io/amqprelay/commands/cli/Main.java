@@ -36,6 +36,7 @@ public final class Main {
           Map.entry("run", RunCommand.class),
           Map.entry("add", AddCommand.class),
           Map.entry("apply", ApplyCommand.class),
+          Map.entry("config", ConfigCommand.class),
           Map.entry("remove", RemoveCommand.class),
           Map.entry("pause", PauseCommand.class),
           Map.entry("resume", ResumeCommand.class),

@@ -5,14 +5,17 @@ import static java.util.Objects.requireNonNullElse;
 import io.amqprelay.commands.rpc.RpcClient;
 import io.amqprelay.config.RelaySettings;
 import io.amqprelay.message.json.ConfigException;
+import io.amqprelay.relay.ConfigDatabase;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.Broker;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.concurrent.Sleeper;
+import io.amqprelay.relay.configdb.BrokerLocation;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.server.ServerException;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
@@ -33,16 +36,34 @@ abstract class RpcCommand extends Subcommand {
   @Nullable String commandExchange;
 
   final <T> T ask(Function<RpcClient, T> question) {
+    return ask(question, STARTING);
+  }
+
+  /** Empty if no relay listens at this moment. */
+  final <T> Optional<T> askIfRunning(Function<RpcClient, T> question) {
+    try {
+      return Optional.of(ask(question, Duration.ZERO));
+    } catch (RpcClient.NoRelay e) {
+      return Optional.empty();
+    }
+  }
+
+  private <T> T ask(Function<RpcClient, T> question, Duration wait) {
     Installation installation = servers.installation();
+    BrokerLocation location = null;
     Broker broker = servers.namedBroker().orElse(null);
     String exchange = commandExchange;
     if (broker == null || exchange == null) {
       RelaySettings settings = settings(installation);
       broker = installation.broker().apply(settings);
       exchange = requireNonNullElse(exchange, settings.commandExchange());
+      location = BrokerLocation.of(broker, settings);
     }
     try (AmqpConnection connection = broker.open("command line", () -> Integer.MAX_VALUE)) {
-      Deadline deadline = Deadline.in(STARTING);
+      if (location != null) {
+        new ConfigDatabase(installation).claim().check(connection, location);
+      }
+      Deadline deadline = Deadline.in(wait);
       while (true) {
         try {
           return question.apply(new RpcClient(connection, exchange));

@@ -31,8 +31,12 @@ public record RelayProcess(Relay relay, GatewayReconciler gateways, HttpEvents e
             config -> on.apply(config).isEmpty() ? List.of() : List.of(config.events().listener()),
             observer);
     HttpEvents events = new HttpEvents(relay);
+    // On another installation's broker, a gateway would deliver to this one's subscribers.
+    Function<Config, Map<String, ObjectNode>> allowed =
+        config -> relay.isOnOwnBroker() ? on.apply(config) : Map.of();
     GatewayReconciler gateways =
-        new GatewayReconciler(relay, Plugins.load(plugins, events), ApiKeys.fromEnvironment(), on);
+        new GatewayReconciler(
+            relay, Plugins.load(plugins, events), ApiKeys.fromEnvironment(), allowed);
     relay.onChange(gateways::update);
     return new RelayProcess(relay, gateways, events);
   }

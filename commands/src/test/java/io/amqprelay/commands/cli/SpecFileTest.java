@@ -35,7 +35,7 @@ class SpecFileTest {
       """;
 
   private static SpecList parse(String text) {
-    return SpecFile.parse("-", text.getBytes(UTF_8));
+    return SpecFile.parse("-", text.getBytes(UTF_8)).listeners();
   }
 
   @Test
@@ -56,14 +56,15 @@ class SpecFileTest {
 
       assertThat(parse(text).specs()).hasSize(2).isEqualTo(parse(JSON).specs());
       assertThat(parse(windows)).isEqualTo(parse(JSON));
-      assertThat(SpecFile.parse("-", windows.getBytes(UTF_16LE))).isEqualTo(parse(JSON));
+      assertThat(SpecFile.parse("-", windows.getBytes(UTF_16LE)).listeners())
+          .isEqualTo(parse(JSON));
     }
   }
 
   @Test
   void readsEveryDocumentOfAYamlFile() {
     assertThat(parse("---\nid: a\n---\n- id: b\n---\n"))
-        .isEqualTo(SpecFile.parse("flow.yml", "[{id: a}, {id: b}]".getBytes(UTF_8)));
+        .isEqualTo(SpecFile.parse("flow.yml", "[{id: a}, {id: b}]".getBytes(UTF_8)).listeners());
   }
 
   @Test
@@ -73,13 +74,63 @@ class SpecFileTest {
   }
 
   @Test
-  void aMergeKeyCopiesKeysAndOverridesNone() {
+  void aMergeKeyCopiesTheKeysThatAMappingDoesNotSet() {
     String first = "- id: a\n  command: &base {body: raw}\n- id: b\n  command:\n    <<: *base\n";
 
     assertThat(parse(first + "    db: other\n").specs().get(1))
         .isEqualTo(parse("id: b\ncommand: {body: raw, db: other}").specs().get(0));
-    assertThatThrownBy(() -> parse(first + "    body: none\n"))
-        .hasMessageContainingAll("line 6", "'body'", "<<");
+    assertThat(parse(first + "    body: none\n").specs().get(1))
+        .isEqualTo(parse("id: b\ncommand: {body: none}").specs().get(0));
+    assertThatThrownBy(() -> parse(first + "    db: one\n    db: two\n"))
+        .hasMessageContainingAll("line 7", "'db'");
+  }
+
+  @Test
+  void anAliasInsideAnAnchoredNodeIsThereEachTimeThatNodeIsUsed() {
+    var yaml =
+        """
+        - {id: a, command: {drop: [&card body.card]}}
+        - {id: b, command: &safe {drop: &pii [*card, body.ssn]}}
+        - {id: c, command: {drop: *pii}}
+        - {id: d, command: {<<: *safe}}
+        - {id: e, command: *safe}
+        """;
+
+    assertThat(parse(yaml).specs().subList(1, 5))
+        .allSatisfy(
+            spec ->
+                assertThat(spec.toJson().at("/command/drop"))
+                    .hasToString("[\"body.card\",\"body.ssn\"]"));
+  }
+
+  @Test
+  void anAnchorServesAnyNumberOfSpecsButCannotFillTheHeap() {
+    var many = new StringBuilder("- {id: first, command: &c {body: raw}}\n");
+    var doubling = new StringBuilder("a0: &a0 [x, x]\n");
+    for (int n = 1; n < 100; n++) {
+      many.append("- {id: l%d, command: *c}\n".formatted(n));
+      doubling.append("a%d: &a%1$d [*a%d, *a%2$d]\n".formatted(n, n - 1));
+    }
+
+    assertThat(parse(many.toString()).specs()).hasSize(100);
+    assertThatThrownBy(() -> parse(doubling.toString())).hasMessageContaining("too large");
+  }
+
+  @Test
+  void plainValuesAreReadAsTheirWritersMeanThem() {
+    var yaml = "[1_000, 0x1f, -3, 1.5, 1e3, True, off, 12:30, 1.2.3, '7', !!str 8, ~, '']";
+
+    assertThat(YamlDocuments.read(yaml.getBytes(UTF_8)).get(0))
+        .hasToString(
+            "[1000,31,-3,1.5,1000.0,true,'off','12:30','1.2.3','7','8',null,'']"
+                .replace('\'', '"'));
+  }
+
+  @Test
+  void anIdChoosesOneOfAWholeConfig() {
+    byte[] whole = "feed-view: lazy\nlisten: [{id: a}, {id: b}]".getBytes(UTF_8);
+
+    assertThat(SpecFile.parseOne("-", whole, "b")).isEqualTo(parse("id: b").specs().get(0));
   }
 
   @ParameterizedTest
@@ -91,6 +142,10 @@ class SpecFileTest {
       `# nothing~`                                   | the file is empty
       id: a~id: b                                    | Duplicate field 'id'
       id: a~ queue: b                                | not valid YAML at line 2
+      queue: &self [*self]                           | contains itself
+      retention: {}~listeners: []                    | listen: a whole config needs
+      listen:                                        | for no listeners, write []
+      listen: [{id: a, bindnig: x}]                  | listen[0].bindnig
       id: *nowhere                                   | not valid YAML
       binding:~  exchange: e~  routing-key: #.paid   | needs quotes
       id: a~command:~  where: !has(body.test)        | line 3: in YAML a value that starts with !

@@ -97,10 +97,14 @@ record LastGoodConfig(ObjectNode document, Config config) {
 
   /** Saves this state over the record that was read, unless that has it. May meet a conflict. */
   void saveOver(ObjectNode record, Database db) {
-    if (!content(document).equals(record.get(CONTENT))) {
+    if (!holds(record, document)) {
       ObjectNode next = record.deepCopy().put("_id", ID).put(REVISION, Revisions.of(document));
       db.write(next.set(CONTENT, content(document)));
     }
+  }
+
+  static boolean holds(JsonNode record, ObjectNode document) {
+    return content(document).equals(record.get(CONTENT));
   }
 
   /** A copy of a document without CouchDB's own keys. */

@@ -25,6 +25,11 @@ public record SavedConfig(
   public static SavedConfig read(Database db) {
     ObjectNode document = db.read(ConfigDocument.ID);
     ObjectNode record = requireNonNullElse(db.read(LastGoodConfig.ID), Json.object());
+    // The usual case, which spares a command the compiling of every listener's conditions.
+    if (document != null && LastGoodConfig.holds(record, document)) {
+      ObjectNode content = LastGoodConfig.content(document);
+      return new SavedConfig(content, content, null);
+    }
     LastGoodConfig last = LastGoodConfig.in(record, null);
     ObjectNode lastGood = last == null ? null : LastGoodConfig.content(last.document());
     if (document == null) {

@@ -8,6 +8,7 @@ import io.amqprelay.relay.amqp.Broker;
 import io.amqprelay.relay.amqp.BrokerException;
 import io.amqprelay.relay.concurrent.Deadline;
 import java.time.Duration;
+import java.util.function.Consumer;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -36,11 +37,22 @@ public final class BrokerSession implements AutoCloseable {
    * @param installation names the leader's lock
    * @param largestBody see {@link Broker#open}
    * @param leaderChanged runs when {@link #isLeader} may have changed, and must not block
+   * @param admit gets the first connection before anything uses it, and throws to refuse it
    */
   public BrokerSession(
-      Broker broker, String installation, IntSupplier largestBody, Runnable leaderChanged) {
+      Broker broker,
+      String installation,
+      IntSupplier largestBody,
+      Runnable leaderChanged,
+      Consumer<AmqpConnection> admit) {
     this.broker = broker;
     main = broker.open("listeners", largestBody);
+    try {
+      admit.accept(main);
+    } catch (RuntimeException e) {
+      main.close();
+      throw e;
+    }
     election = new LeaderElection(broker, installation, leaderChanged);
     main.onClose(election::close);
     election.start();
