@@ -120,6 +120,32 @@
         <artifactId>cel</artifactId>
         <version>0.15.0</version>
       </dependency>
+      <!-- In the version of the protobuf-java that CEL brings. -->
+      <dependency>
+        <groupId>com.google.protobuf</groupId>
+        <artifactId>protobuf-java-util</artifactId>
+        <version>4.36.2</version>
+        <exclusions>
+          <exclusion>
+            <groupId>com.google.errorprone</groupId>
+            <artifactId>error_prone_annotations</artifactId>
+          </exclusion>
+          <exclusion>
+            <groupId>com.google.code.findbugs</groupId>
+            <artifactId>jsr305</artifactId>
+          </exclusion>
+        </exclusions>
+      </dependency>
+      <dependency>
+        <groupId>org.msgpack</groupId>
+        <artifactId>msgpack-core</artifactId>
+        <version>0.9.12</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.qpid</groupId>
+        <artifactId>protonj2</artifactId>
+        <version>1.5.0</version>
+      </dependency>
       <!-- CEL and Jackson's YAML format ask for different releases. -->
       <dependency>
         <groupId>org.yaml</groupId>

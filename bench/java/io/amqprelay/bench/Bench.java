@@ -138,7 +138,7 @@ public final class Bench implements Callable<Integer> {
       if (!only.isEmpty()) {
         throw new ParameterException(spec.commandLine(), "give --against or --only, not both");
       }
-      return List.of(BenchRows.against(against));
+      return BenchRows.against(against);
     }
     return BenchRows.all().stream()
         .filter(row -> only.isEmpty() || only.contains(row.name()))

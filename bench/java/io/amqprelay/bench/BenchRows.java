@@ -50,12 +50,23 @@ final class BenchRows {
   }
 
   /** The rounds are even in number, so that each jar goes first as often as the other. */
-  static BenchRow against(Path jar) {
-    var drain = DrainMeasurement.of(STANDARD.sized(30_000, 200));
-    var built = new Trial("against", "this jar", 6, drain).rate();
-    var other = new Trial("against", "other jar", 6, new OtherJarMeasurement(jar, drain)).rate();
+  static List<BenchRow> against(Path jar) {
+    return List.of(
+        against(jar, "compact JSON", Workload.Shape.FIELDS),
+        against(jar, "JSON with spaces", Workload.Shape.FIELDS_WITH_SPACES));
+  }
+
+  private static BenchRow against(Path jar, String name, Workload.Shape shape) {
+    var drain = DrainMeasurement.of(STANDARD.sized(30_000, 200).with(shape));
+    var built = new Trial(name, "this jar", 6, drain).rate();
+    var other = new Trial(name, "other jar", 6, new OtherJarMeasurement(jar, drain)).rate();
     return new BenchRow(
-        "against", "classic queue", built, jar.getFileName().toString(), other, NONE);
+        "against",
+        "classic queue, " + name,
+        built,
+        jar.getFileName().toString(),
+        other,
+        atLeast(0.95));
   }
 
   private static List<BenchRow> draining() {

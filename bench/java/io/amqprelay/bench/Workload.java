@@ -12,7 +12,18 @@ import java.util.Random;
 import java.util.UUID;
 
 /** Persistent JSON messages for some feeds, spread evenly over some queues. */
-record Workload(int count, int bodyBytes, String queueType, int queues, Ids ids, int feeds) {
+record Workload(
+    int count, int bodyBytes, String queueType, int queues, Ids ids, int feeds, Shape shape) {
+  /** How the bodies look. */
+  enum Shape {
+    /** A number and one long string, compact. */
+    TEXT,
+    /** A dozen fields, compact. */
+    FIELDS,
+    /** Those fields with the spaces that Python's {@code json.dumps} writes. */
+    FIELDS_WITH_SPACES
+  }
+
   /** What the messages have for a {@code message_id}. */
   enum Ids {
     NONE,
@@ -53,23 +64,27 @@ record Workload(int count, int bodyBytes, String queueType, int queues, Ids ids,
   static final String FIRST_FEED = "user.0";
 
   Workload(int count, int bodyBytes, String queueType, int queues, Ids ids) {
-    this(count, bodyBytes, queueType, queues, ids, 100);
+    this(count, bodyBytes, queueType, queues, ids, 100, Shape.TEXT);
   }
 
   Workload over(int feedCount) {
-    return new Workload(count, bodyBytes, queueType, queues, ids, feedCount);
+    return new Workload(count, bodyBytes, queueType, queues, ids, feedCount, shape);
   }
 
   Workload sized(int messages, int bytes) {
-    return new Workload(messages, bytes, queueType, queues, ids, feeds);
+    return new Workload(messages, bytes, queueType, queues, ids, feeds, shape);
   }
 
   Workload in(String type, int queueCount) {
-    return new Workload(count, bodyBytes, type, queueCount, ids, feeds);
+    return new Workload(count, bodyBytes, type, queueCount, ids, feeds, shape);
   }
 
   Workload with(Ids other) {
-    return new Workload(count, bodyBytes, queueType, queues, other, feeds);
+    return new Workload(count, bodyBytes, queueType, queues, other, feeds, shape);
+  }
+
+  Workload with(Shape other) {
+    return new Workload(count, bodyBytes, queueType, queues, ids, feeds, other);
   }
 
   Workload at(Scale scale) {
@@ -83,12 +98,22 @@ record Workload(int count, int bodyBytes, String queueType, int queues, Ids ids,
   /** Random words, since CouchDB compresses what it stores and would make light of padding. */
   String body(int n) {
     Random random = new Random(n);
-    StringBuilder body = new StringBuilder("{\"n\":" + n + ",\"text\":\"");
+    StringBuilder body = new StringBuilder(start(n));
     while (body.length() < bodyBytes - 2) {
       int letter = random.nextInt(32);
       body.append(letter < 26 ? (char) ('a' + letter) : ' ');
     }
     return body.append("\"}").toString();
+  }
+
+  private String start(int n) {
+    String fields =
+        shape == Shape.TEXT
+            ? ""
+            : "\"paid\":true,\"total\":%s.5,\"items\":[{\"sku\":\"a%1$s\",\"count\":2},{\"sku\":\"b\",\"count\":1}],\"customer\":{\"id\":%1$s,\"town\":\"Lyon\"},"
+                .formatted(n % 997);
+    String compact = "{\"n\":" + n + "," + fields + "\"text\":\"";
+    return shape == Shape.FIELDS_WITH_SPACES ? compact.replaceAll("[,:]", "$0 ") : compact;
   }
 
   Message message(int n) {

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Delivery;
+import io.amqprelay.gateways.plugin.Running;
 import io.amqprelay.harness.Amqp;
 import io.amqprelay.harness.JsonNodes;
 import io.amqprelay.harness.PlainCouchClient;
@@ -64,6 +65,7 @@ final class AcksFirst implements ConsumerUnderTest {
     ObjectNode document = JsonNodes.MAPPER.createObjectNode().put("seq", System.nanoTime());
     document.put("feed", queue).put("routing_key", queue).put("listener", queue);
     document.putObject("properties").put("message_id", message.getProperties().getMessageId());
-    return document.set("body", JsonNodes.parse(new String(message.getBody(), UTF_8)));
+    String text = new String(message.getBody(), UTF_8);
+    return document.put("format", "json").put("original", text).set("body", JsonNodes.parse(text));
   }
 }

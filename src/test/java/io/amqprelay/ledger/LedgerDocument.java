@@ -12,7 +12,7 @@ import java.util.function.Consumer;
 /**
  * A document in the message database.
  *
- * @param intact whether it has the body, id, routing key and listener of message {@code n}
+ * @param intact whether it has the exact bytes, id, routing key and listener of message {@code n}
  */
 record LedgerDocument(String feed, long seq, int n, boolean intact) {
   private static final int PAGE = 10_000;
@@ -47,7 +47,7 @@ record LedgerDocument(String feed, long seq, int n, boolean intact) {
     String feed = document.path("feed").asText();
     LedgerMessage message = new LedgerMessage(feed, document.path("body").path("n").asInt(-1));
     boolean intact =
-        document.path("body").toString().equals(message.body())
+        message.isBodyOf(document)
             && Objects.equals(
                 document.path("properties").path("message_id").textValue(), message.id())
             && feed.equals(document.path("routing_key").asText())

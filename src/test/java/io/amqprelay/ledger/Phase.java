@@ -39,6 +39,9 @@ final class Phase implements AutoCloseable {
   private final Consumer<String> progress;
   private final Publisher publisher;
 
+  /** Null for a consumer that is not the relay. */
+  private final DeadLetters deadLetters;
+
   Phase(Site site, ConsumerUnderTest subject, int relays, long seed, Consumer<String> progress) {
     this.site = site;
     this.progress = progress;
@@ -46,6 +49,7 @@ final class Phase implements AutoCloseable {
       QueueHistory history = type.declareAndListen(site);
       queues.put(history.queue(), history);
     }
+    deadLetters = subject == ConsumerUnderTest.RELAY ? new DeadLetters(site) : null;
     for (int i = 0; i < relays; i++) {
       nodes.add(new ProxiedRelay(site, subject, queues));
     }
@@ -64,6 +68,9 @@ final class Phase implements AutoCloseable {
       for (int i = 0; i < steps.size(); i++) {
         int share = (messages - publisher.asked()) / (steps.size() - i);
         flow(share - BURST - PROBE);
+        if (deadLetters != null) {
+          deadLetters.publish();
+        }
         hit(steps.get(i), Math.max(BURST / 10, Math.min(BURST, share - PROBE)));
         progress.accept(
             "%d/%d faults, %,d/%,d messages; last: %s"
@@ -71,6 +78,9 @@ final class Phase implements AutoCloseable {
       }
       flow(messages - publisher.asked());
       await("the queues to empty", this::allEmpty);
+      if (deadLetters != null) {
+        deadLetters.awaitStored();
+      }
     } catch (ConditionTimeoutException stuck) {
       problems.add(stuck.getMessage());
     }

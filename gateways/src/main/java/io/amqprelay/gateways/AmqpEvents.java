@@ -2,10 +2,13 @@ package io.amqprelay.gateways;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.rabbitmq.client.AMQP.BasicProperties;
 import io.amqprelay.gateways.plugin.Message;
-import io.amqprelay.message.document.BodyText;
-import io.amqprelay.message.document.Compression;
+import io.amqprelay.message.body.Body;
+import io.amqprelay.message.body.BodyText;
+import io.amqprelay.message.body.Compression;
+import io.amqprelay.message.body.ContentType;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Json;
 import java.util.Map;
@@ -58,16 +61,21 @@ public final class AmqpEvents {
 
   /** Any AMQP client may have sent it, so an invalid property is left out. */
   public static Message read(String topic, BasicProperties properties, byte[] body) {
-    byte[] unpacked = Compression.unpack(encoding(properties, body), body);
-    Message message = Message.of(topic, unpacked == null ? body : unpacked);
+    JsonNode declared = Json.object().put("content_encoding", encoding(properties, body));
+    Message message = Message.of(topic, Body.of(declared, body).content());
     String type =
-        BodyText.contentType(properties.getContentType(), properties.getContentEncoding());
+        ContentType.of(properties.getContentType(), properties.getContentEncoding()).text();
     message = with(message, type, Message::withContentType);
     message = with(message, properties.getMessageId(), Message::withId);
     return with(
         message,
         header(properties, PLUGIN_HEADER),
         (plain, json) -> plain.withPlugin(Json.readCommand(json.getBytes(UTF_8))));
+  }
+
+  /** An event's data, which is unpacked, as text in the charset that its content type names. */
+  public static BodyText text(Message event) {
+    return new BodyText(new ContentType(event.contentType().orElse("")), event.data());
   }
 
   /** The content encoding, which also names a packing that only a header declared. */

@@ -10,7 +10,8 @@ import io.amqprelay.config.RelaySettings;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.amqp.Broker;
-import io.amqprelay.relay.configdb.ConfigDocument;
+import io.amqprelay.relay.configdb.SavedConfig;
+import io.amqprelay.relay.configdb.StoredDescriptors;
 import io.amqprelay.relay.couch.CouchClient;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
@@ -71,7 +72,13 @@ public record Installation(
   }
 
   public RejectedMessages rejected(Config config) {
-    return new RejectedMessages(couch, periods, config);
+    return new RejectedMessages(
+        couch, periods, config, descriptors(), () -> broker.apply(config.settings()));
+  }
+
+  /** The Protobuf descriptor sets in the config database. */
+  public StoredDescriptors descriptors() {
+    return new StoredDescriptors(configDb);
   }
 
   /** The config as it is saved, or the defaults where no relay has run yet. */
@@ -92,7 +99,7 @@ public record Installation(
   private <T> T read(boolean needed, Function<JsonNode, T> reader) {
     JsonNode document = null;
     try {
-      document = configDb.read(ConfigDocument.ID);
+      document = SavedConfig.read(configDb).inForce();
     } catch (CouchException e) {
       if (!e.isMissingDatabase()) {
         throw e;

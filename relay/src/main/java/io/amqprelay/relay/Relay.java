@@ -91,6 +91,8 @@ public final class Relay implements AutoCloseable {
             () -> document.current().settings(),
             installation.periods(),
             indexer,
+            installation.descriptors(),
+            installation.broker(),
             observer,
             reconcileSoon);
     listeners = new ListenerReconciler(store, config, builtIn, reconcileSoon);

@@ -7,17 +7,17 @@ import java.util.List;
 import java.util.Map;
 
 /** The queues that republished messages go to. */
-final class Queues {
+public final class Queues {
   private Queues() {}
 
-  static String declare(Site site, String word, Map<String, Object> arguments) {
+  public static String declare(Site site, String word, Map<String, Object> arguments) {
     return site.amqp()
         .onChannel(it -> it.queueDeclare(site.name(word), true, false, false, arguments))
         .getQueue();
   }
 
   /** Takes all that the queue holds now. */
-  static List<GetResponse> takeAll(Site site, String queue) {
+  public static List<GetResponse> takeAll(Site site, String queue) {
     return site.amqp()
         .onChannel(
             channel -> {

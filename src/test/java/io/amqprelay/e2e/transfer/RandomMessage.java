@@ -7,14 +7,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.rabbitmq.client.AMQP.BasicProperties;
 import com.rabbitmq.client.impl.LongStringHelper;
 import io.amqprelay.harness.Amqp;
-import io.amqprelay.harness.JsonNodes;
 import io.amqprelay.harness.Unchecked;
-import java.io.ByteArrayInputStream;
+import io.amqprelay.message.body.BinaryBodies;
 import java.io.ByteArrayOutputStream;
-import java.io.InputStream;
 import java.io.OutputStream;
 import java.math.BigDecimal;
 import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Date;
 import java.util.HashMap;
@@ -23,22 +22,23 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.zip.DeflaterOutputStream;
-import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
-import java.util.zip.InflaterInputStream;
 import java.util.zip.ZipEntry;
-import java.util.zip.ZipInputStream;
 import java.util.zip.ZipOutputStream;
+import org.apache.qpid.protonj2.types.messaging.AmqpValue;
 
-/** A message with a body of any format and headers of every type, and how a consumer reads it. */
+/** A message with a body of any format and headers of every type. */
 @SuppressWarnings("JavaUtilDate") // The client takes timestamps as dates.
-record RandomMessage(Amqp.Message message, Content content, Charset charset, String packing) {
+record RandomMessage(Amqp.Message message) {
   enum Content {
     JSON,
-    /** CouchDB would change it, so it must come back letter for letter. */
+    /** CouchDB would change its value. */
     JSON_WITH_ORIGINAL,
     TEXT,
     BYTES,
+    MESSAGE_PACK,
+    AMQP_10,
+    PROTOBUF,
     LARGE
   }
 
@@ -46,12 +46,12 @@ record RandomMessage(Amqp.Message message, Content content, Charset charset, Str
 
   static RandomMessage of(Random random, Content content) {
     Charset charset =
-        content == Content.BYTES || content == Content.LARGE
+        content.compareTo(Content.BYTES) >= 0
             ? UTF_8
-            : pick(random, UTF_8, UTF_8, ISO_8859_1, UTF_16LE);
+            : pick(random, UTF_8, UTF_8, ISO_8859_1, UTF_16LE, StandardCharsets.UTF_16);
     String packing =
         content == Content.LARGE
-            ? ""
+            ? pick(random, "", "gzip")
             : pick(random, "", "", "", "", "gzip", "deflate", "zip", "kombu");
     Map<String, Object> headers = table(random, 0);
     if (packing.equals("kombu")) {
@@ -74,17 +74,27 @@ record RandomMessage(Amqp.Message message, Content content, Charset charset, Str
             .type(maybe(random, text(random)))
             .userId(maybe(random, "guest"))
             .appId(maybe(random, text(random)));
-    byte[] body = pack(packing, body(random, content, charset));
+    switch (content) {
+      case MESSAGE_PACK -> properties.contentType("application/msgpack");
+      case AMQP_10 -> properties.type("amqp-1.0");
+      case PROTOBUF -> properties.type("shop.Order");
+      default -> {}
+    }
+    byte[] body = pack(packing, Unchecked.get(() -> body(random, content, charset)));
     var message = new Amqp.Message("k." + text(random), properties.build(), body);
-    return new RandomMessage(message, content, charset, packing);
+    return new RandomMessage(message);
   }
 
-  private static byte[] body(Random random, Content content, Charset charset) {
+  private static byte[] body(Random random, Content content, Charset charset) throws Exception {
     String word = pick(random, "plain", "café", "\\u20ac", "line\\nbreak");
     return switch (content) {
       case JSON ->
           pick(
                   random,
+                  "{\"total\":19.9,\"word\":\"%s\",\"n\":[1.0,-3,1e+21,1.5e-7]}",
+                  "{\"total\": 19.90, \"word\": \"%s\", \"n\": [1e-07, -0.0, 5e-324, 1E+2]}\n",
+                  "{\r\n\t\"url\" : \"\\/%s\\u003C\"\r\n}",
+                  "[\"%s\"" + ",1.50".repeat(3_000) + "]",
                   "{ \"total\": 19.90, \"_id\": \"%s\", \"n\": [9007199254740993, 1e300, null]}",
                   "[\"%s\", {}, " + "0,".repeat(random.nextInt(10) == 0 ? 25_000 : 1) + "true]")
               .formatted(word)
@@ -92,6 +102,13 @@ record RandomMessage(Amqp.Message message, Content content, Charset charset, Str
       case JSON_WITH_ORIGINAL ->
           "{\"a\": 0.12345678901234567890123, \"a\": \"%s\"}".formatted(word).getBytes(charset);
       case TEXT -> pick(random, "", word, "{\"cut\": " + word, "a\r\n\0" + word).getBytes(charset);
+      case MESSAGE_PACK ->
+          BinaryBodies.msgpack(Map.of("word", word, "n", List.of(random.nextLong())));
+      case AMQP_10 ->
+          BinaryBodies.amqp10(
+              new AmqpValue<>(pick(random, word, "{\"total\": 19.90}", Map.of("n", (short) 1))));
+      case PROTOBUF ->
+          BinaryBodies.order("user: 'alice' payments { cents: %s }".formatted(random.nextLong()));
       case BYTES -> notUtf8(random, random.nextInt(100));
       case LARGE -> notUtf8(random, (4 << 20) + random.nextInt(3));
     };
@@ -174,30 +191,6 @@ record RandomMessage(Amqp.Message message, Content content, Charset charset, Str
           }
         });
     return packed.toByteArray();
-  }
-
-  /** What a consumer that goes by this message's properties makes of a body. */
-  Object read(byte[] body) {
-    byte[] bytes =
-        Unchecked.get(
-            () -> {
-              InputStream packed = new ByteArrayInputStream(body);
-              try (InputStream in =
-                  switch (packing) {
-                    case "" -> packed;
-                    case "gzip" -> new GZIPInputStream(packed);
-                    case "zip" -> new ZipInputStream(packed);
-                    default -> new InflaterInputStream(packed);
-                  }) {
-                if (in instanceof ZipInputStream zip) {
-                  zip.getNextEntry();
-                }
-                return in.readAllBytes();
-              }
-            });
-    return content == Content.JSON
-        ? JsonNodes.parse(new String(bytes, charset))
-        : HexFormat.of().formatHex(bytes);
   }
 
   /** A header's value in a form that is equal only where value and type are. */

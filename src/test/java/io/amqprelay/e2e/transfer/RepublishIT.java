@@ -84,7 +84,7 @@ class RepublishIT {
   }
 
   @Test
-  void anUnroutableMessageFailsItAndTheCursorStaysBeforeThatOne() {
+  void anUnroutableMessageIsNamedAndTheOthersAreSent() {
     site.amqp().publish(posts, 3, n -> Amqp.Message.of("route." + n, "" + n));
     var unroutable = site.awaitFeed("route.1", 1).get(0);
     site.awaitFeed("route.0", 1);
@@ -97,13 +97,70 @@ class RepublishIT {
     var failed = republish("route.*", "--to-exchange", queue);
     assertThat(failed.exit()).isEqualTo(1);
     assertThat(failed.err())
-        .contains("republished 1 message\n", "message " + unroutable.get("_id").asText())
+        .contains(
+            "republished 2 messages\n",
+            "skipped 1 message\n",
+            "skipped message " + unroutable.get("_id").asText())
         .contains("no queue is bound to the exchange " + queue + " for the key route.1");
-    assertThat(bodies(Queues.takeAll(site, queue))).startsWith("0");
-    site.amqp().onChannel(it -> it.queueBind(queue, queue, "route.1"));
-    republish("route.*", "--to-exchange", queue, "--resume", cursor(failed)).ok();
+    assertThat(bodies(Queues.takeAll(site, queue))).containsExactly("0", "2");
+  }
 
-    assertThat(bodies(Queues.takeAll(site, queue))).isEqualTo(numbers(1, 3));
+  @Test
+  void noSingleMessageHangsOrEndsIt() {
+    var queue = Queues.declare(site, "odd-ones", Map.of());
+    List<String> odd =
+        List.of(
+            "properties: {headers: {big: '" + "h".repeat(140_000) + "'}}",
+            "properties: {user_id: 'alice'}",
+            "properties: {expiration: 'soon'}",
+            "properties: {headers: {CC: 'no list'}}",
+            "properties: {headers: {h: 'x'}}, header_types: {h: 'int8'}",
+            "routing_key: '" + "k".repeat(256) + "'",
+            "exchange: '" + site.name("gone") + "'",
+            "format: 'attachment', _attachments: {body: {data: '" + "A".repeat(24 << 20) + "'}}");
+    for (int n = 0; n <= 2 * odd.size(); n++) {
+      var document =
+          (ObjectNode)
+              json(
+                  "{_id: 'single%s', v: 2, feed: 'single', seq: %1$s, exchange: '', routing_key: '%s', format: 'text', body: '%s'}",
+                  n, queue, n / 2);
+      site.couch()
+          .post(
+              site.messageDb(),
+              n % 2 == 0 ? document : document.setAll((ObjectNode) json("{%s}", odd.get(n / 2))));
+    }
+
+    var result = republish("single", "--to-origin");
+
+    assertThat(result.exit()).isEqualTo(1);
+    assertThat(result.err())
+        .contains("republished 9 messages\n", "skipped 8 messages\n", "frame_max");
+    IntStream.range(0, odd.size())
+        .forEach(
+            n -> assertThat(result.err()).contains("skipped message single" + (2 * n + 1) + ":"));
+    assertThat(bodies(Queues.takeAll(site, queue))).isEqualTo(numbers(0, 9));
+  }
+
+  @Test
+  void messagesWhoseBytesCannotBeHadAreSentAsTheirValuesAndCounted() {
+    site.amqp().publish(posts, 2, n -> Amqp.Message.of("value", "{\"total\": 19.90}"));
+    var stored = site.awaitFeed("value", 2);
+    site.couch()
+        .edit(
+            site.messageDb(),
+            stored.get(0).get("_id").asText(),
+            it -> it.withObjectProperty("body").put("total", 25));
+    site.couch()
+        .post(
+            site.messageDb(),
+            json("{v: 1, feed: 'value', seq: 1, routing_key: 'k', format: 'json', body: [1]}"));
+    var queue = Queues.declare(site, "value", Map.of());
+
+    var result = republish("value", "--to-queue", queue).ok();
+
+    assertThat(result.err()).contains("2 messages had only the stored value");
+    assertThat(bodies(Queues.takeAll(site, queue)))
+        .containsExactly("[1]", "{\"total\":25}", "{\"total\": 19.90}");
   }
 
   /** The last message is from a clock that is ahead, so each copy is stored before that end. */

@@ -1,5 +1,7 @@
 package io.amqprelay.commands.cli;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -57,10 +59,13 @@ final class AddCommand extends RpcCommand {
   @Override
   int run() {
     dryRun.check("-".equals(file));
-    ListenSpec spec = file == null ? ListenSpec.read(fromOptions(), "") : fromFile(file);
+    DescriptorFiles descriptors = new DescriptorFiles(requireNonNullElse(file, "-"));
+    ListenSpec spec =
+        file == null ? ListenSpec.read(fromOptions(), "") : descriptors.read(fromFile(file));
     if (dryRun.asked) {
-      return dryRun.show(spec, output);
+      return dryRun.show(spec, descriptors, output);
     }
+    descriptors.upload(servers);
     JsonNode added = ask(client -> client.call("add", spec.toJson()));
     added.path("warnings").forEach(warning -> ResultPrinter.note("warning: " + warning.asText()));
     for (JsonNode item : added.path("created")) {

@@ -8,6 +8,7 @@ import io.amqprelay.config.RelaySettings;
 import io.amqprelay.config.SpecWarnings;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Fields;
+import io.amqprelay.message.protobuf.DescriptorSet;
 import io.amqprelay.relay.consume.SampleResult;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -51,7 +52,7 @@ final class DryRun {
   }
 
   /** Returns the exit code. */
-  int show(ListenSpec spec, ResultPrinter output) {
+  int show(ListenSpec spec, DescriptorSet.Source descriptors, ResultPrinter output) {
     SpecWarnings.withQueueSettings(spec, Map.of())
         .forEach(warning -> ResultPrinter.note("warning: " + warning));
     if (sample == null) {
@@ -63,7 +64,8 @@ final class DryRun {
             spec,
             Fields.checkName(requireNonNullElse(routingKey, "sample"), "--routing-key"),
             options.properties(),
-            InputFile.read(sample, "--sample", RelaySettings.DEFAULTS.maxMessageBytes()));
+            InputFile.read(sample, "--sample", RelaySettings.DEFAULTS.maxMessageBytes()),
+            descriptors);
     JsonNode document = result.document();
     if (document != null) {
       print(document, output);

@@ -72,7 +72,7 @@ abstract class PageCommand extends Subcommand {
   private Feeds.Page noteWhatIsMissing(Selection selection, Feeds.Page page) {
     if (page.unjudged() > 0) {
       ResultPrinter.note(
-          "--where failed on %s of %s messages, which are left out; check the types that it compares"
+          "--filter or --where could not judge %s of %s messages, which are left out: their bodies are not JSON, or have other types than it compares"
               .formatted(page.unjudged(), page.scanned()));
     }
     if (page.metScanLimit()) {

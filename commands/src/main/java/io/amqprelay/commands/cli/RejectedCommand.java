@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.message.document.Alterations;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.Installation;
@@ -14,7 +15,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -63,7 +63,7 @@ final class RejectedCommand extends Subcommand {
     if (retry) {
       retry(rejected);
     } else if (discard) {
-      long count = forEach(rejected, rejected::discard);
+      long count = rejected.discard(selected(rejected));
       output.print(Json.object().put("discarded", count), () -> count + " discarded\n");
     } else if (body) {
       printBody(rejected, ids.get(0));
@@ -100,17 +100,8 @@ final class RejectedCommand extends Subcommand {
     return message;
   }
 
-  /** Returns how many there were. */
-  private long forEach(RejectedMessages rejected, Consumer<JsonNode> action) {
-    long count = 0;
-    String from = after;
-    do {
-      RejectedMessages.Page page = page(rejected, from);
-      page.documents().forEach(action);
-      count += page.documents().size();
-      from = page.next();
-    } while (from != null);
-    return count;
+  private Stream<JsonNode> selected(RejectedMessages rejected) {
+    return ids.isEmpty() ? rejected.all(after) : page(rejected, null).documents().stream();
   }
 
   private void list(RejectedMessages rejected) {
@@ -153,7 +144,14 @@ final class RejectedCommand extends Subcommand {
     if (document.has("properties")) {
       table.add("properties", document.path("properties").toString());
     }
-    table.add("body", document.path("body").asText("(not kept)"));
+    table.add(
+        "body",
+        document
+            .path("body")
+            .asText(
+                Alterations.read(document).bodyInBroker()
+                    ? "(in RabbitMQ; --body prints it)"
+                    : "(not kept)"));
     if (document.path("truncated").asBoolean()) {
       table.add("", "(--body prints all " + document.at("/_attachments/body/length") + " bytes)");
     }
@@ -161,12 +159,17 @@ final class RejectedCommand extends Subcommand {
   }
 
   private static void printBody(RejectedMessages rejected, String id) {
-    StoredMessage.BodyCopy copy = found(rejected.message(id), id).attachedBody();
-    if (copy == null) {
-      throw new ServerException("the body of " + id + " was not kept");
-    }
+    StoredMessage message = found(rejected.message(id), id);
+    byte[] unredacted =
+        Alterations.read(message.document()).bodyInBroker() ? rejected.unredactedBody(id) : null;
     try {
-      copy.writeTo(System.out);
+      if (unredacted != null) {
+        System.out.write(unredacted);
+      } else if (message.body().isAttached()) {
+        message.attachment("body").writeTo(System.out);
+      } else {
+        throw new ServerException("the body of " + id + " was not kept");
+      }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -178,7 +181,7 @@ final class RejectedCommand extends Subcommand {
   private void retry(RejectedMessages rejected) {
     RetryReport report = new RetryReport(output.json);
     try {
-      forEach(rejected, document -> report.add(rejected.retry(document)));
+      rejected.retry(selected(rejected), report::add);
     } finally {
       report.end();
     }

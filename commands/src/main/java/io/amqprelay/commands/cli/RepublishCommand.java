@@ -11,6 +11,7 @@ import io.amqprelay.relay.transfer.Republisher;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -27,7 +28,6 @@ import picocli.CommandLine.Option;
 final class RepublishCommand extends Subcommand {
   private static final double SLOWEST_RATE = 0.001;
   private static final int STOP_SECONDS = 10;
-  private static final int NAMED_SKIPS = 10;
 
   @Option(names = "--to-queue", paramLabel = "QUEUE", description = "To this queue, and no other.")
   @Nullable String queue;
@@ -71,7 +71,8 @@ final class RepublishCommand extends Subcommand {
   boolean withoutUserId;
 
   private final AtomicBoolean reported = new AtomicBoolean();
-  private long skipped;
+  private final AtomicLong skipped = new AtomicLong();
+  private final AtomicLong inexact = new AtomicLong();
 
   @Override
   int run() {
@@ -93,19 +94,19 @@ final class RepublishCommand extends Subcommand {
       boolean ended = true;
       if (dryRun) {
         var counts = republisher.dryRun(connection);
-        progress.note(progress.summary());
+        summarize(progress);
         TextTable table = new TextTable().add("MESSAGES", "TO");
         counts.forEach((place, count) -> table.add(count.toString(), place.toString()));
         System.out.print(table);
       } else {
         ended = publishUntilSignal(republisher, connection, progress);
       }
-      if (skipped > 0) {
-        progress.note("skipped " + TerminalProgress.messages(skipped));
-      } else if (progress.count() == 0) {
+      if (skipped.get() == 0 && progress.count() == 0) {
         SelectionOptions.noteLiteralFeed(selection, "republish");
       }
-      return SelectionOptions.noteUnjudged(republisher.unjudged()) || skipped > 0 || !ended ? 1 : 0;
+      return SelectionOptions.noteUnjudged(republisher.unjudged()) || skipped.get() > 0 || !ended
+          ? 1
+          : 0;
     }
   }
 
@@ -128,15 +129,15 @@ final class RepublishCommand extends Subcommand {
   private Republisher.Observer observer(TerminalProgress progress) {
     return new Republisher.Observer() {
       @Override
-      public void sent() {
+      public void sent(boolean exact) {
         progress.add(1);
+        inexact.addAndGet(exact ? 0 : 1);
       }
 
       @Override
       public void skipped(String id, String reason) {
-        if (++skipped <= NAMED_SKIPS) {
-          progress.note("skipped message " + id + ": " + reason);
-        }
+        skipped.incrementAndGet();
+        progress.note("skipped message " + id + ": " + reason);
       }
     };
   }
@@ -164,12 +165,24 @@ final class RepublishCommand extends Subcommand {
     }
   }
 
+  private void summarize(TerminalProgress progress) {
+    progress.note(progress.summary());
+    if (inexact.get() > 0) {
+      progress.note(
+          TerminalProgress.messages(inexact.get())
+              + " had only the stored value, not the sender's exact bytes: stored by an earlier version, or edited in CouchDB");
+    }
+    if (skipped.get() > 0) {
+      progress.note("skipped " + TerminalProgress.messages(skipped.get()));
+    }
+  }
+
   private void report(Republisher republisher, TerminalProgress progress, boolean ended) {
     if (reported.getAndSet(true)) {
       return;
     }
     progress.close();
-    progress.note(progress.summary());
+    summarize(progress);
     RepublishCursor cursor = republisher.cursor();
     int repeats = republisher.publishedAfterCursor();
     if (!ended && repeats > 0) {

@@ -49,11 +49,11 @@ final class SelectionOptions {
                         .formatted(command, name.replace("'", "'\\''"))));
   }
 
-  /** Says so if {@code --where} failed on any message, and returns whether it did. */
+  /** Says so if a condition failed on any message, and returns whether it did. */
   static boolean noteUnjudged(long messages) {
     if (messages > 0) {
       ResultPrinter.note(
-          "left out %s on which --where failed; check the types that it compares"
+          "left out %s that --filter or --where could not judge: their bodies are not JSON, or have other types than it compares"
               .formatted(TerminalProgress.messages(messages)));
     }
     return messages > 0;

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.amqprelay.gateways.plugin.Gateway;
-import io.amqprelay.message.document.BodyText;
+import io.amqprelay.message.json.StrictText;
 import io.amqprelay.relay.server.Endpoint;
 import java.io.IOException;
 import java.io.InputStream;
@@ -38,7 +38,7 @@ final class ServicesFile {
     try (InputStream in = services.openStream()) {
       byte[] bytes = in.readAllBytes();
       boolean utf16 = bytes.length > 0 && (bytes[0] & 0xfe) == 0xfe;
-      return BodyText.withoutByteOrderMark(new String(bytes, utf16 ? UTF_16 : UTF_8))
+      return StrictText.withoutByteOrderMark(new String(bytes, utf16 ? UTF_16 : UTF_8))
           .lines()
           .map(line -> line.replaceFirst("#.*", "").strip())
           .filter(line -> !line.isEmpty())

@@ -11,7 +11,7 @@ import io.amqprelay.gateways.tcp.Codec;
 import io.amqprelay.gateways.tcp.JsonData;
 import io.amqprelay.gateways.tcp.JsonText;
 import io.amqprelay.gateways.tcp.Request;
-import io.amqprelay.message.document.BodyText;
+import io.amqprelay.message.json.StrictText;
 import java.io.IOException;
 import java.util.Optional;
 
@@ -33,7 +33,7 @@ record JsonCodec(LengthPrefix length) implements Codec {
 
   @Override
   public Request decode(byte[] payload) {
-    String text = BodyText.withoutByteOrderMark(JsonText.utf8("a frame", payload));
+    String text = StrictText.withoutByteOrderMark(JsonText.utf8("a frame", payload));
     return JsonText.read("a frame", text, JsonCodec::request);
   }
 

@@ -12,7 +12,7 @@ import io.amqprelay.gateways.tcp.Codec;
 import io.amqprelay.gateways.tcp.JsonData;
 import io.amqprelay.gateways.tcp.JsonText;
 import io.amqprelay.gateways.tcp.Request;
-import io.amqprelay.message.document.BodyText;
+import io.amqprelay.message.json.StrictText;
 import java.io.IOException;
 import java.util.Optional;
 
@@ -35,7 +35,7 @@ final class LineCodec implements Codec {
 
   @Override
   public Request decode(byte[] payload) {
-    String line = BodyText.withoutByteOrderMark(JsonText.utf8("a line", payload));
+    String line = StrictText.withoutByteOrderMark(JsonText.utf8("a line", payload));
     return line.isBlank()
         ? new Request.Nothing()
         : JsonText.read("a line", line, parser -> request(parser, line));

@@ -3,8 +3,10 @@ package io.amqprelay.gateways.tcp;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonParser;
+import io.amqprelay.gateways.AmqpEvents;
 import io.amqprelay.gateways.plugin.Message;
-import io.amqprelay.message.document.BodyText;
+import io.amqprelay.message.body.ContentType;
+import io.amqprelay.message.json.StrictText;
 import java.util.Base64;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -23,22 +25,21 @@ public final class JsonData {
 
   /** The data as one JSON value, on one line. */
   public static String of(Message event) {
-    String type = event.contentType().orElse("");
-    return Optional.ofNullable(BodyText.decode(event.data(), BodyText.charset(type)))
-        .map(text -> json(text, BodyText.claimsJson(type)).orElseGet(() -> JsonText.quote(text)))
+    ContentType type = AmqpEvents.text(event).type();
+    return Optional.ofNullable(StrictText.decode(event.data(), type.charset()))
+        .map(text -> json(text, type.claimsJson()).orElseGet(() -> JsonText.quote(text)))
         .orElseGet(
             () -> "{\"base64\":\"" + Base64.getEncoder().encodeToString(event.data()) + "\"}");
   }
 
   /** The same, but data that is declared JSON may hold {@link JsonText#pythonValue NaN}. */
   public static String forPython(Message event) {
-    String type = event.contentType().orElse("");
-    String text =
-        BodyText.claimsJson(type) ? BodyText.decode(event.data(), BodyText.charset(type)) : null;
+    ContentType type = AmqpEvents.text(event).type();
+    String text = type.claimsJson() ? StrictText.decode(event.data(), type.charset()) : null;
     try {
       return text == null
           ? of(event)
-          : oneLine(JsonText.pythonValue("the data", BodyText.withoutByteOrderMark(text)));
+          : oneLine(JsonText.pythonValue("the data", StrictText.withoutByteOrderMark(text)));
     } catch (BadInputException notJson) {
       return of(event);
     }
@@ -76,7 +77,7 @@ public final class JsonData {
     try {
       return Optional.of(Base64.getDecoder().decode(form.group(1)))
           .filter(bytes -> Base64.getEncoder().encodeToString(bytes).equals(form.group(1)))
-          .filter(bytes -> BodyText.decode(bytes, UTF_8) == null);
+          .filter(bytes -> StrictText.decode(bytes, UTF_8) == null);
     } catch (IllegalArgumentException notBase64) {
       return Optional.empty();
     }
@@ -84,7 +85,7 @@ public final class JsonData {
 
   /** As in a stored document, a scalar is JSON only where the content type says so. */
   private static Optional<String> json(String text, boolean declared) {
-    String bare = BodyText.withoutByteOrderMark(text);
+    String bare = StrictText.withoutByteOrderMark(text);
     if (!declared && !OBJECT_OR_ARRAY.matcher(bare).lookingAt()) {
       return Optional.empty();
     }

@@ -11,7 +11,7 @@ import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
-import io.amqprelay.message.document.BodyText;
+import io.amqprelay.message.json.StrictText;
 import java.io.IOException;
 import java.util.regex.Pattern;
 
@@ -128,7 +128,7 @@ public final class JsonText {
 
   /** Decodes UTF-8, or throws {@link BadInputException} that names it. */
   public static String utf8(String what, byte[] bytes) {
-    String text = BodyText.decode(bytes, UTF_8);
+    String text = StrictText.decode(bytes, UTF_8);
     if (text == null) {
       throw new BadInputException(what + " is not UTF-8");
     }

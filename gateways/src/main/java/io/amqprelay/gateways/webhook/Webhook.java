@@ -4,7 +4,9 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.gateways.BuiltInDelivery;
 import io.amqprelay.gateways.plugin.Message;
-import io.amqprelay.message.document.BodyText;
+import io.amqprelay.message.body.Body;
+import io.amqprelay.message.body.BodyText;
+import io.amqprelay.message.body.Conditions;
 import io.amqprelay.message.filter.Filter;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Fields;
@@ -12,7 +14,6 @@ import io.amqprelay.message.json.Json;
 import io.amqprelay.message.where.Verdict;
 import io.amqprelay.message.where.Where;
 import java.net.URI;
-import java.time.Instant;
 
 /** What a subscriber asked for, and its secret: the data of its durable subscription. */
 public record Webhook(URI callback, Filter filter, Where where, Secret secret) {
@@ -53,22 +54,27 @@ public record Webhook(URI callback, Filter filter, Where where, Secret secret) {
     return callback.getRawAuthority() + " is not in the config document's callback-hosts";
   }
 
-  /** A retry has met the {@code where} already. */
+  /** A body that is not JSON meets no filter. A retry has met the conditions already. */
   Verdict judge(BuiltInDelivery delivery) {
-    if (where.isAll() || delivery.isRetry()) {
+    if (!filter.dates().contain(delivery.received())) {
+      return Verdict.NO_MATCH;
+    } else if (delivery.isRetry() || (where.isAll() && !filter.readsBody())) {
       return Verdict.MATCH;
     }
     JsonNode envelope = delivery.envelope();
     Message event = delivery.message();
+    ObjectNode declared = Json.object().put("content_type", event.contentType().orElse(""));
+    if (envelope != null) {
+      declared.put("type", envelope.at("/properties/type").asText());
+    }
+    BodyText body = Body.of(declared, event.data()).text();
+    if (filter.readsBody() && !body.judge(filter).matches()) {
+      return Verdict.NO_MATCH;
+    } else if (where.isAll()) {
+      return Verdict.MATCH;
+    }
     return envelope == null
         ? Verdict.failed("its properties have over 32 KiB")
-        : BodyText.judge(where, envelope, event.data(), event.contentType().orElse(""));
-  }
-
-  /** A body that is not JSON meets no condition. */
-  boolean wants(Message event, Instant received) {
-    return filter.dates().contain(received)
-        && (!filter.readsBody()
-            || BodyText.matches(filter, event.data(), event.contentType().orElse("")));
+        : new Conditions(Filter.ALL, where).judge(envelope, () -> body);
   }
 }

@@ -2,9 +2,8 @@ package io.amqprelay.gateways.webhook;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.amqprelay.gateways.AmqpEvents;
 import io.amqprelay.gateways.plugin.Message;
-import io.amqprelay.message.document.BodyText;
-import io.amqprelay.message.filter.Filter;
 import java.io.ByteArrayInputStream;
 import java.net.URLEncoder;
 import java.net.http.HttpRequest;
@@ -46,9 +45,7 @@ final class WebhookRequests {
         .filter(type -> type.matches("[ -~]+"))
         .orElseGet(
             () ->
-                BodyText.matches(Filter.ALL, event.data(), "")
-                    ? "application/json"
-                    : "application/octet-stream");
+                AmqpEvents.text(event).isJson() ? "application/json" : "application/octet-stream");
   }
 
   /** {@code ofByteArray} would hold a second copy of the body for as long as the call lasts. */

@@ -48,9 +48,7 @@ public final class WebhookSender implements Running {
 
   private CompletionStage<Outcome> attempt(Delivery delivery) {
     Webhook webhook = Webhook.fromJson(delivery.subscription().data());
-    if (!webhook.wants(delivery.message(), delivery.received())) {
-      return completedFuture(Outcome.skipped());
-    }
+
     Verdict verdict = webhook.judge((BuiltInDelivery) delivery);
     if (!verdict.matches()) {
       String failure = verdict.failure();

@@ -1,11 +1,15 @@
 package io.amqprelay.http.api;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.amqprelay.gateways.auth.Right;
 import io.amqprelay.http.server.HttpCall;
 import io.amqprelay.http.server.HttpError;
 import io.amqprelay.http.server.Reply;
 import io.amqprelay.http.server.ResponseLimiter;
 import io.amqprelay.http.server.Route;
+import io.amqprelay.message.document.SentBody;
+import io.amqprelay.message.document.StoredBody;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.read.Feeds;
 import io.amqprelay.relay.read.MessageReader;
@@ -25,11 +29,12 @@ public record MessageRoutes(
   public List<Route> routes() {
     return List.of(
         Route.get("/messages/{id}", Right.READ, this::document).orToken(),
-        Route.get("/messages/{id}/body", Right.READ, call -> body(stored(call))).orToken(),
-        Route.get("/rejected/{id}/body", Right.READ, call -> body(setAside(call))));
+        Route.get("/messages/{id}/body", Right.READ, this::body).orToken(),
+        Route.get("/rejected/{id}/body", Right.READ, call -> body(setAside(call), true)));
   }
 
   private Reply document(HttpCall call) {
+    call.expectOnly("db");
     Supplier<StoredMessage> message = stored(call);
     return new Reply(
         200, Reply.JSON, out -> limiter.send(() -> Json.bytes(message.get().document()), out));
@@ -37,7 +42,6 @@ public record MessageRoutes(
 
   /** To a token, a message of other feeds looks the same as none. */
   private Supplier<StoredMessage> stored(HttpCall call) {
-    call.expectOnly("db");
     Feeds feeds = messages.get().feeds(call.query("db"));
     String id = call.path("id");
     return () -> {
@@ -67,21 +71,38 @@ public record MessageRoutes(
     };
   }
 
+  private Reply body(HttpCall call) throws InterruptedException {
+    call.expectOnly("db", "stored");
+    String asStored = requireNonNullElse(call.query("stored"), "false");
+    if (!asStored.matches("true|false")) {
+      throw new HttpError(400, "stored: must be true or false");
+    }
+    return body(stored(call), asStored.equals("true"));
+  }
+
   /** An attachment is streamed. Any other body is held whole, and so goes through the limiter. */
-  private Reply body(Supplier<StoredMessage> message) throws InterruptedException {
+  private Reply body(Supplier<StoredMessage> message, boolean asStored)
+      throws InterruptedException {
     StoredMessage.BodyCopy attached =
-        limiter.read(() -> Optional.ofNullable(message.get().attachedBody())).orElse(null);
+        limiter.read(() -> attachedBody(message.get(), asStored)).orElse(null);
     return Reply.download(
         attached != null
             ? attached::writeTo
-            : out -> limiter.send(() -> inlineBody(message.get()), out));
+            : out -> limiter.send(() -> wholeBody(message.get().body(), asStored), out));
   }
 
-  private static byte[] inlineBody(StoredMessage message) {
-    byte[] body = message.inlineBody();
-    if (body == null) {
-      throw new HttpError(404, "the message's body was not kept");
-    }
-    return body;
+  private static Optional<StoredMessage.BodyCopy> attachedBody(
+      StoredMessage message, boolean asStored) {
+    StoredBody body = message.body();
+    return Optional.ofNullable(
+            asStored ? (body.isAttached() ? "body" : null) : body.sentAttachment())
+        .map(message::attachment);
+  }
+
+  private static byte[] wholeBody(StoredBody body, boolean asStored) {
+    return (asStored
+            ? Optional.ofNullable(body.asStored())
+            : Optional.ofNullable(body.sent()).map(SentBody::bytes))
+        .orElseThrow(() -> new HttpError(404, "the message's body was not kept"));
   }
 }

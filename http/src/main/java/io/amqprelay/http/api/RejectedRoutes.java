@@ -13,8 +13,10 @@ import io.amqprelay.http.server.Route;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.rejected.RejectedMessages;
 import io.amqprelay.relay.rejected.RetryOutcome;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** The messages that were set aside: their list, retries and discards. */
 public record RejectedRoutes(Supplier<RejectedMessages> messages) {
@@ -48,9 +50,9 @@ public record RejectedRoutes(Supplier<RejectedMessages> messages) {
     return Reply.json(200, messages.get().withBody(named(call)));
   }
 
-  private Reply discard(HttpCall call) {
+  private synchronized Reply discard(HttpCall call) {
     call.expectOnly();
-    messages.get().discard(named(call));
+    messages.get().discard(Stream.of(named(call)));
     return Reply.json(200, Json.object().put("id", call.path("id")));
   }
 
@@ -64,7 +66,12 @@ public record RejectedRoutes(Supplier<RejectedMessages> messages) {
 
   /** Retries run one at a time, since each holds a whole message. */
   private synchronized Reply retryOne(HttpCall call) {
-    RetryOutcome outcome = messages.get().retry(named(call));
+    List<RetryOutcome> outcomes = new ArrayList<>();
+    messages.get().retry(Stream.of(named(call)), outcomes::add);
+    if (outcomes.isEmpty()) {
+      throw new HttpError(404, "the rejected message was discarded meanwhile");
+    }
+    RetryOutcome outcome = outcomes.get(0);
     if (outcome.kind() == RetryOutcome.Kind.REJECTED) {
       throw new HttpError(409, "refused again: " + outcome.reason());
     }
@@ -76,7 +83,8 @@ public record RejectedRoutes(Supplier<RejectedMessages> messages) {
     RejectedMessages rejected = messages.get();
     RejectedMessages.Page page =
         rejected.page(call.query("after"), call.number("limit", 100, 1, 1000));
-    List<RetryOutcome> outcomes = page.documents().stream().map(rejected::retry).toList();
+    List<RetryOutcome> outcomes = new ArrayList<>();
+    rejected.retry(page.documents().stream(), outcomes::add);
     ObjectNode json = Json.object();
     json.putArray("results").addAll(outcomes.stream().map(RetryOutcome::toJson).toList());
     for (RetryOutcome.Kind kind : RetryOutcome.Kind.values()) {

@@ -1,6 +1,7 @@
 package io.amqprelay.http.events;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.gateways.BuiltInHandle;
 import io.amqprelay.gateways.auth.Right;
 import io.amqprelay.gateways.plugin.Message;
@@ -9,15 +10,17 @@ import io.amqprelay.http.server.HttpError;
 import io.amqprelay.http.server.Reply;
 import io.amqprelay.http.server.ResponseLimiter;
 import io.amqprelay.http.server.Route;
-import io.amqprelay.message.document.MessageBody;
+import io.amqprelay.message.body.Body;
+import io.amqprelay.message.body.ContentType;
+import io.amqprelay.message.document.SentBody;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.read.FeedQuery;
 import io.amqprelay.relay.read.Feeds;
 import io.amqprelay.relay.read.StoredEvents;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,11 +46,19 @@ record ReplayRoutes(HttpEvents gateway, ResponseLimiter limiter) {
   }
 
   private Reply single(HttpCall call) throws InterruptedException {
-    limiter.replay(() -> replayOne(gateway.storedEvents(), call.path("id")));
-    return Reply.json(200, Map.of("replayed", 1));
+    AtomicInteger inexact = new AtomicInteger();
+    limiter.replay(() -> replayOne(gateway.storedEvents(), call.path("id"), inexact));
+    return Reply.json(200, counts(1, inexact));
   }
 
-  private Void replayOne(StoredEvents history, String id) throws InterruptedException {
+  /** {@code inexact} counts the events that had only their value, and not their bytes. */
+  private static ObjectNode counts(int replayed, AtomicInteger inexact) {
+    ObjectNode json = Json.object().put("replayed", replayed);
+    return inexact.get() == 0 ? json : json.put("inexact", inexact.get());
+  }
+
+  private Void replayOne(StoredEvents history, String id, AtomicInteger inexact)
+      throws InterruptedException {
     List<JsonNode> found = history.find(id);
     if (found.isEmpty()) {
       throw new HttpError(404, "no stored event has that id");
@@ -55,7 +66,7 @@ record ReplayRoutes(HttpEvents gateway, ResponseLimiter limiter) {
       throw new HttpError(409, "several events have that id; give the _id of one, from its list");
     }
     JsonNode event = found.get(0);
-    Message message = message(history, event);
+    Message message = message(history, event, inexact);
     if (message == null) {
       throw new HttpError(409, "the event's body was not stored, or has over 16 MiB");
     }
@@ -68,21 +79,25 @@ record ReplayRoutes(HttpEvents gateway, ResponseLimiter limiter) {
     int limit = values.number("limit", Feeds.SCAN_LIMIT, Integer.MAX_VALUE);
     StoredEvents history = gateway.storedEvents();
     List<CompletableFuture<Void>> confirms = new ArrayList<>();
+    AtomicInteger inexact = new AtomicInteger();
     HistoryScan scan = new HistoryScan(history, query, limit);
     while (scan.hasNext()) {
-      limiter.replay(() -> replayEach(history, scan.nextPage(), confirms));
+      limiter.replay(() -> replayEach(history, scan.nextPage(), confirms, inexact));
     }
     for (CompletableFuture<Void> confirm : confirms) {
       HttpEvents.await(confirm);
     }
-    return Reply.json(200, Json.object().put("replayed", confirms.size()).put("next", scan.next()));
+    return Reply.json(200, counts(confirms.size(), inexact).put("next", scan.next()));
   }
 
   private List<CompletableFuture<Void>> replayEach(
-      StoredEvents history, List<JsonNode> events, List<CompletableFuture<Void>> confirms)
+      StoredEvents history,
+      List<JsonNode> events,
+      List<CompletableFuture<Void>> confirms,
+      AtomicInteger inexact)
       throws InterruptedException {
     for (JsonNode event : events) {
-      Message message = message(history, event);
+      Message message = message(history, event, inexact);
       if (message != null) {
         confirms.add(replay(message, event));
         HttpEvents.await(gateway.handle().room());
@@ -94,13 +109,19 @@ record ReplayRoutes(HttpEvents gateway, ResponseLimiter limiter) {
     return confirms;
   }
 
-  private static @Nullable Message message(StoredEvents history, JsonNode event) {
-    MessageBody body = history.body(event, Message.DATA_BYTES);
+  /** The event as it was first delivered: its exact bytes, unpacked. */
+  private static @Nullable Message message(
+      StoredEvents history, JsonNode event, AtomicInteger inexact) {
+    SentBody body = history.body(event, Message.DATA_BYTES);
     if (body == null) {
       return null;
     }
-    Message message = Message.of(event.path("routing_key").asText(), body.bytes());
-    return body.contentType().isEmpty() ? message : message.withContentType(body.contentType());
+    inexact.addAndGet(body.exact() ? 0 : 1);
+    Message message =
+        Message.of(
+            event.path("routing_key").asText(), Body.of(body.properties(), body.bytes()).content());
+    String type = ContentType.of(body.properties()).text();
+    return type.isEmpty() ? message : message.withContentType(type);
   }
 
   private CompletableFuture<Void> replay(Message message, JsonNode event)

@@ -3,10 +3,12 @@ package io.amqprelay.message.command;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.BooleanNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.message.body.Conditions;
 import io.amqprelay.message.drop.DropPaths;
 import io.amqprelay.message.filter.Filter;
 import io.amqprelay.message.json.Fields;
 import io.amqprelay.message.json.Json;
+import io.amqprelay.message.protobuf.ProtobufSpec;
 import io.amqprelay.message.template.Templates;
 import io.amqprelay.message.where.Where;
 import java.util.Locale;
@@ -16,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * A listen spec's {@code command}, compiled: how its messages become documents.
  *
  * @param db null for the message database
+ * @param protobuf null unless the bodies are Protobuf
  * @param dedupe whether repeats are recognized, by the templates' key or else by {@code message_id}
  */
 public record ListenCommand(
@@ -24,13 +27,14 @@ public record ListenCommand(
     Where where,
     DropPaths drop,
     Templates templates,
-    Body body,
-    boolean dedupe) {
+    BodyMode body,
+    boolean dedupe,
+    @Nullable ProtobufSpec protobuf) {
   /** Stores messages as they come. */
   public static final ListenCommand NONE = read(Json.object(), "command");
 
   /** What is stored of a message's body. */
-  public enum Body {
+  public enum BodyMode {
     AUTO,
     RAW,
     NONE;
@@ -43,6 +47,7 @@ public record ListenCommand(
   public static ListenCommand read(JsonNode json, String path) {
     Fields fields = new Fields(json, path);
     String db = fields.text("db");
+    JsonNode protobufJson = fields.value("protobuf");
     ListenCommand command =
         new ListenCommand(
             db == null ? null : DatabaseName.check(db, fields.path("db")),
@@ -51,8 +56,17 @@ public record ListenCommand(
             DropPaths.read(fields),
             new Templates(fields),
             body(fields),
-            !BooleanNode.FALSE.equals(fields.value("dedupe")));
+            !BooleanNode.FALSE.equals(fields.value("dedupe")),
+            protobufJson == null ? null : ProtobufSpec.read(protobufJson, fields.path("protobuf")));
     fields.refuseUnknown();
+    if (command.protobuf != null && command.body == BodyMode.RAW) {
+      throw fields.error(
+          "body",
+          "raw would leave queries no way to read a Protobuf body; leave it out, since the exact bytes are kept anyway");
+    } else if (command.protobuf != null
+        && command.protobuf.type().paths().stream().anyMatch(command.drop::removes)) {
+      throw fields.error("drop", "removes the value that gives the Protobuf type");
+    }
     if (command.templates.paths().anyMatch(command.drop::removes)) {
       throw fields.error(
           "drop", "removes a value that feed, document or dedupe names; templates cannot see it");
@@ -60,14 +74,14 @@ public record ListenCommand(
     return command;
   }
 
-  /** Stores messages as they come, but for these values. */
-  public static ListenCommand dropping(DropPaths drop) {
-    return new ListenCommand(null, NONE.filter, NONE.where, drop, NONE.templates, Body.AUTO, true);
+  /** Reads bodies as this command does, and stores each message whole but for these values. */
+  public ListenCommand onlyDropping(DropPaths paths) {
+    return new ListenCommand(
+        null, NONE.filter, NONE.where, paths, NONE.templates, BodyMode.AUTO, true, protobuf);
   }
 
-  /** Whether any key looks into the body. */
-  public boolean readsBody() {
-    return filter.readsBody() || where.readsBody() || drop.changesBody() || templates.readBody();
+  public Conditions conditions() {
+    return new Conditions(filter, where);
   }
 
   /** Whether a message's id is made from its {@code message_id} and all that it arrived with. */
@@ -75,9 +89,9 @@ public record ListenCommand(
     return dedupe && drop.isEmpty() && !templates.hasDedupeKey();
   }
 
-  private static Body body(Fields fields) {
+  private static BodyMode body(Fields fields) {
     String given = fields.text("body");
-    for (Body body : Body.values()) {
+    for (BodyMode body : BodyMode.values()) {
       if (given == null || body.key().equalsIgnoreCase(given)) {
         return body;
       }
@@ -101,7 +115,10 @@ public record ListenCommand(
     if (!drop.isEmpty()) {
       json.set("drop", drop.toJson());
     }
-    if (body != Body.AUTO) {
+    if (protobuf != null) {
+      json.set("protobuf", protobuf.toJson());
+    }
+    if (body != BodyMode.AUTO) {
       json.put("body", body.key());
     }
     return dedupe ? json : json.put("dedupe", false);

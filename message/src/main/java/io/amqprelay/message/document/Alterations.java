@@ -10,17 +10,23 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
  * @param unpacked its body is unpacked, though its properties still declare the packing
  * @param bodyLeftOut its body is empty, because the bytes must not be written
  * @param matched the whole message met its listener's conditions, which the copy may not
+ * @param bodyInBroker its body could not be redacted, and waits in the broker
  */
 public record Alterations(
-    boolean redacted, boolean unpacked, boolean bodyLeftOut, boolean matched) {
-  public static final Alterations NONE = new Alterations(false, false, false, false);
+    boolean redacted,
+    boolean unpacked,
+    boolean bodyLeftOut,
+    boolean matched,
+    boolean bodyInBroker) {
+  public static final Alterations NONE = new Alterations(false, false, false, false, false);
 
   public static Alterations read(JsonNode rejected) {
     return new Alterations(
         rejected.path("redacted").asBoolean(),
         rejected.path("unpacked").asBoolean(),
         rejected.path("format").asText().equals("none"),
-        rejected.path("matched").asBoolean());
+        rejected.path("matched").asBoolean(),
+        rejected.path("body_in_broker").asBoolean());
   }
 
   /** Adds the fields of a rejected document that {@link #read} reads; none for a whole message. */
@@ -36,6 +42,9 @@ public record Alterations(
     }
     if (matched) {
       rejected.put("matched", true);
+    }
+    if (bodyInBroker) {
+      rejected.put("body_in_broker", true);
     }
   }
 }

@@ -4,7 +4,9 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.rabbitmq.client.AMQP.BasicProperties;
 import com.rabbitmq.client.Envelope;
+import io.amqprelay.message.drop.DropPaths;
 import io.amqprelay.message.json.Json;
+import io.amqprelay.message.path.MessageFields;
 
 /**
  * A message as it arrived.
@@ -36,8 +38,21 @@ public record AmqpMessage(
         body);
   }
 
-  AmqpMessage withoutBody() {
-    return new AmqpMessage(exchange, routingKey, properties, headerTypes, new byte[0]);
+  public AmqpMessage withBody(byte[] other) {
+    return new AmqpMessage(exchange, routingKey, properties, headerTypes, other);
+  }
+
+  /** The message without the properties and headers that are dropped. Its body stays. */
+  AmqpMessage withoutProperties(DropPaths drop) {
+    ObjectNode rest = drop.fromProperties(properties);
+    // A header table that could not be parsed is one value, and the dropped header may be in it.
+    if (drop.changesHeaders()
+        && rest.get("headers") instanceof ObjectNode headers
+        && headers.has(MessageFields.UNREADABLE_HEADERS)) {
+      headers.putNull(MessageFields.UNREADABLE_HEADERS);
+    }
+    return new AmqpMessage(
+        exchange, routingKey, rest, HeaderTypes.remaining(headerTypes, rest.path("headers")), body);
   }
 
   /** A property's text; empty if the message has none. */

@@ -1,7 +1,5 @@
 package io.amqprelay.message.document;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.core.io.NumberOutput;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
@@ -10,6 +8,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.rabbitmq.client.AMQP.BasicProperties;
 import com.rabbitmq.client.LongString;
 import io.amqprelay.message.json.Json;
+import io.amqprelay.message.json.StrictText;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.Date;
@@ -56,9 +55,9 @@ public final class AmqpProperties {
     if (value == null) {
       return NODES.nullNode();
     } else if (value instanceof LongString string) {
-      return bytes(string.getBytes());
+      return StrictText.textOrBase64(string.getBytes());
     } else if (value instanceof byte[] bytes) {
-      return bytes(bytes);
+      return StrictText.textOrBase64(bytes);
     } else if (value instanceof Boolean flag) {
       return NODES.booleanNode(flag);
     } else if (value instanceof Number number) {
@@ -75,11 +74,6 @@ public final class AmqpProperties {
       return array;
     }
     return NODES.textNode(value.toString());
-  }
-
-  private static JsonNode bytes(byte[] bytes) {
-    String text = BodyText.decode(bytes, UTF_8);
-    return text != null ? NODES.textNode(text) : Json.object().put("base64", bytes);
   }
 
   private static JsonNode number(Number number) {

@@ -1,15 +1,21 @@
 package io.amqprelay.message.document;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.message.body.Body;
+import io.amqprelay.message.body.BodyText;
+import io.amqprelay.message.body.ContentType;
 import io.amqprelay.message.drop.DropPaths;
 import io.amqprelay.message.json.Digest;
 import io.amqprelay.message.json.Json;
+import java.io.IOException;
+import java.nio.charset.Charset;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,7 +52,21 @@ public final class DocumentIds {
     if (messageId.isEmpty() || messageId.indexOf('\ufffd') >= 0) {
       return null;
     }
-    return "m" + prefix(messageId) + content(message).add(listener).hex(HASH_BYTES);
+    return "m" + prefix(messageId) + identity(listener, message).hex(HASH_BYTES);
+  }
+
+  /** A message with no further fields has the hash that it had when those did not count. */
+  private static Digest identity(String listener, AmqpMessage message) {
+    ObjectNode counted = MessageIdentity.countedProperties(message);
+    ObjectNode headers = Json.object();
+    if (counted.get("headers") instanceof ObjectNode all) {
+      headers = withoutExtensions(all);
+      if (all.without(headers.propertyStream().map(Map.Entry::getKey).toList()).isEmpty()) {
+        counted.remove("headers");
+      }
+    }
+    Digest digest = content(message, headers).add(listener);
+    return counted.isEmpty() ? digest : digest.add(Json.canonical(counted));
   }
 
   /** The id of a message with these values for its {@code dedupe} template; null if it has none. */
@@ -67,6 +87,16 @@ public final class DocumentIds {
     return id.startsWith(KEYED);
   }
 
+  /**
+   * The id of a message in the rejected database. Messages with one {@code dedupe} key may differ,
+   * and until one of them is stored, each is kept.
+   */
+  public static String ofRejected(ReceivedMessage kept) {
+    return isOfKey(kept.id())
+        ? kept.id() + "-" + identity(kept.listener(), kept.message()).hex(8)
+        : kept.id();
+  }
+
   private static StringBuilder prefix(String id) {
     StringBuilder prefix = new StringBuilder();
     id.chars()
@@ -85,30 +115,71 @@ public final class DocumentIds {
     return "s" + stream + HEX.toHexDigits(offset, 12) + fingerprint;
   }
 
-  /** The same for each delivery of a message, and for a publisher's second copy. */
+  /**
+   * A hash by which to know a stream's message again. It does not say that two messages are one.
+   */
   public static String fingerprint(AmqpMessage message) {
-    return content(message).hex(8);
+    return content(message, withoutExtensions(message.properties().path("headers"))).hex(8);
   }
 
-  /** The same, of what a {@code drop} leaves: a short value could be found from its hash. */
+  /** The fingerprint of what a {@code drop} leaves: a short value could be found from its hash. */
   public static String fingerprint(AmqpMessage message, DropPaths drop) {
-    byte[] unpacked = drop.changesBody() ? Compression.unpack(message) : null;
     return fingerprint(
-        Redaction.of(message, requireNonNullElse(unpacked, message.body()), drop).message());
+        drop.changesBody()
+            ? message.withoutProperties(drop).withBody(redactedJson(message, drop))
+            : message.withoutProperties(drop));
   }
 
-  private static Digest content(AmqpMessage message) {
-    ObjectNode headers = Json.object();
-    // The broker and its plugins change the x- headers from one delivery to the next.
-    message
-        .properties()
-        .path("headers")
-        .forEachEntry(
-            (name, value) -> {
-              if (!name.startsWith("x-")) {
-                headers.set(name, value);
-              }
-            });
+  /**
+   * Whether a saved hash is this message's. Format version 2 hashed what a {@code drop} left that
+   * stopped at lists, and took JSON with {@code NaN} for an empty body.
+   */
+  public static boolean isFingerprintOf(String saved, AmqpMessage message, DropPaths drop) {
+    DropPaths earlier = drop.stoppingAtLists();
+    return saved.equals(fingerprint(message, drop))
+        || saved.equals(fingerprint(message, earlier))
+        || (drop.changesBody()
+            && saved.equals(fingerprint(message.withBody(new byte[0]), earlier)));
+  }
+
+  /** Empty for a body that is not JSON, whatever other format it has. */
+  private static byte[] redactedJson(AmqpMessage message, DropPaths drop) {
+    ContentType type = ContentType.of(message.properties());
+    BodyText text = new BodyText(type, Body.of(message.properties(), message.body()).content());
+    try {
+      return withoutByteOrderMark(new BodyText(type, text.without(drop.inBody())));
+    } catch (IOException notJson) {
+      return new byte[0];
+    }
+  }
+
+  /** What counts of a redacted body: its content, and for text not a byte order mark. */
+  static byte[] hashedContent(Body redacted) {
+    return redacted.decodedFrom() != null || redacted.content().length == 0
+        ? redacted.content()
+        : withoutByteOrderMark(redacted.text());
+  }
+
+  private static byte[] withoutByteOrderMark(BodyText json) {
+    Charset charset = json.type().charset();
+    return charset.equals(UTF_8)
+        ? json.jsonInUtf8()
+        : new String(json.jsonInUtf8(), UTF_8).getBytes(charset);
+  }
+
+  /** The headers whose names do not start with {@code x-}. */
+  private static ObjectNode withoutExtensions(JsonNode headers) {
+    ObjectNode plain = Json.object();
+    headers.forEachEntry(
+        (name, value) -> {
+          if (!name.startsWith("x-")) {
+            plain.set(name, value);
+          }
+        });
+    return plain;
+  }
+
+  private static Digest content(AmqpMessage message, ObjectNode headers) {
     return new Digest()
         .add(message.property("message_id"))
         .add(message.exchange())

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import com.rabbitmq.client.LongString;
 import io.amqprelay.message.json.Json;
+import io.amqprelay.message.json.StrictText;
 import java.math.BigDecimal;
 import java.util.Date;
 import java.util.List;
@@ -91,7 +92,7 @@ public final class HeaderTypes {
   private static boolean isUtf8(byte[] bytes) {
     for (byte each : bytes) {
       if (each < 0) {
-        return BodyText.decode(bytes, UTF_8) != null;
+        return StrictText.decode(bytes, UTF_8) != null;
       }
     }
     return true;

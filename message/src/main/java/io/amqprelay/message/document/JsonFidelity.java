@@ -7,7 +7,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
-import com.fasterxml.jackson.core.io.NumberOutput;
+import io.amqprelay.message.json.JsonNumber;
 import java.io.IOException;
 import java.math.BigDecimal;
 
@@ -38,6 +38,10 @@ enum JsonFidelity {
   static JsonFidelity of(String text) {
     JsonFidelity fidelity = scan(text, true);
     return fidelity == NONE && scan(text, false) != NONE ? CHANGED : fidelity;
+  }
+
+  static boolean hasRepeatedKey(String text) {
+    return scan(text, true) == NONE && scan(text, false) != NONE;
   }
 
   private static JsonFidelity scan(String text, boolean uniqueKeys) {
@@ -78,7 +82,7 @@ enum JsonFidelity {
     if (!Double.isFinite(value)) {
       return NONE;
     }
-    BigDecimal shortest = new BigDecimal(NumberOutput.toString(value, true));
+    BigDecimal shortest = new BigDecimal(JsonNumber.standard(digits));
     return shortest.compareTo(new BigDecimal(digits)) == 0 ? EXACT : CHANGED;
   }
 }

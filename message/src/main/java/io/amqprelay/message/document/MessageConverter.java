@@ -4,16 +4,21 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
+import io.amqprelay.message.body.Body;
+import io.amqprelay.message.body.Conditions;
+import io.amqprelay.message.body.ContentType;
 import io.amqprelay.message.command.ListenCommand;
-import io.amqprelay.message.filter.Filter;
+import io.amqprelay.message.command.ListenCommand.BodyMode;
+import io.amqprelay.message.drop.DropPaths;
 import io.amqprelay.message.json.Json;
+import io.amqprelay.message.protobuf.DescriptorSet;
+import io.amqprelay.message.protobuf.ProtobufSpec;
 import io.amqprelay.message.template.TemplateLimitException;
 import io.amqprelay.message.template.Templates;
 import io.amqprelay.message.where.Verdict;
-import java.io.ByteArrayInputStream;
+import io.amqprelay.message.where.Where;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.charset.Charset;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -25,115 +30,129 @@ final class MessageConverter {
   private final ReceivedMessage received;
   private final ListenCommand command;
   private final Alterations earlier;
-  private final String contentType;
+  private final ObjectNode envelope;
 
-  /** Whether {@link #content} is what the body unpacked to. */
-  private final boolean unpacked;
+  /** Why the body cannot be read in the format that the listener declares; else null. */
+  private final @Nullable String unreadable;
 
   private AmqpMessage message;
-  private ObjectNode envelope;
-  private byte[] content;
-  private boolean bodyLeftOut;
+  private Body body;
+
+  /**
+   * Whether the {@link #message} has its body unpacked, though its properties declare a packing.
+   */
+  private boolean unpacked;
+
   private boolean matched;
+  private @Nullable String notRedacted;
   private List<String> dedupeKey = List.of();
 
-  MessageConverter(ReceivedMessage received, ListenCommand command) {
+  MessageConverter(
+      ReceivedMessage received, ListenCommand command, DescriptorSet.Source descriptors) {
     this.received = received;
     this.command = command;
     earlier = received.alterations();
     message = received.message();
     envelope = received.envelope();
-    contentType = BodyText.contentType(message.properties());
-    boolean looksInside = command.body() == ListenCommand.Body.AUTO || command.readsBody();
-    byte[] inside = looksInside && !earlier.unpacked() ? Compression.unpack(message) : null;
-    unpacked = inside != null;
-    content = requireNonNullElse(inside, message.body());
-    bodyLeftOut = earlier.bodyLeftOut();
+    unpacked = earlier.unpacked();
     matched = earlier.matched();
+    body =
+        unpacked
+            ? Body.unpacked(message.properties(), message.body())
+            : Body.of(message.properties(), message.body());
+    unreadable = readAsProtobuf(descriptors);
+  }
+
+  /** Returns why that fails. A message that says it is JSON stays JSON. */
+  private @Nullable String readAsProtobuf(DescriptorSet.Source descriptors) {
+    ProtobufSpec protobuf = command.protobuf();
+    if (protobuf == null
+        || earlier.bodyLeftOut()
+        || ContentType.of(message.properties()).claimsJson()) {
+      return null;
+    }
+    try {
+      body = body.in(protobuf.formatOf(envelope, descriptors));
+      return body.undecodable();
+    } catch (IOException e) {
+      return "it cannot be read as protobuf: " + e.getMessage();
+    }
   }
 
   Conversion convert() {
-    String refusal = null;
-    if (bodyLeftOut && needsBody()) {
+    String refusal = unreadable;
+    if (earlier.bodyLeftOut() && needsBody()) {
       refusal = "its body was not kept, and the listener's command needs it";
-    } else if (!matched) {
-      try {
-        if (!passesFilter()) {
-          return filtered("filter");
-        }
-        Verdict verdict = BodyText.judge(command.where(), envelope, content, contentType);
-        refusal = verdict.failure();
-        if (refusal == null && !verdict.matches()) {
-          return filtered("where");
-        }
-        matched = verdict.matches();
-      } catch (IOException notJson) {
-        refusal =
-            "the filter cannot judge a body that is not JSON"
-                + BodyText.whereNotJson(notJson, content, contentType);
+    } else if (!matched && refusal == null) {
+      Verdict verdict = command.conditions().judge(envelope, body::text);
+      refusal = verdict.failure();
+      if (refusal == null && !verdict.matches()) {
+        return filtered();
       }
+      matched = verdict.matches();
     }
-    String notRedacted = redact();
-    refusal = notRedacted != null ? notRedacted : refusal;
-    return refusal == null ? toDocument() : new Conversion.Refused(kept(), refusal);
+    redact();
+    return refusal == null && notRedacted == null ? toDocument() : refused(refusal);
   }
 
   private boolean needsBody() {
-    return command.body() != ListenCommand.Body.NONE
+    return command.body() != BodyMode.NONE
         || command.templates().readBody()
-        || (!matched && (command.filter().readsBody() || command.where().readsBody()));
+        || (!matched && command.conditions().readBody());
   }
 
-  private boolean passesFilter() throws IOException {
-    Filter filter = command.filter();
-    return filter.dates().contain(received.received())
-        && (!filter.readsBody()
-            || filter.matchesBody(
-                BodyText.parser(
-                    Json.MAPPER.getFactory(),
-                    new ByteArrayInputStream(content),
-                    BodyText.charset(contentType))));
-  }
-
-  private Conversion filtered(String key) {
+  private Conversion filtered() {
+    boolean byWhere =
+        !command.where().isAll()
+            && new Conditions(command.filter(), Where.ALL).judge(envelope, body::text).matches();
+    String key = byWhere ? "where" : "filter";
     if (!earlier.redacted()) {
       return new Conversion.Filtered(key);
     }
     redact();
-    return new Conversion.Refused(
-        kept(),
+    return refused(
         key
-            + " does not match the redacted copy, but may have matched the whole message;"
-            + " discard it if it is not wanted");
+            + " does not match the redacted copy, but may have matched the whole message; discard it if it is not wanted");
   }
 
-  /** Returns why the body had to be left out; else null. */
-  private @Nullable String redact() {
-    if (command.drop().isEmpty()) {
-      return null;
+  @SuppressWarnings("ReferenceEquality")
+  private void redact() {
+    DropPaths drop = command.drop();
+    if (drop.isEmpty()) {
+      return;
     }
-    Redaction redaction =
-        Redaction.of(message, keepsUnpacked() ? content : message.body(), command.drop());
-    message = redaction.message();
-    content = command.drop().changesBody() ? message.body() : content;
+    message = message.withoutProperties(drop);
     envelope.set("properties", message.properties());
-    bodyLeftOut |= redaction.failure() != null;
-    return redaction.failure();
+    if (!drop.changesBody() || earlier.bodyLeftOut()) {
+      return;
+    }
+    notRedacted = unreadable;
+    try {
+      Body rest = unreadable == null ? body.without(drop.inBody()) : body;
+      if (rest != body) {
+        unpacked |= body.isPacked();
+        message = message.withBody(rest.content());
+        body = rest;
+      }
+    } catch (IOException e) {
+      notRedacted = e.getMessage();
+    }
   }
 
-  /** Whether the body is written as it unpacked. */
-  private boolean keepsUnpacked() {
-    return unpacked && (command.body() == ListenCommand.Body.AUTO || command.drop().changesBody());
+  private Conversion refused(@Nullable String reason) {
+    return notRedacted == null
+        ? new Conversion.Refused(kept(), String.valueOf(reason))
+        : new Conversion.Refused(
+            kept(),
+            "drop cannot redact its body, which waits in RabbitMQ: " + notRedacted,
+            body.asDeclared());
   }
 
   private Conversion toDocument() {
     try {
       Templates.Filled filled = fillTemplates();
       dedupeKey = filled.dedupeKey();
-      boolean isUnpacked = earlier.unpacked() || keepsUnpacked();
-      byte[] body = keepsUnpacked() ? content : message.body();
-      return new DocumentConverter(kept(), envelope, command, filled)
-          .convert(body, contentType, isUnpacked);
+      return new DocumentConverter(kept(), envelope, command, filled).convert(body);
     } catch (TemplateLimitException e) {
       return new Conversion.Refused(kept(), String.valueOf(e.getMessage()));
     }
@@ -142,12 +161,10 @@ final class MessageConverter {
   /** The templates see a body that is not JSON as one string, if it is text that fits inline. */
   private Templates.Filled fillTemplates() {
     Templates templates = command.templates();
-    Charset charset = BodyText.charset(contentType);
     try {
-      return templates.fill(
-          envelope, templates.readBody() ? BodyText.jsonInUtf8(content, charset) : null);
+      return templates.fill(envelope, templates.readBody() ? body.text().jsonInUtf8() : null);
     } catch (IOException notJson) {
-      String text = BodyText.inlineText(content, charset);
+      String text = body.text().string();
       try {
         return templates.fill(envelope, text == null ? null : Json.bytes(TextNode.valueOf(text)));
       } catch (IOException e) {
@@ -158,17 +175,19 @@ final class MessageConverter {
 
   private ReceivedMessage kept() {
     boolean redacted = earlier.redacted() || !command.drop().isEmpty();
-    boolean noBody = bodyLeftOut || command.body() == ListenCommand.Body.NONE;
-    if (!redacted && !noBody) {
-      return new ReceivedMessage(id(), received.seq(), received.listener(), message);
-    }
+    boolean noBody =
+        earlier.bodyLeftOut() || notRedacted != null || command.body() == BodyMode.NONE;
+    Alterations alterations =
+        redacted || noBody
+            ? new Alterations(redacted, !noBody && unpacked, noBody, matched, notRedacted != null)
+            : Alterations.NONE;
     return new ReceivedMessage(
         id(),
         received.seq(),
         received.listener(),
-        noBody ? message.withoutBody() : message,
-        new Alterations(
-            redacted, !noBody && (earlier.unpacked() || keepsUnpacked()), noBody, matched));
+        noBody ? message.withBody(new byte[0]) : message,
+        alterations,
+        command);
   }
 
   /** The id that it came with stands, unless the command makes one from what is known only now. */
@@ -176,8 +195,16 @@ final class MessageConverter {
     String made = null;
     if (command.templates().hasDedupeKey()) {
       made = DocumentIds.ofKey(received.listener(), dedupeKey);
-    } else if (command.dedupe() && !command.drop().isEmpty() && !bodyLeftOut) {
-      made = DocumentIds.ofIdentified(received.listener(), message);
+    } else if (command.dedupe()
+        && !command.drop().isEmpty()
+        && !earlier.bodyLeftOut()
+        && notRedacted == null) {
+      made =
+          DocumentIds.ofIdentified(
+              received.listener(),
+              command.drop().changesBody()
+                  ? message.withBody(DocumentIds.hashedContent(body))
+                  : message);
     }
     return requireNonNullElse(made, received.id());
   }

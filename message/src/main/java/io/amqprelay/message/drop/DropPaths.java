@@ -10,8 +10,9 @@ import io.amqprelay.message.path.JsonPath;
 import io.amqprelay.message.path.MessageFields;
 import io.amqprelay.message.path.PathStep;
 import io.amqprelay.message.path.TextScanner;
-import java.io.IOException;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,21 +27,30 @@ public final class DropPaths {
   private record Entry(String written, List<PathStep> steps) {}
 
   private final List<Entry> entries;
-  private final List<List<PathStep>> inBody;
-  private final List<List<PathStep>> inProperties;
+  private final RemainingPaths inBody;
+  private final RemainingPaths inProperties;
 
   private DropPaths(List<Entry> entries) {
-    this.entries = entries;
-    inBody = under("body", entries);
-    inProperties = under("properties", entries);
+    this(entries, true);
   }
 
-  private static List<List<PathStep>> under(String root, List<Entry> entries) {
+  private DropPaths(List<Entry> entries, boolean throughLists) {
+    this.entries = entries;
+    inBody = new RemainingPaths(under("body", entries), false, throughLists);
+    inProperties = new RemainingPaths(under("properties", entries), true, throughLists);
+  }
+
+  private static Set<List<PathStep>> under(String root, List<Entry> entries) {
     return entries.stream()
         .map(Entry::steps)
         .filter(steps -> steps.get(0).enters(root))
         .map(steps -> steps.subList(1, steps.size()))
-        .toList();
+        .collect(Collectors.toUnmodifiableSet());
+  }
+
+  /** The paths as format version 2 read them, when it hashed a stream's message. */
+  public DropPaths stoppingAtLists() {
+    return new DropPaths(entries, false);
   }
 
   /**
@@ -61,12 +71,12 @@ public final class DropPaths {
     if (text.replaceAll("(?s)\\\\.", "").matches("(?s).*[*,].*")) {
       throw new ConfigException(
           key,
-          "give each path as a string of its own, with no wildcard but [any];"
+          "give each path as a string of its own, with no wildcard but [any] and ..name;"
               + " a backslash makes a character literal");
     } else if (text.codePoints().anyMatch(DropPaths::isInvisible)) {
       throw new ConfigException(key, "holds a no-break space or an invisible character");
     }
-    List<PathStep> steps = JsonPath.parse(new TextScanner(text, key), "").steps();
+    List<PathStep> steps = JsonPath.parseWithAnyDepth(new TextScanner(text, key)).steps();
     String problem = problem(steps);
     if (problem != null) {
       throw new ConfigException(key, problem);
@@ -115,70 +125,60 @@ public final class DropPaths {
   }
 
   public boolean changesHeaders() {
-    return inProperties.stream().anyMatch(steps -> steps.get(0).enters("headers"));
+    RemainingPaths inHeaders = inProperties.inField("headers");
+    return inHeaders == null || !inHeaders.isEmpty();
   }
 
   /** Whether nothing is left at this path of a message. */
   public boolean removes(JsonPath path) {
     List<PathStep> steps = path.steps();
-    return entries.stream().anyMatch(entry -> isPrefix(entry.steps(), steps));
-  }
-
-  private static boolean isPrefix(List<PathStep> dropped, List<PathStep> steps) {
-    boolean matches = dropped.size() <= steps.size();
-    for (int i = 0; matches && i < dropped.size(); i++) {
-      PathStep own = dropped.get(i);
-      matches =
+    RemainingPaths rest =
+        steps.get(0).enters("body")
+            ? inBody
+            : steps.get(0).enters("properties") ? inProperties : RemainingPaths.NONE;
+    for (int i = 1; rest != null && i < steps.size(); i++) {
+      rest =
           steps.get(i) instanceof PathStep.Field field
-              ? own.enters(field.name())
-                  || (dropped.get(0).enters("properties") && entersInAnyCase(own, field.name()))
-              : own == PathStep.Items.ANY || own.equals(steps.get(i));
+              ? rest.inField(field.name())
+              : rest.inItem(
+                  steps.get(i) instanceof PathStep.Item item ? item.index() : Integer.MAX_VALUE);
     }
-    return matches;
+    return rest == null;
   }
 
-  private static boolean entersInAnyCase(PathStep step, String name) {
-    return step instanceof PathStep.Field field && field.name().equalsIgnoreCase(name);
-  }
-
-  /**
-   * The body without the values, and otherwise byte for byte as it is.
-   *
-   * @param json in UTF-8 with no byte order mark
-   * @throws IOException if it is not one JSON object or list
-   */
-  public byte[] fromBody(byte[] json) throws IOException {
-    return JsonRedactor.without(inBody, json);
+  /** The paths that lead into the body, as seen from its top. */
+  public RemainingPaths inBody() {
+    return inBody;
   }
 
   /** The properties without the values. Those that are given stay as they are. */
   public ObjectNode fromProperties(ObjectNode properties) {
     ObjectNode rest = inProperties.isEmpty() ? properties : properties.deepCopy();
-    inProperties.forEach(steps -> remove(rest, steps));
+    remove(rest, inProperties);
     return rest;
   }
 
-  private static void remove(JsonNode value, List<PathStep> steps) {
-    PathStep step = steps.get(0);
-    List<PathStep> rest = steps.subList(1, steps.size());
+  private static void remove(JsonNode value, RemainingPaths paths) {
+    if (paths.isEmpty()) {
+      return;
+    }
     if (value instanceof ObjectNode table) {
       for (var fields = table.properties().iterator(); fields.hasNext(); ) {
         var field = fields.next();
-        if (!entersInAnyCase(step, field.getKey())) {
-          continue;
-        }
-        if (rest.isEmpty()) {
+        RemainingPaths inner = paths.inField(field.getKey());
+        if (inner == null) {
           fields.remove();
         } else {
-          remove(field.getValue(), rest);
+          remove(field.getValue(), inner);
         }
       }
     } else if (value instanceof ArrayNode list) {
       for (int i = 0; i < list.size(); i++) {
-        if (step.enters(i) && rest.isEmpty()) {
+        RemainingPaths inner = paths.inItem(i);
+        if (inner == null) {
           list.setNull(i);
-        } else if (step.enters(i)) {
-          remove(list.get(i), rest);
+        } else {
+          remove(list.get(i), inner);
         }
       }
     }

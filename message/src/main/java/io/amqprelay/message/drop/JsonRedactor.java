@@ -1,19 +1,15 @@
 package io.amqprelay.message.drop;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.core.JsonParseException;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.message.path.PathStep;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.List;
-import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Cuts values out of JSON text in one pass. It builds no tree, so what stays keeps its spelling.
@@ -35,14 +31,14 @@ final class JsonRedactor {
     this.parser = parser;
   }
 
-  static byte[] without(List<List<PathStep>> paths, byte[] json) throws IOException {
-    try (JsonParser parser = Json.MAPPER.getFactory().createParser(json)) {
+  static byte[] without(RemainingPaths paths, byte[] json) throws IOException {
+    try (JsonParser parser = Json.BODIES.createParser(json)) {
       JsonToken first = parser.nextToken();
       if (first == null || !first.isStructStart()) {
         throw new JsonParseException(parser, "it is neither an object nor a list");
       }
       JsonRedactor redactor = new JsonRedactor(json, parser);
-      redactor.value(paths, 0);
+      redactor.value(paths);
       if (parser.nextToken() != null) {
         throw new JsonParseException(parser, "there is more after the first value");
       }
@@ -50,22 +46,21 @@ final class JsonRedactor {
     }
   }
 
-  /** Reads to the value's last token. Each path has taken {@code depth} steps to come to it. */
-  private void value(List<List<PathStep>> paths, int depth) throws IOException {
+  /** Reads to the value's last token. */
+  private void value(RemainingPaths paths) throws IOException {
     if (paths.isEmpty()) {
       parser.skipChildren();
     } else if (parser.isExpectedStartObjectToken()) {
-      object(paths, depth);
+      object(paths);
     } else if (parser.isExpectedStartArrayToken()) {
-      list(paths, depth);
+      list(paths);
     }
   }
 
-  private void object(List<List<PathStep>> paths, int depth) throws IOException {
+  private void object(RemainingPaths paths) throws IOException {
     int firstDropped = -1;
     while (parser.nextToken() == JsonToken.FIELD_NAME) {
-      String name = parser.currentName();
-      List<List<PathStep>> inner = entering(paths, depth, step -> step.enters(name));
+      RemainingPaths inner = paths.inField(parser.currentName());
       if (inner == null && firstDropped < 0) {
         firstDropped = tokenStart();
       } else if (inner != null && firstDropped >= 0) {
@@ -73,41 +68,25 @@ final class JsonRedactor {
         firstDropped = -1;
       }
       parser.nextToken();
-      value(inner == null ? List.of() : inner, depth + 1);
+      value(requireNonNullElse(inner, RemainingPaths.NONE));
     }
     if (firstDropped >= 0) {
       cut.set(separatorBefore(firstDropped), tokenStart());
     }
   }
 
-  private void list(List<List<PathStep>> paths, int depth) throws IOException {
+  private void list(RemainingPaths paths) throws IOException {
     parser.nextToken();
     for (int count = 0; !parser.hasToken(JsonToken.END_ARRAY); count++) {
-      int index = count;
-      List<List<PathStep>> inner = entering(paths, depth, step -> step.enters(index));
+      RemainingPaths inner = paths.inItem(count);
       int start = tokenStart();
-      value(inner == null ? List.of() : inner, depth + 1);
+      value(requireNonNullElse(inner, RemainingPaths.NONE));
       parser.nextToken();
       if (inner == null) {
         nulls.set(start);
         cut.set(start, separatorBefore(tokenStart()));
       }
     }
-  }
-
-  /** The paths that go on inside a member; null if one ends at it, so that it is dropped. */
-  private static @Nullable List<List<PathStep>> entering(
-      List<List<PathStep>> paths, int depth, Predicate<PathStep> enters) {
-    List<List<PathStep>> inner = new ArrayList<>();
-    for (List<PathStep> path : paths) {
-      if (enters.test(path.get(depth))) {
-        if (path.size() == depth + 1) {
-          return null;
-        }
-        inner.add(path);
-      }
-    }
-    return inner;
   }
 
   private int tokenStart() {

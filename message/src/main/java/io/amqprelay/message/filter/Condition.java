@@ -2,6 +2,7 @@ package io.amqprelay.message.filter;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import io.amqprelay.message.json.JsonNumber;
 import io.amqprelay.message.path.PathStep;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -34,12 +35,15 @@ sealed interface Condition {
     public boolean holds(JsonParser value) throws IOException {
       JsonToken token = value.currentToken();
       if (token.isNumeric() && number != null) {
-        return compare(value.getText(), number) == 0;
+        return compares(value.getText(), 0, number);
       }
       // Otherwise name=n% would match a null name, by its spelling.
       boolean comparable =
           token == JsonToken.VALUE_NULL ? pattern.isLiteral() : token.isScalarValue();
-      return comparable && pattern.matches(value.getText());
+      // CouchDB spells a number its own way, so the sender's spelling must not decide.
+      return comparable
+          && pattern.matches(
+              token.isNumeric() ? JsonNumber.standard(value.getText()) : value.getText());
     }
   }
 
@@ -47,15 +51,20 @@ sealed interface Condition {
   record Comparison(int sign, BigDecimal bound) implements Leaf {
     @Override
     public boolean holds(JsonParser value) throws IOException {
-      return value.currentToken().isNumeric() && compare(value.getText(), bound) == sign;
+      return value.currentToken().isNumeric() && compares(value.getText(), sign, bound);
     }
   }
 
-  private static int compare(String number, BigDecimal other) {
+  /**
+   * Whether the number is less than (-1), equal to (0) or greater than (1) the other. NaN is none.
+   */
+  private static boolean compares(String number, int sign, BigDecimal other) {
     try {
-      return new BigDecimal(number).compareTo(other);
-    } catch (NumberFormatException exponentBeyond32Bits) {
-      return Double.compare(Double.parseDouble(number), other.doubleValue());
+      return new BigDecimal(number).compareTo(other) == sign;
+    } catch (NumberFormatException notFiniteOrHugeExponent) {
+      return Math.signum(
+              Double.parseDouble(number.replace("INF", "Infinity")) - other.doubleValue())
+          == sign;
     }
   }
 }

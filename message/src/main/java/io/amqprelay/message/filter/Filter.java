@@ -112,27 +112,6 @@ public final class Filter {
     }
   }
 
-  /**
-   * Judges a stored document by its {@code received} and {@code body}. JSON that is stored as text
-   * is judged as JSON; any other text, and a body that is absent, meets no condition.
-   */
-  public boolean matches(JsonNode document) {
-    try {
-      return dates.cover(document) && (!readsBody() || matchesBody(bodyOf(document)));
-    } catch (IOException notJson) {
-      return false;
-    }
-  }
-
-  private static JsonParser bodyOf(JsonNode document) throws IOException {
-    JsonNode body = document.path("body");
-    if (document.path("format").asText().equals("text")) {
-      return Json.MAPPER.createParser(body.asText());
-    }
-    // A body with very many values is held as JSON text.
-    return body.isPojo() ? Json.MAPPER.createParser(Json.bytes(body)) : body.traverse();
-  }
-
   /** The filter in its standard spelling, which {@link #read} turns into an equal one. */
   public JsonNode toJson() {
     return written.deepCopy();

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.StreamWriteFeature;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -37,6 +38,12 @@ public final class Json {
                       .build())
               .build());
 
+  /**
+   * For messages' bodies, in which Python's {@code NaN} and {@code Infinity} are numbers. A string
+   * is held whole only when it is asked for, and may then have 16 Mi characters.
+   */
+  public static final JsonFactory BODIES = bodyParsers(16 << 20);
+
   private static final JsonFactory COMMANDS =
       JsonFactory.builder()
           .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
@@ -45,6 +52,18 @@ public final class Json {
           .build();
 
   private Json() {}
+
+  /** Like {@link #BODIES}, with another limit on a string's or a name's length. */
+  public static JsonFactory bodyParsers(int longestString) {
+    return JsonFactory.builder()
+        .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
+        .streamReadConstraints(
+            StreamReadConstraints.builder()
+                .maxStringLength(longestString)
+                .maxNameLength(longestString)
+                .build())
+        .build();
+  }
 
   public static ObjectNode object() {
     return JsonNodeFactory.instance.objectNode();
@@ -95,6 +114,13 @@ public final class Json {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /**
+   * The value as a tree, also if it is a query's field of so many values that it is held as text.
+   */
+  public static JsonNode tree(JsonNode value) {
+    return value.isPojo() ? read(bytes(value)) : value;
   }
 
   public static byte[] bytes(JsonNode value) {

@@ -10,13 +10,24 @@ public record JsonPath(List<PathStep> steps) {
 
   /** Reads a path, which ends where {@code stops} or the text does. */
   public static JsonPath parse(TextScanner scanner, String stops) {
+    return parse(scanner, stops, false);
+  }
+
+  /** Reads the whole text as a path that may have {@link PathStep.FieldAtAnyDepth} steps. */
+  public static JsonPath parseWithAnyDepth(TextScanner scanner) {
+    return parse(scanner, "", true);
+  }
+
+  private static JsonPath parse(TextScanner scanner, String stops, boolean anyDepth) {
     List<PathStep> steps = new ArrayList<>();
     scanner.skipSpaces();
     if (!scanner.startsWith("[")) {
       steps.add(field(scanner, stops));
     }
     while (!scanner.stopsAt(stops)) {
-      if (scanner.take(".")) {
+      if (anyDepth && scanner.take("..")) {
+        steps.add(new PathStep.FieldAtAnyDepth(field(scanner, stops).name()));
+      } else if (scanner.take(".")) {
         steps.add(field(scanner, stops));
       } else if (scanner.take("[")) {
         steps.add(item(scanner, stops));
@@ -31,7 +42,7 @@ public record JsonPath(List<PathStep> steps) {
     return new JsonPath(List.copyOf(steps));
   }
 
-  private static PathStep field(TextScanner scanner, String stops) {
+  private static PathStep.Field field(TextScanner scanner, String stops) {
     scanner.skipSpaces();
     String name = scanner.literal(stops + ".[]", "");
     if (name.isEmpty()) {

@@ -5,6 +5,9 @@ public sealed interface PathStep {
   /** A field of an object. Of repeated keys the last counts, as in CouchDB. */
   record Field(String name) implements PathStep {}
 
+  /** A field of this name at any depth, written {@code ..name}. Only {@code drop} takes it. */
+  record FieldAtAnyDepth(String name) implements PathStep {}
+
   /** An item of a list, counted from 0. */
   record Item(int index) implements PathStep {}
 

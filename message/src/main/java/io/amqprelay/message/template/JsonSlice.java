@@ -14,7 +14,7 @@ record JsonSlice(byte[] utf8, int start, int end) {
 
   /** A parser on the value's first token. */
   JsonParser open() throws IOException {
-    JsonParser parser = Json.MAPPER.getFactory().createParser(utf8, start, bytes());
+    JsonParser parser = Json.BODIES.createParser(utf8, start, bytes());
     parser.nextToken();
     return parser;
   }

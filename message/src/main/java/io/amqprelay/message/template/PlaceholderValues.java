@@ -29,7 +29,7 @@ final class PlaceholderValues {
    * @param depth how many steps of each path have been taken to come to {@code json}
    */
   void find(Collection<JsonPath> paths, int depth, byte[] json) throws IOException {
-    try (JsonParser parser = Json.MAPPER.getFactory().createParser(json)) {
+    try (JsonParser parser = Json.BODIES.createParser(json)) {
       if (parser.nextToken() == null) {
         throw new JsonParseException(parser, "it is empty");
       }

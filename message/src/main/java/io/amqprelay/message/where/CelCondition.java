@@ -35,9 +35,12 @@ final class CelCondition {
   private final CelAbstractSyntaxTree ast;
   private final CelRuntime.Program program;
   private final UsedFields variables;
+  private final Map<String, Object> literals;
   private final Map<Long, EvaluationMonitor.Argument> arguments;
 
-  private CelCondition(CelAbstractSyntaxTree ast, CelRuntime.Program program) {
+  private CelCondition(
+      CelAbstractSyntaxTree ast, CelRuntime.Program program, Map<String, Object> literals) {
+    this.literals = literals;
     this.ast = ast;
     this.program = program;
     CelNavigableExpr root = CelNavigableAst.fromAst(ast).getRoot();
@@ -48,8 +51,10 @@ final class CelCondition {
   static CelCondition compile(String text, String key) {
     CelCondition condition = COMPILED.get(text);
     if (condition == null) {
-      CelAbstractSyntaxTree ast = CelExpressions.check(text, key);
-      condition = new CelCondition(ast, CelExpressions.program(ast, key));
+      CelExpressions.checkLength(text, key);
+      LargeLiterals expression = LargeLiterals.in(text);
+      CelAbstractSyntaxTree ast = CelExpressions.check(expression, key);
+      condition = new CelCondition(ast, CelExpressions.program(ast, key), expression.values());
       // A query may bring any expression, and a long one compiles to hundreds of kilobytes.
       if (COMPILED.size() >= MAX_COMPILED
           || COMPILED.keySet().stream().mapToInt(String::length).sum() > MAX_KEPT_CHARACTERS) {
@@ -60,6 +65,10 @@ final class CelCondition {
     return condition;
   }
 
+  boolean reads(String variable) {
+    return variables.field(variable) != null;
+  }
+
   boolean readsBody() {
     return variables.field("body") != null;
   }
@@ -67,7 +76,7 @@ final class CelCondition {
   Verdict judge(JsonNode envelope, JsonParser json) throws IOException {
     UsedFields used = variables.field("body");
     if (used == null) {
-      return judgeText(envelope, null);
+      return judgeText(envelope, null, "");
     }
     if (!json.hasCurrentToken() && json.nextToken() == null) {
       throw new JsonParseException(json, "it is empty");
@@ -84,10 +93,10 @@ final class CelCondition {
     return new Evaluation(envelope, body, TOO_LARGE, false).verdict();
   }
 
-  Verdict judgeText(JsonNode envelope, @Nullable String text) {
+  Verdict judgeText(JsonNode envelope, @Nullable String text, String whyNotJson) {
     UsedFields used = variables.field("body");
     String body = used != null && used.isWhole() ? text : null;
-    return new Evaluation(envelope, body, "the body is not JSON", true).verdict();
+    return new Evaluation(envelope, body, whyNotJson, true).verdict();
   }
 
   /** One message's evaluation. */
@@ -127,6 +136,9 @@ final class CelCondition {
     }
 
     private Optional<Object> variable(String name) {
+      if (literals.containsKey(name)) {
+        return Optional.of(literals.get(name));
+      }
       if (name.equals("body")) {
         askedForBody = true;
         if (body == null) {

@@ -11,6 +11,7 @@ import dev.cel.common.navigation.CelNavigableExpr;
 import dev.cel.common.types.MapType;
 import dev.cel.common.types.SimpleType;
 import dev.cel.compiler.CelCompiler;
+import dev.cel.compiler.CelCompilerBuilder;
 import dev.cel.compiler.CelCompilerFactory;
 import dev.cel.parser.CelStandardMacro;
 import dev.cel.runtime.CelEvaluationException;
@@ -43,20 +44,34 @@ final class CelExpressions {
           .addVar("exchange", SimpleType.STRING)
           .addVar("listener", SimpleType.STRING)
           .addVar("received", SimpleType.STRING)
+          .addFunctionDeclarations(LargeInteger.declarations())
           .setResultType(SimpleType.BOOL)
           .build();
 
   @SuppressWarnings("deprecation") // EvaluationMonitor relies on how this runtime reports steps.
   private static final CelRuntime RUNTIME =
-      CelRuntimeFactory.legacyCelRuntimeBuilder().setOptions(OPTIONS).build();
+      CelRuntimeFactory.legacyCelRuntimeBuilder()
+          .setOptions(OPTIONS)
+          .addFunctionBindings(LargeInteger.bindings())
+          .build();
 
   private CelExpressions() {}
 
-  static CelAbstractSyntaxTree check(String text, String key) {
+  static void checkLength(String text, String key) {
     if (text.codePointCount(0, text.length()) > MAX_CHARACTERS) {
       throw new ConfigException(key, "is longer than " + MAX_CHARACTERS + " characters");
     }
-    CelValidationResult result = COMPILER.compile(text);
+  }
+
+  static CelAbstractSyntaxTree check(LargeLiterals expression, String key) {
+    String text = expression.text();
+    CelCompiler compiler = COMPILER;
+    if (!expression.values().isEmpty()) {
+      CelCompilerBuilder withLiterals = COMPILER.toCompilerBuilder();
+      expression.values().keySet().forEach(name -> withLiterals.addVar(name, SimpleType.DYN));
+      compiler = withLiterals.build();
+    }
+    CelValidationResult result = compiler.compile(text);
     try {
       CelAbstractSyntaxTree ast = result.getAst();
       CelNavigableAst.fromAst(ast).getRoot().allNodes().forEach(it -> checkNode(ast, it, key));

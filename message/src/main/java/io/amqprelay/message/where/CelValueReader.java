@@ -36,7 +36,7 @@ final class CelValueReader {
       case VALUE_NUMBER_FLOAT -> json.getDoubleValue();
       case VALUE_NUMBER_INT ->
           json.getNumberType() == JsonParser.NumberType.BIG_INTEGER
-              ? (Object) json.getDoubleValue()
+              ? LargeInteger.celValue(json.getBigIntegerValue())
               : (Object) json.getLongValue();
       default -> text(json);
     };

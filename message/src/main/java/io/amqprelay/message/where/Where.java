@@ -2,10 +2,10 @@ package io.amqprelay.message.where;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Fields;
+import io.amqprelay.message.json.Json;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
@@ -14,14 +14,7 @@ public final class Where {
   public static final Where ALL = new Where("", null);
 
   /** For the bodies to {@link #judge}. Its parsers stop reading a string once it is too long. */
-  public static final JsonFactory PARSERS =
-      JsonFactory.builder()
-          .streamReadConstraints(
-              StreamReadConstraints.builder()
-                  .maxStringLength(CelValueReader.MAX_CHARACTERS)
-                  .maxNameLength(CelValueReader.MAX_CHARACTERS)
-                  .build())
-          .build();
+  public static final JsonFactory PARSERS = Json.bodyParsers(CelValueReader.MAX_CHARACTERS);
 
   private final String written;
   private final @Nullable CelCondition condition;
@@ -44,6 +37,11 @@ public final class Where {
 
   public boolean isAll() {
     return condition == null;
+  }
+
+  /** Whether the expression names this variable, such as {@code properties}. */
+  public boolean reads(String variable) {
+    return condition != null && condition.reads(variable);
   }
 
   public boolean readsBody() {
@@ -69,7 +67,14 @@ public final class Where {
    * @param body null if there is no text
    */
   public Verdict judgeText(JsonNode envelope, @Nullable String body) {
-    return condition == null ? Verdict.MATCH : condition.judgeText(envelope, body);
+    return condition == null
+        ? Verdict.MATCH
+        : condition.judgeText(envelope, body, "the body is not JSON");
+  }
+
+  /** Judges a message whose body cannot be read. It fails with this reason if it needs the body. */
+  public Verdict judgeWithoutBody(JsonNode envelope, String why) {
+    return condition == null ? Verdict.MATCH : condition.judgeText(envelope, null, why);
   }
 
   @Override

@@ -6,10 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.message.body.CompressedBodies;
 import io.amqprelay.message.command.ListenCommand;
 import io.amqprelay.message.json.Json;
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -81,11 +83,30 @@ class CommandKeysTest {
       delimiter = '|',
       quoteCharacter = '`',
       value = {"pin=1234", "{'pin': 1234", "'{\\'pin\\': 1234}'", "{} {'pin': 1234}"})
-  void aBodyThatCannotBeRedactedIsSetAsideWithoutItsBytes(String body) {
+  void aBodyThatCannotBeRedactedIsSetAsideWithItsBytesApart(String body) {
     var refused = (Conversion.Refused) convert("{'drop': 'body.pin'}", "{}", body);
     assertThat(refused.reason()).startsWith("drop cannot redact").doesNotContain("1234");
     assertThat(new Rejection(refused.kept(), "db", "").document().attachments()).isEmpty();
     assertThat(reason(Conversion.of(refused.kept(), ListenCommand.NONE))).contains("was not kept");
+    var retried = Conversion.of(refused.kept().withBody(refused.unredacted()), ListenCommand.NONE);
+    assertThat(StoredBody.of(((Conversion.Ready) retried).document()).sent().bytes())
+        .isEqualTo(bytes(body));
+  }
+
+  @Test
+  void rejectedMessagesWithOneDedupeKeyAreEachKept() {
+    Function<String, String> rejectedId =
+        body ->
+            new Rejection(
+                    ((Conversion.Ready) convert("{'dedupe': '${body.id}'}", "{}", body)).kept(),
+                    "db",
+                    "refused")
+                .document()
+                .id();
+
+    assertThat(rejectedId.apply("{'id': 1, 'n': 1}"))
+        .isEqualTo(rejectedId.apply("{'id': 1, 'n': 1}"))
+        .isNotEqualTo(rejectedId.apply("{'id': 1, 'n': 2}"));
   }
 
   @Test

@@ -1,6 +1,6 @@
 package io.amqprelay.message.document;
 
-import static io.amqprelay.message.document.CompressedBodies.pack;
+import static io.amqprelay.message.body.CompressedBodies.pack;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -11,8 +11,10 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectReader;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.rabbitmq.client.AMQP.BasicProperties;
+import io.amqprelay.message.body.Body;
 import io.amqprelay.message.command.ListenCommand;
 import io.amqprelay.message.json.Json;
+import io.amqprelay.message.json.StrictText;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.util.Arrays;
@@ -58,7 +60,7 @@ class ConversionTest {
   void aMessageBecomesTheDocumentThatTheManualShows() throws IOException {
     assertThat(stored("{}", "{\"_id\":1}").toString().replace('"', '\''))
         .isEqualTo(
-            "{'_id':'id','v':1,'feed':'k','seq':1798192800123456,"
+            "{'_id':'id','v':2,'feed':'k','seq':1798192800123456,"
                 + "'received':'2026-12-25T10:00:00.123Z','listener':'posts','exchange':'e',"
                 + "'routing_key':'k','properties':{},'format':'json','body':{'_id':1}}");
   }
@@ -78,9 +80,41 @@ class ConversionTest {
       case "base64" -> assertThat(body.binaryValue()).isEqualTo(expected);
       case "text" -> assertThat(body.textValue()).isEqualTo(text);
       default -> {
-        assertThat(body).isEqualTo(EXACTLY.readTree(BodyText.withoutByteOrderMark(text)));
+        assertThat(body).isEqualTo(EXACTLY.readTree(StrictText.withoutByteOrderMark(text)));
         assertThat(stored.path("original").asText(text)).isEqualTo(text);
       }
+    }
+  }
+
+  @Property(seed = "20261230", tries = 3000)
+  void theSendersBytesComeBack(
+      @ForAll("bodies") byte[] content, @ForAll("labels") Label label, @ForAll boolean raw)
+      throws IOException {
+    byte[] sent = label.send(content);
+
+    var body =
+        StoredBody.of(document(raw ? "{'body':'raw'}" : "{}", label.properties(), sent)).sent();
+
+    assertThat(body.bytes()).isEqualTo(sent);
+    assertThat(body.exact()).isTrue();
+  }
+
+  @Property(seed = "20261230", tries = 3000)
+  void aStoredBodyIsJudgedAsItsMessageWas(
+      @ForAll("bodies") byte[] content, @ForAll("labels") Label label, @ForAll boolean raw)
+      throws IOException {
+    byte[] sent = label.send(content);
+    var document = document(raw ? "{'body':'raw'}" : "{}", label.properties(), sent);
+
+    for (String condition :
+        List.of(
+            "{\"filter\":\"a\"}", "{\"filter\":\"[0]=0.1%\"}", "{\"where\":\"size(body) > 1\"}")) {
+      var conditions = ListenCommand.read(Json.read(condition.getBytes(UTF_8)), "").conditions();
+      var atStoring = conditions.judge(Json.object(), Body.of(label.properties(), sent)::text);
+      var atReading = conditions.judge(Json.object(), StoredBody.of(document)::text);
+
+      assertThat(atReading.matches()).isEqualTo(atStoring.matches());
+      assertThat(atReading.failure() == null).isEqualTo(atStoring.failure() == null);
     }
   }
 
@@ -156,9 +190,9 @@ class ConversionTest {
 
   @Test
   void aBodyOverFourMebibytesIsAnAttachment() throws IOException {
-    byte[] over = filled(StoredBody.INLINE_BYTES + 1, 'x');
+    byte[] over = filled(BodyFields.INLINE_BYTES + 1, 'x');
 
-    assertThat(stored("{}", "x".repeat(StoredBody.INLINE_BYTES)).has("body")).isTrue();
+    assertThat(stored("{}", "x".repeat(BodyFields.INLINE_BYTES)).has("body")).isTrue();
     assertAttached(over, document("{}", Json.object(), over));
     assertAttached(over, document("{'body':'raw'}", Json.object(), over));
     var gzip = Json.object().put("content_encoding", "gzip");

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.message.body.CompressedBodies;
 import io.amqprelay.message.command.ListenCommand;
 import io.amqprelay.message.json.Json;
 import java.io.IOException;
@@ -109,7 +110,7 @@ class DroppedValuesTest {
         (first ? BODIES.get(0) : pick(random, BODIES))
             .replace('\'', '"')
             .replace("$", secret)
-            .replace("~", "p".repeat(large ? StoredBody.INLINE_BYTES : random.nextInt(9000)))
+            .replace("~", "p".repeat(large ? BodyFields.INLINE_BYTES : random.nextInt(9000)))
             .getBytes(charset);
     String packing = pick(random, List.of("", "", "gzip", "deflate", "zip"));
     ObjectNode properties = Json.object().put("message_id", random.nextBoolean() ? "m" : null);

@@ -38,11 +38,18 @@ class DropPathsTest {
           'body.l[any].s'      | {'l':[{'s':1,'k':2},3,{'s':4}]}       | {'l':[{'k':2},3,{}]}
           'body[any]'          | [1,'x,' , {'a':[]}]                   | [null,null, null]
           'body[1]'            | [1,2,3]                               | [1,null,3]
+          'body.l.s'           | {'l':[{'s':1,'k':2},[{'s':4}]],'s':5} | {'l':[{'k':2},[{}]],'s':5}
+          'body.s'             | [{'s':1},{'k':{'s':2}}]               | [{},{'k':{'s':2}}]
+          'body.l.1.s'         | {'l':[{'s':1},{'s':2}]}               | {'l':[{'s':1},{}]}
+          'body.l[any].s'      | {'l':{'s':1,'k':2}}                   | {'l':{'k':2}}
+          'body..s'            | {'s':1,'a':[{'b':{'s':{'s':2}}}]}     | {'a':[{'b':{}}]}
+          'body.a..s.t'        | {'s':{'t':1},'a':{'b':{'s':{'t':2}}}} | {'s':{'t':1},'a':{'b':{'s':{}}}}
+          'body.s'             | {'n':NaN,'s':1}                       | {'n':NaN}
           """)
   void onlyTheValuesGoAndTwiceIsAsOnce(String paths, String body, String rest) throws IOException {
-    byte[] once = drop(paths).fromBody(body.replace('\'', '"').getBytes(UTF_8));
+    byte[] once = drop(paths).inBody().removeFrom(body.replace('\'', '"').getBytes(UTF_8));
     assertThat(once).asString(UTF_8).isEqualTo(rest.replace('\'', '"'));
-    assertThat(drop(paths).fromBody(once)).isEqualTo(once);
+    assertThat(drop(paths).inBody().removeFrom(once)).isEqualTo(once);
   }
 
   @Test

@@ -1,12 +1,17 @@
 package io.amqprelay.message.filter;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.message.body.BodyText;
+import io.amqprelay.message.body.Conditions;
+import io.amqprelay.message.body.ContentType;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Json;
+import io.amqprelay.message.where.Where;
 import java.io.IOException;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
@@ -35,8 +40,6 @@ class FilterTest {
     }
     boolean expected = example.get("expect").booleanValue();
     assertThat(matches(text, body.toString())).isEqualTo(expected);
-    assertThat(Filter.parse(text, "filter").matches(Json.object().set("body", body)))
-        .isEqualTo(expected);
   }
 
   static boolean matches(String filter, String body) throws IOException {
@@ -137,13 +140,11 @@ class FilterTest {
           {}                                                  | true
           """)
   void datesIncludeBothEnds(String text, boolean expected) {
-    var document =
-        Json.object()
-            .put("received", "2026-12-25T23:59:59.999Z")
-            .put("format", "text")
-            .put("body", "{\"a\":1}");
+    var document = Json.object().put("received", "2026-12-25T23:59:59.999Z");
+    var body = new BodyText(ContentType.JSON, "{\"a\":1}".getBytes(UTF_8));
     var filter = Filter.parse(text, "filter");
-    assertThat(filter.matches(document)).isEqualTo(expected);
+    assertThat(new Conditions(filter, Where.ALL).judge(document, () -> body).matches())
+        .isEqualTo(expected);
     assertThat(Filter.read(filter.toJson(), "filter")).isEqualTo(filter);
   }
 

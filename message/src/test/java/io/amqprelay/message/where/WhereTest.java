@@ -29,6 +29,32 @@ class WhereTest {
          "properties": {"priority": 4, "headers": {"tenant": "a", "x-try": 2}}}""");
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiterString = "=>",
+      quoteCharacter = '`',
+      textBlock =
+          """
+          body.u == 18446744073709551615 && body.u == 18446744073709551615u => true
+          body.u == 18446744073709551614 || body.u < 18446744073709551615u  => false
+          body.a == 123456789012345678901234567890                          => true
+          body.a == 123456789012345678901234567891 || body.a == body.b      => false
+          body.a < body.b && body.b >= body.a && body.a > 1 && 2.5 < body.a => true
+          body.a in [1, 123456789012345678901234567890] && body.u < body.a  => true
+          body.neg == -123456789012345678901234567890 && body.neg < -1      => true
+          body.round == 1e20 && body.round == 100000000000000000000         => true
+          string(body.a) == '123456789012345678901234567890'                => true
+          double(body.a) > 1.2e29 && -9223372036854775808 < 0               => true
+          """)
+  void wholeNumbersCompareExactlyAtAnySize(String where, boolean expected) throws IOException {
+    var body =
+        """
+        {"u": 18446744073709551615, "a": 123456789012345678901234567890, "round": 100000000000000000000,
+         "b": 123456789012345678901234567891, "neg": -123456789012345678901234567890}""";
+
+    assertThat(judge(where, body)).isEqualTo(Verdict.of(expected));
+  }
+
   private static Verdict judge(String where, String body) throws IOException {
     return Where.parse(where, "where")
         .judge(envelope(), Where.PARSERS.createParser(body))

@@ -9,6 +9,7 @@ import com.rabbitmq.client.impl.AMQConnection;
 import com.rabbitmq.client.impl.AMQImpl;
 import com.rabbitmq.client.impl.Frame;
 import com.rabbitmq.client.impl.FrameHandler;
+import io.amqprelay.config.RelaySettings;
 import io.amqprelay.message.path.MessageFields;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -147,9 +148,13 @@ final class GuardedFrameHandler implements FrameHandler {
     frames.finishConnectionNegotiation();
   }
 
+  /**
+   * AMQP cannot split a message's headers, so RabbitMQ sends them in one frame even where {@code
+   * x-death} has taken them past the agreed size. The client would close the connection over that.
+   */
   @Override
   public void setFrameMax(int bytes) {
-    frames.setFrameMax(bytes);
+    frames.setFrameMax(Math.max(bytes, RelaySettings.LARGEST_MESSAGE));
   }
 
   @Override

@@ -4,7 +4,9 @@ import static io.amqprelay.relay.couch.AdminRequests.escape;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.config.Config;
+import io.amqprelay.message.document.Alterations;
 import io.amqprelay.message.document.Rejection;
+import io.amqprelay.message.protobuf.DescriptorSet;
 import io.amqprelay.message.where.Verdict;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.couch.AdminRequests;
@@ -15,6 +17,7 @@ import io.amqprelay.relay.erase.ErasureScan.Rule;
 import io.amqprelay.relay.index.Indexer;
 import io.amqprelay.relay.read.Feeds;
 import io.amqprelay.relay.read.Selection;
+import io.amqprelay.relay.rejected.RejectedMessages;
 import io.amqprelay.relay.retention.MessageDatabases;
 import io.amqprelay.relay.server.ServerException;
 import java.util.ArrayList;
@@ -22,6 +25,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
+import java.util.stream.Collectors;
 
 /**
  * Erases a selection from the databases under one name, and from the rejected database. It keeps no
@@ -33,6 +37,8 @@ public final class Erasure {
   private final Config config;
   private final Database rejected;
   private final MessageDatabases databases;
+  private final RejectedMessages rejectedMessages;
+  private final DescriptorSet.Source descriptors;
   private final Request request;
   private final Progress progress;
 
@@ -57,6 +63,8 @@ public final class Erasure {
     this.config = config;
     this.request = request;
     this.progress = progress;
+    rejectedMessages = installation.rejected(config);
+    descriptors = installation.descriptors();
     admin = installation.couch().adminRequests();
     rejected = installation.couch().database(Rejection.databaseFor(config.settings().messageDb()));
     databases = installation.databases(config, request.db());
@@ -77,6 +85,7 @@ public final class Erasure {
   public List<ErasureReport> run() {
     NodeChecks.require(admin);
     try {
+      discardUnredactedBodies();
       return inEachDatabase(this::erase);
     } catch (ServerException e) {
       throw new ServerException(e.getMessage() + "; the erasure is not finished: run it again", e);
@@ -104,13 +113,28 @@ public final class Erasure {
 
   private Rule rule(Database db) {
     Selection selection = request.selection();
-    boolean readsBody = selection.filter().readsBody() || selection.where().readsBody();
+    boolean readsBody = selection.conditions().readBody();
     boolean isRejected = db.name().equals(rejected.name());
     Function<JsonNode, Verdict> judge =
         isRejected
-            ? new RejectedSelection(selection, request.db(), db, config)::judge
+            ? rejectedSelection(db)::judge
             : document -> Feeds.judge(selection, document, db);
     return new Rule(judge, readsBody, isRejected || request.tombstones());
+  }
+
+  private RejectedSelection rejectedSelection(Database db) {
+    return new RejectedSelection(request.selection(), request.db(), db, config, descriptors);
+  }
+
+  /** Before their documents, which alone say whose they are. */
+  private void discardUnredactedBodies() {
+    rejectedMessages.discardUnredactedBodies(
+        rejectedMessages
+            .all(null)
+            .filter(document -> Alterations.read(document).bodyInBroker())
+            .filter(document -> rejectedSelection(rejected).judge(document).matches())
+            .map(document -> document.path("_id").asText())
+            .collect(Collectors.toSet()));
   }
 
   private ErasureReport erase(Database db) {

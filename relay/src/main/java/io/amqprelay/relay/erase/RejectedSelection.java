@@ -1,31 +1,42 @@
 package io.amqprelay.relay.erase;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.TextNode;
 import io.amqprelay.config.Config;
+import io.amqprelay.message.body.BodyText;
 import io.amqprelay.message.command.ListenCommand;
 import io.amqprelay.message.document.Alterations;
 import io.amqprelay.message.document.Conversion;
+import io.amqprelay.message.document.NewDocument;
 import io.amqprelay.message.document.ReceivedMessage;
 import io.amqprelay.message.document.Rejection;
+import io.amqprelay.message.document.StoredBody;
+import io.amqprelay.message.drop.DropPaths;
 import io.amqprelay.message.json.Json;
+import io.amqprelay.message.protobuf.DescriptorSet;
 import io.amqprelay.message.where.Verdict;
 import io.amqprelay.relay.couch.Database;
-import io.amqprelay.relay.read.Feeds;
 import io.amqprelay.relay.read.Selection;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
+import io.amqprelay.relay.read.StoredMessage;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Applies a selection to rejected messages. Each is judged as the document that it would have been,
- * in the feeds that its listener's templates give now, or else in that of its routing key.
+ * in the feeds that its listener's templates give, or else in that of its routing key.
  *
  * @param db only the messages that were meant for this name are selected. Undelivered events count
  *     as meant for the message database, which has the events.
  */
-record RejectedSelection(Selection selection, String db, Database rejected, Config config) {
+record RejectedSelection(
+    Selection selection,
+    String db,
+    Database rejected,
+    Config config,
+    DescriptorSet.Source descriptors) {
   Verdict judge(JsonNode document) {
     String meantFor = document.path("db").asText();
     if (!document.has("reason")
@@ -34,21 +45,33 @@ record RejectedSelection(Selection selection, String db, Database rejected, Conf
         || !selection.dates().cover(document)) {
       return Verdict.NO_MATCH;
     }
-    String id = document.path("_id").asText();
     ReceivedMessage message =
         asMatched(
-            Rejection.read(
-                    document,
-                    name -> rejected.queries().attachment(id, name, InputStream::readAllBytes))
+            Rejection.read(document, new StoredMessage(document, rejected).attachments())
                 .received());
-    ObjectNode stored =
-        convert(message, ListenCommand.NONE)
-            .orElseGet(() -> message.envelope().put("feed", message.message().routingKey()));
-    config
-        .listener(message.listener())
-        .flatMap(listener -> convert(message, listener.spec().command()))
-        .ifPresent(own -> stored.set("feed", own.get("feed")));
-    return Feeds.judge(selection, stored, rejected);
+    ListenCommand own =
+        config
+            .listener(message.listener())
+            .map(listener -> listener.spec().command())
+            .orElse(requireNonNullElse(message.command(), ListenCommand.NONE));
+    ObjectNode envelope = message.envelope();
+    envelope.set(
+        "feed",
+        convert(message, own)
+            .map(stored -> Json.read(stored.json()).get("feed"))
+            .orElse(TextNode.valueOf(message.message().routingKey())));
+    if (!selection.covers(envelope)) {
+      return Verdict.NO_MATCH;
+    }
+    return selection
+        .conditions()
+        .judge(
+            envelope,
+            () ->
+                convert(message, own.onlyDropping(DropPaths.NONE))
+                    .or(() -> convert(message, ListenCommand.NONE))
+                    .map(RejectedSelection::text)
+                    .orElse(null));
   }
 
   /** So that the listener's conditions, which may be why it was rejected, are passed over. */
@@ -59,21 +82,18 @@ record RejectedSelection(Selection selection, String db, Database rejected, Conf
         message.seq(),
         message.listener(),
         message.message(),
-        new Alterations(was.redacted(), was.unpacked(), was.bodyLeftOut(), true));
+        new Alterations(
+            was.redacted(), was.unpacked(), was.bodyLeftOut(), true, was.bodyInBroker()),
+        message.command());
   }
 
-  /** The document has its body inline, however large, since no database has it as an attachment. */
-  private static Optional<ObjectNode> convert(ReceivedMessage message, ListenCommand command) {
-    if (!(Conversion.of(message, command) instanceof Conversion.Ready ready)) {
-      return Optional.empty();
-    }
-    try {
-      ObjectNode document = Json.MAPPER.readValue(ready.document().json(), ObjectNode.class);
-      byte[] large = ready.document().attachments().get("body");
-      return Optional.of(
-          large == null ? document : document.put("format", "base64").put("body", large));
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+  private Optional<NewDocument> convert(ReceivedMessage message, ListenCommand command) {
+    return Conversion.of(message, command, descriptors) instanceof Conversion.Ready ready
+        ? Optional.of(ready.document())
+        : Optional.empty();
+  }
+
+  private static @Nullable BodyText text(NewDocument stored) {
+    return StoredBody.of(stored).text();
   }
 }

@@ -1,7 +1,5 @@
 package io.amqprelay.relay.read;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import io.amqprelay.message.where.Verdict;
@@ -29,12 +27,6 @@ public final class Feeds {
   /** The most messages that one page looks at. */
   public static final int SCAN_LIMIT = 10_000;
 
-  /** A string that a filter compares is held whole, and an attachment can be huge. */
-  static final JsonFactory ATTACHMENTS =
-      JsonFactory.builder()
-          .streamReadConstraints(StreamReadConstraints.builder().maxStringLength(8_000_000).build())
-          .build();
-
   private final FeedDatabases databases;
 
   /**
@@ -44,7 +36,7 @@ public final class Feeds {
    * @param messages a field of over 20,000 tokens is held as JSON text, and can only be written out
    * @param scanned how many documents were looked at
    * @param metScanLimit whether the scan limit ended it before it was full
-   * @param unjudged how many were left out because the {@code where} failed on them
+   * @param unjudged how many were left out because a condition failed on them
    */
   public record Page(
       List<JsonNode> messages,
@@ -174,8 +166,10 @@ public final class Feeds {
   /** Whether a document of this database is selected, whatever its age. */
   public static Verdict judge(Selection selection, JsonNode document, Database from) {
     try {
-      return selection.covers(document) && StoredFilter.matches(selection.filter(), document, from)
-          ? StoredWhere.judge(selection.where(), document, from)
+      return selection.covers(document)
+          ? selection
+              .conditions()
+              .judge(document, () -> new StoredMessage(document, from).body().text())
           : Verdict.NO_MATCH;
     } catch (CouchException e) {
       // It can be deleted between the reads of its document and of its attachment.

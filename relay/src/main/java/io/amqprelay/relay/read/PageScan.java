@@ -113,7 +113,7 @@ final class PageScan {
     Candidate candidate = pass();
     fetched++;
     bytes += DocumentBuffer.weigh(document);
-    if (query.selection().filter().readsBody() || query.selection().where().readsBody()) {
+    if (query.selection().conditions().readBody()) {
       bytes += document.at("/_attachments/body/length").asLong();
     }
     // A document whose seq has changed has a candidate at its new place too.

@@ -1,6 +1,7 @@
 package io.amqprelay.relay.read;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.message.body.Conditions;
 import io.amqprelay.message.filter.DateRange;
 import io.amqprelay.message.filter.Filter;
 import io.amqprelay.message.filter.TopicPattern;
@@ -71,6 +72,10 @@ public record Selection(
 
   public Selection withWhere(Where other) {
     return new Selection(feeds, patterns, correlationId, messageId, dates, filter, other);
+  }
+
+  public Conditions conditions() {
+    return new Conditions(filter, where);
   }
 
   /** Whether it names no feed and no pattern, and so takes every feed. */

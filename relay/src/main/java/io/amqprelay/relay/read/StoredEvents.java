@@ -2,12 +2,10 @@ package io.amqprelay.relay.read;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.TextNode;
-import io.amqprelay.message.document.BodyText;
-import io.amqprelay.message.document.MessageBody;
+import io.amqprelay.message.document.SentBody;
 import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.couch.DatabaseQueries;
 import io.amqprelay.relay.periods.PeriodList;
-import java.io.InputStream;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -94,16 +92,12 @@ public final class StoredEvents {
   }
 
   /** Null if the body was not stored, or is an attachment of over {@code maxBytes}. */
-  public @Nullable MessageBody body(JsonNode event, int maxBytes) {
-    JsonNode attachment = event.at("/_attachments/body");
-    if (attachment.isMissingNode() || attachment.path("length").asLong() > maxBytes) {
-      return MessageBody.inline(event);
-    }
-    byte[] bytes =
-        databases
-            .holding(event)
-            .queries()
-            .attachment(event.path("_id").asText(), "body", InputStream::readAllBytes);
-    return new MessageBody(BodyText.contentType(event.path("properties")), bytes);
+  public @Nullable SentBody body(JsonNode event, int maxBytes) {
+    boolean fits =
+        event
+            .path("_attachments")
+            .valueStream()
+            .allMatch(it -> it.path("length").asLong() <= maxBytes);
+    return fits ? new StoredMessage(event, databases.holding(event)).body().sent() : null;
   }
 }

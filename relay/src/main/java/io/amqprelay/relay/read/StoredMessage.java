@@ -1,11 +1,12 @@
 package io.amqprelay.relay.read;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.message.document.MessageBody;
+import io.amqprelay.message.body.BodyText;
+import io.amqprelay.message.document.Attachments;
+import io.amqprelay.message.document.StoredBody;
 import io.amqprelay.relay.couch.Database;
 import java.io.IOException;
 import java.io.OutputStream;
-import org.jspecify.annotations.Nullable;
 
 /** A stored or rejected message's document, and the way to its body. */
 public final class StoredMessage {
@@ -27,15 +28,17 @@ public final class StoredMessage {
     return document;
   }
 
-  /** Null if the body is an attachment, or was not stored. */
-  public byte @Nullable [] inlineBody() {
-    MessageBody body = MessageBody.inline(document);
-    return body == null ? null : body.bytes();
+  public StoredBody body() {
+    return new StoredBody(document, attachments());
   }
 
-  /** Null if the body is no attachment. */
-  public @Nullable BodyCopy attachedBody() {
-    return document.path("_attachments").has("body") ? attachment("body") : null;
+  public Attachments attachments() {
+    return new Attachments() {
+      @Override
+      public <T> T read(String name, BodyText.StreamFunction<T> reader) {
+        return db.queries().attachment(document.path("_id").asText(), name, reader::apply);
+      }
+    };
   }
 
   /** One of those that the document's {@code _attachments} names. */

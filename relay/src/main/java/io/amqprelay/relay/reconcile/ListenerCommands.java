@@ -58,6 +58,7 @@ public final class ListenerCommands {
       // An edit has just removed this id, and its queue is not recorded as draining yet.
       listeners.reconcileNow(session, spec.id(), Deadline.in(TIMEOUT));
     }
+    writers.checkDescriptors(spec.command());
     Placement wanted = config.current().place(spec);
     Declaration declaration = new Declaration(session, wanted, false, config.current().settings());
     List<String> warnings = new ArrayList<>();

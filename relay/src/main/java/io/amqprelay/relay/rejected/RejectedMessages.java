@@ -3,11 +3,15 @@ package io.amqprelay.relay.rejected;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.Config;
-import io.amqprelay.message.command.ListenCommand;
+import io.amqprelay.message.body.BodyPreview;
+import io.amqprelay.message.body.BodyText;
 import io.amqprelay.message.document.Alterations;
-import io.amqprelay.message.document.BodyText;
-import io.amqprelay.message.document.Conversion;
+import io.amqprelay.message.document.Attachments;
+import io.amqprelay.message.document.ReceivedMessage;
 import io.amqprelay.message.document.Rejection;
+import io.amqprelay.message.document.StoredBody;
+import io.amqprelay.message.protobuf.DescriptorSet;
+import io.amqprelay.relay.amqp.Broker;
 import io.amqprelay.relay.couch.CouchClient;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;
@@ -15,23 +19,28 @@ import io.amqprelay.relay.periods.PeriodRegistry;
 import io.amqprelay.relay.read.StoredMessage;
 import io.amqprelay.relay.rejected.RetryOutcome.Kind;
 import io.amqprelay.relay.server.ServerException;
-import io.amqprelay.relay.write.DirectWrites;
+import io.amqprelay.relay.unredacted.UnredactedQueue;
 import io.amqprelay.relay.write.SingleWrite;
-import java.io.InputStream;
-import java.nio.charset.Charset;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** An installation's rejected database. Thread-safe; its methods throw {@link CouchException}. */
 public final class RejectedMessages {
-  private final PeriodRegistry periods;
+  private static final int PAGE = 1000;
+
+  private final Supplier<Broker> broker;
+  private final RejectedRetry retries;
   private final Config config;
   private final Database db;
-  private final Map<String, DirectWrites> writes = new ConcurrentHashMap<>();
 
   /**
    * Some rejected documents, in the order of their ids.
@@ -40,8 +49,15 @@ public final class RejectedMessages {
    */
   public record Page(List<JsonNode> documents, @Nullable String next) {}
 
-  public RejectedMessages(CouchClient couch, PeriodRegistry periods, Config config) {
-    this.periods = periods;
+  public RejectedMessages(
+      CouchClient couch,
+      PeriodRegistry periods,
+      Config config,
+      DescriptorSet.Source descriptors,
+      Supplier<Broker> broker) {
+    this.broker = broker;
+    retries = new RejectedRetry(periods, config, descriptors);
+
     this.config = config;
     db = couch.database(Rejection.databaseFor(config.settings().messageDb()));
   }
@@ -98,17 +114,42 @@ public final class RejectedMessages {
     return document == null ? null : new StoredMessage(document, db);
   }
 
-  /** A copy of the document with the start of its body, if that was kept. */
+  /** A copy of the document with the start of its body, unpacked and decoded, if that was kept. */
   public JsonNode withBody(JsonNode document) {
-    if (!document.path("_attachments").has("body")) {
-      return document;
+    Attachments attachments = new StoredMessage(document, db).attachments();
+    ObjectNode copy = document.deepCopy();
+    copy.set("properties", Rejection.properties(document, attachments));
+    BodyText text = new StoredBody(copy, attachments).text();
+    return text == null ? document : document.<ObjectNode>deepCopy().setAll(BodyPreview.of(text));
+  }
+
+  /**
+   * The body of a message that {@code drop} could not redact; null if the broker does not have it.
+   */
+  public byte @Nullable [] unredactedBody(String id) {
+    List<byte[]> found = new ArrayList<>();
+    unredacted().forEach(Set.of(id), (same, body) -> !found.add(body));
+    return found.isEmpty() ? null : found.get(0);
+  }
+
+  /** Removes these messages' bodies from the broker, and leaves their documents. */
+  public void discardUnredactedBodies(Set<String> ids) {
+    if (!ids.isEmpty()) {
+      unredacted().forEach(ids, (id, body) -> true);
     }
-    Charset charset = BodyText.charset(BodyText.contentType(document.path("properties")));
-    ObjectNode preview =
-        db.queries()
-            .attachment(
-                document.path("_id").asText(), "body", body -> BodyPreview.read(body, charset));
-    return document.<ObjectNode>deepCopy().setAll(preview);
+  }
+
+  private UnredactedQueue unredacted() {
+    return UnredactedQueue.of(config.settings(), broker.get());
+  }
+
+  /** All rejected messages after an id, or from the start, read a page at a time. */
+  public Stream<JsonNode> all(@Nullable String after) {
+    return Stream.iterate(
+            page(after, PAGE),
+            Objects::nonNull,
+            last -> last.next() == null ? null : page(last.next(), PAGE))
+        .flatMap(page -> page.documents().stream());
   }
 
   private static boolean isRejection(JsonNode document) {
@@ -126,53 +167,89 @@ public final class RejectedMessages {
   }
 
   /**
-   * Stores a rejected message under its first {@code seq}, by the command that its listener has
-   * now, and only then removes it from here. If it is refused again, the new reason is saved.
+   * Stores rejected messages under their first {@code seq}, and only then removes each from here.
+   * If one is refused again, the new reason is saved. Those whose bodies wait in the broker go
+   * last.
    */
-  public RetryOutcome retry(JsonNode document) {
+  public void retry(Stream<JsonNode> documents, Consumer<RetryOutcome> outcomes) {
+    Set<String> inBroker =
+        forEachWithBodyHere(documents, document -> outcomes.accept(retry(document, null)));
+    if (inBroker.isEmpty()) {
+      return;
+    }
+    UnredactedQueue queue = unredacted();
+    Set<String> missing =
+        queue.forEach(
+            inBroker,
+            (id, body) -> {
+              JsonNode document = read(id);
+              if (document == null) {
+                return false;
+              }
+              RetryOutcome outcome = retry(document, body);
+              outcomes.accept(outcome);
+              return outcome.kind() != Kind.REJECTED;
+            });
+    missing.forEach(
+        id ->
+            outcomes.accept(
+                new RetryOutcome(
+                    id,
+                    Kind.REJECTED,
+                    "its body is not in the queue "
+                        + queue.name()
+                        + "; if the relay was stopped while it set this aside, the message came again under another id")));
+  }
+
+  /**
+   * Removes rejected messages, with the bodies that wait for them in the broker, and counts them.
+   */
+  public long discard(Stream<JsonNode> documents) {
+    AtomicLong count = new AtomicLong();
+    Set<String> inBroker =
+        forEachWithBodyHere(
+            documents,
+            document -> {
+              delete(document);
+              count.incrementAndGet();
+            });
+    discardUnredactedBodies(inBroker);
+    inBroker.stream().map(this::read).filter(Objects::nonNull).forEach(this::delete);
+    return count.get() + inBroker.size();
+  }
+
+  /** Returns the ids of the others, whose bodies wait in the broker. */
+  private static Set<String> forEachWithBodyHere(
+      Stream<JsonNode> documents, Consumer<JsonNode> action) {
+    Set<String> inBroker = new LinkedHashSet<>();
+    documents.forEachOrdered(
+        document -> {
+          if (Alterations.read(document).bodyInBroker()) {
+            inBroker.add(document.path("_id").asText());
+          } else {
+            action.accept(document);
+          }
+        });
+    return inBroker;
+  }
+
+  private RetryOutcome retry(JsonNode document, byte @Nullable [] unredacted) {
     String id = document.path("_id").asText();
-    Rejection rejection =
-        Rejection.read(
-            document, name -> db.queries().attachment(id, name, InputStream::readAllBytes));
+    Rejection rejection = Rejection.read(document, new StoredMessage(document, db).attachments());
     if (rejection.isUndelivered()) {
       // Its saved reason says why the delivery failed, which still holds.
       return new RetryOutcome(
           id, Kind.REJECTED, "the event is stored already; replay it to deliver it again");
     }
-    Optional<ListenCommand> command =
-        config.listener(rejection.received().listener()).map(found -> found.spec().command());
-    Conversion conversion = Conversion.of(rejection.received(), command.orElse(ListenCommand.NONE));
-    String refusal = null;
-    if (conversion instanceof Conversion.Refused refused) {
-      refusal = refused.reason();
-    } else if (conversion instanceof Conversion.Ready ready) {
-      String target =
-          command.map(now -> config.settings().database(now.db(), "db")).orElse(rejection.db());
-      refusal = store(target, new DirectWrites.Item(ready.document(), rejection.received().seq()));
+    ReceivedMessage message =
+        unredacted == null ? rejection.received() : rejection.received().withBody(unredacted);
+    RetryOutcome outcome = retries.store(message, rejection.db());
+    if (outcome.kind() == Kind.REJECTED) {
+      return new RetryOutcome(
+          id, Kind.REJECTED, saveReason(document, String.valueOf(outcome.reason())));
     }
-    if (refusal != null) {
-      return new RetryOutcome(id, Kind.REJECTED, saveReason(document, refusal));
-    }
-    discard(document);
-    return conversion instanceof Conversion.Filtered filtered
-        ? new RetryOutcome(id, Kind.FILTERED, "the listener's " + filtered.key() + " drops it")
-        : new RetryOutcome(id, Kind.STORED, null);
-  }
-
-  /** Returns why it is not stored; null once one of the databases under that name holds it. */
-  private @Nullable String store(String target, DirectWrites.Item item) {
-    DirectWrites.Result result =
-        writes
-            .computeIfAbsent(
-                target,
-                name -> new DirectWrites(periods.of(name), config.settings().retention().get(name)))
-            .store(List.of(item))
-            .get(0);
-    return switch (result.kind()) {
-      case STORED, EXISTS -> null;
-      case EXPIRED -> "it is older than the retention of " + target + " keeps";
-      case REFUSED -> result.reason();
-    };
+    delete(document);
+    return outcome;
   }
 
   /** Returns the reason, and with it why it is not saved, if CouchDB refuses that too. */
@@ -192,7 +269,7 @@ public final class RejectedMessages {
   }
 
   /** Removes a rejected message, also if a retry has changed its reason since it was read. */
-  public void discard(JsonNode document) {
+  private void delete(JsonNode document) {
     for (JsonNode present = document; present != null; ) {
       try {
         db.delete(present);

@@ -239,7 +239,7 @@ final class BoundaryRepeats {
     if (deletions.isEmpty()) {
       return false;
     }
-    List<JsonNode> rows = from.bulkWrites().write(deletions, TIMEOUT).rows();
+    List<JsonNode> rows = from.bulkWrites().delete(deletions, TIMEOUT).rows();
     rows.stream()
         .filter(row -> row.has("error") && !row.path("error").asText().equals("conflict"))
         .findFirst()

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Delivery;
 import io.amqprelay.message.document.AmqpMessage;
+import io.amqprelay.message.document.DocumentIds;
 import io.amqprelay.message.drop.DropPaths;
 import io.amqprelay.message.json.Digest;
 import io.amqprelay.message.json.Fields;
@@ -175,11 +176,18 @@ public final class OffsetStore {
                   + " heap of over three times that (-Xmx in JAVA_OPTS)")
               .formatted(skipped));
     }
-    return StreamPosition.of(
-        first.getProperties(),
-        AmqpMessage.of(first.getEnvelope(), first.getProperties(), first.getBody()),
-        // Hashed as the saved message was, whatever the listener drops now.
-        saved == null ? DropPaths.NONE : saved.drop());
+    AmqpMessage message =
+        AmqpMessage.of(first.getEnvelope(), first.getProperties(), first.getBody());
+    StreamPosition last = saved;
+    // Hashed as the saved message was, whatever the listener drops now.
+    StreamPosition found =
+        StreamPosition.of(
+            first.getProperties(), message, last == null ? DropPaths.NONE : last.drop());
+    return last != null
+            && found.offset() == last.offset()
+            && DocumentIds.isFingerprintOf(last.fingerprint(), message, last.drop())
+        ? last
+        : found;
   }
 
   private @Nullable Delivery firstFrom(AmqpConnection connection, long offset, Duration timeout) {

@@ -4,6 +4,7 @@ import io.amqprelay.relay.amqp.NackException;
 import io.amqprelay.relay.read.Cursor;
 import io.amqprelay.relay.server.ServerException;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
@@ -11,60 +12,85 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The copies that one channel has published, from the first that no queue is known to have. The
- * broker confirms in any order, and returns an unroutable message before it confirms it.
- * Thread-safe.
+ * The copies that one channel has published, from the first that is not settled. The broker
+ * confirms in any order, and returns an unroutable message before it confirms it. Thread-safe.
  */
 final class ConfirmWindow {
-  private static final Duration SILENCE = Duration.ofMinutes(1);
+  static final Duration SILENCE = Duration.ofMinutes(1);
 
-  private final Runnable taken;
-  private final NavigableMap<Long, Cursor> unanswered = new TreeMap<>();
-  private final NavigableMap<Long, Cursor> afterPosition = new TreeMap<>();
+  /** One published copy. */
+  record Copy(Cursor position, boolean exact) {}
+
+  private final Republisher.Observer observer;
+  private final NavigableMap<Long, Copy> unanswered = new TreeMap<>();
+  private final NavigableMap<Long, Copy> afterPosition = new TreeMap<>();
+  private final Map<Long, String> unroutable = new HashMap<>();
   private long firstRefused = Long.MAX_VALUE;
   private @Nullable Cursor position;
   private @Nullable ServerException failure;
   private boolean closed;
 
-  /** {@code taken} runs for each message that {@link #position} passes. */
-  ConfirmWindow(Runnable taken) {
-    this.taken = taken;
+  /** The observer hears of each message that {@link #position} passes. */
+  ConfirmWindow(Republisher.Observer observer) {
+    this.observer = observer;
   }
 
-  synchronized void published(long tag, Cursor message) {
-    unanswered.put(tag, message);
-    afterPosition.put(tag, message);
+  synchronized void published(long tag, Copy copy) {
+    unanswered.put(tag, copy);
+    afterPosition.put(tag, copy);
   }
 
-  /** The id is null if the copy's headers cannot be parsed: it may then be any unanswered one. */
-  synchronized void returned(@Nullable String id, String reason) {
+  /**
+   * Notes that the broker has returned a copy.
+   *
+   * @param id null if the copy's headers cannot be parsed: it may then be any unanswered one
+   * @param onlyThisOne whether other copies may still be routed, so that the run goes on
+   */
+  synchronized void returned(@Nullable String id, String reason, boolean onlyThisOne) {
     unanswered.forEach(
-        (tag, message) -> {
-          if (id == null || message.id().equals(id)) {
-            refuse(tag, message, reason);
+        (tag, copy) -> {
+          boolean isThisOne = copy.position().id().equals(id);
+          if (isThisOne && onlyThisOne) {
+            unroutable.put(tag, reason);
+          } else if (isThisOne || id == null) {
+            refuse(tag, copy, reason);
           }
         });
   }
 
   synchronized void answered(long tag, boolean multiple, boolean ack) {
-    Map<Long, Cursor> answered = unanswered.subMap(multiple ? 0 : tag, true, tag, true);
+    Map<Long, Copy> answered = unanswered.subMap(multiple ? 0 : tag, true, tag, true);
     if (!ack) {
-      answered.forEach((each, message) -> refuse(each, message, new NackException().getMessage()));
+      answered.forEach((each, copy) -> refuse(each, copy, new NackException().getMessage()));
     }
     answered.clear();
     long firstOpen =
         Math.min(firstRefused, unanswered.isEmpty() ? Long.MAX_VALUE : unanswered.firstKey());
     while (!afterPosition.isEmpty() && afterPosition.firstKey() < firstOpen) {
-      position = afterPosition.pollFirstEntry().getValue();
-      taken.run();
+      Map.Entry<Long, Copy> first = afterPosition.pollFirstEntry();
+      settle(first.getValue(), unroutable.remove(first.getKey()));
     }
     notifyAll();
   }
 
-  private void refuse(long tag, Cursor message, @Nullable String reason) {
+  /**
+   * Moves the position past a copy, when all before it are settled.
+   *
+   * @param notSent why no queue has it; null if one has
+   */
+  synchronized void settle(Copy copy, @Nullable String notSent) {
+    position = copy.position();
+    if (notSent == null) {
+      observer.sent(copy.exact());
+    } else {
+      observer.skipped(copy.position().id(), notSent);
+    }
+  }
+
+  private void refuse(long tag, Copy copy, @Nullable String reason) {
     if (tag < firstRefused) {
       firstRefused = tag;
-      failure = new ServerException("message " + message.id() + ": " + reason);
+      failure = new ServerException("message " + copy.position().id() + ": " + reason);
     }
   }
 
@@ -94,7 +120,7 @@ final class ConfirmWindow {
     return failure;
   }
 
-  /** A queue has this message and each before it. Null if that holds for none. */
+  /** This message and each before it is in a queue or was skipped. Null if that holds for none. */
   synchronized @Nullable Cursor position() {
     return position;
   }

@@ -1,21 +1,28 @@
 package io.amqprelay.relay.transfer;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Return;
+import io.amqprelay.message.document.ReplayHeaders;
 import io.amqprelay.message.document.RestoredMessage;
 import io.amqprelay.message.json.Digest;
+import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.amqp.AmqpConnection;
-import io.amqprelay.relay.read.Cursor;
+import io.amqprelay.relay.amqp.BrokerException;
+import io.amqprelay.relay.amqp.NackException;
 import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.transfer.RepublishTarget.Place;
 import io.amqprelay.relay.transfer.RepublishTarget.Routing;
-import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Publishes copies in order on one channel, and tells a {@link ConfirmWindow} of the answers. For
- * one thread.
+ * Publishes copies in order, and tells a {@link ConfirmWindow} of the answers. For one thread.
  *
  * <p>The default exchange reaches a queue only under the queue's name. So that a copy keeps its
  * routing key, each queue gets a fanout exchange of its own until this is closed.
@@ -27,17 +34,26 @@ final class CopyPublisher implements AutoCloseable {
   private final ConfirmWindow window;
   private final String run;
   private final Channel channel;
-  private final Map<Place, String> exchanges = new HashMap<>();
+  private final AcceptedCopies accepted = new AcceptedCopies();
+  private final Set<Place> opened = new HashSet<>();
 
   /** Read by the connection's thread too. */
   private final Map<String, Place> ownExchanges = new ConcurrentHashMap<>();
+
+  private @Nullable Channel forOneCopy;
+  private volatile @Nullable Return returnedAlone;
 
   CopyPublisher(AmqpConnection connection, ConfirmWindow window, String run) {
     this.connection = connection;
     this.window = window;
     this.run = run;
     channel = connection.channel();
-    channel.addReturnListener(this::returned);
+    channel.addReturnListener(
+        copy ->
+            window.returned(
+                Objects.toString(copy.getProperties().getHeaders().get(ReplayHeaders.ID), null),
+                whyReturned(copy),
+                !ownExchanges.containsKey(copy.getExchange())));
     channel.addConfirmListener(
         (tag, multiple) -> window.answered(tag, multiple, true),
         (tag, multiple) -> window.answered(tag, multiple, false));
@@ -45,50 +61,82 @@ final class CopyPublisher implements AutoCloseable {
     connection.call(channel, Channel::confirmSelect);
   }
 
-  private void returned(Return copy) {
+  private String whyReturned(Return copy) {
     Place place =
         ownExchanges.getOrDefault(copy.getExchange(), new Place(false, copy.getExchange()));
-    String reason =
-        place.isQueue()
-            ? place + " is gone"
-            : "no queue is bound to " + place + " for the key " + copy.getRoutingKey();
-    Object id = copy.getProperties().getHeaders().get(Republisher.ID_HEADER);
-    window.returned(id == null ? null : id.toString(), reason);
+    return place.isQueue()
+        ? place + " is gone"
+        : "no queue is bound to " + place + " for the key " + copy.getRoutingKey();
   }
 
-  /** Throws unless the place exists. Publishing to a missing exchange would lose the confirms. */
-  static void check(AmqpConnection connection, Place place) {
-    if (place.isQueue()) {
-      connection.call(it -> it.queueDeclarePassive(place.name()));
-    } else if (!place.name().isEmpty()) {
-      connection.call(it -> it.exchangeDeclarePassive(place.name()));
+  /** The exchange that a run publishes to, to reach a place. */
+  static String exchangeFor(Place place, String run) {
+    return place.isQueue()
+        ? "amqp-relay.republish." + new Digest().add(run).add(place.name()).hex(8)
+        : place.name();
+  }
+
+  /**
+   * Waits while too many are unconfirmed, and throws once one has failed for a reason that is not
+   * its own.
+   *
+   * @param routing to a place that exists
+   */
+  void publish(JsonNode message, Routing routing, RestoredMessage copy) {
+    String exchange = exchangeFor(routing.place(), run);
+    if (routing.place().isQueue() && opened.add(routing.place())) {
+      connection.call(it -> it.exchangeDeclare(exchange, "fanout", true, true, null));
+      ownExchanges.put(exchange, routing.place());
+      connection.call(it -> it.queueBind(routing.place().name(), exchange, ""));
     }
-  }
-
-  /** Waits while too many are unconfirmed, and throws once one has failed. */
-  void publish(Cursor position, Routing routing, RestoredMessage copy) {
-    String exchange = exchanges.computeIfAbsent(routing.place(), this::open);
-    awaitAtMost(UNCONFIRMED - 1);
+    JsonNode properties = Json.tree(message.path("properties"));
+    boolean alone = !accepted.cover(properties, copy.body());
+    awaitAtMost(alone ? 0 : UNCONFIRMED - 1);
     throwFailure();
-    window.published(channel.getNextPublishSeqNo(), position);
-    connection.call(
-        channel,
+    ConfirmWindow.Copy sent = new ConfirmWindow.Copy(SelectionPass.position(message), copy.exact());
+    AmqpConnection.Call<Channel> send =
         it -> {
           it.basicPublish(exchange, routing.routingKey(), true, copy.properties(), copy.body());
           return it;
-        });
+        };
+    if (alone) {
+      window.settle(sent, publishAlone(sent, send, () -> accepted.add(properties, copy.body())));
+    } else {
+      window.published(channel.getNextPublishSeqNo(), sent);
+      connection.call(channel, send);
+    }
   }
 
-  private String open(Place place) {
-    check(connection, place);
-    if (!place.isQueue()) {
-      return place.name();
+  /** Returns why no queue has the copy, if the reason is its own; null if one has. */
+  private @Nullable String publishAlone(
+      ConfirmWindow.Copy copy, AmqpConnection.Call<Channel> send, Runnable onAccepted) {
+    if (forOneCopy == null || !forOneCopy.isOpen()) {
+      forOneCopy = connection.channel();
+      forOneCopy.addReturnListener(returned -> returnedAlone = returned);
+      connection.call(forOneCopy, Channel::confirmSelect);
     }
-    String exchange = "amqp-relay.republish." + new Digest().add(run).add(place.name()).hex(8);
-    connection.call(it -> it.exchangeDeclare(exchange, "fanout", true, true, null));
-    ownExchanges.put(exchange, place);
-    connection.call(it -> it.queueBind(place.name(), exchange, ""));
-    return exchange;
+    returnedAlone = null;
+    String failure;
+    try {
+      boolean confirmed =
+          connection.call(
+              forOneCopy, it -> send.on(it).waitForConfirms(ConfirmWindow.SILENCE.toMillis()));
+      Return returned = returnedAlone;
+      onAccepted.run();
+      if (confirmed && (returned == null || !ownExchanges.containsKey(returned.getExchange()))) {
+        return returned == null ? null : whyReturned(returned);
+      }
+      failure = returned == null ? new NackException().getMessage() : whyReturned(returned);
+    } catch (BrokerException e) {
+      if (e.code() == AMQP.PRECONDITION_FAILED) {
+        return e.getMessage();
+      }
+      // The copy may have arrived, so it stays in the window as one that is not confirmed.
+      window.published(0, copy);
+      window.closed(e);
+      throw e;
+    }
+    throw new ServerException("message " + copy.position().id() + ": " + failure);
   }
 
   private void awaitAtMost(int unconfirmed) {
@@ -107,7 +155,7 @@ final class CopyPublisher implements AutoCloseable {
     }
   }
 
-  /** Waits for every answer, and throws unless a queue has each copy. */
+  /** Waits for every answer, and throws unless each copy is settled. */
   @Override
   public void close() {
     awaitAtMost(0);

@@ -2,6 +2,7 @@ package io.amqprelay.relay.transfer;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.message.document.StoredBody;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.read.StoredMessage;
 import io.amqprelay.relay.server.ServerException;
@@ -63,6 +64,7 @@ public final class MessageExport {
 
   private static byte[] fields(JsonNode message) {
     ObjectNode copy = Json.object().setAll((ObjectNode) message);
+    StoredBody.keepSignOfEdit(copy);
     return Json.bytes(copy.without(List.of("_rev", "_attachments")));
   }
 

@@ -1,6 +1,7 @@
 package io.amqprelay.relay.transfer;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.message.json.Json;
 
 /** Says where each stored message is sent. */
 public interface RepublishTarget {
@@ -19,6 +20,11 @@ public interface RepublishTarget {
 
   Routing routing(JsonNode message);
 
+  /** Whether all messages go to the same place, so that none can be sent if that is missing. */
+  default boolean isOnePlace() {
+    return true;
+  }
+
   static RepublishTarget queue(String name) {
     return message -> new Routing(new Place(true, name), message.path("routing_key").asText());
   }
@@ -32,14 +38,22 @@ public interface RepublishTarget {
    * in, under the key that it had there: a queue may give its dead letters another.
    */
   static RepublishTarget origin() {
-    return message -> {
-      String key = message.path("routing_key").asText();
-      JsonNode death = message.at("/properties/headers/x-death/0");
-      return death.path("queue").isTextual()
-          ? new Routing(
-              new Place(true, death.path("queue").textValue()),
-              death.at("/routing-keys/0").asText(key))
-          : new Routing(new Place(false, message.path("exchange").asText()), key);
+    return new RepublishTarget() {
+      @Override
+      public Routing routing(JsonNode message) {
+        String key = message.path("routing_key").asText();
+        JsonNode death = Json.tree(message.path("properties")).at("/headers/x-death/0");
+        return death.path("queue").isTextual()
+            ? new Routing(
+                new Place(true, death.path("queue").textValue()),
+                death.at("/routing-keys/0").asText(key))
+            : new Routing(new Place(false, message.path("exchange").asText()), key);
+      }
+
+      @Override
+      public boolean isOnePlace() {
+        return false;
+      }
     };
   }
 }

@@ -1,16 +1,14 @@
 package io.amqprelay.relay.transfer;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.message.document.RestoredMessage;
+import io.amqprelay.message.document.ReplayHeaders;
 import io.amqprelay.message.filter.DateRange;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.concurrent.Sleeper;
 import io.amqprelay.relay.read.Cursor;
 import io.amqprelay.relay.read.Feeds;
 import io.amqprelay.relay.read.Selection;
-import io.amqprelay.relay.read.StoredMessage;
 import io.amqprelay.relay.transfer.RepublishTarget.Place;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.security.SecureRandom;
 import java.time.Duration;
@@ -25,11 +23,6 @@ import org.jspecify.annotations.Nullable;
  * {@link #cursor} and {@link #publishedAfterCursor}.
  */
 public final class Republisher {
-  /** The {@code _id} of the stored message. */
-  static final String ID_HEADER = "x-relay-republished-id";
-
-  /** A listener whose clock is behind stores copies before the pass's end. This tells them. */
-  private static final String RUN_HEADER = "x-relay-republished-run";
 
   /** A sleep may take this much too long, and the following messages make up for it. */
   private static final long CATCH_UP_NANOS = 20_000_000;
@@ -54,10 +47,13 @@ public final class Republisher {
 
   /** Hears what becomes of each message, on any thread. */
   public interface Observer {
-    /** A queue has the copy, or in a dry run would be sent it. */
-    void sent();
+    /**
+     * A queue has the copy, or in a dry run would be sent it. An inexact one has only the stored
+     * value.
+     */
+    void sent(boolean exact);
 
-    /** No copy can be made of this stored message. */
+    /** No copy of this stored message can be made or sent, and the run goes on. */
     void skipped(String id, String reason);
   }
 
@@ -71,7 +67,7 @@ public final class Republisher {
     this.settings = settings;
     this.observer = observer;
     this.resumed = resumed;
-    window = new ConfirmWindow(observer::sent);
+    window = new ConfirmWindow(observer);
     if (resumed == null) {
       pass = SelectionPass.upToNewest(feeds, selection);
       run = HexFormat.of().toHexDigits(new SecureRandom().nextLong());
@@ -87,72 +83,46 @@ public final class Republisher {
   public boolean publish(AmqpConnection connection) {
     try (CopyPublisher publisher = new CopyPublisher(connection, window, run)) {
       return forEachCopy(
+          connection,
           settings.rate(),
-          (message, copy) ->
-              publisher.publish(
-                  SelectionPass.position(message), settings.target().routing(message), copy));
+          (message, routed) -> publisher.publish(message, routed.routing(), routed.copy()));
     }
   }
 
-  /** Sends nothing, and counts the copies for each place. It throws if one does not exist. */
+  /** Sends nothing, and counts the copies for each place. */
   public Map<Place, Long> dryRun(AmqpConnection connection) {
     Map<Place, Long> counts = new LinkedHashMap<>();
     forEachCopy(
+        connection,
         Double.POSITIVE_INFINITY,
-        (message, copy) -> {
-          Place place = settings.target().routing(message).place();
-          if (counts.merge(place, 1L, Long::sum) == 1) {
-            CopyPublisher.check(connection, place);
-          }
-          observer.sent();
+        (message, routed) -> {
+          counts.merge(routed.routing().place(), 1L, Long::sum);
+          observer.sent(routed.copy().exact());
         });
     return counts;
   }
 
-  private boolean forEachCopy(double rate, BiConsumer<JsonNode, RestoredMessage> each) {
+  private boolean forEachCopy(
+      AmqpConnection connection, double rate, BiConsumer<JsonNode, CopyMaker.Routed> each) {
+    CopyMaker copies = new CopyMaker(connection, pass.feeds(), settings, run);
     return pass.forEachWhile(
         message -> {
-          RestoredMessage copy = copyOf(message);
-          if (copy != null) {
+          // A listener whose clock is behind stores this run's copies before the pass's end.
+          if (ReplayHeaders.isOfRun(message, run)) {
+            return true;
+          }
+          try {
+            CopyMaker.Routed routed = copies.copyOf(message);
             awaitTurn(rate);
             if (stopped) {
               return false;
             }
-            each.accept(message, copy);
+            each.accept(message, routed);
+          } catch (IOException e) {
+            observer.skipped(message.path("_id").asText(), String.valueOf(e.getMessage()));
           }
           return true;
         });
-  }
-
-  private @Nullable RestoredMessage copyOf(JsonNode message) {
-    if (run.equals(message.path("properties").path("headers").path(RUN_HEADER).textValue())) {
-      return null;
-    }
-    String id = message.path("_id").asText();
-    try {
-      return RestoredMessage.of(
-          message,
-          attachedBody(message),
-          Map.of(ID_HEADER, id, RUN_HEADER, run),
-          settings.withUserId());
-    } catch (IOException e) {
-      observer.skipped(id, String.valueOf(e.getMessage()));
-      return null;
-    }
-  }
-
-  private byte @Nullable [] attachedBody(JsonNode message) throws IOException {
-    JsonNode attachment = message.at("/_attachments/body");
-    if (attachment.isMissingNode()) {
-      return null;
-    }
-    StoredMessage stored = pass.feeds().withAttachments(message);
-    if (stored == null) {
-      throw new IOException("it was deleted meanwhile");
-    }
-    ByteArrayOutputStream body = new ByteArrayOutputStream(attachment.path("length").asInt());
-    stored.attachment("body").writeTo(body);
-    return body.toByteArray();
   }
 
   private void awaitTurn(double rate) {

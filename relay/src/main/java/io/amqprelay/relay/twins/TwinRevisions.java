@@ -1,9 +1,9 @@
 package io.amqprelay.relay.twins;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.message.document.DocumentFields;
 import io.amqprelay.message.document.DocumentIds;
 import io.amqprelay.message.document.HeaderTypes;
-import io.amqprelay.message.document.MessageBody;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -82,7 +82,7 @@ record TwinRevisions(JsonNode winner, List<JsonNode> losers) {
   private static Set<String> fields(JsonNode leaf) {
     return leaf.properties().stream()
         .map(Map.Entry::getKey)
-        .filter(name -> !name.equals(HeaderTypes.FIELD) && !name.equals(MessageBody.EXACT_BYTES))
+        .filter(name -> !name.equals(HeaderTypes.FIELD) && !name.equals(DocumentFields.EXACT_BYTES))
         .collect(Collectors.toSet());
   }
 

@@ -24,9 +24,9 @@ final class BatchWriter {
   private final @Nullable RefusalHandler refusals;
   private final AtomicLong storedCount = new AtomicLong();
 
-  /** Takes over the deliveries of a message that the database will not store. */
+  /** Takes over the delivery of a message that the database will not store. */
   interface RefusalHandler {
-    void setAside(Rejection rejection, List<HeldDelivery> deliveries);
+    void setAside(Rejection rejection, HeldDelivery delivery);
   }
 
   /**
@@ -61,8 +61,8 @@ final class BatchWriter {
       switch (outcome.kind()) {
         case WRITTEN, EXISTS -> toAck.addAll(complete(write, outcome));
         case REFUSED -> setAside(write, outcome.reason(), errors);
-        case FAILED -> countFailure(write, outcome.reason(), errors);
-        case SPLIT, UNCONFIRMED -> write.noteUnconfirmed(storedCount.get());
+        case FAILED -> countFailure(write, outcome, errors);
+        case SPLIT, UNCONFIRMED -> write.noteUnconfirmed(storedCount.get(), outcome);
       }
     }
     toAck.forEach(delivery -> delivery.handle().sendAcks());
@@ -88,7 +88,7 @@ final class BatchWriter {
   private List<HeldDelivery> complete(PendingWrite write, RowOutcome outcome) {
     storedCount.incrementAndGet();
     // After an unconfirmed attempt, the document that exists is taken to be from that attempt.
-    boolean isNew = outcome.kind() == RowOutcome.Kind.WRITTEN || write.wasUnconfirmed();
+    boolean isNew = outcome.kind() == RowOutcome.Kind.WRITTEN || write.mayBeWritten;
     List<HeldDelivery> deliveries = pending.finish(write);
     for (HeldDelivery delivery : deliveries) {
       DeliveryOutcome stored = isNew ? DeliveryOutcome.STORED : DeliveryOutcome.REPEATED;
@@ -102,8 +102,9 @@ final class BatchWriter {
    * An unknown error may be the server's and not the document's. So a document is refused only when
    * it keeps failing while others are stored, or fails twice as often when there are few others.
    */
-  private void countFailure(PendingWrite write, String reason, List<String> errors) {
-    write.noteUnconfirmed(storedCount.get());
+  private void countFailure(PendingWrite write, RowOutcome outcome, List<String> errors) {
+    String reason = outcome.reason();
+    write.noteUnconfirmed(storedCount.get(), outcome);
     if (refusals == null) {
       setAside(write, reason, errors);
       return;
@@ -122,7 +123,7 @@ final class BatchWriter {
   private void setAside(PendingWrite write, String reason, List<String> errors) {
     if (refusals != null) {
       refusals.setAside(
-          new Rejection(write.received, destination.name(), reason), pending.finish(write));
+          new Rejection(write.received, destination.name(), reason), pending.refuse(write));
     } else {
       write.refusals++;
       errors.add(reason);

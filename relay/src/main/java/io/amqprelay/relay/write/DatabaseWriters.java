@@ -1,7 +1,11 @@
 package io.amqprelay.relay.write;
 
 import io.amqprelay.config.RelaySettings;
+import io.amqprelay.message.command.ListenCommand;
 import io.amqprelay.message.document.Rejection;
+import io.amqprelay.message.protobuf.DescriptorSet;
+import io.amqprelay.message.protobuf.ProtobufSpec;
+import io.amqprelay.relay.amqp.Broker;
 import io.amqprelay.relay.concurrent.DaemonThreads;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.concurrent.MemoryBudget;
@@ -10,6 +14,7 @@ import io.amqprelay.relay.couch.CouchClient;
 import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.index.Indexer;
 import io.amqprelay.relay.periods.PeriodRegistry;
+import io.amqprelay.relay.unredacted.UnredactedQueue;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,6 +23,7 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +36,7 @@ public final class DatabaseWriters {
   private final Supplier<RelaySettings> settings;
   private final PeriodRegistry periods;
   private final Indexer indexer;
+  private final DescriptorSet.Source descriptors;
   private final RelayObserver observer;
   private final Runnable onReady;
   private final MemoryLimiter messageMemory = new MemoryLimiter(MemoryBudget.WRITES);
@@ -52,8 +59,11 @@ public final class DatabaseWriters {
       Supplier<RelaySettings> settings,
       PeriodRegistry periods,
       Indexer indexer,
+      DescriptorSet.Source descriptors,
+      Function<RelaySettings, Broker> broker,
       RelayObserver observer,
       Runnable onReady) {
+    this.descriptors = descriptors;
     this.couch = couch;
     this.settings = settings;
     this.periods = periods;
@@ -65,7 +75,21 @@ public final class DatabaseWriters {
         new RejectionSink(
             () -> Rejection.databaseFor(settings.get().messageDb()),
             db -> start(new CouchDestination(couch.database(db), observer), null),
-            () -> new MemoryAccount(rejectedMemory, MAX_WAIT_FOR_MEMORY));
+            () -> new MemoryAccount(rejectedMemory, MAX_WAIT_FOR_MEMORY),
+            new UnredactedBodyWriter(
+                new UnredactedQueue.Publisher(settings, broker)::publish,
+                DaemonThreads.pool("unredacted", 1)));
+  }
+
+  /**
+   * Throws a {@link ConfigException} if the command names Protobuf descriptors or a type that is
+   * not there.
+   */
+  public void checkDescriptors(ListenCommand command) {
+    ProtobufSpec protobuf = command.protobuf();
+    if (protobuf != null) {
+      protobuf.check(descriptors);
+    }
   }
 
   /** The way into a message database, which is created with its view in the background. */
@@ -87,7 +111,7 @@ public final class DatabaseWriters {
             rejections);
     warmers.put(writer, views);
     MemoryAccount memory = new MemoryAccount(messageMemory, MAX_WAIT_FOR_MEMORY);
-    return new MessageSink(name, writer, memory, rejections, couch::answering);
+    return new MessageSink(name, writer, memory, rejections, couch::answering, descriptors);
   }
 
   private synchronized DatabaseWriter start(

@@ -5,6 +5,7 @@ import io.amqprelay.message.document.Conversion;
 import io.amqprelay.message.document.NewDocument;
 import io.amqprelay.message.document.ReceivedMessage;
 import io.amqprelay.message.document.Rejection;
+import io.amqprelay.message.protobuf.DescriptorSet;
 import io.amqprelay.relay.concurrent.Deadline;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -22,13 +23,16 @@ public final class MessageSink {
   private final MemoryAccount memory;
   private final RejectionSink rejections;
   private final BooleanSupplier serverAnswers;
+  private final DescriptorSet.Source descriptors;
 
   MessageSink(
       String db,
       DatabaseWriter writer,
       MemoryAccount memory,
       RejectionSink rejections,
-      BooleanSupplier serverAnswers) {
+      BooleanSupplier serverAnswers,
+      DescriptorSet.Source descriptors) {
+    this.descriptors = descriptors;
     this.db = db;
     this.writer = writer;
     this.memory = memory;
@@ -41,7 +45,7 @@ public final class MessageSink {
    * and then gives the delivery back.
    */
   public void accept(ReceivedMessage received, ListenCommand command, AckHandle handle) {
-    Conversion conversion = Conversion.of(received, command);
+    Conversion conversion = Conversion.of(received, command, descriptors);
     if (conversion instanceof Conversion.Ready ready) {
       HeldDelivery delivery = memory.hold(handle, heapBytes(ready.kept(), ready.document()));
       if (delivery == null) {
@@ -50,7 +54,13 @@ public final class MessageSink {
         writer.add(ready.kept(), ready.document(), delivery);
       }
     } else if (conversion instanceof Conversion.Refused refused) {
-      rejections.accept(new Rejection(refused.kept(), db, refused.reason()), handle);
+      Rejection rejection = new Rejection(refused.kept(), db, refused.reason());
+      byte[] unredacted = refused.unredacted();
+      if (unredacted == null) {
+        rejections.accept(rejection, handle);
+      } else {
+        rejections.accept(rejection, unredacted, handle);
+      }
     } else if (conversion instanceof Conversion.Filtered) {
       handle.complete(DeliveryOutcome.FILTERED);
       handle.sendAcks();

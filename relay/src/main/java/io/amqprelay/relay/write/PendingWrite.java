@@ -19,8 +19,11 @@ final class PendingWrite {
   /** Whether the broker may have delivered its message before, to any relay. */
   volatile boolean deliveredBefore;
 
-  /** The first brought the document. The others are copies that came before it was written. */
-  final List<HeldDelivery> deliveries = new ArrayList<>(1);
+  /** A delivery, with the message and the document that it brought. */
+  record Copy(ReceivedMessage received, NewDocument document, HeldDelivery delivery) {}
+
+  /** The first is being written. The others have its id, and came before it was stored. */
+  final List<Copy> copies = new ArrayList<>(1);
 
   /** How often CouchDB failed on this document with an unknown error. */
   int failures;
@@ -30,6 +33,11 @@ final class PendingWrite {
 
   /** How many documents its writer had stored when this one first went unconfirmed; else -1. */
   long storedCountAtFirstFailure = -1;
+
+  /**
+   * Whether a request with this document got an answer that does not rule out that it was stored.
+   */
+  boolean mayBeWritten;
 
   boolean finished;
 
@@ -42,7 +50,12 @@ final class PendingWrite {
   void receiveAgain(long seq) {
     ReceivedMessage later =
         new ReceivedMessage(
-            received.id(), seq, received.listener(), received.message(), received.alterations());
+            received.id(),
+            seq,
+            received.listener(),
+            received.message(),
+            received.alterations(),
+            received.command());
     // The text stays as it is, byte for byte. Only the id and the feeds stand before these keys.
     String json = new String(document.json(), ISO_8859_1);
     json = json.replaceFirst(Pattern.quote(dateKeys(received)), dateKeys(later));
@@ -55,7 +68,8 @@ final class PendingWrite {
   }
 
   /** Keeps how many documents were stored by then, to tell later whether others get through. */
-  void noteUnconfirmed(long storedCount) {
+  void noteUnconfirmed(long storedCount, RowOutcome outcome) {
+    mayBeWritten |= outcome.mayBeWritten();
     if (!wasUnconfirmed()) {
       storedCountAtFirstFailure = storedCount;
     }
@@ -74,6 +88,6 @@ final class PendingWrite {
    * written all the same: a probe would succeed, and so report a recovery that has not happened.
    */
   boolean isAbandoned() {
-    return failures == 0 && deliveries.stream().noneMatch(it -> it.handle().canBeAcked());
+    return failures == 0 && copies.stream().noneMatch(it -> it.delivery().handle().canBeAcked());
   }
 }

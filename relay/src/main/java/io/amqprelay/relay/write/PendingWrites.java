@@ -27,7 +27,7 @@ final class PendingWrites {
       byId.put(document.id(), write);
       queue.add(write);
     }
-    write.deliveries.add(delivery);
+    write.copies.add(new PendingWrite.Copy(received, document, delivery));
     if (delivery.handle().mayBeRepeat()) {
       write.deliveredBefore = true;
     }
@@ -69,7 +69,17 @@ final class PendingWrites {
   synchronized List<HeldDelivery> finish(PendingWrite write) {
     write.finished = true;
     byId.remove(write.document.id());
-    return write.deliveries;
+    return write.copies.stream().map(PendingWrite.Copy::delivery).toList();
+  }
+
+  /**
+   * Forgets a write that CouchDB refuses, and returns the delivery that brought its document. The
+   * other copies are queued again: under a {@code dedupe} template they may differ, and be stored.
+   */
+  synchronized HeldDelivery refuse(PendingWrite write) {
+    HeldDelivery first = finish(write).get(0);
+    write.copies.stream().skip(1).forEach(it -> add(it.received(), it.document(), it.delivery()));
+    return first;
   }
 
   /** Whether any write waits that is not in a batch. */

@@ -5,7 +5,6 @@ import io.amqprelay.message.document.ReceivedMessage;
 import io.amqprelay.message.document.Rejection;
 import io.amqprelay.relay.concurrent.Deadline;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
@@ -25,6 +24,7 @@ final class RejectionSink implements BatchWriter.RefusalHandler {
   private final Supplier<String> db;
   private final Function<String, DatabaseWriter> newWriter;
   private final Supplier<MemoryAccount> newAccount;
+  private final UnredactedBodyWriter unredacted;
   private final Map<String, DatabaseWriter> writers = new ConcurrentHashMap<>();
   private final Map<String, MemoryAccount> accounts = new ConcurrentHashMap<>();
   private volatile Deadline nextLog = Deadline.now();
@@ -33,33 +33,53 @@ final class RejectionSink implements BatchWriter.RefusalHandler {
   RejectionSink(
       Supplier<String> db,
       Function<String, DatabaseWriter> newWriter,
-      Supplier<MemoryAccount> newAccount) {
+      Supplier<MemoryAccount> newAccount,
+      UnredactedBodyWriter unredacted) {
+    this.unredacted = unredacted;
     this.db = db;
     this.newWriter = newWriter;
     this.newAccount = newAccount;
   }
 
   @Override
-  public void setAside(Rejection rejection, List<HeldDelivery> deliveries) {
-    for (HeldDelivery delivery : deliveries) {
-      accept(rejection, delivery.handle());
-      delivery.releaseMemory();
-    }
+  public void setAside(Rejection rejection, HeldDelivery delivery) {
+    accept(rejection, delivery.handle());
+    delivery.releaseMemory();
   }
 
-  /** See {@link MessageSink#accept}. */
-  void accept(Rejection rejection, AckHandle handle) {
-    ReceivedMessage received = rejection.received();
+  /** Sets a message aside whose body must wait in the broker. */
+  void accept(Rejection rejection, byte[] body, AckHandle handle) {
     NewDocument document = rejection.document();
     HeldDelivery delivery =
-        accounts
-            .computeIfAbsent(received.listener(), listener -> newAccount.get())
-            .hold(handle, MessageSink.heapBytes(received, document));
+        accountOf(rejection)
+            .hold(handle, body.length + MessageSink.heapBytes(rejection.received(), document));
     if (delivery == null) {
       handle.giveBack();
       return;
     }
-    handle.mayWaitLong();
+    AckHandle afterDocument = unredacted.thenPublish(document.id(), body, delivery);
+    write(rejection, document, new HeldDelivery(afterDocument, accountOf(rejection), 0));
+  }
+
+  private MemoryAccount accountOf(Rejection rejection) {
+    return accounts.computeIfAbsent(rejection.received().listener(), listener -> newAccount.get());
+  }
+
+  /** See {@link MessageSink#accept}. */
+  void accept(Rejection rejection, AckHandle handle) {
+    NewDocument document = rejection.document();
+    HeldDelivery delivery =
+        accountOf(rejection).hold(handle, MessageSink.heapBytes(rejection.received(), document));
+    if (delivery == null) {
+      handle.giveBack();
+    } else {
+      write(rejection, document, delivery);
+    }
+  }
+
+  private void write(Rejection rejection, NewDocument document, HeldDelivery delivery) {
+    ReceivedMessage received = rejection.received();
+    delivery.handle().mayWaitLong();
     String name = db.get();
     if (nextLog.passed()) {
       nextLog = Deadline.in(Duration.ofMinutes(1));
@@ -77,12 +97,18 @@ final class RejectionSink implements BatchWriter.RefusalHandler {
     return account != null && account.isFull();
   }
 
-  /** Why the rejected database takes no writes; null if it does, or was never needed. */
+  /** Why messages cannot be set aside; null if they can, or none had to be. */
   @Nullable String problem() {
     String name = db.get();
     DatabaseWriter writer = writers.get(name);
     String problem = writer == null ? null : writer.problem();
-    return problem == null ? null : "database " + name + ": " + problem;
+    if (problem != null) {
+      return "database " + name + ": " + problem;
+    }
+    problem = unredacted.problem();
+    return problem == null
+        ? null
+        : "a body that drop cannot redact is not taken by its queue: " + problem;
   }
 
   /** The same, for a listener that has a message to set aside. */

@@ -47,7 +47,8 @@ final class RowClassifier {
       return new RowOutcome(RowOutcome.Kind.UNCONFIRMED, String.valueOf(error.getMessage()));
     }
     if (documents > 1) {
-      return new RowOutcome(RowOutcome.Kind.SPLIT, error.reason());
+      // CouchDB checks a whole request before it writes any of it, but a 500 can come after that.
+      return new RowOutcome(RowOutcome.Kind.SPLIT, error.reason(), error.status() == 500);
     }
     return switch (error.status()) {
       case 400, 413 -> new RowOutcome(RowOutcome.Kind.REFUSED, error.reason());

@@ -4,8 +4,13 @@ package io.amqprelay.relay.write;
  * What CouchDB's answer means for one document of a bulk write.
  *
  * @param reason CouchDB's own words; empty if it holds the document
+ * @param mayBeWritten whether this request may have stored the document, though it does not say so
  */
-record RowOutcome(Kind kind, String reason) {
+record RowOutcome(Kind kind, String reason, boolean mayBeWritten) {
+  RowOutcome(Kind kind, String reason) {
+    this(kind, reason, kind == Kind.FAILED || kind == Kind.UNCONFIRMED);
+  }
+
   enum Kind {
     /** This request stored it. */
     WRITTEN,

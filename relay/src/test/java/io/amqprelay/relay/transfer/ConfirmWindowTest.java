@@ -4,18 +4,31 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.amqprelay.relay.read.Cursor;
 import io.amqprelay.relay.server.ServerException;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class ConfirmWindowTest {
-  private final AtomicInteger taken = new AtomicInteger();
-  private final ConfirmWindow window = new ConfirmWindow(taken::incrementAndGet);
+  private final List<String> heard = new ArrayList<>();
+  private final ConfirmWindow window =
+      new ConfirmWindow(
+          new Republisher.Observer() {
+            @Override
+            public void sent(boolean exact) {
+              heard.add("sent");
+            }
+
+            @Override
+            public void skipped(String id, String reason) {
+              heard.add(id + " " + reason);
+            }
+          });
 
   @BeforeEach
   void publishFour() {
     for (int tag = 1; tag <= 4; tag++) {
-      window.published(tag, message(tag));
+      window.published(tag, new ConfirmWindow.Copy(message(tag), true));
     }
   }
 
@@ -23,21 +36,33 @@ class ConfirmWindowTest {
   void thePositionPassesOnlyWhatIsConfirmedWithAllBeforeIt() {
     window.answered(2, false, true);
     assertThat(window.position()).isNull();
+
     window.answered(1, false, true);
     assertThat(window.position()).isEqualTo(message(2));
+
     window.answered(4, true, true);
     assertThat(window.position()).isEqualTo(message(4));
-    assertThat(taken).hasValue(4);
+    assertThat(heard).containsExactly("sent", "sent", "sent", "sent");
   }
 
   @Test
-  void itNeverPassesAReturnedOrNackedMessage() {
+  void anUnroutableMessageIsNamedAndPassed() {
+    window.returned("m2", "unroutable", true);
+    window.answered(4, true, true);
+
+    assertThat(heard).containsExactly("sent", "m2 unroutable", "sent", "sent");
+    assertThat(window.position()).isEqualTo(message(4));
+    assertThat(window.failure()).isNull();
+  }
+
+  @Test
+  void itNeverPassesANackedMessageOrOneWhoseQueueIsGone() {
     window.answered(3, false, false);
-    window.returned("m2", "unroutable");
+    window.returned("m2", "gone", false);
     window.answered(4, true, true);
 
     assertThat(window.position()).isEqualTo(message(1));
-    assertThat(window.failure()).hasMessage("message m2: unroutable");
+    assertThat(window.failure()).hasMessage("message m2: gone");
     assertThat(window.publishedAfterPosition()).isEqualTo(3);
   }
 

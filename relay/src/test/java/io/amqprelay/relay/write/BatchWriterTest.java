@@ -194,6 +194,31 @@ class BatchWriterTest {
     assertThat(confirmed.size() + test.setAside.size()).isEqualTo(20);
   }
 
+  @Test
+  void aCopyThatWaitedBehindARefusedOneIsWrittenByItself() {
+    db.rowErrors.put("key", "forbidden");
+    var deliveries = deliver("key", "key");
+
+    assertThat(write()).isNull();
+    assertThat(setAside).hasSize(1);
+    assertThat(acks(deliveries)).containsOnlyNulls();
+
+    db.rowErrors.clear();
+    assertThat(write()).isNull();
+    assertThat(acks(deliveries)).containsExactly(null, STORED);
+  }
+
+  @Test
+  void aRepeatInABatchThatWasTooLargeCountsAsARepeat() {
+    db.stored.add("old");
+    db.status = ids -> ids.size() > 1 ? 413 : 201;
+    var deliveries = deliver("old", "new");
+
+    assertThat(write()).isNull();
+
+    assertThat(acks(deliveries)).containsExactly(REPEATED, STORED);
+  }
+
   private List<FakeDelivery> deliver(int count) {
     return deliver(IntStream.range(0, count).mapToObj(String::valueOf).toArray(String[]::new));
   }

@@ -9,14 +9,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.amqprelay.config.ListenSpec;
 import io.amqprelay.message.command.ListenCommand;
 import io.amqprelay.message.json.Json;
+import io.amqprelay.message.protobuf.DescriptorSet;
 import io.amqprelay.relay.concurrent.DaemonThreads;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.concurrent.MemoryBudget;
 import io.amqprelay.relay.concurrent.MemoryLimiter;
+import io.amqprelay.relay.server.ServerException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -39,11 +43,14 @@ class MessageSinkTest {
   private final AtomicInteger becameReady = new AtomicInteger();
   private final FakeDestination db = new FakeDestination();
   private final FakeDestination rejectedDb = new FakeDestination();
+  private final Map<String, String> inBroker = new ConcurrentHashMap<>();
+  private volatile boolean brokerRefuses;
   private final RejectionSink rejections =
       new RejectionSink(
           () -> "db-rejected",
           name -> start(rejectedDb, null),
-          () -> new MemoryAccount(rejectedMemory, MAX_WAIT));
+          () -> new MemoryAccount(rejectedMemory, MAX_WAIT),
+          new UnredactedBodyWriter(this::publish, DaemonThreads.pool("test", 1)));
   private final MessageSink sink = sinkFor(db);
 
   @AfterEach
@@ -79,7 +86,14 @@ class MessageSinkTest {
   void aDatabaseIsNotReadyUntilItTakesAWrite() {
     var down = new FakeDestination();
     down.status = ids -> 202;
-    var waiting = new MessageSink("db", start(down, rejections), account(), rejections, () -> true);
+    var waiting =
+        new MessageSink(
+            "db",
+            start(down, rejections),
+            account(),
+            rejections,
+            () -> true,
+            DescriptorSet.Source.NONE);
 
     awaitTrue(() -> "answered 202".equals(waiting.problem()));
     assertThat(waiting.awaitReady(Deadline.now())).isFalse();
@@ -158,9 +172,56 @@ class MessageSinkTest {
     awaitTrue(() -> other.acked == STORED);
   }
 
+  @Test
+  void aBodyThatCannotBeRedactedIsAckedOnlyOnceTheBrokerHasIt() {
+    var command = ListenCommand.read(Json.object().put("drop", "body.pin"), "command");
+    var unreadable = new FakeDelivery("text", "listener", "pin=1234".getBytes(UTF_8));
+    brokerRefuses = true;
+
+    sink.accept(unreadable.received, command, unreadable);
+
+    awaitTrue(() -> sink.problemFor("listener") != null);
+    assertThat(sink.problemFor("listener")).contains("stays in the queue", "nack");
+    assertThat(rejectedDb.stored).containsExactly("text");
+    assertThat(unreadable.acked).isNull();
+    var next = deliver(sink, new FakeDelivery("next"));
+    awaitTrue(() -> next.acked == STORED);
+
+    brokerRefuses = false;
+    awaitTrue(() -> unreadable.acked == REJECTED);
+    assertThat(inBroker).isEqualTo(Map.of("text", "pin=1234"));
+  }
+
+  @Test
+  void aBodyThatTheBrokerNeverTakesGoesBackWithItsChannel() {
+    var command = ListenCommand.read(Json.object().put("drop", "body.pin"), "command");
+    var unreadable = new FakeDelivery("text", "listener", "pin=1234".getBytes(UTF_8));
+    brokerRefuses = true;
+    sink.accept(unreadable.received, command, unreadable);
+    awaitTrue(() -> sink.problemFor("listener") != null);
+
+    unreadable.channelOpen = false;
+
+    awaitTrue(() -> unreadable.givenBack);
+    assertThat(unreadable.acked).isNull();
+  }
+
+  private void publish(String id, byte[] body) {
+    if (brokerRefuses) {
+      throw new ServerException("nack");
+    }
+    inBroker.put(id, new String(body, UTF_8));
+  }
+
   private MessageSink sinkFor(FakeDestination destination) {
     var made =
-        new MessageSink("db", start(destination, rejections), account(), rejections, () -> true);
+        new MessageSink(
+            "db",
+            start(destination, rejections),
+            account(),
+            rejections,
+            () -> true,
+            DescriptorSet.Source.NONE);
     assertThat(made.awaitReady(Deadline.in(Duration.ofSeconds(10)))).isTrue();
     return made;
   }

@@ -85,7 +85,7 @@ class RowClassifierTest {
       int status, int documents, RowOutcome.Kind kind, String reason) {
     assertThat(failed(status, documents, true))
         .hasSize(documents)
-        .containsOnly(new RowOutcome(kind, reason));
+        .containsOnly(new RowOutcome(kind, reason, status == 500));
   }
 
   @ParameterizedTest

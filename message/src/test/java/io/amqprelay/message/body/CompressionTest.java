@@ -1,6 +1,6 @@
-package io.amqprelay.message.document;
+package io.amqprelay.message.body;
 
-import static io.amqprelay.message.document.CompressedBodies.pack;
+import static io.amqprelay.message.body.CompressedBodies.pack;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 

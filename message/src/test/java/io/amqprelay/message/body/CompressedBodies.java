@@ -1,4 +1,4 @@
-package io.amqprelay.message.document;
+package io.amqprelay.message.body;
 
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -9,10 +9,10 @@ import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 
 /** Packs bodies as a publisher does. */
-final class CompressedBodies {
+public final class CompressedBodies {
   private CompressedBodies() {}
 
-  static byte[] pack(String encoding, byte[] content) throws IOException {
+  public static byte[] pack(String encoding, byte[] content) throws IOException {
     var packed = new ByteArrayOutputStream();
     try (OutputStream out =
         switch (encoding) {

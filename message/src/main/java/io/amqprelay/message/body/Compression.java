@@ -1,4 +1,4 @@
-package io.amqprelay.message.document;
+package io.amqprelay.message.body;
 
 import static java.util.stream.Collectors.joining;
 
@@ -8,6 +8,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
@@ -71,16 +72,22 @@ public final class Compression {
     return SEPARATOR.splitAsStream(encoding.toLowerCase(Locale.ROOT)).map(String::strip);
   }
 
-  static byte @Nullable [] unpack(AmqpMessage message) {
-    String encoding = message.properties().path("content_encoding").textValue();
-    String header = message.properties().path("headers").path(HEADER).textValue();
-    return unpack(encoding(encoding, header, message.body()), message.body());
+  /** The packing and charset that a stored document's {@code properties} declare for a body. */
+  static @Nullable String encoding(JsonNode properties, byte[] body) {
+    return encoding(
+        properties.path("content_encoding").textValue(),
+        properties.path("headers").path(HEADER).textValue(),
+        body);
+  }
+
+  static boolean isDeclared(JsonNode properties) {
+    return packings(encoding(properties, new byte[0])).size() == 1;
   }
 
   /**
    * Null unless the encoding names one packing, and the body unpacks whole and within the limit.
    */
-  public static byte @Nullable [] unpack(@Nullable String encoding, byte[] body) {
+  static byte @Nullable [] unpack(@Nullable String encoding, byte[] body) {
     List<String> packings = packings(encoding);
     if (packings.size() != 1) {
       return null;
@@ -104,16 +111,16 @@ public final class Compression {
   }
 
   /** Packs a body as a stored document's properties declare; as it is if they declare nothing. */
-  static byte[] pack(JsonNode properties, byte[] body) throws IOException {
-    String encoding = properties.path("content_encoding").textValue();
-    String header = properties.path("headers").path(HEADER).textValue();
-    List<String> packings = packings(encoding(encoding, header, new byte[0]));
+  public static byte[] pack(JsonNode properties, byte[] body) {
+    List<String> packings = packings(encoding(properties, new byte[0]));
     if (packings.isEmpty()) {
       return body;
     }
     ByteArrayOutputStream packed = new ByteArrayOutputStream();
     try (OutputStream out = packer(packings.get(0), packed)) {
       out.write(body);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
     return packed.toByteArray();
   }

@@ -1,8 +1,9 @@
-package io.amqprelay.message.document;
+package io.amqprelay.message.body;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.amqprelay.message.filter.Filter;
+import io.amqprelay.message.json.StrictText;
 import java.nio.charset.Charset;
 import java.util.HexFormat;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -25,7 +26,7 @@ class BodyTextTest {
           4a00e9     | UTF-16LE   |
           """)
   void bytesAreTextOnlyIfAllOfThemAreValid(String hex, Charset charset, String text) {
-    assertThat(BodyText.decode(HexFormat.of().parseHex(hex), charset)).isEqualTo(text);
+    assertThat(StrictText.decode(HexFormat.of().parseHex(hex), charset)).isEqualTo(text);
   }
 
   @ParameterizedTest
@@ -48,7 +49,7 @@ class BodyTextTest {
       Charset sentIn, String type, String encoding, boolean matches) {
     byte[] body = "{\"name\":\"José\"}".getBytes(sentIn);
     var filter = Filter.parse("name=josé", "filter");
-    assertThat(BodyText.matches(filter, body, BodyText.contentType(type, encoding)))
+    assertThat(new BodyText(ContentType.of(type, encoding), body).judge(filter).matches())
         .isEqualTo(matches);
   }
 }

@@ -1,0 +1,9 @@
+/**
+ * The one reader of bodies, for storing, conditions, redaction and previews alike. {@link
+ * io.amqprelay.message.body.Body} undoes what a message declares: a packing, then a format or a
+ * charset. None is guessed.
+ */
+@NullMarked
+package io.amqprelay.message.body;
+
+import org.jspecify.annotations.NullMarked;

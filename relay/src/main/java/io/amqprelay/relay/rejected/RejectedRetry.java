@@ -1,0 +1,79 @@
+package io.amqprelay.relay.rejected;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.amqprelay.config.Config;
+import io.amqprelay.config.EventSettings;
+import io.amqprelay.message.command.ListenCommand;
+import io.amqprelay.message.document.Conversion;
+import io.amqprelay.message.document.ReceivedMessage;
+import io.amqprelay.message.protobuf.DescriptorSet;
+import io.amqprelay.relay.periods.PeriodRegistry;
+import io.amqprelay.relay.rejected.RetryOutcome.Kind;
+import io.amqprelay.relay.write.DirectWrites;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** Puts a rejected message through its listener's command again, and stores it. Thread-safe. */
+final class RejectedRetry {
+  private final PeriodRegistry periods;
+  private final Config config;
+  private final DescriptorSet.Source descriptors;
+  private final Map<String, DirectWrites> writes = new ConcurrentHashMap<>();
+
+  RejectedRetry(PeriodRegistry periods, Config config, DescriptorSet.Source descriptors) {
+    this.periods = periods;
+    this.config = config;
+    this.descriptors = descriptors;
+  }
+
+  /**
+   * Applies the command that the listener has now, or else the one that it had.
+   *
+   * @param meantFor the database that the message was rejected from
+   */
+  RetryOutcome store(ReceivedMessage message, String meantFor) {
+    Optional<ListenCommand> present =
+        config.listener(message.listener()).map(found -> found.spec().command());
+    ListenCommand command = present.orElse(message.command());
+    if (command == null && !message.listener().equals(EventSettings.LISTENER)) {
+      return new RetryOutcome(
+          message.id(),
+          Kind.REJECTED,
+          "its listener %s is removed, so its conditions and feeds are not known; add the listener again"
+              .formatted(message.listener()));
+    }
+    Conversion conversion =
+        Conversion.of(message, requireNonNullElse(command, ListenCommand.NONE), descriptors);
+    if (conversion instanceof Conversion.Filtered filtered) {
+      return new RetryOutcome(
+          message.id(), Kind.FILTERED, "the listener's " + filtered.key() + " drops it");
+    }
+    String refusal =
+        conversion instanceof Conversion.Ready ready
+            ? write(
+                present.map(now -> config.settings().database(now.db(), "db")).orElse(meantFor),
+                new DirectWrites.Item(ready.document(), message.seq()))
+            : ((Conversion.Refused) conversion).reason();
+    return new RetryOutcome(message.id(), refusal == null ? Kind.STORED : Kind.REJECTED, refusal);
+  }
+
+  /** Returns why it is not stored; null once one of the databases under that name holds it. */
+  private @Nullable String write(String target, DirectWrites.Item item) {
+    DirectWrites.Result result =
+        writes
+            .computeIfAbsent(
+                target,
+                name -> new DirectWrites(periods.of(name), config.settings().retention().get(name)))
+            .store(List.of(item))
+            .get(0);
+    return switch (result.kind()) {
+      case STORED, EXISTS -> null;
+      case EXPIRED -> "it is older than the retention of " + target + " keeps";
+      case REFUSED -> result.reason();
+    };
+  }
+}

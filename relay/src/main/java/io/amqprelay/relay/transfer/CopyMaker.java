@@ -1,0 +1,107 @@
+package io.amqprelay.relay.transfer;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.message.document.Attachments;
+import io.amqprelay.message.document.ReplayHeaders;
+import io.amqprelay.message.document.RestoredMessage;
+import io.amqprelay.message.json.Fields;
+import io.amqprelay.relay.amqp.AmqpConnection;
+import io.amqprelay.relay.read.Feeds;
+import io.amqprelay.relay.read.StoredMessage;
+import io.amqprelay.relay.transfer.RepublishTarget.Place;
+import io.amqprelay.relay.transfer.RepublishTarget.Routing;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Makes the copy of each stored message, or says why none can be sent. Not thread-safe. */
+final class CopyMaker {
+  private final AmqpConnection connection;
+  private final Feeds feeds;
+  private final Republisher.Settings settings;
+  private final String run;
+  private final int frameMax;
+  private final Map<Place, Boolean> exists = new HashMap<>();
+
+  /** A copy, and where it goes. */
+  record Routed(Routing routing, RestoredMessage copy) {}
+
+  CopyMaker(AmqpConnection connection, Feeds feeds, Republisher.Settings settings, String run) {
+    this.connection = connection;
+    this.feeds = feeds;
+    this.settings = settings;
+    this.run = run;
+    frameMax = connection.call(it -> it.getConnection().getFrameMax());
+  }
+
+  /**
+   * Throws a {@link ServerException} if the one place that all messages go to does not exist.
+   *
+   * @throws IOException if this message cannot be sent, though others may
+   */
+  Routed copyOf(JsonNode message) throws IOException {
+    Routing routing = settings.target().routing(message);
+    if (Stream.of(routing.routingKey(), routing.place().name())
+        .anyMatch(name -> name.getBytes(UTF_8).length > Fields.NAME_BYTES)) {
+      throw new IOException(
+          "its routing key or its origin has over " + Fields.NAME_BYTES + " bytes");
+    } else if (!exists.computeIfAbsent(routing.place(), this::exists)) {
+      throw new IOException(routing.place() + " does not exist");
+    }
+    RestoredMessage copy =
+        RestoredMessage.of(
+            message,
+            attachmentsOf(message),
+            ReplayHeaders.of(message, run, CopyPublisher.exchangeFor(routing.place(), run)),
+            settings.withUserId());
+    int frame = copy.properties().toFrame(0, copy.body().length).size();
+    if (frameMax > 0 && frame > frameMax) {
+      throw new IOException(
+          "its properties take %,d bytes, and the broker's frame_max is %,d"
+              .formatted(frame, frameMax));
+    }
+    return new Routed(routing, copy);
+  }
+
+  /** Publishing to a missing exchange would close the channel, and lose its confirms. */
+  private boolean exists(Place place) {
+    AmqpConnection.Call<Object> declare =
+        it ->
+            place.isQueue()
+                ? it.queueDeclarePassive(place.name())
+                : it.exchangeDeclarePassive(place.name());
+    if (place.name().isEmpty()) {
+      return !place.isQueue();
+    } else if (settings.target().isOnePlace()) {
+      connection.call(declare);
+      return true;
+    }
+    return connection.unlessMissing(declare).isPresent();
+  }
+
+  private Attachments attachmentsOf(JsonNode message) throws IOException {
+    if (message.path("_attachments").isEmpty()) {
+      return Attachments.of(Map.of());
+    }
+    long largest =
+        message
+            .path("_attachments")
+            .valueStream()
+            .mapToLong(it -> it.path("length").asLong())
+            .max()
+            .orElse(0);
+    if (largest > Runtime.getRuntime().maxMemory() / 3) {
+      throw new IOException(
+          "it has %,d bytes; give Java a heap of three times that (-Xmx in JAVA_OPTS)"
+              .formatted(largest));
+    }
+    StoredMessage stored = feeds.withAttachments(message);
+    if (stored == null) {
+      throw new IOException("it was deleted meanwhile");
+    }
+    return stored.attachments();
+  }
+}
