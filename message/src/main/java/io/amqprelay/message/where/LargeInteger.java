@@ -12,7 +12,6 @@ import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.function.IntPredicate;
 
 /**
  * A whole number that none of CEL's types holds exactly. It can be compared with any number, and
@@ -22,16 +21,7 @@ import java.util.function.IntPredicate;
 record LargeInteger(BigInteger value) {
   private static final CelType TYPE = OpaqueType.create("large_integer");
 
-  private static final Map<String, IntPredicate> COMPARISONS =
-      Map.of(
-          "_<_",
-          sign -> sign < 0,
-          "_<=_",
-          sign -> sign <= 0,
-          "_>_",
-          sign -> sign > 0,
-          "_>=_",
-          sign -> sign >= 0);
+  private static final List<String> COMPARISONS = List.of("_<_", "_<=_", "_>_", "_>=_");
 
   /** The first of int, uint and double that holds the number exactly; else a large integer. */
   static Object celValue(BigInteger value) {
@@ -51,7 +41,7 @@ record LargeInteger(BigInteger value) {
 
   static List<CelFunctionDecl> declarations() {
     List<CelFunctionDecl> all = new ArrayList<>();
-    for (String function : COMPARISONS.keySet()) {
+    for (String function : COMPARISONS) {
       all.add(declare(function, "left", SimpleType.BOOL, TYPE, SimpleType.DYN));
       for (CelType number : List.of(SimpleType.INT, SimpleType.UINT, SimpleType.DOUBLE)) {
         all.add(declare(function, number.name(), SimpleType.BOOL, number, TYPE));
@@ -77,13 +67,13 @@ record LargeInteger(BigInteger value) {
     Map<String, Class<?>> numbers =
         Map.of("int", Long.class, "uint", UnsignedLong.class, "double", Double.class);
     COMPARISONS.forEach(
-        (function, test) -> {
+        function -> {
           all.add(
               CelFunctionBinding.from(
                   id(function, "left"),
                   LargeInteger.class,
                   Object.class,
-                  (left, right) -> holds(test, left, right)));
+                  (left, right) -> holds(function, left, right)));
           numbers.forEach(
               (name, type) ->
                   all.add(
@@ -91,7 +81,7 @@ record LargeInteger(BigInteger value) {
                           id(function, name),
                           type,
                           LargeInteger.class,
-                          (left, right) -> holds(test, left, right))));
+                          (left, right) -> holds(function, left, right))));
         });
     all.add(
         CelFunctionBinding.from(
@@ -101,13 +91,18 @@ record LargeInteger(BigInteger value) {
     return all;
   }
 
-  private static boolean holds(IntPredicate test, Object left, Object right) {
+  private static boolean holds(String comparison, Object left, Object right) {
+    int sign;
     if (left instanceof Double number && !Double.isFinite(number)) {
-      return !number.isNaN() && test.test(Double.compare(number, 0));
+      sign = Double.compare(number, 0);
     } else if (right instanceof Double number && !Double.isFinite(number)) {
-      return !number.isNaN() && test.test(Double.compare(0, number));
+      sign = Double.compare(0, number);
+    } else {
+      sign = exactly(left).compareTo(exactly(right));
     }
-    return test.test(exactly(left).compareTo(exactly(right)));
+    return !left.equals(Double.NaN)
+        && !right.equals(Double.NaN)
+        && comparison.contains(sign < 0 ? "<" : sign > 0 ? ">" : "=");
   }
 
   private static BigDecimal exactly(Object number) {
