@@ -95,7 +95,7 @@ class LeftBacklogIT extends BehindProxies {
       await().until(() -> site.amqp().depth("amqp-relay." + id) >= 49);
     }
 
-    assertThat(awaitOldBacklog(50).toString()).doesNotContain("4111");
+    assertThat(awaitOldBacklog(50).toString()).doesNotContain("card");
   }
 
   @Tag("slow")
@@ -113,7 +113,7 @@ class LeftBacklogIT extends BehindProxies {
       await().until(() -> site.amqp().depth("amqp-relay." + id) >= 49);
     }
 
-    assertThat(awaitOldBacklog(50).toString()).doesNotContain("4111");
+    assertThat(awaitOldBacklog(50).toString()).doesNotContain("card");
   }
 
   @ParameterizedTest
@@ -132,7 +132,7 @@ class LeftBacklogIT extends BehindProxies {
       site.awaitStored(1);
     }
 
-    assertThat(awaitOldBacklog(50).toString()).doesNotContain("4111");
+    assertThat(awaitOldBacklog(50).toString()).doesNotContain("card");
     assertThat(site.amqp().queueExists("amqp-relay." + id)).isFalse();
     publish(3);
     site.awaitStored(2);
@@ -181,7 +181,7 @@ class LeftBacklogIT extends BehindProxies {
           site.rpc().add(spec(DROP).put("queue", site.name("second")));
           await().until(() -> statesOf("draining") == 1);
         });
-    assertThat(site.couch().documents(oldDb).toString()).doesNotContain("4111");
+    assertThat(site.couch().documents(oldDb).toString()).doesNotContain("card");
   }
 
   private void assertAutoDeleteBacklogIsStored(String kind, Runnable leave) {

@@ -57,6 +57,7 @@ class UnknownsIT extends BehindProxies {
     await().until(() -> site.config().get("listen").isEmpty());
   }
 
+  @Tag("slow")
   @Test
   void theBacklogCountsWhatEveryRelayHoldsAndIsUnknownWithoutABroker() {
     var http = Http.start(site, cli());
