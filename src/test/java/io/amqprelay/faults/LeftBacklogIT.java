@@ -219,6 +219,20 @@ class LeftBacklogIT extends BehindProxies {
 
   @Tag("slow")
   @Test
+  void removingThePausedListenerOfAnExclusiveQueueStoresTheBacklog() {
+    startRelay();
+    site.rpc().add(oldSpec().set("queue", json("{queue: '%s', exclusive: true}", id)));
+    site.rpc().call("pause", json("{id: '%s'}", id));
+    publish(50);
+
+    site.rpc().remove(id);
+
+    awaitOldBacklog(50);
+    await().until(() -> site.rpc().status(id).isMissingNode());
+  }
+
+  @Tag("slow")
+  @Test
   void aPublisherThatGoesOnDoesNotKeepARemovedListenerRunning() {
     startRelay();
     site.amqp().onChannel(channel -> channel.queueDeclare(id, true, false, true, null));

@@ -15,7 +15,7 @@ public enum QueueLifetime {
   AUTO_DELETE,
   /** With the connection that declared it. */
   EXCLUSIVE,
-  /** The relay lacks the right to ask. */
+  /** The relay lacks the right to ask, or got no answer. */
   UNKNOWN,
   MISSING;
 

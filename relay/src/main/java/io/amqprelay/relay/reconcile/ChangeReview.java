@@ -9,6 +9,7 @@ import io.amqprelay.config.SpecWarnings;
 import io.amqprelay.message.command.ListenCommand;
 import io.amqprelay.relay.amqp.QueueLifetime;
 import io.amqprelay.relay.amqp.QueueProbe;
+import io.amqprelay.relay.amqp.QueueUnavailableException;
 import io.amqprelay.relay.session.BrokerSession;
 import io.amqprelay.relay.topology.Declaration;
 import java.util.ArrayList;
@@ -47,8 +48,17 @@ record ChangeReview(BrokerSession session, Config config, ListenerReconciler lis
     boolean isBuiltIn = config.listener(left.id()).isEmpty();
     return QueueFate.of(
         isBuiltIn ? new Placement(left.spec().onOwnQueue(), left.queue()) : left,
-        QueueLifetime.of(session.declarations(), left),
+        lifetimeOf(left),
         otherReader);
+  }
+
+  /** A listener must be able to leave a queue whose node is down. */
+  private QueueLifetime lifetimeOf(Placement listener) {
+    try {
+      return QueueLifetime.of(session.declarations(), listener);
+    } catch (QueueUnavailableException e) {
+      return QueueLifetime.UNKNOWN;
+    }
   }
 
   /**

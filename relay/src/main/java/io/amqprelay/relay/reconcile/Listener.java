@@ -62,8 +62,8 @@ final class Listener {
   private @Nullable QueueDrain drain;
   private @Nullable QueueLifetime lifetime;
 
-  /** The session in which the last consumer was opened. */
-  private @Nullable BrokerSession consumedIn;
+  /** The session in which it last declared its queue or opened a consumer. */
+  private @Nullable BrokerSession usedIn;
 
   /**
    * The goal that the queue is known to fit. Comparing again would fill the broker's log with
@@ -152,7 +152,7 @@ final class Listener {
   /** Starts to leave its queue. What it still stores is redacted for its successors too. */
   void leave(List<Placement> saved) {
     ListenSpec redacted = BacklogRedaction.bySuccessors(placement(), saved).spec();
-    boolean mayRead = role != ListenerRole.RETIRED && isOpen();
+    boolean mayRead = role != ListenerRole.RETIRED && (isOpen() || isExclusive());
     assign(
         new ListenerTarget(redacted, target.sink()),
         mayRead ? ListenerRole.LEAVING : ListenerRole.RETIRED);
@@ -189,8 +189,11 @@ final class Listener {
 
   /** Whether the broker would delete a backlog once this listener has closed its consumer. */
   private boolean keepsQueueAlive(BrokerSession session) {
-    if (!isOpen() || !session.equals(consumedIn)) {
+    if (!session.equals(usedIn)) {
       return false;
+    } else if (!isOpen()) {
+      // An exclusive queue needs no consumer, and goes with the session.
+      return isExclusive() && session.main().queues().find(queue).isPresent();
     }
     try {
       return lifetime(session).endsWithRelay();
@@ -375,6 +378,7 @@ final class Listener {
   private void onDeclared(Goal goal, Declaration declaration) {
     declared = goal;
     compared = goal;
+    useIn(goal.session());
     exchangeTypes.putAll(declaration.exchangeTypes());
     if (declaration.madeQueue()) {
       reader.queueIsNew();
@@ -383,6 +387,14 @@ final class Listener {
     if (!warnings.equals(declaration.warnings())) {
       warnings = declaration.warnings();
       warnings.forEach(warning -> log.warn("listener {}: {}", target.spec().id(), warning));
+    }
+  }
+
+  private void useIn(BrokerSession session) {
+    if (!session.equals(usedIn)) {
+      // The queue's owner may have made it anew meanwhile.
+      lifetime = null;
+      usedIn = session;
     }
   }
 
@@ -399,7 +411,7 @@ final class Listener {
     if (standby) {
       reader.stopConsuming();
     } else if (!reader.isOpen() && target.sink().readyFor(target.spec().id())) {
-      consumedIn = session;
+      useIn(session);
       reader.open(session, () -> role != ListenerRole.RETIRED);
     }
     if (reader.isConsuming()) {

@@ -147,7 +147,7 @@ public final class ListenerCommands {
       // A write that got no answer may have been saved, and the listener then needs its queue.
       boolean maybeSaved = e instanceof UnknownOutcomeException;
       if (session.isLeader() && !session.isLost(e) && !maybeSaved) {
-        listeners.closeRetired(session, declaration.placement());
+        listeners.closeRetired(session, declaration);
         declaration.undo(listeners.bindingsOf(declaration.placement().queue()));
       }
       throw e;

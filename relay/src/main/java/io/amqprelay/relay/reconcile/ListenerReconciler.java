@@ -293,7 +293,9 @@ public final class ListenerReconciler {
 
   /** A step that is under way may still open a channel. */
   private boolean isFinished(Listener listener) {
-    return !tasks.isBusy(QueueTasks.key(listener.placement())) && !listener.isOpen();
+    return listener.role() == ListenerRole.RETIRED
+        && !tasks.isBusy(QueueTasks.key(listener.placement()))
+        && !listener.isOpen();
   }
 
   private Listener assign(Placement placement, ListenerRole role) {
@@ -340,12 +342,21 @@ public final class ListenerReconciler {
     }
   }
 
-  /** Closes the consumer of a listener that was not saved, so that its queue counts as unused. */
-  void closeRetired(BrokerSession session, Placement placement) {
-    snapshot.stream()
-        .filter(it -> it.role() == ListenerRole.RETIRED || it.role() == ListenerRole.LEAVING)
-        .filter(it -> new Key(it.placement()).equals(new Key(placement)))
-        .forEach(it -> it.step(session));
+  /**
+   * Closes the consumer of a listener that was not saved, so that its queue counts as unused. A
+   * queue that was made for it has no backlog to store first.
+   */
+  void closeRetired(BrokerSession session, Declaration unsaved) {
+    for (Listener listener : snapshot) {
+      if (new Key(listener.placement()).equals(new Key(unsaved.placement()))) {
+        if (listener.role() == ListenerRole.LEAVING && unsaved.madeQueue()) {
+          listener.retire();
+        }
+        if (listener.role() == ListenerRole.LEAVING || listener.role() == ListenerRole.RETIRED) {
+          listener.step(session);
+        }
+      }
+    }
   }
 
   private synchronized Listener beginAdding(Placement placement) {

@@ -9,8 +9,8 @@ enum ListenerRole {
   /** Its queue is the relay's own and was left behind, to be emptied and deleted. */
   DRAINING,
   /**
-   * The config no longer calls for it, and it still has its consumer. If the broker would delete
-   * the queue with that consumer, it stores the backlog first.
+   * The config no longer calls for it. If the broker would delete the queue with its consumer or
+   * its connection, it stores the backlog first.
    */
   LEAVING,
   /** It only finishes what it holds. */

@@ -59,7 +59,7 @@ public record QueueFate(String queue, Kind kind, String text) {
               queue,
               Kind.UNKNOWN,
               "is left with its messages, which are lost if it is auto-delete; the relay cannot"
-                  + " tell without the configure right on it");
+                  + " tell, since the queue does not answer or the configure right on it is missing");
       default ->
           of(queue, Kind.KEPT, "stays with its messages, and this listener stores no more of them");
     };
