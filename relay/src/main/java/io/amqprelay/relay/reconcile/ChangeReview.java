@@ -89,7 +89,7 @@ record ChangeReview(BrokerSession session, Config config, ListenerReconciler lis
 
   private boolean isStream(Declaration declaration) {
     Placement wanted = declaration.placement();
-    return declaration.queueWasMissing() || !wanted.spec().queue().mayBeReplicated()
+    return (declaration.queueWasMissing() || !wanted.spec().queue().mayBeReplicated())
         ? wanted.spec().queue().stream()
         : QueueProbe.kind(session.declarations(), wanted.queue()) == QueueKind.STREAM;
   }
