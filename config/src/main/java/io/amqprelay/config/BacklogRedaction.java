@@ -43,10 +43,10 @@ public final class BacklogRedaction {
             && next.command().toJson().without(DROP).equals(old.command().toJson().without(DROP)));
   }
 
-  /** The {@code drop} paths that {@code spec} has and {@code other} lacks. */
-  public static List<String> pathsOnlyIn(ListenSpec spec, ListenSpec other) {
-    List<String> others = paths(other).toList();
-    return paths(spec).filter(path -> !others.contains(path)).toList();
+  /** The {@code drop} paths that {@code having} has and {@code lacking} lacks. */
+  public static List<String> pathsOnlyIn(ListenSpec having, ListenSpec lacking) {
+    List<String> others = paths(lacking).toList();
+    return paths(having).filter(path -> !others.contains(path)).toList();
   }
 
   private static Stream<String> paths(ListenSpec spec) {
