@@ -105,6 +105,7 @@ class ReplicatedConfigIT {
   @Test
   @Tag("slow")
   void aConfigThatHasLostWritesDeletesNoQueueUntilACommandDoes() {
+    site.editConfig(config -> config.putArray("listen"));
     var relay = site.startRelay();
     var older = branches("config").winner();
     var added = site.listen("added");
