@@ -66,8 +66,9 @@ class TokensIT {
 
   @Test
   void aTokenFindsCountsAndDownloadsItsOwnMessages() {
-    for (var path : List.of("/messages", "/messages?correlation_id=both&limit=1")) {
-      var page = http.send(bearer(path)).json();
+    var withIds = cli.run("token", "user.own", "--fields", "properties.correlation_id").ok().out();
+    for (var path : List.of("/messages?", "/messages?correlation_id=both&limit=1&")) {
+      var page = http.get(path + "token=" + withIds.strip()).json();
       assertThat(texts(page.get("messages"), "/_id")).containsExactly(ownId);
       assertThat(page.get("next").isNull()).as("no sign of another feed's message").isTrue();
     }

@@ -1,5 +1,8 @@
 package io.amqprelay.commands.cli;
 
+import org.jspecify.annotations.Nullable;
+import io.amqprelay.message.visible.VisibleFields;
+import io.amqprelay.message.command.DatabaseName;
 import io.amqprelay.http.auth.FeedToken;
 import io.amqprelay.http.auth.TokenSecret;
 import io.amqprelay.message.json.ConfigException;
@@ -41,6 +44,22 @@ final class TokenCommand implements Callable<Integer> {
   String ttl = "1h";
 
   @Option(
+      names = {"--fields", "--field"},
+      paramLabel = "PATH",
+      split = "(?<!\\\\),",
+      splitSynopsisLabel = ",",
+      description =
+          "What it shows beside _id, seq and received, such as body.text,properties.type."
+              + " Default: feed, format, body and the fields of the document template.")
+  @Nullable List<String> paths;
+
+  @Option(
+      names = "--db",
+      paramLabel = "NAME",
+      description = "One of allowed-dbs, to read in place of the message database.")
+  @Nullable String db;
+
+  @Option(
       names = {"-h", "--help"},
       usageHelp = true,
       description = "Show this help.")
@@ -53,6 +72,9 @@ final class TokenCommand implements Callable<Integer> {
     if (feeds.isEmpty()) {
       throw new ConfigException("name the feeds that the token may read");
     }
+    VisibleFields fields =
+        paths == null ? VisibleFields.DEFAULT : VisibleFields.parse(paths, "--fields");
+    String database = db == null ? null : DatabaseName.check(db, "--db");
     Instant expires = Instant.now().plus(lifetime()).truncatedTo(ChronoUnit.SECONDS);
     TokenSecret secret = TokenSecret.fromEnvironment();
     if (secret == null) {
@@ -65,7 +87,7 @@ final class TokenCommand implements Callable<Integer> {
                 ResultPrinter.note(
                     "warning: a token takes no patterns, so it reads only a feed with the very name "
                         + name));
-    String token = secret.sign(new FeedToken(feeds, expires));
+    String token = secret.sign(new FeedToken(feeds, fields, database, expires));
     output.print(
         Json.object().put("token", token).put("expires", expires.toString()), () -> token + "\n");
     return 0;

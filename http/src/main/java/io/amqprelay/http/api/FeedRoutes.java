@@ -1,5 +1,6 @@
 package io.amqprelay.http.api;
 
+import java.util.stream.Stream;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -88,7 +89,7 @@ public final class FeedRoutes {
   private static JsonNode read(Feeds feeds, FeedQuery query) {
     Feeds.Page page = feeds.pageOrEmpty(query);
     ObjectNode answer = answer("messages", page.messages(), page.next());
-    FilterWarnings.of(query.selection().filter())
+    Stream.concat(FilterWarnings.of(query.selection().filter()).stream(), TokenLimits.warnings(query.selection()))
         .forEach(warning -> answer.withArrayProperty("warnings").add(warning));
     return page.unjudged() == 0 ? answer : answer.put("unjudged", page.unjudged());
   }
@@ -104,7 +105,7 @@ public final class FeedRoutes {
   }
 
   private Feeds feeds(HttpCall call) {
-    return messages.get().feeds(call.query("db"));
+    return TokenLimits.feeds(call, messages.get());
   }
 
   private static ObjectNode answer(String name, List<?> items, @Nullable Cursor next) {

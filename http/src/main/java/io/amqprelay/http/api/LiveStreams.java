@@ -40,7 +40,7 @@ public final class LiveStreams {
   /** What Jetty, Javalin and the relay hold for any stream, by a histogram of the heap. */
   private static final int STREAM_BYTES = 9_000;
 
-  /** What each feed or pattern adds to the selection and the index of subscribers. */
+  /** What each feed, pattern or path adds to the selection and the index of subscribers. */
   private static final int NAME_BYTES = 250;
 
   /** What a character of a filter, a where or a pattern may take once it is parsed. */
@@ -89,6 +89,12 @@ public final class LiveStreams {
             .mapToLong(String::length)
             .sum();
     long names = (long) selection.feeds().size() + selection.patterns().size();
+    FeedToken token = call.token();
+    if (token != null) {
+      // The stream keeps all the feeds of its token, and the paths of its fields.
+      List<String> paths = token.fields().written();
+      names = token.feeds().size() + (paths == null ? 0L : paths.size());
+    }
     return NAME_BYTES * names + CONDITION_BYTES * characters;
   }
 

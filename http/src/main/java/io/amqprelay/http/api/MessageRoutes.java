@@ -37,12 +37,12 @@ public record MessageRoutes(
     call.expectOnly("db");
     Supplier<StoredMessage> message = stored(call);
     return new Reply(
-        200, Reply.JSON, out -> limiter.send(() -> Json.bytes(message.get().document()), out));
+        200, Reply.JSON, out -> limiter.send(() -> Json.bytes(TokenLimits.visiblePart(call, message.get().document())), out));
   }
 
   /** To a token, a message of other feeds looks the same as none. */
   private Supplier<StoredMessage> stored(HttpCall call) {
-    Feeds feeds = messages.get().feeds(call.query("db"));
+    Feeds feeds = TokenLimits.feeds(call, messages.get());
     String id = call.path("id");
     return () -> {
       StoredMessage message = feeds.message(id);
@@ -73,6 +73,7 @@ public record MessageRoutes(
 
   private Reply body(HttpCall call) throws InterruptedException {
     call.expectOnly("db", "stored");
+    TokenLimits.requireWholeBody(call);
     String asStored = requireNonNullElse(call.query("stored"), "false");
     if (!asStored.matches("true|false")) {
       throw new HttpError(400, "stored: must be true or false");

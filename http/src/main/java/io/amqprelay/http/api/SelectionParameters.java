@@ -47,9 +47,9 @@ final class SelectionParameters {
     return named.isEmpty() ? List.copyOf(token.feeds()) : named;
   }
 
-  /** Adds the call's conditions on date and content. */
+  /** Adds the call's conditions on date and content, and the limits of its token. */
   static Selection narrow(HttpCall call, Selection selection) {
-    return selection
+    return TokenLimits.limit(call, selection)
         .withDates(DateRange.ofQuery(call.query("since"), call.query("until"), "", Instant.now()))
         .withFilter(Filter.parse(call.query("filter"), "filter"))
         .withWhere(Where.parse(call.query("where"), "where"));

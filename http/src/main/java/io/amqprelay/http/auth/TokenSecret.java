@@ -1,5 +1,6 @@
 package io.amqprelay.http.auth;
 
+import io.amqprelay.message.visible.VisibleFields;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.nimbusds.jose.JOSEException;
@@ -19,7 +20,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Signs and verifies tokens: JWTs by HS256, with the claims {@code exp} and {@code feeds}. */
+/** Signs and verifies tokens: JWTs by HS256, whose claims say what a {@link FeedToken} grants. */
 @SuppressWarnings("JavaUtilDate") // Nimbus takes and gives Dates.
 public final class TokenSecret {
   public static final String VARIABLE = "RELAY_TOKEN_SECRET";
@@ -31,6 +32,9 @@ public final class TokenSecret {
   private static final Instant LAST_EXPIRY = Instant.parse("9999-12-31T23:59:59Z");
 
   private static final String FEEDS = "feeds";
+  private static final String FIELDS = "fields";
+  private static final String DB = "db";
+  private static final String AUDIENCE = "amqp-relay";
 
   private final byte[] secret;
 
@@ -52,6 +56,9 @@ public final class TokenSecret {
         new JWTClaimsSet.Builder()
             .expirationTime(Date.from(token.expires()))
             .claim(FEEDS, token.feeds().stream().sorted().toList())
+            .claim(FIELDS, token.fields().written())
+            .claim(DB, token.db())
+            .audience(AUDIENCE)
             .build();
     SignedJWT jwt = new SignedJWT(new JWSHeader(JWSAlgorithm.HS256), claims);
     try {
@@ -75,8 +82,10 @@ public final class TokenSecret {
       throw new BadTokenException("has an exp after the year 9999; give seconds, not milliseconds");
     } else if (starts != null && now.isBefore(starts.toInstant())) {
       throw new BadTokenException("is not valid before " + starts.toInstant());
+    } else if (claims.getClaim("aud") != null && !claims.getAudience().contains(AUDIENCE)) {
+      throw new BadTokenException("is for another service: its aud does not name " + AUDIENCE);
     }
-    return new FeedToken(feeds(claims), expires.toInstant());
+    return new FeedToken(feeds(claims), fields(claims), db(claims), expires.toInstant());
   }
 
   private JWTClaimsSet signedClaims(String text) {
@@ -96,7 +105,7 @@ public final class TokenSecret {
     try {
       return jwt.getJWTClaimsSet();
     } catch (ParseException e) {
-      throw new BadTokenException("has a claim of the wrong type; exp is a number of seconds");
+      throw new BadTokenException("has a claim of the wrong type; exp is a number of seconds, and aud is text");
     }
   }
 
@@ -107,5 +116,28 @@ public final class TokenSecret {
       return Set.copyOf(names.stream().map(String.class::cast).toList());
     }
     throw new BadTokenException("needs feeds, a list of up to " + Selection.MAX_FEEDS + " names");
+  }
+
+  private static VisibleFields fields(JWTClaimsSet claims) {
+    Object claim = claims.getClaim(FIELDS);
+    if (claim == null) {
+      return VisibleFields.DEFAULT;
+    }
+    if (!(claim instanceof List<?> paths && paths.stream().allMatch(String.class::isInstance))) {
+      throw new BadTokenException("has fields that are not a list of paths, such as body.text");
+    }
+    try {
+      return VisibleFields.parse(paths.stream().map(String.class::cast).toList(), FIELDS);
+    } catch (ConfigException e) {
+      throw new BadTokenException("has a bad claim " + e.getMessage());
+    }
+  }
+
+  private static @Nullable String db(JWTClaimsSet claims) {
+    Object claim = claims.getClaim(DB);
+    if (claim != null && !(claim instanceof String)) {
+      throw new BadTokenException("has a db that is not a database's name");
+    }
+    return (String) claim;
   }
 }

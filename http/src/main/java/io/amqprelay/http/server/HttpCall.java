@@ -35,8 +35,9 @@ public final class HttpCall {
       throw new HttpError(400, "the query is not percent-encoded; write a % as %25");
     }
     query.remove(CallerCheck.TOKEN_PARAMETER);
-    if (token != null && hasQuery("db")) {
-      throw new HttpError(403, "db: a token reads only the message database");
+    if (token != null && !queries("db").stream().allMatch(name -> name.equals(token.db()))) {
+      throw new HttpError(
+          403, "db: a token reads only the database in its claim db, or else the message database");
     }
   }
 

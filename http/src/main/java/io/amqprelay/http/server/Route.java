@@ -70,8 +70,7 @@ public record Route(
   }
 
   /**
-   * The same route, open to tokens too. Its handler must give them nothing but their own feeds: see
-   * {@link HttpCall#requireFeed}.
+   * The same route, open to tokens too. Its handler must give them nothing but what {@link HttpCall#token} grants.
    */
   public Route orToken() {
     return new Route(method, path, right, takesKeyInBody, true, handler);

@@ -1,5 +1,7 @@
 package io.amqprelay.http.auth;
 
+import io.amqprelay.message.visible.VisibleFields;
+import java.util.List;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -19,7 +21,7 @@ class TokenSecretTest {
   private static final String TEXT = "0123456789abcdef".repeat(4);
   private static final TokenSecret SECRET = new TokenSecret(TEXT);
   private static final Instant NOW = Instant.ofEpochSecond(1_000);
-  private static final FeedToken GRANT = new FeedToken(Set.of("a", "José"), NOW.plusSeconds(1));
+  private static final FeedToken GRANT = new FeedToken(Set.of("a", "José"), VisibleFields.DEFAULT, null, NOW.plusSeconds(1));
 
   @Test
   void takesItsOwnTokensAndThoseOfAnyOtherSigner() throws GeneralSecurityException {
@@ -27,6 +29,17 @@ class TokenSecretTest {
     assertThat(
             SECRET.verify(signed("HS256", "{'exp':1001,'feeds':['a','José','a'],'sub':'x'}"), NOW))
         .isEqualTo(GRANT);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"'amqp-relay'", "['shop','amqp-relay']", "null"})
+  void readsFieldsAndDbFromATokenForThisService(String audience) throws GeneralSecurityException {
+    var fields = VisibleFields.parse(List.of("body.text"), "fields");
+    var grant = new FeedToken(Set.of("a"), fields, "audit", NOW.plusSeconds(1));
+    var claims = "{'exp':1001,'feeds':['a'],'fields':['body.text'],'db':'audit','aud':%s}";
+
+    assertThat(SECRET.verify(signed("HS256", claims.formatted(audience)), NOW)).isEqualTo(grant);
+    assertThat(SECRET.verify(SECRET.sign(grant), NOW)).isEqualTo(grant);
   }
 
   @ParameterizedTest
@@ -44,6 +57,14 @@ class TokenSecretTest {
           HS256 | {'exp':2000,'feeds':'a'}              | needs feeds
           HS256 | {'exp':2000,'feeds':['a',null]}       | needs feeds
           HS256 | {'exp':2000,'feeds':[1]}              | needs feeds
+          HS256 | {'exp':2000,'feeds':[],'aud':'shop'}  | is for another service
+          HS256 | {'exp':2000,'feeds':[],'aud':['a']}   | is for another service
+          HS256 | {'exp':2000,'feeds':[],'aud':[]}      | is for another service
+          HS256 | {'exp':2000,'feeds':[],'aud':1}       | aud is text
+          HS256 | {'exp':2000,'feeds':[],'fields':'a'}  | not a list of paths
+          HS256 | {'exp':2000,'feeds':[],'fields':[1]}  | not a list of paths
+          HS256 | {'exp':2000,'feeds':[],'fields':['*']} | bad claim fields
+          HS256 | {'exp':2000,'feeds':[],'db':['a']}    | not a database's name
           HS512 | {'exp':2000,'feeds':['a']}            | is not signed by HS256
           none  | {'exp':2000,'feeds':['a']}            | is not a signed JWT
           """)

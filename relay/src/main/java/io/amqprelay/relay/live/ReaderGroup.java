@@ -1,5 +1,7 @@
 package io.amqprelay.relay.live;
 
+import io.amqprelay.message.visible.Visibility;
+import io.amqprelay.relay.read.Selection;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.concurrent.Deadline;
@@ -97,10 +99,16 @@ final class ReaderGroup {
         send(parts, before, before);
         held = 0;
       }
-      byte[] json = null;
+      Map<@Nullable Visibility, byte[]> texts = new HashMap<>();
       for (MessageSubscriber subscriber : index.candidates(message)) {
         if (wants(subscriber, message)) {
-          json = json == null ? Json.bytes(message) : json;
+          Selection selection = subscriber.selection();
+          Visibility limit = selection.visibility();
+          // Thousands of subscribers who see the same of a message share its text.
+          byte[] json =
+              texts.computeIfAbsent(
+                  limit == null ? null : limit.narrowedTo(message),
+                  unused -> Json.bytes(selection.visiblePart(message)));
           parts.computeIfAbsent(subscriber, unused -> new ArrayList<>()).add(json);
           held++;
         }

@@ -1,5 +1,7 @@
 package io.amqprelay.relay.read;
 
+import io.amqprelay.message.body.BodyText;
+import io.amqprelay.message.visible.Visibility;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import io.amqprelay.message.where.Verdict;
@@ -165,12 +167,15 @@ public final class Feeds {
 
   /** Whether a document of this database is selected, whatever its age. */
   public static Verdict judge(Selection selection, JsonNode document, Database from) {
+    if (!selection.covers(document)) {
+      return Verdict.NO_MATCH;
+    }
+    Supplier<@Nullable BodyText> body = () -> new StoredMessage(document, from).body().text();
+    Visibility visibility = selection.visibility();
     try {
-      return selection.covers(document)
-          ? selection
-              .conditions()
-              .judge(document, () -> new StoredMessage(document, from).body().text())
-          : Verdict.NO_MATCH;
+      return visibility == null
+          ? selection.conditions().judge(document, body)
+          : visibility.judge(selection.conditions(), document, body);
     } catch (CouchException e) {
       // It can be deleted between the reads of its document and of its attachment.
       if (e.isDeleted()) {

@@ -123,7 +123,7 @@ final class PageScan {
       bytes += verdict.cost();
       unjudged += verdict.failure() == null ? 0 : 1;
       if (verdict.matches()) {
-        found.add(document);
+        found.add(query.selection().visiblePart(document));
       }
     }
     return true;

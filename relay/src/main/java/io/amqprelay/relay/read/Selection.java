@@ -1,5 +1,6 @@
 package io.amqprelay.relay.read;
 
+import io.amqprelay.message.visible.Visibility;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.message.body.Conditions;
 import io.amqprelay.message.filter.DateRange;
@@ -18,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  * given. {@link Feeds#selects} judges a document. Each {@code with} gives a changed copy.
  *
  * @param dates apply in addition to the filter's
+ * @param visibility limits what the filter and the where see, and what pages and live streams give;
+ *     null for whole documents
  */
 public record Selection(
     Set<String> feeds,
@@ -26,12 +29,13 @@ public record Selection(
     @Nullable String messageId,
     DateRange dates,
     Filter filter,
-    Where where) {
+    Where where,
+    @Nullable Visibility visibility) {
   public static final int MAX_FEEDS = 1_000;
   public static final int MAX_PATTERNS = 100;
 
   public static final Selection ALL =
-      new Selection(Set.of(), List.of(), null, null, DateRange.ALWAYS, Filter.ALL, Where.ALL);
+      new Selection(Set.of(), List.of(), null, null, DateRange.ALWAYS, Filter.ALL, Where.ALL, null);
 
   public static Selection ofFeed(String feed) {
     return ALL.withFeeds(List.of(feed), "feed");
@@ -41,14 +45,14 @@ public record Selection(
   public Selection withFeeds(List<String> names, String key) {
     Set<String> distinct = Set.copyOf(names);
     checkCount(distinct.size(), MAX_FEEDS, key);
-    return new Selection(distinct, patterns, correlationId, messageId, dates, filter, where);
+    return new Selection(distinct, patterns, correlationId, messageId, dates, filter, where, visibility);
   }
 
   /** A bad pattern, or too many, are a {@link ConfigException} that starts with {@code key}. */
   public Selection withPatterns(List<String> texts, String key) {
     checkCount(texts.size(), MAX_PATTERNS, key);
     List<TopicPattern> parsed = texts.stream().map(it -> TopicPattern.parse(it, key)).toList();
-    return new Selection(feeds, parsed, correlationId, messageId, dates, filter, where);
+    return new Selection(feeds, parsed, correlationId, messageId, dates, filter, where, visibility);
   }
 
   private static void checkCount(int given, int most, String key) {
@@ -59,23 +63,32 @@ public record Selection(
   }
 
   public Selection withIds(@Nullable String correlation, @Nullable String message) {
-    return new Selection(feeds, patterns, correlation, message, dates, filter, where);
+    return new Selection(feeds, patterns, correlation, message, dates, filter, where, visibility);
   }
 
   public Selection withDates(DateRange other) {
-    return new Selection(feeds, patterns, correlationId, messageId, other, filter, where);
+    return new Selection(feeds, patterns, correlationId, messageId, other, filter, where, visibility);
   }
 
   public Selection withFilter(Filter other) {
-    return new Selection(feeds, patterns, correlationId, messageId, dates, other, where);
+    return new Selection(feeds, patterns, correlationId, messageId, dates, other, where, visibility);
   }
 
   public Selection withWhere(Where other) {
-    return new Selection(feeds, patterns, correlationId, messageId, dates, filter, other);
+    return new Selection(feeds, patterns, correlationId, messageId, dates, filter, other, visibility);
   }
 
   public Conditions conditions() {
     return new Conditions(filter, where);
+  }
+
+  public Selection withVisibility(Visibility other) {
+    return new Selection(feeds, patterns, correlationId, messageId, dates, filter, where, other);
+  }
+
+  /** As much of a stored document as its reader may see. */
+  public JsonNode visiblePart(JsonNode document) {
+    return visibility == null ? document : visibility.of(document);
   }
 
   /** Whether it names no feed and no pattern, and so takes every feed. */
