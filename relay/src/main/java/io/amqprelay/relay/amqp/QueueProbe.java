@@ -89,43 +89,4 @@ public final class QueueProbe {
       connection.close(probe);
     }
   }
-
-  /**
-   * Where a listener's spec does not tell, declares its queue again as not auto-delete. The broker
-   * compares {@code durable} first and {@code auto_delete} next, and its refusal names the first
-   * that differs.
-   *
-   * @return false too if the queue is missing, or this connection may not declare it
-   * @throws QueueUnavailableException if the queue does not answer
-   */
-  public static boolean isAutoDelete(AmqpConnection connection, Placement listener) {
-    QueueSpec spec = listener.spec().queue();
-    if (!spec.takenAsItIs() || spec.brokerNamed()) {
-      return spec.flags().is(Flags.Flag.AUTO_DELETE);
-    }
-    try {
-      return connection.queues().find(listener.queue()).isPresent()
-          && differsInAutoDelete(connection, listener.queue(), true);
-    } catch (BrokerException e) {
-      if (e.code() != AMQP.ACCESS_REFUSED && e.code() != AMQP.RESOURCE_LOCKED) {
-        throw e;
-      }
-      return false;
-    }
-  }
-
-  private static boolean differsInAutoDelete(
-      AmqpConnection connection, String queue, boolean durable) {
-    try {
-      connection.call(channel -> channel.queueDeclare(queue, durable, false, false, Map.of()));
-      return false;
-    } catch (BrokerException e) {
-      if (e.code() != AMQP.PRECONDITION_FAILED) {
-        throw e;
-      }
-      return (durable && e.refusesArgument("inequivalent", "durable"))
-          ? differsInAutoDelete(connection, queue, false)
-          : e.refusesArgument("inequivalent", "auto_delete");
-    }
-  }
 }

@@ -164,7 +164,8 @@ public final class QueueReader {
   private boolean isLivingQuorumQueue() {
     try {
       AmqpConnection connection = requireNonNull(openedIn).declarations();
-      return connection.queues().find(queue).isPresent()
+      // A queue that is being deleted still answers for a moment, with both counts at 0.
+      return connection.queues().find(queue).filter(it -> it.getMessageCount() > 0 || it.getConsumerCount() > 0).isPresent()
           && QueueProbe.kind(connection, queue) == QueueKind.QUORUM;
     } catch (ServerException e) {
       log.debug("a cancelled consumer's queue does not answer, so what it holds is stored", e);
