@@ -56,7 +56,8 @@ class TokenFieldsIT {
     withKey = Http.start(site, cli);
     http = withKey.withKey(null);
     posts = site.name(HIDDEN);
-    var command = "{feed: ['${body.feed}', '${body.feed}.hidden'], document: {author: '${body.by}'}}";
+    var command =
+        "{feed: ['${body.feed}', '${body.feed}.hidden'], document: {author: '${body.by}'}}";
     site.rpc().add(Site.spec(posts).set("command", json(command)));
     byDefault = token("ada", "live", "large", "wide");
     byPaths = token("ada", "live", "large", "wide", "--fields", PATHS);
@@ -119,8 +120,10 @@ class TokenFieldsIT {
       var where = "/messages?token=" + byPaths + "&where=" + escape("1 / (" + value + " == '");
       var rest = escape("' ? 0 : 1) == 2");
 
-      assertThat(http.get(where + HIDDEN + rest).json()).isEqualTo(http.get(where + "no" + rest).json());
-      assertThat(http.get(where + "1234" + rest).json()).isEqualTo(http.get(where + "no" + rest).json());
+      assertThat(http.get(where + HIDDEN + rest).json())
+          .isEqualTo(http.get(where + "no" + rest).json());
+      assertThat(http.get(where + "1234" + rest).json())
+          .isEqualTo(http.get(where + "no" + rest).json());
     }
   }
 
@@ -212,7 +215,10 @@ class TokenFieldsIT {
   }
 
   private static int count(String feed, String query, String token) {
-    return http.get("/feeds/" + feed + "?" + query + "&token=" + token).json().get("messages").size();
+    return http.get("/feeds/" + feed + "?" + query + "&token=" + token)
+        .json()
+        .get("messages")
+        .size();
   }
 
   private static JsonNode first(String path) {

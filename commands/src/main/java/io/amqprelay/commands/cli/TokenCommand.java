@@ -1,13 +1,12 @@
 package io.amqprelay.commands.cli;
 
-import org.jspecify.annotations.Nullable;
-import io.amqprelay.message.visible.VisibleFields;
-import io.amqprelay.message.command.DatabaseName;
 import io.amqprelay.http.auth.FeedToken;
 import io.amqprelay.http.auth.TokenSecret;
+import io.amqprelay.message.command.DatabaseName;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.DurationText;
 import io.amqprelay.message.json.Json;
+import io.amqprelay.message.visible.VisibleFields;
 import io.amqprelay.relay.read.Selection;
 import java.time.Duration;
 import java.time.Instant;
@@ -17,6 +16,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;

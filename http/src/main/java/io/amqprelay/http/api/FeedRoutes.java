@@ -1,6 +1,5 @@
 package io.amqprelay.http.api;
 
-import java.util.stream.Stream;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -21,6 +20,7 @@ import io.amqprelay.relay.read.Selection;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The list of feeds, a feed's count, and the pages and live streams of a feed or a selection. */
@@ -89,7 +89,9 @@ public final class FeedRoutes {
   private static JsonNode read(Feeds feeds, FeedQuery query) {
     Feeds.Page page = feeds.pageOrEmpty(query);
     ObjectNode answer = answer("messages", page.messages(), page.next());
-    Stream.concat(FilterWarnings.of(query.selection().filter()).stream(), TokenLimits.warnings(query.selection()))
+    Stream.concat(
+            FilterWarnings.of(query.selection().filter()).stream(),
+            TokenLimits.warnings(query.selection()))
         .forEach(warning -> answer.withArrayProperty("warnings").add(warning));
     return page.unjudged() == 0 ? answer : answer.put("unjudged", page.unjudged());
   }

@@ -37,7 +37,11 @@ public record MessageRoutes(
     call.expectOnly("db");
     Supplier<StoredMessage> message = stored(call);
     return new Reply(
-        200, Reply.JSON, out -> limiter.send(() -> Json.bytes(TokenLimits.visiblePart(call, message.get().document())), out));
+        200,
+        Reply.JSON,
+        out ->
+            limiter.send(
+                () -> Json.bytes(TokenLimits.visiblePart(call, message.get().document())), out));
   }
 
   /** To a token, a message of other feeds looks the same as none. */

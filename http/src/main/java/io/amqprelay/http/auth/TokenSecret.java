@@ -1,6 +1,5 @@
 package io.amqprelay.http.auth;
 
-import io.amqprelay.message.visible.VisibleFields;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.nimbusds.jose.JOSEException;
@@ -11,6 +10,7 @@ import com.nimbusds.jose.crypto.MACVerifier;
 import com.nimbusds.jwt.JWTClaimsSet;
 import com.nimbusds.jwt.SignedJWT;
 import io.amqprelay.message.json.ConfigException;
+import io.amqprelay.message.visible.VisibleFields;
 import io.amqprelay.relay.read.Selection;
 import io.amqprelay.relay.server.Environment;
 import java.text.ParseException;
@@ -105,7 +105,8 @@ public final class TokenSecret {
     try {
       return jwt.getJWTClaimsSet();
     } catch (ParseException e) {
-      throw new BadTokenException("has a claim of the wrong type; exp is a number of seconds, and aud is text");
+      throw new BadTokenException(
+          "has a claim of the wrong type; exp is a number of seconds, and aud is text");
     }
   }
 

@@ -70,7 +70,8 @@ public record Route(
   }
 
   /**
-   * The same route, open to tokens too. Its handler must give them nothing but what {@link HttpCall#token} grants.
+   * The same route, open to tokens too. Its handler must give them nothing but what {@link
+   * HttpCall#token} grants.
    */
   public Route orToken() {
     return new Route(method, path, right, takesKeyInBody, true, handler);

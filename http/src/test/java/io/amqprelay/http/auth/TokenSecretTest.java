@@ -1,14 +1,14 @@
 package io.amqprelay.http.auth;
 
-import io.amqprelay.message.visible.VisibleFields;
-import java.util.List;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.amqprelay.message.visible.VisibleFields;
 import java.security.GeneralSecurityException;
 import java.time.Instant;
 import java.util.Base64;
+import java.util.List;
 import java.util.Set;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
@@ -21,7 +21,8 @@ class TokenSecretTest {
   private static final String TEXT = "0123456789abcdef".repeat(4);
   private static final TokenSecret SECRET = new TokenSecret(TEXT);
   private static final Instant NOW = Instant.ofEpochSecond(1_000);
-  private static final FeedToken GRANT = new FeedToken(Set.of("a", "José"), VisibleFields.DEFAULT, null, NOW.plusSeconds(1));
+  private static final FeedToken GRANT =
+      new FeedToken(Set.of("a", "José"), VisibleFields.DEFAULT, null, NOW.plusSeconds(1));
 
   @Test
   void takesItsOwnTokensAndThoseOfAnyOtherSigner() throws GeneralSecurityException {

@@ -35,7 +35,10 @@ final class PathFilter extends TokenFilter {
       try (JsonParser whole = Json.MAPPER.createParser(Json.bytes(value));
           JsonGenerator part =
               new FilteringGeneratorDelegate(
-                  Json.MAPPER.createGenerator(text), filter, Inclusion.INCLUDE_ALL_AND_PATH, true)) {
+                  Json.MAPPER.createGenerator(text),
+                  filter,
+                  Inclusion.INCLUDE_ALL_AND_PATH,
+                  true)) {
         whole.nextToken();
         part.copyCurrentStructure(whole);
       }

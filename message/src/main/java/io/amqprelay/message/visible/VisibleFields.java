@@ -1,15 +1,15 @@
 package io.amqprelay.message.visible;
 
-import io.amqprelay.message.document.DocumentFields;
-import java.util.Objects;
 import com.fasterxml.jackson.core.filter.TokenFilter;
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.message.document.DocumentFields;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.path.JsonPath;
 import io.amqprelay.message.path.MessageFields;
 import io.amqprelay.message.path.PathStep;
 import io.amqprelay.message.path.TextScanner;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -18,7 +18,9 @@ import org.jspecify.annotations.Nullable;
  * are equal.
  */
 public final class VisibleFields {
-  /** The body, its format, the feeds, and the fields of the listener's {@code document} template. */
+  /**
+   * The body, its format, the feeds, and the fields of the listener's {@code document} template.
+   */
   public static final VisibleFields DEFAULT = new VisibleFields(null, List.of());
 
   private static final int MAX_PATHS = 100;
@@ -63,7 +65,8 @@ public final class VisibleFields {
       throw new ConfigException(key, "has a path of more than " + MAX_STEPS + " steps");
     } else if (!(steps.get(0) instanceof PathStep.Field)) {
       throw new ConfigException(key, "a path starts with a field of the document, such as body");
-    } else if (!steps.stream().allMatch(it -> it instanceof PathStep.Field || it == PathStep.Items.ANY)) {
+    } else if (!steps.stream()
+        .allMatch(it -> it instanceof PathStep.Field || it == PathStep.Items.ANY)) {
       throw new ConfigException(key, "a path goes into a list only by [any]");
     }
     return steps;
@@ -99,7 +102,10 @@ public final class VisibleFields {
     } else if (written != null) {
       return paths.includeProperty(field);
     }
-    return BY_DEFAULT.contains(field) || !(field.startsWith("_") || DocumentFields.OWN.contains(field)) ? TokenFilter.INCLUDE_ALL : null;
+    return BY_DEFAULT.contains(field)
+            || !(field.startsWith("_") || DocumentFields.OWN.contains(field))
+        ? TokenFilter.INCLUDE_ALL
+        : null;
   }
 
   @Override

@@ -59,7 +59,8 @@ class VisibilityTest {
     var visible = new Visibility(fields, Set.of("ada")).of(json(DOCUMENT));
 
     assertThat(visible.has("_id") && visible.has("seq") && visible.has("received")).isTrue();
-    assertThat((JsonNode) visible.without(List.of("_id", "seq", "received"))).isEqualTo(json(expected));
+    assertThat((JsonNode) visible.without(List.of("_id", "seq", "received")))
+        .isEqualTo(json(expected));
   }
 
   @ParameterizedTest

@@ -2,10 +2,7 @@ package io.amqprelay.relay.amqp;
 
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Channel;
-import io.amqprelay.config.Flags;
-import io.amqprelay.config.Placement;
 import io.amqprelay.config.QueueKind;
-import io.amqprelay.config.QueueSpec;
 import io.amqprelay.relay.server.ServerException;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;

@@ -165,7 +165,11 @@ public final class QueueReader {
     try {
       AmqpConnection connection = requireNonNull(openedIn).declarations();
       // A queue that is being deleted still answers for a moment, with both counts at 0.
-      return connection.queues().find(queue).filter(it -> it.getMessageCount() > 0 || it.getConsumerCount() > 0).isPresent()
+      return connection
+              .queues()
+              .find(queue)
+              .filter(it -> it.getMessageCount() > 0 || it.getConsumerCount() > 0)
+              .isPresent()
           && QueueProbe.kind(connection, queue) == QueueKind.QUORUM;
     } catch (ServerException e) {
       log.debug("a cancelled consumer's queue does not answer, so what it holds is stored", e);

@@ -1,11 +1,11 @@
 package io.amqprelay.relay.live;
 
-import io.amqprelay.message.visible.Visibility;
-import io.amqprelay.relay.read.Selection;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.message.json.Json;
+import io.amqprelay.message.visible.Visibility;
 import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.read.Feeds;
+import io.amqprelay.relay.read.Selection;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -1,9 +1,9 @@
 package io.amqprelay.relay.read;
 
-import io.amqprelay.message.body.BodyText;
-import io.amqprelay.message.visible.Visibility;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import io.amqprelay.message.body.BodyText;
+import io.amqprelay.message.visible.Visibility;
 import io.amqprelay.message.where.Verdict;
 import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.couch.Database;

@@ -1,12 +1,12 @@
 package io.amqprelay.relay.read;
 
-import io.amqprelay.message.visible.Visibility;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.message.body.Conditions;
 import io.amqprelay.message.filter.DateRange;
 import io.amqprelay.message.filter.Filter;
 import io.amqprelay.message.filter.TopicPattern;
 import io.amqprelay.message.json.ConfigException;
+import io.amqprelay.message.visible.Visibility;
 import io.amqprelay.message.where.Where;
 import java.util.List;
 import java.util.Set;
@@ -45,7 +45,8 @@ public record Selection(
   public Selection withFeeds(List<String> names, String key) {
     Set<String> distinct = Set.copyOf(names);
     checkCount(distinct.size(), MAX_FEEDS, key);
-    return new Selection(distinct, patterns, correlationId, messageId, dates, filter, where, visibility);
+    return new Selection(
+        distinct, patterns, correlationId, messageId, dates, filter, where, visibility);
   }
 
   /** A bad pattern, or too many, are a {@link ConfigException} that starts with {@code key}. */
@@ -67,15 +68,18 @@ public record Selection(
   }
 
   public Selection withDates(DateRange other) {
-    return new Selection(feeds, patterns, correlationId, messageId, other, filter, where, visibility);
+    return new Selection(
+        feeds, patterns, correlationId, messageId, other, filter, where, visibility);
   }
 
   public Selection withFilter(Filter other) {
-    return new Selection(feeds, patterns, correlationId, messageId, dates, other, where, visibility);
+    return new Selection(
+        feeds, patterns, correlationId, messageId, dates, other, where, visibility);
   }
 
   public Selection withWhere(Where other) {
-    return new Selection(feeds, patterns, correlationId, messageId, dates, filter, other, visibility);
+    return new Selection(
+        feeds, patterns, correlationId, messageId, dates, filter, other, visibility);
   }
 
   public Conditions conditions() {
