@@ -60,26 +60,28 @@ final class ApplyCommand extends RpcCommand {
 
   @Override
   int run() {
-    SpecFile.Content content = SpecFile.read(file);
+    DescriptorFiles descriptors = new DescriptorFiles(file);
+    SpecFile.Content content = SpecFile.read(file).withEach(descriptors::read);
     SpecList wanted = content.listeners();
     wanted.specs().forEach(spec -> warn(spec, SpecWarnings.withQueueSettings(spec, Map.of())));
     warnOfSharedQueues(wanted.specs());
     WholeConfig whole = content.whole();
     if (whole != null) {
-      applyWhole(whole);
+      applyWhole(whole, descriptors);
       return 0;
     }
     List<Step> steps = ask(client -> plan(client, wanted, UnaryOperator.identity()));
     if (options.dryRun) {
       print(steps, null, true);
     } else {
+      descriptors.upload(servers);
       carryOut(steps, null, () -> {});
     }
     return 0;
   }
 
   /** Running relays check and add the listeners. Without one, they are saved for the next start. */
-  private void applyWhole(WholeConfig whole) {
+  private void applyWhole(WholeConfig whole, DescriptorFiles descriptors) {
     ConfigWriter writer = new ConfigWriter(servers.installation(), options);
     ObjectNode base = writer.base();
     ObjectNode next = whole.over(base, prune);
@@ -107,7 +109,10 @@ final class ApplyCommand extends RpcCommand {
     if (!review.mayWrite()) {
       print(steps, review.changes(), true);
       review.explain();
-    } else if (checked.isEmpty()) {
+      return;
+    }
+    descriptors.upload(servers);
+    if (checked.isEmpty()) {
       writer.writeWithListeners(next);
       print(steps, review.changes(), false);
     } else {

@@ -10,6 +10,7 @@ import io.amqprelay.config.WholeConfig;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Json;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -24,7 +25,13 @@ final class SpecFile {
   private SpecFile() {}
 
   /** What a file holds; {@code whole} is null unless the listeners are those of a whole config. */
-  record Content(SpecList listeners, @Nullable WholeConfig whole) {}
+  record Content(SpecList listeners, @Nullable WholeConfig whole) {
+    /** This content with each spec replaced by what the function makes of it. */
+    Content withEach(UnaryOperator<ListenSpec> change) {
+      SpecList changed = new SpecList(listeners.specs().stream().map(change).toList());
+      return new Content(changed, whole == null ? null : new WholeConfig(whole.json(), changed));
+    }
+  }
 
   static Content read(String file) {
     return parse(file, InputFile.read(file, "FILE", MAX_BYTES));
