@@ -180,7 +180,7 @@ final class EraseCommand extends Subcommand {
     if (unjudged > 0) {
       ResultPrinter.note(
           TerminalProgress.messages(unjudged)
-              + " could not be judged, and will stay; check the types that --where compares");
+              + " could not be judged, and will stay: their bodies are not JSON, or have other types than the condition compares");
     }
     return unjudged > 0;
   }

@@ -55,7 +55,7 @@ export function bodyView(message, db) {
   const outcome = notice();
   const start = el('div');
   const text = bodyText(message, 2);
-  if (text === undefined) startOfAttachment(path, { db }).then((nodes) => fill(start, ...nodes), outcome.fail);
+  if (text === undefined) startOfAttachment(path, { db, stored: true }).then((nodes) => fill(start, ...nodes), outcome.fail);
   else fill(start, ...excerpt(text));
   return el('div', { class: 'stack' },
     el('div', { class: 'heading' },

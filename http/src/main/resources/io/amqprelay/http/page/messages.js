@@ -17,7 +17,7 @@ const idsOf = (page) => JSON.stringify(page.messages.map(({ _id }) => _id));
 
 function warningsOf({ warnings = [], unjudged }) {
   const ofFilter = warnings.map((warning) => `Warning: ${warning}`);
-  return unjudged ? [...ofFilter, `Where failed on ${count(unjudged)} messages, which are left out.`] : ofFilter;
+  return unjudged ? [...ofFilter, `The conditions could not judge ${count(unjudged)} messages, which are left out.`] : ofFilter;
 }
 
 export function messages({ parameters, signal }) {

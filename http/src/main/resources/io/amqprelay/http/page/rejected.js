@@ -15,7 +15,7 @@ function content(message, outcome) {
   return el('details', {},
     el('summary', {}, 'Body and properties'),
     el('div', { class: 'stack' },
-      ...(body === undefined ? [el('small', {}, 'The body was not kept.')] : [
+      ...(body === undefined ? [el('small', {}, message.body_in_broker ? 'The body could not be redacted, and waits in RabbitMQ.' : 'The body was not kept.')] : [
         el('div', { class: 'heading' },
           `${bytes(message._attachments.body.length)}${format === 'base64' ? ', in base64' : ''}`,
           downloadButton(`${pathOf(message)}/body`, {}, `${message._id}.bin`, outcome)),
