@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.google.errorprone.annotations.FormatMethod;
 import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.Ports;
 import io.amqprelay.harness.Result;
@@ -53,10 +54,12 @@ class ConfigCommandIT {
 
   @Test
   void whatHidesStoredMessagesNeedsYes() {
-    var old =
-        "{'_id': 'old', 'seq': 1600000000000000, 'received': '2020-09-13T12:26:40Z', 'feed': ['f']}";
     site.couch().createDb(site.messageDb());
-    site.couch().put(site.messageDb() + "/old", json(old));
+    site.couch()
+        .put(
+            site.messageDb() + "/old",
+            json(
+                "{'_id': 'old', 'seq': 1600000000000000, 'received': '2020-09-13T12:26:40Z', 'feed': ['f']}"));
     var keep = "retention." + site.messageDb() + ".keep";
     var before = site.config();
 
@@ -108,6 +111,7 @@ class ConfigCommandIT {
     assertThat(site.config().has("allowed-dbs")).isFalse();
   }
 
+  @FormatMethod
   private String whole(String rest, Object... args) {
     return "command-exchange: %s\nevent-exchange: %s\nmessage-db: %s\n"
             .formatted(site.commandExchange(), site.eventExchange(), site.messageDb())
