@@ -8,6 +8,8 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.harness.Fixture;
+import io.amqprelay.harness.Site;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -78,6 +80,22 @@ class ConfigSlipsIT {
     assertThat(site.amqp().depth("amqp-relay." + id)).isEqualTo(5);
 
     site.editConfig(config -> config.setAll(before.<ObjectNode>without("_rev")));
+    site.startRelay();
+    Numbered.assertFeed(site, "feed", 5);
+  }
+
+  @Test
+  void aPutThatForgetsDrainingStrandsNoBacklog() {
+    var relay = site.startRelay();
+    var id = site.listen("posts");
+    site.cli().run("pause", id).ok();
+    Numbered.publish(site, id, "feed", 0, 5);
+    site.rpc()
+        .add(Site.spec(id).set("queue", json("{name: '%s', durable: true}", site.name("next"))));
+    await()
+        .until(() -> site.couch().get(site.configDb() + "/declared").path("draining").size() == 1);
+    relay.kill();
+    site.editConfig(config -> config.remove(List.of("draining", "paused")));
     site.startRelay();
     Numbered.assertFeed(site, "feed", 5);
   }

@@ -62,7 +62,7 @@ class FeedIT {
 
     site.amqp().publish(id, 50, n -> message);
     site.awaitFeed("once", 1);
-    site.amqp().publish(id, withHeader(message, "x-death"));
+    site.amqp().publish(id, withHeader(message, "x-delivery-count"));
 
     await()
         .untilAsserted(

@@ -61,7 +61,7 @@ class StoredDocumentIT {
         document,
         json(
             """
-        {v: 1, feed: 'user.alice', listener: '%1$s', exchange: '%1$s', routing_key: 'user.alice',
+        {v: 2, feed: 'user.alice', listener: '%1$s', exchange: '%1$s', routing_key: 'user.alice',
          properties: {delivery_mode: 2}, format: 'text', body: 'hello'}
         """,
             exchange));

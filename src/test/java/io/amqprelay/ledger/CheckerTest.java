@@ -58,7 +58,7 @@ class CheckerTest {
   void aDocumentIsIntactOnlyWithItsMessagesContent() {
     ObjectNode document = new ObjectMapper().createObjectNode();
     document.put("feed", "q").put("routing_key", "q").put("listener", "q").put("seq", 7);
-    document.putObject("body").put("n", 2);
+    document.put("v", 2).put("format", "json").putObject("body").put("n", 2);
     document.putObject("properties").put("message_id", new LedgerMessage("q", 2).id());
     assertThat(LedgerDocument.from(document)).isEqualTo(new LedgerDocument("q", 7, 2, true));
     for (String field : List.of("body", "properties", "routing_key", "listener")) {

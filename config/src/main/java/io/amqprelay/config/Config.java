@@ -83,6 +83,21 @@ public record Config(
         .collect(Collectors.toUnmodifiableSet());
   }
 
+  /** Throws {@link ConfigException} for invalid specs that an earlier state did not have. */
+  public void refuseMistakesNotIn(Config earlier) {
+    List<String> known =
+        new ArrayList<>(earlier.mistakes.stream().map(Config::withoutPosition).toList());
+    List<String> added =
+        mistakes.stream().filter(it -> !known.remove(withoutPosition(it))).toList();
+    if (!added.isEmpty()) {
+      throw new ConfigException(String.join("; ", added));
+    }
+  }
+
+  private static String withoutPosition(String mistake) {
+    return mistake.replaceFirst("\\[[0-9]+]", "");
+  }
+
   public Optional<Placement> listener(String id) {
     return listen.stream().filter(placement -> placement.id().equals(id)).findFirst();
   }

@@ -5,7 +5,9 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Fields;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,6 +56,18 @@ public final class ConfigEdit {
     setPaused(id, false);
     recordDrains();
     return found;
+  }
+
+  /** Takes every other listener out, and the specs that have no id. */
+  void removeAllBut(Set<String> ids) {
+    list("listen").removeIf(spec -> idOf(spec) == null);
+    list("listen")
+        .valueStream()
+        .map(ConfigEdit::idOf)
+        .filter(Objects::nonNull)
+        .filter(id -> !ids.contains(id))
+        .toList()
+        .forEach(this::remove);
   }
 
   public void setPaused(String id, boolean paused) {

@@ -5,15 +5,13 @@ import static io.amqprelay.config.ConfigKeys.LISTEN;
 import static io.amqprelay.config.ConfigKeys.MESSAGE_DB;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Fields;
 import io.amqprelay.message.json.Json;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -59,22 +57,22 @@ public record WholeConfig(ObjectNode json, SpecList listeners) {
             });
     // A message-db that is merely missing is taken for a slip.
     settings.putIfAbsent(MESSAGE_DB, ConfigKeys.defaults().get(MESSAGE_DB));
-    ObjectNode document = ConfigKeys.withSettings(saved, settings);
-    return document.set(new Fields(saved, "").spelling(LISTEN), listenOver(saved, prune));
+    return ConfigKeys.withSettings(withListeners(saved, prune), settings);
   }
 
-  private ArrayNode listenOver(ObjectNode saved, boolean prune) {
-    Map<String, ListenSpec> wanted = new LinkedHashMap<>();
-    listeners.specs().forEach(spec -> wanted.put(spec.id(), spec));
-    ArrayNode listen = Json.array();
-    for (JsonNode old : new Fields(saved, "").list(LISTEN, (item, at) -> item)) {
-      ListenSpec spec = wanted.remove(ConfigEdit.idOf(old));
-      if (spec != null || !prune) {
-        listen.add(spec != null ? spec.toJson() : old);
+  /** Changes the listeners as commands would, so that the queues which they leave are drained. */
+  private ObjectNode withListeners(ObjectNode saved, boolean prune) {
+    ConfigEdit edit = new ConfigEdit(saved);
+    if (prune) {
+      edit.removeAllBut(listeners.specs().stream().map(ListenSpec::id).collect(Collectors.toSet()));
+    }
+    Config before = Config.read(saved);
+    for (ListenSpec spec : listeners.specs()) {
+      if (before.listener(spec.id()).filter(old -> old.spec().equals(spec)).isEmpty()) {
+        edit.put(Config.read(edit.document()).place(spec));
       }
     }
-    wanted.values().forEach(spec -> listen.add(spec.toJson()));
-    return listen;
+    return edit.document();
   }
 
   /** The pauses and queue names in the file, which a restore into an empty database needs. */

@@ -56,9 +56,13 @@ class TokenFieldsIT {
     withKey = Http.start(site, cli);
     http = withKey.withKey(null);
     posts = site.name(HIDDEN);
-    var command =
-        "{feed: ['${body.feed}', '${body.feed}.hidden'], document: {author: '${body.by}'}}";
-    site.rpc().add(Site.spec(posts).set("command", json(command)));
+    site.rpc()
+        .add(
+            Site.spec(posts)
+                .set(
+                    "command",
+                    json(
+                        "{feed: ['${body.feed}', '${body.feed}.hidden'], document: {author: '${body.by}'}}")));
     byDefault = token("ada", "live", "large", "wide");
     byPaths = token("ada", "live", "large", "wide", "--fields", PATHS);
     publish("ada", "");

@@ -1,6 +1,7 @@
 package io.amqprelay.commands.cli;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.config.Config;
 import io.amqprelay.config.ConfigEdit;
 import io.amqprelay.config.ConfigKeys;
 import io.amqprelay.config.ConfigMerge;
@@ -102,6 +103,13 @@ final class ConfigCommand extends Subcommand {
     } catch (ConfigException e) {
       boolean isOld = String.valueOf(e.getMessage()).equals(saved.mistake());
       throw isOld ? new ConfigException(mistakeIn(saved)) : e;
+    }
+    Config after = Config.read(next);
+    if (saved.mistake() != null
+        && Config.read(writer.base()).listen().stream()
+            .anyMatch(it -> after.listener(it.id()).isEmpty())) {
+      // Correcting one key must not put into force a loss of listeners that came with the mistake.
+      throw new ConfigException(mistakeIn(saved));
     }
     writer.checkBroker();
     if (!review.mayWrite()) {

@@ -41,6 +41,13 @@ record ConfigRisks(Installation installation, Config before, Config after, Insta
         }
       }
     }
+    if (!first
+        && (!before.settings().amqpHost().equals(after.settings().amqpHost())
+            || before.settings().amqpPort() != after.settings().amqpPort())) {
+      risks.add(
+          "relays without --amqp will move to the broker at %s:%d, and what waits in the present broker's queues stays there"
+              .formatted(after.settings().amqpHost(), after.settings().amqpPort()));
+    }
     new TreeMap<>(after.settings().retention()).forEach((db, rule) -> checkKeep(db, rule, risks));
     for (String key : after.unknownKeys()) {
       if (!before.unknownKeys().contains(key)) {

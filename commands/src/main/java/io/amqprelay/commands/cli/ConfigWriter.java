@@ -112,9 +112,7 @@ final class ConfigWriter {
     Config before = Config.read(base);
     Config after = Config.read(next);
     ForgottenKeys.check(base, next);
-    if (after.mistakes().size() > before.mistakes().size()) {
-      throw new ConfigException(String.join("; ", after.mistakes()));
-    }
+    after.refuseMistakesNotIn(before);
     return new Review(
         SettingChange.between(base, next),
         new ConfigRisks(installation, before, after, Instant.now()).find(isFirst()),

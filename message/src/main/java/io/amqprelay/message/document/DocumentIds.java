@@ -48,8 +48,13 @@ public final class DocumentIds {
    */
   public static @Nullable String ofIdentified(String listener, AmqpMessage message) {
     String messageId = message.property("message_id");
-    // The client replaces bytes that are not UTF-8, after which different ids may read the same.
-    if (messageId.isEmpty() || messageId.indexOf('\ufffd') >= 0) {
+    // The client replaces bytes that are not UTF-8, after which different properties may read the
+    // same.
+    if (messageId.isEmpty()
+        || message
+            .properties()
+            .valueStream()
+            .anyMatch(value -> value.asText().indexOf('\ufffd') >= 0)) {
       return null;
     }
     return "m" + prefix(messageId) + identity(listener, message).hex(HASH_BYTES);
@@ -131,8 +136,8 @@ public final class DocumentIds {
   }
 
   /**
-   * Whether a saved hash is this message's. Format version 2 hashed what a {@code drop} left that
-   * stopped at lists, and took JSON with {@code NaN} for an empty body.
+   * Whether a saved hash is this message's. The release before {@code v: 2} hashed what a {@code
+   * drop} left that stopped at lists, and took JSON with {@code NaN} for an empty body.
    */
   public static boolean isFingerprintOf(String saved, AmqpMessage message, DropPaths drop) {
     DropPaths earlier = drop.stoppingAtLists();

@@ -46,7 +46,7 @@ final class MessageIdentity {
         hops.findParents("redelivered").forEach(hop -> ((ObjectNode) hop).remove("redelivered"));
         headers.set(RECEIVED_FROM, hops);
       }
-      String replay = ReplayHeaders.failedReplay(message.exchange(), given);
+      String replay = ReplayHeaders.failedReplay(message.exchange(), message.routingKey(), given);
       if (!replay.isEmpty()) {
         headers.put(ReplayHeaders.RUN, replay);
       }

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * text that its listener judged, and as the bytes that were sent.
  */
 public final class StoredBody {
-  /** As {@code sent_as}, it fits no value. */
+  /** As {@code sent_as}, or as a key in it, this marks an edited document. */
   private static final String EDITED = "edited";
 
   private final JsonNode document;
@@ -255,7 +255,8 @@ public final class StoredBody {
 
   private static boolean isEdited(JsonNode document) {
     return !document.path("_rev").asText("1-").startsWith("1-")
-        || document.path(DocumentFields.SENT_AS).asText().equals(EDITED);
+        || document.path(DocumentFields.SENT_AS).asText().equals(EDITED)
+        || document.path(DocumentFields.SENT_AS).has(EDITED);
   }
 
   /** Notes in a document that is about to lose its {@code _rev} what only that says of its body. */
@@ -264,6 +265,9 @@ public final class StoredBody {
         && !document.has(DocumentFields.SENT_AS)
         && document.path("v").asInt() >= DocumentFields.VERSION) {
       document.put(DocumentFields.SENT_AS, EDITED);
+    } else if (isEdited(document)
+        && document.get(DocumentFields.SENT_AS) instanceof ObjectNode kept) {
+      kept.put(EDITED, true);
     }
   }
 

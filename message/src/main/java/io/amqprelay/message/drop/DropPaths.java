@@ -48,7 +48,7 @@ public final class DropPaths {
         .collect(Collectors.toUnmodifiableSet());
   }
 
-  /** The paths as format version 2 read them, when it hashed a stream's message. */
+  /** The paths as the release before {@code v: 2} read them, when it hashed a stream's message. */
   public DropPaths stoppingAtLists() {
     return new DropPaths(entries, false);
   }

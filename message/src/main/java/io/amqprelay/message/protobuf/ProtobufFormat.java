@@ -163,17 +163,33 @@ record ProtobufFormat(DescriptorSet descriptors, Descriptor type) implements Bod
     return changed ? rest.toByteArray() : content;
   }
 
-  /** A dropped item has become null, which a repeated field cannot hold. */
+  /**
+   * A dropped item has become null, which a repeated field cannot hold. It gets its type's default
+   * value, so that the other items keep their places.
+   */
   private static JsonNode withoutNewNulls(JsonNode left, JsonNode whole) {
     left.forEachEntry((name, value) -> withoutNewNulls(value, whole.path(name)));
     if (left instanceof ArrayNode list) {
-      for (int i = list.size() - 1; i >= 0; i--) {
-        if (withoutNewNulls(list.get(i), whole.path(i)).isNull() && !whole.path(i).isNull()) {
-          list.remove(i);
+      for (int i = 0; i < list.size(); i++) {
+        if (withoutNewNulls(list.get(i), whole.path(i)).isNull()) {
+          list.set(i, defaultLike(whole.path(i)));
         }
       }
     }
     return left;
+  }
+
+  /** Protobuf's JSON has a 64-bit integer as text, and an enum's value by its name. */
+  private static JsonNode defaultLike(JsonNode item) {
+    JsonNodeFactory nodes = JsonNodeFactory.instance;
+    return switch (item.getNodeType()) {
+      case OBJECT -> nodes.objectNode();
+      case ARRAY -> nodes.arrayNode();
+      case BOOLEAN -> nodes.booleanNode(false);
+      case NUMBER -> nodes.numberNode(0);
+      case STRING -> nodes.textNode(item.asText().matches("-?[0-9]+") ? "0" : "");
+      default -> item;
+    };
   }
 
   private DynamicMessage fromJson(byte[] json) throws IOException {

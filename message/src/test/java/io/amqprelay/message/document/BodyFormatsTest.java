@@ -9,6 +9,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.primitives.Bytes;
 import io.amqprelay.message.body.BinaryBodies;
@@ -269,7 +270,15 @@ class BodyFormatsTest {
     assertThat(
             stored(command.replace(".cardNumber", "[0]"), "{'type': 'Order'}", order)
                 .at("/body/payments"))
-        .isEmpty();
+        .containsExactly(NullNode.getInstance());
+    assertThat(
+            stored(
+                    command.replace(".cardNumber", "[0]"),
+                    "{'type': 'Order'}",
+                    order("payments { cents: 1 } payments { cents: 2 }"))
+                .at("/body/payments/1/cents")
+                .asInt())
+        .isEqualTo(2);
   }
 
   @Test

@@ -155,9 +155,10 @@ class DocumentIdsTest {
         Json.object()
             .put("_id", id(properties))
             .put("exchange", "shop")
+            .put("routing_key", "k")
             .set("properties", properties);
     var copy = properties.deepCopy();
-    ReplayHeaders.of(document, run, sentTo).forEach(copy.withObjectProperty("headers")::put);
+    ReplayHeaders.of(document, run, sentTo, "k").forEach(copy.withObjectProperty("headers")::put);
     return copy;
   }
 
@@ -170,6 +171,7 @@ class DocumentIdsTest {
     assertThat(id(Json.object())).isNull();
     assertThat(id(withId(""))).isNull();
     assertThat(id(withId("a\ufffd"))).isNull();
+    assertThat(id(withId("a").put("correlation_id", "\ufffd"))).isNull();
   }
 
   @Property(seed = "20261225", tries = 200)

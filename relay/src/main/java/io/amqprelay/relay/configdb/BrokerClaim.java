@@ -138,8 +138,12 @@ public final class BrokerClaim {
 
   /** For a command that is about to write the config. Unlike a relay, it never guesses. */
   public void claimForCommand(AmqpConnection connection, BrokerLocation here) {
-    if (!peek().exists()) {
+    BrokerRecord record = peek();
+    if (!record.exists()) {
       checkDeclaredQueues(connection, here);
+    } else if (!record.wasRedirectedTo(here)) {
+      checkVirtualHost(record, here);
+      requireMarker(connection, record, here);
     }
     claim(connection, here);
   }
@@ -155,19 +159,23 @@ public final class BrokerClaim {
       return;
     }
     try {
-      Deadline deadline = Deadline.in(SPREADING);
-      while (!hasExchange(connection, record.marker())
-          && earlierMarker(connection, record).isEmpty()) {
-        if (deadline.passed()) {
-          throw belongsElsewhere(record, here);
-        }
-        new Sleeper().sleep(BETWEEN_TRIES);
-      }
+      requireMarker(connection, record, here);
     } catch (BrokerException e) {
       // A user who may only send commands is left to the relays, which have checked their broker.
       if (e.code() != AMQP.ACCESS_REFUSED) {
         throw e;
       }
+    }
+  }
+
+  private void requireMarker(AmqpConnection connection, BrokerRecord record, BrokerLocation here) {
+    Deadline deadline = Deadline.in(SPREADING);
+    while (!hasExchange(connection, record.marker())
+        && earlierMarker(connection, record).isEmpty()) {
+      if (deadline.passed()) {
+        throw belongsElsewhere(record, here);
+      }
+      new Sleeper().sleep(BETWEEN_TRIES);
     }
   }
 

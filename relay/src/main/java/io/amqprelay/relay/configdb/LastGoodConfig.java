@@ -40,9 +40,7 @@ record LastGoodConfig(ObjectNode document, Config config) {
       refuseLostListeners(document, db);
     } else {
       ForgottenKeys.check(last.document, document);
-      if (config.mistakes().size() > last.config.mistakes().size()) {
-        throw new ConfigException(String.join("; ", config.mistakes()));
-      }
+      config.refuseMistakesNotIn(last.config);
     }
     return new LastGoodConfig(document, config);
   }

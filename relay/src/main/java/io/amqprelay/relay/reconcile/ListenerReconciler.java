@@ -121,7 +121,8 @@ public final class ListenerReconciler {
     tasks.offer(QueueSpec.INTERNAL_PREFIX, () -> builtInQueues.step(session, runningBuiltIn));
     boolean resolved =
         tryCleanup(session, context.config()::resolveConflicts)
-            && tryCleanup(session, drainRecords::record);
+            && tryCleanup(session, drainRecords::record)
+            && tryCleanup(session, () -> cleaner.keepDrains(session));
     if (loaded && tryCleanup(session, cleaner::saveIfDue) && resolved && changes.isEmpty()) {
       cleanupErrors.clear();
     }
@@ -147,6 +148,21 @@ public final class ListenerReconciler {
   /** The built-in listeners that this relay runs unless a saved one has their id. */
   List<Placement> builtIn(Config config) {
     return builtIn.apply(config).stream().map(it -> new Placement(it, it.queueName())).toList();
+  }
+
+  /**
+   * Whether a removed listener is storing the backlog of this one's queue, and judges it otherwise.
+   */
+  boolean isLeavingUnderAnotherCommand(Placement next) {
+    return snapshot.stream()
+        .filter(it -> it.role() == ListenerRole.LEAVING && it.isShown())
+        .map(Listener::placement)
+        .anyMatch(
+            old ->
+                old.queue().equals(next.queue())
+                    && !BacklogRedaction.withDropOf(old.spec(), next.spec())
+                        .command()
+                        .equals(next.spec().command()));
   }
 
   /** How many messages of a queue this relay holds. */

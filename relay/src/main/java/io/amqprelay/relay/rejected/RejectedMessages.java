@@ -108,7 +108,7 @@ public final class RejectedMessages {
     }
   }
 
-  /** The same, with the way to its body. */
+  /** A rejected message with the way to its body; null if there is none. */
   public @Nullable StoredMessage message(String id) {
     JsonNode document = read(id);
     return document == null ? null : new StoredMessage(document, db);
@@ -178,6 +178,7 @@ public final class RejectedMessages {
       return;
     }
     UnredactedQueue queue = unredacted();
+    List<JsonNode> stored = new ArrayList<>();
     Set<String> missing =
         queue.forEach(
             inBroker,
@@ -188,8 +189,11 @@ public final class RejectedMessages {
               }
               RetryOutcome outcome = retry(document, body);
               outcomes.accept(outcome);
-              return outcome.kind() != Kind.REJECTED;
+              return outcome.kind() != Kind.REJECTED && stored.add(document);
             });
+    // Only now are the bodies gone from the broker. A body without its document could not be
+    // erased.
+    stored.forEach(this::delete);
     missing.forEach(
         id ->
             outcomes.accept(
@@ -248,7 +252,9 @@ public final class RejectedMessages {
       return new RetryOutcome(
           id, Kind.REJECTED, saveReason(document, String.valueOf(outcome.reason())));
     }
-    delete(document);
+    if (unredacted == null) {
+      delete(document);
+    }
     return outcome;
   }
 

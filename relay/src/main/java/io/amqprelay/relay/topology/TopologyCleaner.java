@@ -16,6 +16,7 @@ import io.amqprelay.relay.session.BrokerSession;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -34,11 +35,16 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TopologyCleaner {
   private static final String ID = "declared";
+  private static final String DRAINING = "draining";
   private static final String REVISIONS = "config-revisions";
   private static final Duration BETWEEN_SAVES = Duration.ofSeconds(1);
 
   private final ConfigDocument config;
   private final Map<String, List<String>> declaredIn = new ConcurrentSkipListMap<>();
+
+  /** The config document's {@code draining}, by queue, as the leader last saw it. */
+  private final Map<String, Placement> drains = new ConcurrentSkipListMap<>();
+
   private final AtomicBoolean unsaved = new AtomicBoolean();
   private volatile Map<String, Placement> declared = new ConcurrentSkipListMap<>();
   private volatile @Nullable BrokerSession loadedIn;
@@ -145,6 +151,36 @@ public final class TopologyCleaner {
     return true;
   }
 
+  /**
+   * Puts back the drains that an edit has dropped from the config document, whose backlogs nobody
+   * would store. A drain that was finished has left no queue, or one that a listener has taken.
+   */
+  public void keepDrains(BrokerSession session) {
+    if (!session.equals(loadedIn) || config.mistake() != null) {
+      return;
+    }
+    Config now = config.current();
+    Map<String, Placement> gone = new HashMap<>(drains);
+    for (Placement drain : now.draining()) {
+      gone.remove(drain.queue());
+      if (!drain.equals(drains.put(drain.queue(), drain))) {
+        unsaved.set(true);
+      }
+    }
+    for (Placement drain : gone.values()) {
+      boolean taken =
+          !now.listenersOn(drain.queue()).isEmpty()
+              || now.events().listener().queueName().equals(drain.queue());
+      if (!taken
+          && session.connectionFor(drain.spec().queue()).queues().find(drain.queue()).isPresent()) {
+        config.edit(edit -> edit.drain(drain));
+      } else {
+        drains.remove(drain.queue());
+        unsaved.set(true);
+      }
+    }
+  }
+
   /** Reads the record once a session, since another relay may have been the leader before. */
   public synchronized void load(BrokerSession session) {
     if (!session.equals(loadedIn)) {
@@ -162,6 +198,11 @@ public final class TopologyCleaner {
             placement.id(), item.path(REVISIONS).valueStream().map(JsonNode::asText).toList());
       }
       declared = read;
+      drains.clear();
+      for (JsonNode item : document.path(DRAINING)) {
+        Placement drain = Placement.read(item, ID);
+        drains.put(drain.queue(), drain);
+      }
       unsaved.set(false);
       loadedIn = session;
     }
@@ -199,9 +240,13 @@ public final class TopologyCleaner {
     if (unsaved.getAndSet(false)) {
       ArrayNode listeners = Json.array();
       declared.values().forEach(placement -> listeners.add(toJson(placement)));
+      ArrayNode draining =
+          Json.array().addAll(drains.values().stream().map(Placement::toJson).toList());
       try {
         config.db().resolveIfConflicted(ID, TopologyCleaner::union);
-        config.db().update(ID, old -> old.set("listeners", listeners));
+        config
+            .db()
+            .update(ID, old -> old.<ObjectNode>set("listeners", listeners).set(DRAINING, draining));
       } catch (RuntimeException e) {
         unsaved.set(true);
         throw e;

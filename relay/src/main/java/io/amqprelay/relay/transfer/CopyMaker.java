@@ -8,6 +8,7 @@ import io.amqprelay.message.document.ReplayHeaders;
 import io.amqprelay.message.document.RestoredMessage;
 import io.amqprelay.message.json.Fields;
 import io.amqprelay.relay.amqp.AmqpConnection;
+import io.amqprelay.relay.amqp.BrokerException;
 import io.amqprelay.relay.read.Feeds;
 import io.amqprelay.relay.read.StoredMessage;
 import io.amqprelay.relay.transfer.RepublishTarget.Place;
@@ -15,6 +16,7 @@ import io.amqprelay.relay.transfer.RepublishTarget.Routing;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Makes the copy of each stored message, or says why none can be sent. Not thread-safe. */
@@ -24,7 +26,7 @@ final class CopyMaker {
   private final Republisher.Settings settings;
   private final String run;
   private final int frameMax;
-  private final Map<Place, Boolean> exists = new HashMap<>();
+  private final Map<Place, Optional<String>> obstacles = new HashMap<>();
 
   /** A copy, and where it goes. */
   record Routed(Routing routing, RestoredMessage copy) {}
@@ -48,14 +50,20 @@ final class CopyMaker {
         .anyMatch(name -> name.getBytes(UTF_8).length > Fields.NAME_BYTES)) {
       throw new IOException(
           "its routing key or its origin has over " + Fields.NAME_BYTES + " bytes");
-    } else if (!exists.computeIfAbsent(routing.place(), this::exists)) {
-      throw new IOException(routing.place() + " does not exist");
+    }
+    Optional<String> obstacle = obstacles.computeIfAbsent(routing.place(), this::obstacle);
+    if (obstacle.isPresent()) {
+      throw new IOException(obstacle.get());
     }
     RestoredMessage copy =
         RestoredMessage.of(
             message,
             attachmentsOf(message),
-            ReplayHeaders.of(message, run, CopyPublisher.exchangeFor(routing.place(), run)),
+            ReplayHeaders.of(
+                message,
+                run,
+                CopyPublisher.exchangeFor(routing.place(), run),
+                routing.routingKey()),
             settings.withUserId());
     int frame = copy.properties().toFrame(0, copy.body().length).size();
     if (frameMax > 0 && frame > frameMax) {
@@ -66,20 +74,28 @@ final class CopyMaker {
     return new Routed(routing, copy);
   }
 
-  /** Publishing to a missing exchange would close the channel, and lose its confirms. */
-  private boolean exists(Place place) {
+  /**
+   * Why nothing can be sent to a place. Publishing there would close the channel, and lose its
+   * confirms.
+   */
+  private Optional<String> obstacle(Place place) {
     AmqpConnection.Call<Object> declare =
         it ->
             place.isQueue()
                 ? it.queueDeclarePassive(place.name())
                 : it.exchangeDeclarePassive(place.name());
     if (place.name().isEmpty()) {
-      return !place.isQueue();
-    } else if (settings.target().isOnePlace()) {
-      connection.call(declare);
-      return true;
+      return place.isQueue() ? Optional.of(place + " does not exist") : Optional.empty();
     }
-    return connection.unlessMissing(declare).isPresent();
+    try {
+      connection.call(declare);
+      return Optional.empty();
+    } catch (BrokerException e) {
+      if (settings.target().isOnePlace() || e.isConnectionFailure()) {
+        throw e;
+      }
+      return Optional.of(e.isMissing() ? place + " does not exist" : place + ": " + e.getMessage());
+    }
   }
 
   private Attachments attachmentsOf(JsonNode message) throws IOException {

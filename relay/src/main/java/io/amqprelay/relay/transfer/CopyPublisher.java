@@ -33,6 +33,7 @@ final class CopyPublisher implements AutoCloseable {
   private final AmqpConnection connection;
   private final ConfirmWindow window;
   private final String run;
+  private final boolean onePlace;
   private final Channel channel;
   private final AcceptedCopies accepted = new AcceptedCopies();
   private final Set<Place> opened = new HashSet<>();
@@ -43,7 +44,9 @@ final class CopyPublisher implements AutoCloseable {
   private @Nullable Channel forOneCopy;
   private volatile @Nullable Return returnedAlone;
 
-  CopyPublisher(AmqpConnection connection, ConfirmWindow window, String run) {
+  /** With {@code onePlace}, all copies go to one place, so its refusal of one ends the run. */
+  CopyPublisher(AmqpConnection connection, ConfirmWindow window, String run, boolean onePlace) {
+    this.onePlace = onePlace;
     this.connection = connection;
     this.window = window;
     this.run = run;
@@ -90,7 +93,7 @@ final class CopyPublisher implements AutoCloseable {
       connection.call(it -> it.queueBind(routing.place().name(), exchange, ""));
     }
     JsonNode properties = Json.tree(message.path("properties"));
-    boolean alone = !accepted.cover(properties, copy.body());
+    boolean alone = !accepted.cover(exchange, properties, copy.body());
     awaitAtMost(alone ? 0 : UNCONFIRMED - 1);
     throwFailure();
     ConfirmWindow.Copy sent = new ConfirmWindow.Copy(SelectionPass.position(message), copy.exact());
@@ -100,7 +103,8 @@ final class CopyPublisher implements AutoCloseable {
           return it;
         };
     if (alone) {
-      window.settle(sent, publishAlone(sent, send, () -> accepted.add(properties, copy.body())));
+      window.settle(
+          sent, publishAlone(sent, send, () -> accepted.add(exchange, properties, copy.body())));
     } else {
       window.published(channel.getNextPublishSeqNo(), sent);
       connection.call(channel, send);
@@ -128,7 +132,7 @@ final class CopyPublisher implements AutoCloseable {
       }
       failure = returned == null ? new NackException().getMessage() : whyReturned(returned);
     } catch (BrokerException e) {
-      if (e.code() == AMQP.PRECONDITION_FAILED) {
+      if (e.code() == AMQP.PRECONDITION_FAILED || (e.code() == AMQP.ACCESS_REFUSED && !onePlace)) {
         return e.getMessage();
       }
       // The copy may have arrived, so it stays in the window as one that is not confirmed.

@@ -81,7 +81,8 @@ public final class Republisher {
 
   /** Returns whether it reached the end. The broker has then confirmed every copy. */
   public boolean publish(AmqpConnection connection) {
-    try (CopyPublisher publisher = new CopyPublisher(connection, window, run)) {
+    try (CopyPublisher publisher =
+        new CopyPublisher(connection, window, run, settings.target().isOnePlace())) {
       return forEachCopy(
           connection,
           settings.rate(),

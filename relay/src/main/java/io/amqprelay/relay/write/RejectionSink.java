@@ -111,7 +111,7 @@ final class RejectionSink implements BatchWriter.RefusalHandler {
         : "a body that drop cannot redact is not taken by its queue: " + problem;
   }
 
-  /** The same, for a listener that has a message to set aside. */
+  /** Why a listener's message cannot be set aside; null if it can, or the listener has none. */
   @Nullable String problemFor(String listener) {
     MemoryAccount account = accounts.get(listener);
     String problem = account == null || (account.isEmpty() && !account.isFull()) ? null : problem();
