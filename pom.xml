@@ -13,6 +13,8 @@
   <modules>
     <module>message</module>
     <module>config</module>
+    <module>client</module>
+    <module>store</module>
     <module>relay</module>
     <module>gateways</module>
     <module>http</module>
@@ -68,6 +70,16 @@
       <dependency>
         <groupId>io.amqprelay</groupId>
         <artifactId>amqp-relay-config</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.amqprelay</groupId>
+        <artifactId>amqp-relay-client</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.amqprelay</groupId>
+        <artifactId>amqp-relay-store</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

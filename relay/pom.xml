@@ -11,12 +11,12 @@
   </parent>
 
   <artifactId>amqp-relay-relay</artifactId>
-  <description>The engine: from a delivery to a stored document, and feeds.</description>
+  <description>The broker, the listeners and the ack.</description>
 
   <dependencies>
     <dependency>
       <groupId>io.amqprelay</groupId>
-      <artifactId>amqp-relay-config</artifactId>
+      <artifactId>amqp-relay-store</artifactId>
     </dependency>
     <dependency>
       <groupId>com.rabbitmq</groupId>
@@ -30,16 +30,19 @@
       </exclusions>
     </dependency>
     <dependency>
-      <groupId>org.ektorp</groupId>
-      <artifactId>org.ektorp</artifactId>
-    </dependency>
-    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
     </dependency>
     <dependency>
       <groupId>net.jqwik</groupId>
       <artifactId>jqwik</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.amqprelay</groupId>
+      <artifactId>amqp-relay-client</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
       <scope>test</scope>
     </dependency>
   </dependencies>
@@ -72,11 +75,11 @@
             <configuration>
               <targetClasses>
                 <param>io.amqprelay.relay.write.*</param>
-                <param>io.amqprelay.relay.couch.BulkWrites</param>
+                <param>io.amqprelay.client.couch.BulkWrites</param>
               </targetClasses>
               <targetTests>
                 <param>io.amqprelay.relay.write.*Test</param>
-                <param>io.amqprelay.relay.couch.BulkWritesTest</param>
+                <param>io.amqprelay.client.couch.BulkWritesTest</param>
               </targetTests>
               <outputFormats>HTML,CSV</outputFormats>
               <timeoutConstant>1500</timeoutConstant>

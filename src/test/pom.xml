@@ -98,6 +98,13 @@
       <artifactId>json-schema-validator</artifactId>
       <version>2.0.8</version>
     </dependency>
+    <dependency>
+      <groupId>io.amqprelay</groupId>
+      <artifactId>amqp-relay-client</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

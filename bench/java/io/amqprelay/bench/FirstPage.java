@@ -1,12 +1,12 @@
 package io.amqprelay.bench;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.relay.couch.CouchClient;
+import io.amqprelay.client.connect.Endpoint;
+import io.amqprelay.client.connect.TlsTrust;
+import io.amqprelay.client.couch.CouchClient;
 import io.amqprelay.relay.read.FeedQuery;
 import io.amqprelay.relay.read.Feeds;
 import io.amqprelay.relay.read.Selection;
-import io.amqprelay.relay.server.Endpoint;
-import io.amqprelay.relay.server.TlsTrust;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

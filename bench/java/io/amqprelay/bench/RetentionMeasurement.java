@@ -5,14 +5,14 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.bench.Workload.Queued;
+import io.amqprelay.client.connect.Endpoint;
+import io.amqprelay.client.connect.TlsTrust;
 import io.amqprelay.harness.Site;
 import io.amqprelay.message.document.NewDocument;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.periods.Period;
 import io.amqprelay.relay.read.FeedQuery;
 import io.amqprelay.relay.read.Feeds;
-import io.amqprelay.relay.server.Endpoint;
-import io.amqprelay.relay.server.TlsTrust;
 import io.amqprelay.relay.write.DirectWrites;
 import java.time.Duration;
 import java.time.Instant;

@@ -9,11 +9,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.amqprelay.client.couch.CouchClient;
+import io.amqprelay.client.couch.Database;
+import io.amqprelay.client.couch.DatabaseQueries;
 import io.amqprelay.harness.Checkout;
 import io.amqprelay.relay.Installation;
-import io.amqprelay.relay.couch.CouchClient;
-import io.amqprelay.relay.couch.Database;
-import io.amqprelay.relay.couch.DatabaseQueries;
 import java.io.IOException;
 import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
@@ -42,6 +42,10 @@ class ArchitectureTest {
         .definedBy("io.amqprelay.gateways..")
         .layer("relay")
         .definedBy("io.amqprelay.relay..")
+        .layer("store")
+        .definedBy("io.amqprelay.store..")
+        .layer("client")
+        .definedBy("io.amqprelay.client..")
         .layer("config")
         .definedBy("io.amqprelay.config..")
         .layer("message")
@@ -54,8 +58,12 @@ class ArchitectureTest {
         .mayOnlyBeAccessedByLayers("commands", "http")
         .whereLayer("relay")
         .mayOnlyBeAccessedByLayers("commands", "http", "gateways")
-        .whereLayer("config")
+        .whereLayer("store")
         .mayOnlyBeAccessedByLayers("commands", "http", "gateways", "relay")
+        .whereLayer("client")
+        .mayOnlyBeAccessedByLayers("commands", "http", "gateways", "relay", "store")
+        .whereLayer("config")
+        .mayOnlyBeAccessedByLayers("commands", "http", "gateways", "relay", "store", "client")
         .ensureAllClassesAreContainedInArchitecture()
         .check(PRODUCT);
   }
@@ -79,7 +87,7 @@ class ArchitectureTest {
   void ektorpStaysInOnePackage() {
     noClasses()
         .that()
-        .resideOutsideOfPackage("io.amqprelay.relay.couch")
+        .resideOutsideOfPackage("io.amqprelay.client.couch")
         .should()
         .dependOnClassesThat()
         .resideInAPackage("org.ektorp..")

@@ -1,10 +1,10 @@
 package io.amqprelay.gateways;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.client.concurrent.MemoryBudget;
+import io.amqprelay.client.concurrent.MemoryLimiter.Account;
 import io.amqprelay.gateways.plugin.Handle;
 import io.amqprelay.gateways.plugin.Message;
-import io.amqprelay.relay.concurrent.MemoryBudget;
-import io.amqprelay.relay.concurrent.MemoryLimiter.Account;
 import java.util.concurrent.CompletableFuture;
 
 /** What the built-in gateways get beyond the plugin interface. Every {@link Handle} is one. */

@@ -1,12 +1,12 @@
 package io.amqprelay.gateways;
 
+import io.amqprelay.client.concurrent.MemoryBudget;
+import io.amqprelay.client.concurrent.MemoryLimiter;
+import io.amqprelay.client.concurrent.MemoryLimiter.Account;
+import io.amqprelay.client.concurrent.SerialExecutor;
+import io.amqprelay.client.couch.Database;
 import io.amqprelay.relay.Relay;
 import io.amqprelay.relay.amqp.Broker;
-import io.amqprelay.relay.concurrent.MemoryBudget;
-import io.amqprelay.relay.concurrent.MemoryLimiter;
-import io.amqprelay.relay.concurrent.MemoryLimiter.Account;
-import io.amqprelay.relay.concurrent.SerialExecutor;
-import io.amqprelay.relay.couch.Database;
 import java.util.function.Function;
 
 /**

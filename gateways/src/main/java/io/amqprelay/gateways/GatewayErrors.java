@@ -1,6 +1,6 @@
 package io.amqprelay.gateways;
 
-import io.amqprelay.relay.server.ServerException;
+import io.amqprelay.client.connect.ServerException;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 

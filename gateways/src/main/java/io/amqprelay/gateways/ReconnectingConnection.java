@@ -1,10 +1,10 @@
 package io.amqprelay.gateways;
 
+import io.amqprelay.client.concurrent.DaemonThreads;
+import io.amqprelay.client.connect.ErrorState;
+import io.amqprelay.client.connect.ReconnectLoop;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.Broker;
-import io.amqprelay.relay.concurrent.DaemonThreads;
-import io.amqprelay.relay.server.ErrorState;
-import io.amqprelay.relay.server.ReconnectLoop;
 import java.time.Duration;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;

@@ -1,11 +1,11 @@
 package io.amqprelay.relay;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.client.couch.Database;
 import io.amqprelay.config.Placement;
 import io.amqprelay.relay.configdb.BrokerClaim;
 import io.amqprelay.relay.configdb.ConfigDocument;
 import io.amqprelay.relay.configdb.SavedConfig;
-import io.amqprelay.relay.couch.Database;
 import java.util.List;
 import java.util.function.UnaryOperator;
 

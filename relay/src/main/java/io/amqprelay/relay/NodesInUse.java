@@ -2,8 +2,8 @@ package io.amqprelay.relay;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.client.connect.Endpoint;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.server.Endpoint;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

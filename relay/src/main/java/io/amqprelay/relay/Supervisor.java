@@ -1,19 +1,19 @@
 package io.amqprelay.relay;
 
+import io.amqprelay.client.concurrent.DaemonThreads;
+import io.amqprelay.client.concurrent.Deadline;
+import io.amqprelay.client.concurrent.Sleeper;
+import io.amqprelay.client.connect.ErrorState;
+import io.amqprelay.client.connect.ReconnectLoop;
+import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.config.RelaySettings;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.Broker;
-import io.amqprelay.relay.concurrent.DaemonThreads;
-import io.amqprelay.relay.concurrent.Deadline;
-import io.amqprelay.relay.concurrent.Sleeper;
 import io.amqprelay.relay.configdb.BrokerClaim;
 import io.amqprelay.relay.configdb.BrokerLocation;
 import io.amqprelay.relay.configdb.ConfigDocument;
 import io.amqprelay.relay.reconcile.ListenerReconciler;
-import io.amqprelay.relay.server.ErrorState;
-import io.amqprelay.relay.server.ReconnectLoop;
-import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.session.BrokerSession;
 import io.amqprelay.relay.write.DatabaseWriters;
 import io.amqprelay.relay.write.MessageSink;

@@ -3,11 +3,11 @@ package io.amqprelay.e2e.reading;
 import static io.amqprelay.harness.JsonNodes.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.amqprelay.client.connect.Endpoint;
+import io.amqprelay.client.connect.TlsTrust;
+import io.amqprelay.client.couch.CouchClient;
 import io.amqprelay.harness.Fixture;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.couch.CouchClient;
-import io.amqprelay.relay.server.Endpoint;
-import io.amqprelay.relay.server.TlsTrust;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;

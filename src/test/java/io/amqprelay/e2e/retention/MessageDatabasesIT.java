@@ -10,8 +10,8 @@ import static java.time.temporal.ChronoUnit.DAYS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.amqprelay.client.couch.Database;
 import io.amqprelay.harness.Fixture;
-import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.read.FeedQuery;
 import io.amqprelay.relay.read.Selection;
 import java.time.Instant;

@@ -4,14 +4,14 @@ import static io.amqprelay.harness.JsonNodes.json;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.client.connect.Endpoint;
+import io.amqprelay.client.connect.TlsTrust;
 import io.amqprelay.harness.Site;
 import io.amqprelay.message.document.NewDocument;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.periods.Period;
 import io.amqprelay.relay.read.Feeds;
 import io.amqprelay.relay.retention.MessageDatabases;
-import io.amqprelay.relay.server.Endpoint;
-import io.amqprelay.relay.server.TlsTrust;
 import io.amqprelay.relay.write.DirectWrites;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;

@@ -2,6 +2,7 @@ package io.amqprelay.commands.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.commands.rpc.RpcClient;
 import io.amqprelay.config.Config;
 import io.amqprelay.config.ConfigKeys;
@@ -17,7 +18,6 @@ import io.amqprelay.config.TopologyItem;
 import io.amqprelay.config.WholeConfig;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.server.ServerException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

@@ -1,6 +1,7 @@
 package io.amqprelay.commands.cli;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.config.Config;
 import io.amqprelay.config.ConfigEdit;
 import io.amqprelay.config.ConfigKeys;
@@ -17,7 +18,6 @@ import io.amqprelay.relay.amqp.Broker;
 import io.amqprelay.relay.configdb.BrokerClaim;
 import io.amqprelay.relay.configdb.BrokerLocation;
 import io.amqprelay.relay.configdb.SavedConfig;
-import io.amqprelay.relay.server.ServerException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;

@@ -1,5 +1,6 @@
 package io.amqprelay.commands.cli;
 
+import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.config.Config;
 import io.amqprelay.config.ConfigKeys;
 import io.amqprelay.config.RetentionRule;
@@ -9,7 +10,6 @@ import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.read.FeedQuery;
 import io.amqprelay.relay.read.Feeds;
 import io.amqprelay.relay.read.Selection;
-import io.amqprelay.relay.server.ServerException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

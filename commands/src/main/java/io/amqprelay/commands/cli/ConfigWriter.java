@@ -4,6 +4,7 @@ import static io.amqprelay.config.ConfigKeys.LISTEN;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.commands.log.LogLine;
 import io.amqprelay.config.Config;
 import io.amqprelay.config.ConfigEdit;
@@ -21,7 +22,6 @@ import io.amqprelay.relay.amqp.BrokerException;
 import io.amqprelay.relay.configdb.BrokerClaim;
 import io.amqprelay.relay.configdb.BrokerLocation;
 import io.amqprelay.relay.configdb.SavedConfig;
-import io.amqprelay.relay.server.ServerException;
 import java.time.Instant;
 import java.util.List;
 import java.util.function.UnaryOperator;

@@ -2,9 +2,9 @@ package io.amqprelay.commands.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.commands.daemon.RelayVersion;
 import io.amqprelay.message.json.ConfigException;
-import io.amqprelay.relay.server.ServerException;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.PrintStream;

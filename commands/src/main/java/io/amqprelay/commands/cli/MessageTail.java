@@ -1,9 +1,9 @@
 package io.amqprelay.commands.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.relay.concurrent.Backoff;
-import io.amqprelay.relay.concurrent.Sleeper;
-import io.amqprelay.relay.couch.CouchException;
+import io.amqprelay.client.concurrent.Backoff;
+import io.amqprelay.client.concurrent.Sleeper;
+import io.amqprelay.client.couch.CouchException;
 import io.amqprelay.relay.read.FeedFollower;
 import io.amqprelay.relay.read.Feeds;
 import io.amqprelay.relay.read.Selection;

@@ -3,11 +3,11 @@ package io.amqprelay.commands.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.rabbitmq.client.AMQP.BasicProperties;
+import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.commands.rpc.ConfirmedPublish;
 import io.amqprelay.config.RelaySettings;
 import io.amqprelay.message.json.Fields;
 import io.amqprelay.relay.amqp.AmqpConnection;
-import io.amqprelay.relay.server.ServerException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;

@@ -4,13 +4,13 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.message.document.Alterations;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.read.StoredMessage;
 import io.amqprelay.relay.rejected.RejectedMessages;
-import io.amqprelay.relay.server.ServerException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;

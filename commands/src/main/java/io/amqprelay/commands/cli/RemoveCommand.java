@@ -1,10 +1,10 @@
 package io.amqprelay.commands.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.commands.log.LogLine;
 import io.amqprelay.commands.rpc.RpcClient;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.server.ServerException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;

@@ -1,8 +1,8 @@
 package io.amqprelay.commands.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.commands.log.LogLine;
-import io.amqprelay.relay.server.ServerException;
 import java.util.function.Supplier;
 import picocli.CommandLine.Option;
 

@@ -1,9 +1,9 @@
 package io.amqprelay.commands.cli;
 
+import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.commands.log.LogLine;
 import io.amqprelay.relay.rejected.RetryOutcome;
 import io.amqprelay.relay.rejected.RetryOutcome.Kind;
-import io.amqprelay.relay.server.ServerException;
 import java.util.EnumMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -2,6 +2,10 @@ package io.amqprelay.commands.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.amqprelay.client.concurrent.Deadline;
+import io.amqprelay.client.concurrent.Sleeper;
+import io.amqprelay.client.connect.ServerException;
+import io.amqprelay.client.couch.CouchException;
 import io.amqprelay.commands.rpc.RpcClient;
 import io.amqprelay.config.RelaySettings;
 import io.amqprelay.message.json.ConfigException;
@@ -9,11 +13,7 @@ import io.amqprelay.relay.ConfigDatabase;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.Broker;
-import io.amqprelay.relay.concurrent.Deadline;
-import io.amqprelay.relay.concurrent.Sleeper;
 import io.amqprelay.relay.configdb.BrokerLocation;
-import io.amqprelay.relay.couch.CouchException;
-import io.amqprelay.relay.server.ServerException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Function;

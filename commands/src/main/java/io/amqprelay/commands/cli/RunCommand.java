@@ -3,6 +3,8 @@ package io.amqprelay.commands.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.client.concurrent.DaemonThreads;
+import io.amqprelay.client.concurrent.Deadline;
 import io.amqprelay.commands.daemon.HttpFrontEnd;
 import io.amqprelay.commands.daemon.RelayProcess;
 import io.amqprelay.commands.daemon.RelayVersion;
@@ -17,8 +19,6 @@ import io.amqprelay.http.server.HttpAccess;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.Relay;
-import io.amqprelay.relay.concurrent.DaemonThreads;
-import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.write.RelayObserver;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,13 +1,13 @@
 package io.amqprelay.commands.cli;
 
+import io.amqprelay.client.connect.Endpoint;
+import io.amqprelay.client.connect.Environment;
+import io.amqprelay.client.connect.TlsTrust;
 import io.amqprelay.config.RelaySettings;
 import io.amqprelay.message.command.DatabaseName;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.amqp.AmqpParameters;
 import io.amqprelay.relay.amqp.Broker;
-import io.amqprelay.relay.server.Endpoint;
-import io.amqprelay.relay.server.Environment;
-import io.amqprelay.relay.server.TlsTrust;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

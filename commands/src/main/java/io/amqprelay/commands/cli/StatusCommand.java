@@ -1,10 +1,10 @@
 package io.amqprelay.commands.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.client.concurrent.Sleeper;
+import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.commands.rpc.RpcClient;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.concurrent.Sleeper;
-import io.amqprelay.relay.server.ServerException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;

@@ -1,7 +1,7 @@
 package io.amqprelay.commands.cli;
 
-import io.amqprelay.relay.concurrent.DaemonThreads;
-import io.amqprelay.relay.concurrent.Sleeper;
+import io.amqprelay.client.concurrent.DaemonThreads;
+import io.amqprelay.client.concurrent.Sleeper;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Locale;

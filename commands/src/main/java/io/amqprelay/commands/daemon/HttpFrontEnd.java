@@ -1,6 +1,9 @@
 package io.amqprelay.commands.daemon;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.client.concurrent.MemoryBudget;
+import io.amqprelay.client.concurrent.MemoryLimiter;
+import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.commands.rpc.CommandQueue;
 import io.amqprelay.config.Config;
 import io.amqprelay.gateways.Address;
@@ -24,9 +27,6 @@ import io.amqprelay.http.server.ResponseLimiter;
 import io.amqprelay.http.server.Route;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.Relay;
-import io.amqprelay.relay.concurrent.MemoryBudget;
-import io.amqprelay.relay.concurrent.MemoryLimiter;
-import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.write.RelayObserver;
 import java.io.IOException;
 import java.util.ArrayList;

@@ -3,8 +3,8 @@ package io.amqprelay.commands.daemon;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.client.concurrent.DaemonThreads;
 import io.amqprelay.commands.rpc.Backlogs;
-import io.amqprelay.relay.concurrent.DaemonThreads;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

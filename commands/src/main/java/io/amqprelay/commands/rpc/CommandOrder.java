@@ -1,7 +1,7 @@
 package io.amqprelay.commands.rpc;
 
-import io.amqprelay.relay.concurrent.Deadline;
-import io.amqprelay.relay.concurrent.SerialExecutor;
+import io.amqprelay.client.concurrent.Deadline;
+import io.amqprelay.client.concurrent.SerialExecutor;
 import java.time.Duration;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;

@@ -2,9 +2,9 @@ package io.amqprelay.gateways.auth;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.amqprelay.client.connect.Environment;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Digest;
-import io.amqprelay.relay.server.Environment;
 import java.security.MessageDigest;
 import java.util.ArrayList;
 import java.util.Arrays;

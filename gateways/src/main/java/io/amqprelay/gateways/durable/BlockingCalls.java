@@ -1,7 +1,7 @@
 package io.amqprelay.gateways.durable;
 
+import io.amqprelay.client.concurrent.SerialExecutor;
 import io.amqprelay.gateways.GatewayErrors;
-import io.amqprelay.relay.concurrent.SerialExecutor;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 

@@ -3,6 +3,7 @@ package io.amqprelay.gateways.durable;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.amqprelay.client.concurrent.MemoryLimiter.Account;
 import io.amqprelay.gateways.AmqpEvents;
 import io.amqprelay.gateways.GatewayContext;
 import io.amqprelay.gateways.GatewayCounters;
@@ -11,7 +12,6 @@ import io.amqprelay.gateways.plugin.Outcome;
 import io.amqprelay.gateways.plugin.Running;
 import io.amqprelay.gateways.publish.EventPublisher;
 import io.amqprelay.relay.amqp.AmqpConnection;
-import io.amqprelay.relay.concurrent.MemoryLimiter.Account;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.CompletableFuture;

@@ -2,10 +2,10 @@ package io.amqprelay.gateways.durable;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.client.couch.CouchException;
+import io.amqprelay.client.couch.Database;
+import io.amqprelay.client.couch.Revisions;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.couch.CouchException;
-import io.amqprelay.relay.couch.Database;
-import io.amqprelay.relay.couch.Revisions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

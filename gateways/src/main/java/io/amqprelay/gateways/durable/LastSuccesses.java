@@ -4,9 +4,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.client.concurrent.Deadline;
+import io.amqprelay.client.couch.Database;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.concurrent.Deadline;
-import io.amqprelay.relay.couch.Database;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;

@@ -2,11 +2,11 @@ package io.amqprelay.gateways.durable;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.client.couch.Database;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.gateways.plugin.Settings;
 import io.amqprelay.message.json.Digest;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.couch.Database;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;

@@ -6,10 +6,10 @@ import static io.amqprelay.gateways.durable.SubscriptionDocument.TOKEN;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.client.couch.CouchException;
+import io.amqprelay.client.couch.Database;
+import io.amqprelay.client.couch.Revisions;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.couch.CouchException;
-import io.amqprelay.relay.couch.Database;
-import io.amqprelay.relay.couch.Revisions;
 import java.util.List;
 import java.util.TreeSet;
 

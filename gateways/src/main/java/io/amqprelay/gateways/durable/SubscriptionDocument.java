@@ -2,10 +2,10 @@ package io.amqprelay.gateways.durable;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.client.couch.Revisions;
 import io.amqprelay.gateways.plugin.Subscription;
 import io.amqprelay.message.json.Digest;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.couch.Revisions;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;

@@ -1,6 +1,9 @@
 package io.amqprelay.gateways.lifecycle;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.client.concurrent.MemoryBudget;
+import io.amqprelay.client.concurrent.MemoryLimiter.Account;
+import io.amqprelay.client.connect.ErrorState;
 import io.amqprelay.gateways.AmqpEvents;
 import io.amqprelay.gateways.BuiltInHandle;
 import io.amqprelay.gateways.DeliveryProgress;
@@ -21,9 +24,6 @@ import io.amqprelay.gateways.plugin.Report;
 import io.amqprelay.gateways.plugin.Running;
 import io.amqprelay.gateways.plugin.Settings;
 import io.amqprelay.gateways.publish.EventPublisher;
-import io.amqprelay.relay.concurrent.MemoryBudget;
-import io.amqprelay.relay.concurrent.MemoryLimiter.Account;
-import io.amqprelay.relay.server.ErrorState;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;

@@ -4,6 +4,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.client.concurrent.MemoryBudget;
+import io.amqprelay.client.concurrent.MemoryLimiter;
 import io.amqprelay.config.Config;
 import io.amqprelay.gateways.auth.ApiKeys;
 import io.amqprelay.gateways.lifecycle.GatewaySupervisor.DesiredState;
@@ -14,8 +16,6 @@ import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.Relay;
 import io.amqprelay.relay.amqp.Broker;
-import io.amqprelay.relay.concurrent.MemoryBudget;
-import io.amqprelay.relay.concurrent.MemoryLimiter;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -2,8 +2,8 @@ package io.amqprelay.gateways.lifecycle;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.amqprelay.client.concurrent.DaemonThreads;
 import io.amqprelay.gateways.GatewayErrors;
-import io.amqprelay.relay.concurrent.DaemonThreads;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.amqprelay.client.connect.Endpoint;
 import io.amqprelay.gateways.plugin.Gateway;
 import io.amqprelay.message.json.StrictText;
-import io.amqprelay.relay.server.Endpoint;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.reflect.Modifier;

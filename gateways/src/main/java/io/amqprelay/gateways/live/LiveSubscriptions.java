@@ -1,14 +1,14 @@
 package io.amqprelay.gateways.live;
 
+import io.amqprelay.client.concurrent.Deadline;
+import io.amqprelay.client.concurrent.MemoryBudget;
+import io.amqprelay.client.concurrent.MemoryLimiter.Account;
+import io.amqprelay.client.connect.ErrorState;
 import io.amqprelay.gateways.AmqpEvents;
 import io.amqprelay.gateways.GatewayContext;
 import io.amqprelay.gateways.GatewayCounters;
 import io.amqprelay.gateways.GatewayErrors;
 import io.amqprelay.gateways.plugin.Message;
-import io.amqprelay.relay.concurrent.Deadline;
-import io.amqprelay.relay.concurrent.MemoryBudget;
-import io.amqprelay.relay.concurrent.MemoryLimiter.Account;
-import io.amqprelay.relay.server.ErrorState;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -1,13 +1,13 @@
 package io.amqprelay.gateways.miniojn;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.client.concurrent.DaemonThreads;
+import io.amqprelay.client.connect.ReconnectLoop;
 import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.gateways.plugin.Report;
 import io.amqprelay.message.json.Fields;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.concurrent.DaemonThreads;
-import io.amqprelay.relay.server.ReconnectLoop;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.UncheckedIOException;

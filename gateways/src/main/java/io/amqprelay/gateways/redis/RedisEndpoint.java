@@ -1,7 +1,7 @@
 package io.amqprelay.gateways.redis;
 
+import io.amqprelay.client.connect.Endpoint;
 import io.amqprelay.message.json.Fields;
-import io.amqprelay.relay.server.Endpoint;
 import io.lettuce.core.RedisURI;
 import java.time.Duration;
 import java.util.Objects;

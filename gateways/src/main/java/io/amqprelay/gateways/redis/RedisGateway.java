@@ -1,12 +1,12 @@
 package io.amqprelay.gateways.redis;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.client.connect.Environment;
 import io.amqprelay.gateways.BuiltInHandle;
 import io.amqprelay.gateways.plugin.Gateway;
 import io.amqprelay.gateways.plugin.Handle;
 import io.amqprelay.gateways.plugin.Running;
 import io.amqprelay.message.json.Fields;
-import io.amqprelay.relay.server.Environment;
 
 /** The gateway {@code redis}. */
 public final class RedisGateway implements Gateway {

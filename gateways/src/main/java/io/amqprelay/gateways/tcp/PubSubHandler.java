@@ -1,10 +1,10 @@
 package io.amqprelay.gateways.tcp;
 
+import io.amqprelay.client.concurrent.MemoryBudget;
 import io.amqprelay.gateways.BuiltInHandle;
 import io.amqprelay.gateways.GatewayErrors;
 import io.amqprelay.gateways.plugin.Message;
 import io.amqprelay.gateways.tcp.SharedFrames.Frame;
-import io.amqprelay.relay.concurrent.MemoryBudget;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;

@@ -1,6 +1,6 @@
 package io.amqprelay.gateways.tcp;
 
-import io.amqprelay.relay.concurrent.MemoryLimiter.Account;
+import io.amqprelay.client.concurrent.MemoryLimiter.Account;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 

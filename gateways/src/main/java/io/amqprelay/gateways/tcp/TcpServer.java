@@ -4,11 +4,11 @@ import static java.util.Comparator.comparingLong;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.amqprelay.client.concurrent.MemoryBudget;
 import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.BuiltInHandle;
 import io.amqprelay.gateways.plugin.Handle;
 import io.amqprelay.gateways.plugin.Running;
-import io.amqprelay.relay.concurrent.MemoryBudget;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;

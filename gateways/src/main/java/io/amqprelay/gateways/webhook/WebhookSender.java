@@ -3,13 +3,13 @@ package io.amqprelay.gateways.webhook;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.amqprelay.client.concurrent.DaemonThreads;
 import io.amqprelay.config.CallbackHosts;
 import io.amqprelay.gateways.BuiltInDelivery;
 import io.amqprelay.gateways.plugin.Delivery;
 import io.amqprelay.gateways.plugin.Outcome;
 import io.amqprelay.gateways.plugin.Running;
 import io.amqprelay.message.where.Verdict;
-import io.amqprelay.relay.concurrent.DaemonThreads;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse.BodySubscribers;

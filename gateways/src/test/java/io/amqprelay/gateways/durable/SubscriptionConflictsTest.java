@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
+import io.amqprelay.client.couch.Revisions;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.couch.Revisions;
 import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -1,6 +1,6 @@
 package io.amqprelay.http.api;
 
-import io.amqprelay.relay.concurrent.MemoryBudget;
+import io.amqprelay.client.concurrent.MemoryBudget;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

@@ -2,14 +2,14 @@ package io.amqprelay.http.api;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.amqprelay.client.concurrent.MemoryBudget;
+import io.amqprelay.client.concurrent.MemoryLimiter;
+import io.amqprelay.client.couch.CouchException;
 import io.amqprelay.http.auth.FeedToken;
 import io.amqprelay.http.server.HttpCall;
 import io.amqprelay.http.server.HttpError;
 import io.amqprelay.http.server.OpenResponse;
 import io.amqprelay.http.server.Reply;
-import io.amqprelay.relay.concurrent.MemoryBudget;
-import io.amqprelay.relay.concurrent.MemoryLimiter;
-import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.live.LiveMessages;
 import io.amqprelay.relay.live.MessageSubscriber;
 import io.amqprelay.relay.read.FeedFollower;

@@ -3,10 +3,10 @@ package io.amqprelay.http.metrics;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.amqprelay.client.concurrent.DaemonThreads;
+import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.config.Config;
 import io.amqprelay.relay.Relay;
-import io.amqprelay.relay.concurrent.DaemonThreads;
-import io.amqprelay.relay.server.ServerException;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;

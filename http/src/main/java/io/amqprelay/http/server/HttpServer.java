@@ -1,9 +1,9 @@
 package io.amqprelay.http.server;
 
+import io.amqprelay.client.concurrent.MemoryLimiter;
 import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.auth.ApiKeys;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.concurrent.MemoryLimiter;
 import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;
 import io.javalin.config.JavalinConfig;

@@ -2,11 +2,11 @@ package io.amqprelay.http.server;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.amqprelay.client.concurrent.MemoryLimiter;
+import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.http.auth.BadTokenException;
 import io.amqprelay.http.auth.FeedToken;
 import io.amqprelay.message.json.ConfigException;
-import io.amqprelay.relay.concurrent.MemoryLimiter;
-import io.amqprelay.relay.server.ServerException;
 import io.javalin.http.Context;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;

@@ -1,7 +1,7 @@
 package io.amqprelay.http.server;
 
-import io.amqprelay.relay.concurrent.Deadline;
-import io.amqprelay.relay.concurrent.MemoryLimiter;
+import io.amqprelay.client.concurrent.Deadline;
+import io.amqprelay.client.concurrent.MemoryLimiter;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;

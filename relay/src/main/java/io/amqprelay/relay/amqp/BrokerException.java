@@ -4,7 +4,7 @@ import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.AuthenticationFailureException;
 import com.rabbitmq.client.ChannelContinuationTimeoutException;
 import com.rabbitmq.client.ShutdownSignalException;
-import io.amqprelay.relay.server.ServerException;
+import io.amqprelay.client.connect.ServerException;
 
 /** The broker refused, or the connection to it is gone. */
 public final class BrokerException extends ServerException {

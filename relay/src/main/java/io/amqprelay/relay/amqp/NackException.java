@@ -1,6 +1,6 @@
 package io.amqprelay.relay.amqp;
 
-import io.amqprelay.relay.server.ServerException;
+import io.amqprelay.client.connect.ServerException;
 
 /** The broker nacked a publish. It does so if any one of the message's queues did not take it. */
 public final class NackException extends ServerException {

@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Command;
-import io.amqprelay.relay.concurrent.Deadline;
+import io.amqprelay.client.concurrent.Deadline;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;

@@ -2,8 +2,8 @@ package io.amqprelay.relay.amqp;
 
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Channel;
+import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.config.QueueKind;
-import io.amqprelay.relay.server.ServerException;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;

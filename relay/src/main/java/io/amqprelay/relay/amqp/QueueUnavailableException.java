@@ -1,7 +1,7 @@
 package io.amqprelay.relay.amqp;
 
+import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.config.QueueKind;
-import io.amqprelay.relay.server.ServerException;
 
 /** A queue exists and does not answer, though the node that the relay is connected to does. */
 public final class QueueUnavailableException extends ServerException {

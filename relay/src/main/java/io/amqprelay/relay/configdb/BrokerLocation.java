@@ -1,8 +1,8 @@
 package io.amqprelay.relay.configdb;
 
+import io.amqprelay.client.connect.Endpoint;
 import io.amqprelay.config.RelaySettings;
 import io.amqprelay.relay.amqp.Broker;
-import io.amqprelay.relay.server.Endpoint;
 import java.util.List;
 import java.util.Locale;
 

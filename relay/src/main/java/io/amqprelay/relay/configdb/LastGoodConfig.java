@@ -2,13 +2,13 @@ package io.amqprelay.relay.configdb;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.client.couch.Database;
+import io.amqprelay.client.couch.Revisions;
 import io.amqprelay.config.Config;
 import io.amqprelay.config.ForgottenKeys;
 import io.amqprelay.config.Placement;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.couch.Database;
-import io.amqprelay.relay.couch.Revisions;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -3,11 +3,11 @@ package io.amqprelay.relay.configdb;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.client.couch.CouchException;
+import io.amqprelay.client.couch.Database;
 import io.amqprelay.config.Placement;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.couch.CouchException;
-import io.amqprelay.relay.couch.Database;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

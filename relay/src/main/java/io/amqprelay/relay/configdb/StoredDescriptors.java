@@ -1,8 +1,8 @@
 package io.amqprelay.relay.configdb;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.client.couch.Database;
 import io.amqprelay.message.protobuf.DescriptorSet;
-import io.amqprelay.relay.couch.Database;
 import java.util.Base64;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;

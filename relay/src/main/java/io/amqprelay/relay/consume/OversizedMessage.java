@@ -1,7 +1,7 @@
 package io.amqprelay.relay.consume;
 
+import io.amqprelay.client.concurrent.Deadline;
 import io.amqprelay.config.RelaySettings;
-import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.session.BrokerSession;
 import java.time.Duration;
 

@@ -1,6 +1,6 @@
 package io.amqprelay.relay.consume;
 
-import io.amqprelay.relay.concurrent.MemoryBudget;
+import io.amqprelay.client.concurrent.MemoryBudget;
 
 /**
  * The prefetch of a listener's consumers, which AMQP counts in messages and not in bytes. It starts

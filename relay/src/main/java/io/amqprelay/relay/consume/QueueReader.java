@@ -2,15 +2,15 @@ package io.amqprelay.relay.consume;
 
 import static java.util.Objects.requireNonNull;
 
+import io.amqprelay.client.concurrent.Deadline;
+import io.amqprelay.client.connect.ServerException;
+import io.amqprelay.client.couch.CouchException;
 import io.amqprelay.config.Flags;
 import io.amqprelay.config.Placement;
 import io.amqprelay.config.QueueKind;
 import io.amqprelay.config.QueueSpec;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.QueueProbe;
-import io.amqprelay.relay.concurrent.Deadline;
-import io.amqprelay.relay.couch.CouchException;
-import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.session.BrokerSession;
 import io.amqprelay.relay.stream.MissingOffsetException;
 import io.amqprelay.relay.stream.OffsetStore;

@@ -1,17 +1,18 @@
 package io.amqprelay.relay.erase;
 
-import static io.amqprelay.relay.couch.AdminRequests.escape;
+import static io.amqprelay.client.couch.AdminRequests.escape;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.client.connect.ServerException;
+import io.amqprelay.client.couch.AdminRequests;
+import io.amqprelay.client.couch.CouchException;
+import io.amqprelay.client.couch.Database;
 import io.amqprelay.config.Config;
 import io.amqprelay.message.document.Alterations;
 import io.amqprelay.message.document.Rejection;
 import io.amqprelay.message.protobuf.DescriptorSet;
 import io.amqprelay.message.where.Verdict;
 import io.amqprelay.relay.Installation;
-import io.amqprelay.relay.couch.AdminRequests;
-import io.amqprelay.relay.couch.CouchException;
-import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.erase.ErasureScan.Finding;
 import io.amqprelay.relay.erase.ErasureScan.Rule;
 import io.amqprelay.relay.index.Indexer;
@@ -19,7 +20,6 @@ import io.amqprelay.relay.read.Feeds;
 import io.amqprelay.relay.read.Selection;
 import io.amqprelay.relay.rejected.RejectedMessages;
 import io.amqprelay.relay.retention.MessageDatabases;
-import io.amqprelay.relay.server.ServerException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;

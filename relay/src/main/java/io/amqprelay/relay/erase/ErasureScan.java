@@ -1,12 +1,12 @@
 package io.amqprelay.relay.erase;
 
-import static io.amqprelay.relay.couch.AdminRequests.escape;
+import static io.amqprelay.client.couch.AdminRequests.escape;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.client.couch.AdminRequests;
+import io.amqprelay.client.couch.CouchException;
+import io.amqprelay.client.couch.Database;
 import io.amqprelay.message.where.Verdict;
-import io.amqprelay.relay.couch.AdminRequests;
-import io.amqprelay.relay.couch.CouchException;
-import io.amqprelay.relay.couch.Database;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;

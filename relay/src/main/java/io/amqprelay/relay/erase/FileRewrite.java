@@ -1,12 +1,12 @@
 package io.amqprelay.relay.erase;
 
-import static io.amqprelay.relay.couch.AdminRequests.escape;
+import static io.amqprelay.client.couch.AdminRequests.escape;
 
+import io.amqprelay.client.concurrent.Deadline;
+import io.amqprelay.client.concurrent.Sleeper;
+import io.amqprelay.client.connect.ServerException;
+import io.amqprelay.client.couch.AdminRequests;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.concurrent.Deadline;
-import io.amqprelay.relay.concurrent.Sleeper;
-import io.amqprelay.relay.couch.AdminRequests;
-import io.amqprelay.relay.server.ServerException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;

@@ -1,11 +1,11 @@
 package io.amqprelay.relay.erase;
 
-import static io.amqprelay.relay.couch.AdminRequests.escape;
+import static io.amqprelay.client.couch.AdminRequests.escape;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.relay.couch.AdminRequests;
-import io.amqprelay.relay.couch.CouchException;
-import io.amqprelay.relay.server.ServerException;
+import io.amqprelay.client.connect.ServerException;
+import io.amqprelay.client.couch.AdminRequests;
+import io.amqprelay.client.couch.CouchException;
 import java.util.Map;
 
 /** What must be true of every CouchDB node for an erasure to leave nothing behind. */

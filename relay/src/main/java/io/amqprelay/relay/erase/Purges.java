@@ -1,15 +1,15 @@
 package io.amqprelay.relay.erase;
 
-import static io.amqprelay.relay.couch.AdminRequests.escape;
+import static io.amqprelay.client.couch.AdminRequests.escape;
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.client.couch.AdminRequests;
+import io.amqprelay.client.couch.CouchException;
+import io.amqprelay.client.couch.Database;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.couch.AdminRequests;
-import io.amqprelay.relay.couch.CouchException;
-import io.amqprelay.relay.couch.Database;
 import java.util.Collections;
 import java.util.List;
 

@@ -1,9 +1,9 @@
 package io.amqprelay.relay.erase;
 
-import static io.amqprelay.relay.couch.AdminRequests.escape;
+import static io.amqprelay.client.couch.AdminRequests.escape;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.relay.couch.AdminRequests;
+import io.amqprelay.client.couch.AdminRequests;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -1,12 +1,12 @@
 package io.amqprelay.relay.erase;
 
-import static io.amqprelay.relay.couch.AdminRequests.escape;
+import static io.amqprelay.client.couch.AdminRequests.escape;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.client.connect.ServerException;
+import io.amqprelay.client.couch.AdminRequests;
+import io.amqprelay.client.couch.CouchException;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.couch.AdminRequests;
-import io.amqprelay.relay.couch.CouchException;
-import io.amqprelay.relay.server.ServerException;
 import java.util.ArrayList;
 import java.util.List;
 

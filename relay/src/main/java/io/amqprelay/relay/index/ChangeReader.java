@@ -2,7 +2,7 @@ package io.amqprelay.relay.index;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.relay.couch.Database;
+import io.amqprelay.client.couch.Database;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

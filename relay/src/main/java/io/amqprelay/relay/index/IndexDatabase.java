@@ -2,11 +2,11 @@ package io.amqprelay.relay.index;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.client.couch.CouchException;
+import io.amqprelay.client.couch.Database;
+import io.amqprelay.client.couch.DatabaseQueries;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.couch.CouchException;
-import io.amqprelay.relay.couch.Database;
-import io.amqprelay.relay.couch.DatabaseQueries;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

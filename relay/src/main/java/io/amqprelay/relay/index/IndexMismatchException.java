@@ -1,6 +1,6 @@
 package io.amqprelay.relay.index;
 
-import io.amqprelay.relay.server.ServerException;
+import io.amqprelay.client.connect.ServerException;
 
 /** The index cannot give a right answer as it is. */
 public final class IndexMismatchException extends ServerException {

@@ -1,10 +1,10 @@
 package io.amqprelay.relay.index;
 
+import io.amqprelay.client.concurrent.Deadline;
+import io.amqprelay.client.connect.ErrorState;
+import io.amqprelay.client.couch.CouchException;
+import io.amqprelay.client.couch.Database;
 import io.amqprelay.message.json.ConfigException;
-import io.amqprelay.relay.concurrent.Deadline;
-import io.amqprelay.relay.couch.CouchException;
-import io.amqprelay.relay.couch.Database;
-import io.amqprelay.relay.server.ErrorState;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package io.amqprelay.relay.index;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.relay.couch.Database;
+import io.amqprelay.client.couch.Database;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 

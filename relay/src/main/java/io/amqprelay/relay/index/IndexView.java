@@ -1,8 +1,8 @@
 package io.amqprelay.relay.index;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.client.couch.DatabaseQueries;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.couch.DatabaseQueries;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;

@@ -1,7 +1,7 @@
 package io.amqprelay.relay.index;
 
-import io.amqprelay.relay.couch.CouchException;
-import io.amqprelay.relay.couch.Database;
+import io.amqprelay.client.couch.CouchException;
+import io.amqprelay.client.couch.Database;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;

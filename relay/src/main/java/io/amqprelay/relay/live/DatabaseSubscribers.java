@@ -3,9 +3,9 @@ package io.amqprelay.relay.live;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.relay.concurrent.DaemonThreads;
-import io.amqprelay.relay.concurrent.Deadline;
-import io.amqprelay.relay.concurrent.SerialExecutor;
+import io.amqprelay.client.concurrent.DaemonThreads;
+import io.amqprelay.client.concurrent.Deadline;
+import io.amqprelay.client.concurrent.SerialExecutor;
 import io.amqprelay.relay.read.FeedFollower;
 import io.amqprelay.relay.read.Feeds;
 import io.amqprelay.relay.read.Selection;

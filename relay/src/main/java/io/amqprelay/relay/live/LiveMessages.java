@@ -1,6 +1,6 @@
 package io.amqprelay.relay.live;
 
-import io.amqprelay.relay.concurrent.DaemonThreads;
+import io.amqprelay.client.concurrent.DaemonThreads;
 import io.amqprelay.relay.read.Feeds;
 import java.time.Duration;
 import java.util.Map;

@@ -1,9 +1,9 @@
 package io.amqprelay.relay.live;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.client.concurrent.Deadline;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.message.visible.Visibility;
-import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.read.Feeds;
 import io.amqprelay.relay.read.Selection;
 import java.time.Duration;

@@ -1,6 +1,6 @@
 package io.amqprelay.relay.periods;
 
-import io.amqprelay.relay.couch.CouchClient;
+import io.amqprelay.client.couch.CouchClient;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 

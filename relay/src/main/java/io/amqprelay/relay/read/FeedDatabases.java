@@ -3,8 +3,8 @@ package io.amqprelay.relay.read;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.relay.couch.CouchException;
-import io.amqprelay.relay.couch.Database;
+import io.amqprelay.client.couch.CouchException;
+import io.amqprelay.client.couch.Database;
 import io.amqprelay.relay.periods.Period;
 import io.amqprelay.relay.periods.PeriodList;
 import io.amqprelay.relay.periods.Periods;

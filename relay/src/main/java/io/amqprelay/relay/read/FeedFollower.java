@@ -1,9 +1,9 @@
 package io.amqprelay.relay.read;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.relay.concurrent.Deadline;
-import io.amqprelay.relay.concurrent.Sleeper;
-import io.amqprelay.relay.couch.CouchException;
+import io.amqprelay.client.concurrent.Deadline;
+import io.amqprelay.client.concurrent.Sleeper;
+import io.amqprelay.client.couch.CouchException;
 import io.amqprelay.relay.periods.Period;
 import io.amqprelay.relay.periods.PeriodList;
 import java.time.Duration;

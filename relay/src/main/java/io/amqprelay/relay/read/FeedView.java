@@ -2,9 +2,9 @@ package io.amqprelay.relay.read;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.client.couch.Database;
+import io.amqprelay.client.couch.DatabaseQueries;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.couch.Database;
-import io.amqprelay.relay.couch.DatabaseQueries;
 import org.jspecify.annotations.Nullable;
 
 /** The design document that turns messages into feeds. */

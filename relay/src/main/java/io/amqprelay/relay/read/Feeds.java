@@ -2,11 +2,11 @@ package io.amqprelay.relay.read;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import io.amqprelay.client.couch.CouchException;
+import io.amqprelay.client.couch.Database;
 import io.amqprelay.message.body.BodyText;
 import io.amqprelay.message.visible.Visibility;
 import io.amqprelay.message.where.Verdict;
-import io.amqprelay.relay.couch.CouchException;
-import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.index.FeedWindow;
 import io.amqprelay.relay.index.RecentWrites;
 import io.amqprelay.relay.periods.Period;

@@ -1,7 +1,7 @@
 package io.amqprelay.relay.read;
 
-import io.amqprelay.relay.concurrent.Sleeper;
-import io.amqprelay.relay.couch.CouchException;
+import io.amqprelay.client.concurrent.Sleeper;
+import io.amqprelay.client.couch.CouchException;
 import io.amqprelay.relay.index.IndexMismatchException;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;

@@ -2,13 +2,13 @@ package io.amqprelay.relay.read;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.amqprelay.client.connect.ServerException;
+import io.amqprelay.client.couch.CouchClient;
+import io.amqprelay.client.couch.CouchException;
+import io.amqprelay.client.couch.Database;
 import io.amqprelay.config.Config;
-import io.amqprelay.relay.couch.CouchClient;
-import io.amqprelay.relay.couch.CouchException;
-import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.index.RecentWrites;
 import io.amqprelay.relay.periods.PeriodRegistry;
-import io.amqprelay.relay.server.ServerException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

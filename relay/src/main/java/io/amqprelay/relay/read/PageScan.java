@@ -1,8 +1,8 @@
 package io.amqprelay.relay.read;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.client.couch.DatabaseQueries;
 import io.amqprelay.message.where.Verdict;
-import io.amqprelay.relay.couch.DatabaseQueries;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;

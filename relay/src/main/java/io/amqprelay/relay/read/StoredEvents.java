@@ -2,9 +2,9 @@ package io.amqprelay.relay.read;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.TextNode;
+import io.amqprelay.client.couch.Database;
+import io.amqprelay.client.couch.DatabaseQueries;
 import io.amqprelay.message.document.SentBody;
-import io.amqprelay.relay.couch.Database;
-import io.amqprelay.relay.couch.DatabaseQueries;
 import io.amqprelay.relay.periods.PeriodList;
 import java.time.Instant;
 import java.util.ArrayList;

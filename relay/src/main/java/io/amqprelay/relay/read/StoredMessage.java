@@ -1,10 +1,10 @@
 package io.amqprelay.relay.read;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.client.couch.Database;
 import io.amqprelay.message.body.BodyText;
 import io.amqprelay.message.document.Attachments;
 import io.amqprelay.message.document.StoredBody;
-import io.amqprelay.relay.couch.Database;
 import java.io.IOException;
 import java.io.OutputStream;
 

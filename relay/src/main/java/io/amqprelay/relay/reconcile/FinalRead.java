@@ -1,6 +1,6 @@
 package io.amqprelay.relay.reconcile;
 
-import io.amqprelay.relay.concurrent.Deadline;
+import io.amqprelay.client.concurrent.Deadline;
 import io.amqprelay.relay.session.BrokerSession;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,10 @@
 package io.amqprelay.relay.reconcile;
 
 import com.rabbitmq.client.AMQP;
+import io.amqprelay.client.concurrent.Backoff;
+import io.amqprelay.client.concurrent.Deadline;
+import io.amqprelay.client.connect.ErrorState;
+import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.config.BacklogRedaction;
 import io.amqprelay.config.Flags;
 import io.amqprelay.config.ListenSpec;
@@ -9,16 +13,12 @@ import io.amqprelay.config.RelaySettings;
 import io.amqprelay.config.SpecWarnings;
 import io.amqprelay.relay.amqp.BrokerException;
 import io.amqprelay.relay.amqp.QueueLifetime;
-import io.amqprelay.relay.concurrent.Backoff;
-import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.consume.ListenerContext;
 import io.amqprelay.relay.consume.ListenerTarget;
 import io.amqprelay.relay.consume.OutcomeCounts;
 import io.amqprelay.relay.consume.OversizedMessage;
 import io.amqprelay.relay.consume.QueueReader;
 import io.amqprelay.relay.consume.StopReason;
-import io.amqprelay.relay.server.ErrorState;
-import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.session.BrokerSession;
 import io.amqprelay.relay.topology.Declaration;
 import io.amqprelay.relay.topology.TopologyCleaner;

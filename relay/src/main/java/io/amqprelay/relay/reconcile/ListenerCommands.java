@@ -2,6 +2,9 @@ package io.amqprelay.relay.reconcile;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.amqprelay.client.concurrent.Deadline;
+import io.amqprelay.client.connect.ServerException;
+import io.amqprelay.client.couch.CouchException;
 import io.amqprelay.config.Config;
 import io.amqprelay.config.ConfigEdit;
 import io.amqprelay.config.ListenSpec;
@@ -9,10 +12,7 @@ import io.amqprelay.config.Placement;
 import io.amqprelay.config.TopologyItem;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.relay.amqp.QueueLifetime;
-import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.configdb.ConfigDocument;
-import io.amqprelay.relay.couch.CouchException;
-import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.session.BrokerSession;
 import io.amqprelay.relay.topology.Declaration;
 import io.amqprelay.relay.write.DatabaseWriters;

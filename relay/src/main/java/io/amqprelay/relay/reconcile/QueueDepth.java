@@ -1,9 +1,9 @@
 package io.amqprelay.relay.reconcile;
 
 import com.rabbitmq.client.AMQP;
+import io.amqprelay.client.concurrent.Deadline;
 import io.amqprelay.relay.amqp.BrokerException;
 import io.amqprelay.relay.amqp.QueueUnavailableException;
-import io.amqprelay.relay.concurrent.Deadline;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;

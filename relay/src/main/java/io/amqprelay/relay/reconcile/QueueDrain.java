@@ -1,11 +1,11 @@
 package io.amqprelay.relay.reconcile;
 
 import com.rabbitmq.client.AMQP;
+import io.amqprelay.client.concurrent.Deadline;
 import io.amqprelay.config.Placement;
 import io.amqprelay.config.QueueKind;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.QueueProbe;
-import io.amqprelay.relay.concurrent.Deadline;
 import io.amqprelay.relay.configdb.ConfigDocument;
 import io.amqprelay.relay.consume.QueueReader;
 import io.amqprelay.relay.session.BrokerSession;

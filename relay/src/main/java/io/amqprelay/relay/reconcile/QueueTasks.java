@@ -1,8 +1,8 @@
 package io.amqprelay.relay.reconcile;
 
+import io.amqprelay.client.concurrent.Deadline;
 import io.amqprelay.config.Placement;
 import io.amqprelay.config.QueueSpec;
-import io.amqprelay.relay.concurrent.Deadline;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;

@@ -1,6 +1,6 @@
 package io.amqprelay.relay.reconcile;
 
-import io.amqprelay.relay.server.ServerException;
+import io.amqprelay.client.connect.ServerException;
 
 /** A command sent its change to CouchDB and got no confirmation. It may take effect even later. */
 public final class UnknownOutcomeException extends ServerException {

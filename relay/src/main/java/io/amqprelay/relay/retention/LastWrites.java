@@ -1,7 +1,7 @@
 package io.amqprelay.relay.retention;
 
+import io.amqprelay.client.couch.Database;
 import io.amqprelay.message.document.DocumentIds;
-import io.amqprelay.relay.couch.Database;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

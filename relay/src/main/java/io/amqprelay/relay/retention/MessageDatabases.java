@@ -2,15 +2,15 @@ package io.amqprelay.relay.retention;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.client.connect.ServerException;
+import io.amqprelay.client.couch.CouchException;
+import io.amqprelay.client.couch.Database;
 import io.amqprelay.config.RetentionRule;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.couch.CouchException;
-import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.periods.Period;
 import io.amqprelay.relay.periods.PeriodList;
 import io.amqprelay.relay.periods.Periods;
 import io.amqprelay.relay.read.FeedView;
-import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.write.DirectWrites;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;

@@ -1,13 +1,13 @@
 package io.amqprelay.relay.retention;
 
+import io.amqprelay.client.connect.ServerException;
+import io.amqprelay.client.couch.CouchException;
+import io.amqprelay.client.couch.Database;
 import io.amqprelay.message.json.ConfigException;
-import io.amqprelay.relay.couch.CouchException;
-import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.index.Indexer;
 import io.amqprelay.relay.periods.Period;
 import io.amqprelay.relay.periods.PeriodList;
 import io.amqprelay.relay.periods.Periods;
-import io.amqprelay.relay.server.ServerException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;

@@ -1,14 +1,14 @@
 package io.amqprelay.relay.retention;
 
+import io.amqprelay.client.concurrent.Deadline;
+import io.amqprelay.client.connect.ErrorState;
+import io.amqprelay.client.couch.Database;
 import io.amqprelay.config.RetentionRule;
 import io.amqprelay.message.json.DurationText;
-import io.amqprelay.relay.concurrent.Deadline;
-import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.periods.Period;
 import io.amqprelay.relay.periods.PeriodList;
 import io.amqprelay.relay.periods.Periods;
 import io.amqprelay.relay.read.FeedView;
-import io.amqprelay.relay.server.ErrorState;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;

@@ -1,11 +1,11 @@
 package io.amqprelay.relay.retention;
 
+import io.amqprelay.client.concurrent.DaemonThreads;
+import io.amqprelay.client.concurrent.Sleeper;
+import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.config.RetentionRule;
-import io.amqprelay.relay.concurrent.DaemonThreads;
-import io.amqprelay.relay.concurrent.Sleeper;
 import io.amqprelay.relay.configdb.ConfigDocument;
 import io.amqprelay.relay.periods.PeriodRegistry;
-import io.amqprelay.relay.server.ServerException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -1,12 +1,12 @@
 package io.amqprelay.relay.session;
 
+import io.amqprelay.client.concurrent.Deadline;
 import io.amqprelay.config.Flags;
 import io.amqprelay.config.QueueSpec;
 import io.amqprelay.config.RelaySettings;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.Broker;
 import io.amqprelay.relay.amqp.BrokerException;
-import io.amqprelay.relay.concurrent.Deadline;
 import java.time.Duration;
 import java.util.function.Consumer;
 import java.util.function.IntSupplier;

@@ -1,12 +1,12 @@
 package io.amqprelay.relay.session;
 
+import io.amqprelay.client.concurrent.Backoff;
+import io.amqprelay.client.concurrent.DaemonThreads;
+import io.amqprelay.client.concurrent.Deadline;
+import io.amqprelay.client.connect.ReconnectLoop;
+import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.Broker;
-import io.amqprelay.relay.concurrent.Backoff;
-import io.amqprelay.relay.concurrent.DaemonThreads;
-import io.amqprelay.relay.concurrent.Deadline;
-import io.amqprelay.relay.server.ReconnectLoop;
-import io.amqprelay.relay.server.ServerException;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;

@@ -2,10 +2,10 @@ package io.amqprelay.relay.session;
 
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Channel;
+import io.amqprelay.client.concurrent.Deadline;
 import io.amqprelay.config.QueueSpec;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.BrokerException;
-import io.amqprelay.relay.concurrent.Deadline;
 import java.time.Duration;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,6 @@
 package io.amqprelay.relay.stream;
 
-import io.amqprelay.relay.server.ServerException;
+import io.amqprelay.client.connect.ServerException;
 
 /** A queue that was taken for a stream delivered a message without an offset. */
 public final class MissingOffsetException extends ServerException {

@@ -1,6 +1,7 @@
 package io.amqprelay.relay.topology;
 
 import com.rabbitmq.client.AMQP;
+import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.config.BindingSpec;
 import io.amqprelay.config.ExchangeSpec;
 import io.amqprelay.config.Flags;
@@ -15,7 +16,6 @@ import io.amqprelay.relay.amqp.BrokerException;
 import io.amqprelay.relay.amqp.ExchangeProbe;
 import io.amqprelay.relay.amqp.QueueProbe;
 import io.amqprelay.relay.amqp.QueueUnavailableException;
-import io.amqprelay.relay.server.ServerException;
 import io.amqprelay.relay.session.BrokerSession;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -1,8 +1,8 @@
 package io.amqprelay.relay.transfer;
 
+import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.relay.amqp.NackException;
 import io.amqprelay.relay.read.Cursor;
-import io.amqprelay.relay.server.ServerException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;

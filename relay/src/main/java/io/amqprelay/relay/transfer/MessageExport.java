@@ -2,10 +2,10 @@ package io.amqprelay.relay.transfer;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.message.document.StoredBody;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.read.StoredMessage;
-import io.amqprelay.relay.server.ServerException;
 import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -1,10 +1,10 @@
 package io.amqprelay.relay.transfer;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.client.concurrent.Sleeper;
 import io.amqprelay.message.document.ReplayHeaders;
 import io.amqprelay.message.filter.DateRange;
 import io.amqprelay.relay.amqp.AmqpConnection;
-import io.amqprelay.relay.concurrent.Sleeper;
 import io.amqprelay.relay.read.Cursor;
 import io.amqprelay.relay.read.Feeds;
 import io.amqprelay.relay.read.Selection;

@@ -1,9 +1,9 @@
 package io.amqprelay.relay.transfer;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.client.concurrent.ReadAhead;
 import io.amqprelay.message.filter.Filter;
 import io.amqprelay.message.where.Where;
-import io.amqprelay.relay.concurrent.ReadAhead;
 import io.amqprelay.relay.read.Cursor;
 import io.amqprelay.relay.read.FeedQuery;
 import io.amqprelay.relay.read.Feeds;

@@ -1,12 +1,12 @@
 package io.amqprelay.relay.twins;
 
+import io.amqprelay.client.concurrent.DaemonThreads;
+import io.amqprelay.client.concurrent.Deadline;
+import io.amqprelay.client.concurrent.Sleeper;
+import io.amqprelay.client.couch.CouchClient;
+import io.amqprelay.client.couch.Database;
 import io.amqprelay.config.Config;
 import io.amqprelay.message.document.Rejection;
-import io.amqprelay.relay.concurrent.DaemonThreads;
-import io.amqprelay.relay.concurrent.Deadline;
-import io.amqprelay.relay.concurrent.Sleeper;
-import io.amqprelay.relay.couch.CouchClient;
-import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.periods.Period;
 import io.amqprelay.relay.periods.PeriodRegistry;
 import io.amqprelay.relay.write.DatabaseWriters;

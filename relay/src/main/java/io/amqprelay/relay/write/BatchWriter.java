@@ -1,8 +1,8 @@
 package io.amqprelay.relay.write;
 
+import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.message.document.NewDocument;
 import io.amqprelay.message.document.Rejection;
-import io.amqprelay.relay.server.ServerException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;

@@ -1,11 +1,11 @@
 package io.amqprelay.relay.write;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.client.connect.ServerException;
+import io.amqprelay.client.couch.BulkWrites;
+import io.amqprelay.client.couch.CouchException;
+import io.amqprelay.client.couch.Database;
 import io.amqprelay.message.document.NewDocument;
-import io.amqprelay.relay.couch.BulkWrites;
-import io.amqprelay.relay.couch.CouchException;
-import io.amqprelay.relay.couch.Database;
-import io.amqprelay.relay.server.ServerException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;

@@ -1,10 +1,10 @@
 package io.amqprelay.relay.write;
 
+import io.amqprelay.client.concurrent.Backoff;
+import io.amqprelay.client.concurrent.Sleeper;
+import io.amqprelay.client.connect.ErrorState;
 import io.amqprelay.message.document.NewDocument;
 import io.amqprelay.message.document.ReceivedMessage;
-import io.amqprelay.relay.concurrent.Backoff;
-import io.amqprelay.relay.concurrent.Sleeper;
-import io.amqprelay.relay.server.ErrorState;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Executor;

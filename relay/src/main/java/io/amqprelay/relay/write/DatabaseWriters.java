@@ -1,17 +1,17 @@
 package io.amqprelay.relay.write;
 
+import io.amqprelay.client.concurrent.DaemonThreads;
+import io.amqprelay.client.concurrent.Deadline;
+import io.amqprelay.client.concurrent.MemoryBudget;
+import io.amqprelay.client.concurrent.MemoryLimiter;
+import io.amqprelay.client.couch.CouchClient;
+import io.amqprelay.client.couch.Database;
 import io.amqprelay.config.RelaySettings;
 import io.amqprelay.message.command.ListenCommand;
 import io.amqprelay.message.document.Rejection;
 import io.amqprelay.message.protobuf.DescriptorSet;
 import io.amqprelay.message.protobuf.ProtobufSpec;
 import io.amqprelay.relay.amqp.Broker;
-import io.amqprelay.relay.concurrent.DaemonThreads;
-import io.amqprelay.relay.concurrent.Deadline;
-import io.amqprelay.relay.concurrent.MemoryBudget;
-import io.amqprelay.relay.concurrent.MemoryLimiter;
-import io.amqprelay.relay.couch.CouchClient;
-import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.index.Indexer;
 import io.amqprelay.relay.periods.PeriodRegistry;
 import io.amqprelay.relay.unredacted.UnredactedQueue;

@@ -1,11 +1,11 @@
 package io.amqprelay.relay.write;
 
+import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.config.RetentionRule;
 import io.amqprelay.message.document.NewDocument;
 import io.amqprelay.relay.periods.Period;
 import io.amqprelay.relay.periods.Periods;
 import io.amqprelay.relay.periods.RepeatSearch;
-import io.amqprelay.relay.server.ServerException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;

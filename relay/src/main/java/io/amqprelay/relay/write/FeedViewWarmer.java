@@ -1,8 +1,8 @@
 package io.amqprelay.relay.write;
 
-import io.amqprelay.relay.concurrent.Deadline;
-import io.amqprelay.relay.couch.CouchException;
-import io.amqprelay.relay.couch.Database;
+import io.amqprelay.client.concurrent.Deadline;
+import io.amqprelay.client.couch.CouchException;
+import io.amqprelay.client.couch.Database;
 import io.amqprelay.relay.read.FeedView;
 import java.time.Duration;
 import java.util.concurrent.Executor;

@@ -1,7 +1,7 @@
 package io.amqprelay.relay.write;
 
-import io.amqprelay.relay.concurrent.Deadline;
-import io.amqprelay.relay.concurrent.MemoryLimiter;
+import io.amqprelay.client.concurrent.Deadline;
+import io.amqprelay.client.concurrent.MemoryLimiter;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 

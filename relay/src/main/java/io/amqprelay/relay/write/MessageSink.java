@@ -1,12 +1,12 @@
 package io.amqprelay.relay.write;
 
+import io.amqprelay.client.concurrent.Deadline;
 import io.amqprelay.message.command.ListenCommand;
 import io.amqprelay.message.document.Conversion;
 import io.amqprelay.message.document.NewDocument;
 import io.amqprelay.message.document.ReceivedMessage;
 import io.amqprelay.message.document.Rejection;
 import io.amqprelay.message.protobuf.DescriptorSet;
-import io.amqprelay.relay.concurrent.Deadline;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 

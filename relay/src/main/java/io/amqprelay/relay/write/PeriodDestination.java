@@ -1,10 +1,10 @@
 package io.amqprelay.relay.write;
 
+import io.amqprelay.client.couch.CouchException;
 import io.amqprelay.config.RetentionRule;
 import io.amqprelay.message.document.DocumentIds;
 import io.amqprelay.message.document.NewDocument;
 import io.amqprelay.message.document.SeqGenerator;
-import io.amqprelay.relay.couch.CouchException;
 import io.amqprelay.relay.periods.Period;
 import io.amqprelay.relay.periods.Periods;
 import io.amqprelay.relay.periods.RepeatSearch;

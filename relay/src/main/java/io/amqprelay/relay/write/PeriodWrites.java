@@ -1,10 +1,10 @@
 package io.amqprelay.relay.write;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.client.couch.CouchException;
+import io.amqprelay.client.couch.Database;
 import io.amqprelay.config.RetentionRule;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.couch.CouchException;
-import io.amqprelay.relay.couch.Database;
 import io.amqprelay.relay.periods.Period;
 import io.amqprelay.relay.periods.PeriodList;
 import io.amqprelay.relay.periods.Periods;

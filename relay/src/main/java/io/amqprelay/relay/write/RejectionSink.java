@@ -1,9 +1,9 @@
 package io.amqprelay.relay.write;
 
+import io.amqprelay.client.concurrent.Deadline;
 import io.amqprelay.message.document.NewDocument;
 import io.amqprelay.message.document.ReceivedMessage;
 import io.amqprelay.message.document.Rejection;
-import io.amqprelay.relay.concurrent.Deadline;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;

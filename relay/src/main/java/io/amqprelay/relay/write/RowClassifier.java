@@ -1,7 +1,7 @@
 package io.amqprelay.relay.write;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.relay.couch.CouchException;
+import io.amqprelay.client.couch.CouchException;
 import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,8 +1,8 @@
 package io.amqprelay.relay.write;
 
+import io.amqprelay.client.connect.ServerException;
+import io.amqprelay.client.couch.Database;
 import io.amqprelay.message.document.NewDocument;
-import io.amqprelay.relay.couch.Database;
-import io.amqprelay.relay.server.ServerException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

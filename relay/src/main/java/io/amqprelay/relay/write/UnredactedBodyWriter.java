@@ -1,8 +1,8 @@
 package io.amqprelay.relay.write;
 
-import io.amqprelay.relay.concurrent.Backoff;
-import io.amqprelay.relay.concurrent.Sleeper;
-import io.amqprelay.relay.server.ErrorState;
+import io.amqprelay.client.concurrent.Backoff;
+import io.amqprelay.client.concurrent.Sleeper;
+import io.amqprelay.client.connect.ErrorState;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 

@@ -3,9 +3,9 @@ package io.amqprelay.relay.amqp;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.amqprelay.client.connect.Endpoint;
+import io.amqprelay.client.connect.TlsTrust;
 import io.amqprelay.message.json.ConfigException;
-import io.amqprelay.relay.server.Endpoint;
-import io.amqprelay.relay.server.TlsTrust;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 

@@ -4,7 +4,7 @@ import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ShutdownSignalException;
-import io.amqprelay.relay.server.Endpoint;
+import io.amqprelay.client.connect.Endpoint;
 import java.lang.reflect.Proxy;
 import java.util.HashMap;
 import java.util.Map;

@@ -3,9 +3,9 @@ package io.amqprelay.relay.configdb;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.client.couch.Revisions;
 import io.amqprelay.config.ConfigMerge;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.couch.Revisions;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

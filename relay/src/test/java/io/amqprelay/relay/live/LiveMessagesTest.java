@@ -2,7 +2,7 @@ package io.amqprelay.relay.live;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.amqprelay.relay.concurrent.Deadline;
+import io.amqprelay.client.concurrent.Deadline;
 import io.amqprelay.relay.read.Feeds;
 import io.amqprelay.relay.read.Selection;
 import java.io.IOException;

@@ -3,7 +3,7 @@ package io.amqprelay.relay.read;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.amqprelay.relay.couch.CouchException;
+import io.amqprelay.client.couch.CouchException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;

@@ -2,8 +2,8 @@ package io.amqprelay.relay.session;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.amqprelay.client.concurrent.Deadline;
 import io.amqprelay.relay.amqp.StandInBroker;
-import io.amqprelay.relay.concurrent.Deadline;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;

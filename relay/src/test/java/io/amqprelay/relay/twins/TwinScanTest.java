@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import io.amqprelay.client.connect.Endpoint;
+import io.amqprelay.client.connect.TlsTrust;
+import io.amqprelay.client.couch.CouchClient;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.couch.CouchClient;
-import io.amqprelay.relay.server.Endpoint;
-import io.amqprelay.relay.server.TlsTrust;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

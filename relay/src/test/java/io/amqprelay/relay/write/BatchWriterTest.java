@@ -5,9 +5,9 @@ import static io.amqprelay.relay.write.DeliveryOutcome.REPEATED;
 import static io.amqprelay.relay.write.DeliveryOutcome.STORED;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.amqprelay.relay.concurrent.MemoryBudget;
-import io.amqprelay.relay.concurrent.MemoryLimiter;
-import io.amqprelay.relay.server.ServerException;
+import io.amqprelay.client.concurrent.MemoryBudget;
+import io.amqprelay.client.concurrent.MemoryLimiter;
+import io.amqprelay.client.connect.ServerException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;

@@ -1,9 +1,9 @@
 package io.amqprelay.relay.write;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.client.connect.ServerException;
+import io.amqprelay.client.couch.CouchException;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.couch.CouchException;
-import io.amqprelay.relay.server.ServerException;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

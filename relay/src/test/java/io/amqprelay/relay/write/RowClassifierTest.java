@@ -5,8 +5,8 @@ import static io.amqprelay.relay.write.RowOutcome.Kind.WRITTEN;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.amqprelay.client.couch.CouchException;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.couch.CouchException;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.util.Collections;

@@ -1,0 +1,87 @@
+package io.amqprelay.client.couch;
+
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.message.json.Json;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The ways to ask a database which ids it has. {@link #existing} is exact; the others are six to
+ * ten times as fast, and narrow down what that is asked. Each throws {@link CouchException}.
+ */
+record IdLookUps(CouchHttpClient http, String path) {
+  /** An answer of {@code _bulk_get}, without the documents. */
+  @JsonIgnoreProperties(ignoreUnknown = true)
+  record Found(List<Result> results) {
+    @JsonIgnoreProperties(ignoreUnknown = true)
+    record Result(String id, List<Leaf> docs) {}
+
+    @JsonIgnoreProperties(ignoreUnknown = true)
+    record Leaf(@Nullable JsonNode error) {
+      boolean isMissing() {
+        return error != null && error.path("error").asText().equals("not_found");
+      }
+    }
+  }
+
+  /** Those that are not deleted. It ends as soon as a quorum of the copies agrees. */
+  Set<String> existing(List<String> ids, Duration timeout) {
+    if (ids.isEmpty()) {
+      return Set.of();
+    }
+    ObjectNode body = Json.object();
+    ids.forEach(body.putArray("keys")::add);
+    return http.json(http.upload(path + "_all_docs", body, timeout))
+        .path("rows")
+        .valueStream()
+        .filter(row -> row.path("value").has("rev") && !row.at("/value/deleted").asBoolean())
+        .map(row -> row.path("id").asText())
+        .collect(Collectors.toSet());
+  }
+
+  /**
+   * Those that the first copy to answer has, deleted or not. Asked for a later revision than any,
+   * CouchDB names the ones it has as possible ancestors.
+   */
+  List<String> onOneCopy(List<String> ids, Duration timeout) {
+    ObjectNode body = Json.object();
+    ids.forEach(id -> body.putArray(id).add("999999999-0"));
+    JsonNode answer = http.json(http.upload(path + "_revs_diff", body, timeout));
+    return ids.stream()
+        .filter(id -> !answer.has(id) || answer.path(id).has("possible_ancestors"))
+        .toList();
+  }
+
+  /**
+   * Those that any living copy may have, deleted or not. CouchDB calls an id missing only once each
+   * of them has answered, so while a node may be silent, or fails, no id is ruled out.
+   */
+  List<String> onAnyCopy(List<String> ids, Duration timeout) {
+    if (http.timedOutLately()) {
+      return ids;
+    }
+    ObjectNode body = Json.object();
+    ArrayNode wanted = body.putArray("docs");
+    ids.forEach(id -> wanted.addObject().put("id", id));
+    try {
+      var answer = http.upload(path + "_bulk_get", body, timeout).getEntity();
+      Set<String> missing =
+          http.call(() -> Json.MAPPER.readValue(answer.getContent(), Found.class)).results.stream()
+              .filter(it -> it.docs.stream().allMatch(Found.Leaf::isMissing))
+              .map(Found.Result::id)
+              .collect(Collectors.toSet());
+      return ids.stream().filter(id -> !missing.contains(id)).toList();
+    } catch (CouchException e) {
+      if (e.status() == 412 || e.status() == 500) {
+        return ids;
+      }
+      throw e;
+    }
+  }
+}

@@ -1,5 +1,0 @@
-/** Threads, waits and memory limits. It knows nothing of either server. */
-@NullMarked
-package io.amqprelay.relay.concurrent;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** CouchDB, through Ektorp, which no other package touches. Every failure is a CouchException. */
-@NullMarked
-package io.amqprelay.relay.couch;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** What the clients of both servers share: addresses, TLS, and how a failure is reported. */
-@NullMarked
-package io.amqprelay.relay.server;
-
-import org.jspecify.annotations.NullMarked;
