@@ -17,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** Reads the files in {@code resources/released}, and puts what they hold back on the servers. */
@@ -61,6 +62,21 @@ public final class ReleasedFixtures {
         .valueStream()
         .filter(sent -> sent.get("exchange").asText().equals(exchange))
         .toList();
+  }
+
+  /**
+   * Whether a message has a {@code message_id} and a property that the release left out of the
+   * document's id, but that now tells two messages apart. Only such a message gets a new id.
+   */
+  static boolean getsNewId(JsonNode sent) {
+    JsonNode properties = sent.get("properties");
+    var unchanged = Set.of("message_id", "headers", "timestamp", "expiration", "delivery_mode");
+    return properties.has("message_id")
+        && (properties.propertyStream().anyMatch(it -> !unchanged.contains(it.getKey()))
+            || properties
+                .path("headers")
+                .propertyStream()
+                .anyMatch(it -> it.getKey().startsWith("x-")));
   }
 
   static void publish(Amqp amqp, Iterable<JsonNode> messages) {

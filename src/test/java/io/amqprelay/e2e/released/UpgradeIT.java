@@ -7,6 +7,7 @@ import static io.amqprelay.e2e.released.ReleasedFixtures.PREFIX;
 import static io.amqprelay.e2e.released.ReleasedFixtures.REBOUND;
 import static io.amqprelay.e2e.released.ReleasedFixtures.STREAM;
 import static io.amqprelay.harness.JsonNodes.texts;
+import static java.util.stream.Collectors.partitioningBy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Named.named;
@@ -26,6 +27,7 @@ import io.amqprelay.harness.Site;
 import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -126,17 +128,26 @@ class UpgradeIT {
   }
 
   @Test
-  void aMessageThatTheReleaseStoredIsARepeat() {
-    var sent = ReleasedFixtures.sentTo("released-posts");
+  void aMessageThatTheReleaseStoredIsARepeatUnlessItHasNewlyCountedProperties() {
+    var byNewId =
+        ReleasedFixtures.sentTo("released-posts").stream()
+            .collect(partitioningBy(ReleasedFixtures::getsNewId));
+    int kept = byNewId.get(false).size();
+    int changed = byNewId.get(true).size();
 
+    publishAndExpect(byNewId.get(false), 0, kept);
+    publishAndExpect(byNewId.get(true), changed, kept);
+    publishAndExpect(byNewId.get(true), changed, kept + changed);
+  }
+
+  private static void publishAndExpect(List<JsonNode> sent, int stored, int repeated) {
     ReleasedFixtures.publish(site.amqp(), sent);
-
     var status =
         await()
             .until(
                 () -> site.rpc().status("released-posts"),
-                it -> it.path("stored").asInt() + it.path("repeated").asInt() == sent.size());
-    assertThat(status.get("stored").asInt()).isZero();
+                it -> it.path("stored").asInt() + it.path("repeated").asInt() == stored + repeated);
+    assertThat(status.get("stored").asInt()).isEqualTo(stored);
   }
 
   static Stream<Named<JsonNode>> documents() {
