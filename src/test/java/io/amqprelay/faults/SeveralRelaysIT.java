@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.harness.Http;
 import io.amqprelay.harness.JsonNodes;
+import io.amqprelay.harness.Ports;
 import io.amqprelay.harness.Site;
 import io.amqprelay.harness.proxy.Answer;
 import io.amqprelay.harness.proxy.Fault;
@@ -145,6 +147,24 @@ class SeveralRelaysIT extends BehindProxies {
                     .containsExactlyInAnyOrder("running", "standby"));
     posts.send(5);
     posts.awaitOnceInOrder();
+  }
+
+  @Test
+  void aLockThatIsHeldAsAnExclusiveQueueIsReportedUntilItIsFree() {
+    String lock = "amqp-relay:lead:" + site.configDb();
+    site.amqp().onChannel(it -> it.queueDeclare(lock, false, true, false, null));
+    var http = new Http(Ports.free(), Http.KEY);
+    http.launch(site, site.cli());
+
+    await()
+        .ignoreExceptions()
+        .untilAsserted(
+            () ->
+                assertThat(http.get("/status").json().get("problems").toString())
+                    .contains("no relay is the leader", lock, "stop 0.1.0"));
+
+    site.amqp().onChannel(it -> it.queueDelete(lock));
+    await().until(() -> http.get("/status").json().path("lead").asBoolean());
   }
 
   /** Empty while none leads. */

@@ -67,14 +67,6 @@ class ClusterIT {
         .startsWith("3");
   }
 
-  @Test
-  @Tag("slow")
-  void theReleasedRelayRunsOnOneNode() {
-    site.startRelay(cluster.through(site.cli(), 2).withProgram(ReleasedJar.path()));
-    site.amqp().publish(site.listen("posts"), "user.alice", "hello");
-    assertThat(site.awaitFeed("user.alice", 1)).hasSize(1);
-  }
-
   private String declareAt(int node, String type) {
     Map<String, Object> arguments = Map.of("x-queue-type", type);
     try (var amqp = cluster.amqp(node)) {

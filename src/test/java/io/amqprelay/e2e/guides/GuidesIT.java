@@ -13,12 +13,9 @@ import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.JsonNodes;
 import io.amqprelay.harness.ManualPage;
 import io.amqprelay.harness.ManualShell;
-import io.amqprelay.harness.ReleasedJar;
 import io.amqprelay.harness.Rpc;
 import io.amqprelay.harness.ServerPair;
-import io.amqprelay.harness.Site;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
@@ -111,40 +108,6 @@ class GuidesIT {
     assertThat(JsonNodes.texts(storedInPeriods(), "/body/customer")).containsExactly("bob");
   }
 
-  @Test
-  @Tag("slow")
-  void anUpgradeAndTheWayBack() {
-    GuideRunner guide = guide("upgrading");
-    Cli released = cli.withProgram(ReleasedJar.path());
-    var old = site.launchRelay(released);
-    rpc.awaitRelays(1);
-    rpc.add(Site.spec("posts"));
-    publishAndAwait("before", 1);
-
-    String run = guide.page().block("Start a new relay").text();
-    try (var upgraded = guide.shell().start("exec " + run)) {
-      rpc.awaitRelays(2);
-      assertThat(rpc.statuses(2, Duration.ofSeconds(30)))
-          .map(status -> status.has("version"))
-          .containsExactlyInAnyOrder(true, false);
-      publishAndAwait("beside", 2);
-      old.terminate().ok();
-      await().atMost(Duration.ofMinutes(1)).until(() -> rpc.status().path("lead").asBoolean());
-      publishAndAwait("after", 3);
-
-      String checks = guide.page().block("Stop the old relays").text();
-      assertThat(guide.shell().run(checks).out())
-          .contains(", version ", "running", "user.alice", "before");
-      upgraded.terminate().ok();
-    }
-
-    startRelay(released);
-    publishAndAwait("back", 4);
-    JsonNode page = released.run("feed", "user.alice", "--json-output").json();
-    assertThat(JsonNodes.texts(page.get("messages"), "/body"))
-        .containsExactly("back", "after", "beside", "before");
-  }
-
   private GuideRunner guide(String name) {
     return new GuideRunner(
         ManualPage.read("docs/guides/" + name + ".md"),
@@ -155,11 +118,6 @@ class GuidesIT {
   private void startRelay(Cli relay) {
     site.launchRelay(relay);
     rpc.awaitRelays(1);
-  }
-
-  private void publishAndAwait(String body, int stored) {
-    amqp.publish("posts", "user.alice", body);
-    site.awaitStored(stored);
   }
 
   private List<JsonNode> storedInPeriods() {

@@ -8,12 +8,10 @@ import static org.awaitility.Awaitility.await;
 
 import io.amqprelay.harness.Amqp.Message;
 import io.amqprelay.harness.Fixture;
-import io.amqprelay.harness.ReleasedJar;
 import io.amqprelay.harness.proxy.Answer;
 import io.amqprelay.harness.proxy.CouchProxy;
 import java.util.List;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -147,22 +145,5 @@ class PauseIT {
       assertStoredOnceAndInOrder(100);
       assertThat(site.awaitFeed(theirs, 100)).hasSize(100);
     }
-  }
-
-  @Test
-  @Tag("slow")
-  void theReleaseIgnoresAPauseAndKeepsIt() {
-    var upgraded = site.startRelay();
-    site.rpc().add(spec(id));
-    call("pause", id);
-    upgraded.terminate().ok();
-
-    var released = site.startRelay(site.cli().withProgram(ReleasedJar.path()));
-    publish(id, 3);
-    site.listen("other");
-
-    assertStoredOnceAndInOrder(3);
-    assertThat(released.log()).contains("the key paused is unknown");
-    assertThat(site.config().get("paused")).isEqualTo(json("{'%s': true}", id));
   }
 }

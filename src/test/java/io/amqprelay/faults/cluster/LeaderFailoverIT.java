@@ -12,8 +12,6 @@ import io.amqprelay.harness.Http;
 import io.amqprelay.harness.JsonNodes;
 import io.amqprelay.harness.Ports;
 import io.amqprelay.harness.Program;
-import io.amqprelay.harness.ReleasedJar;
-import io.amqprelay.harness.Site;
 import io.amqprelay.harness.SocketClient;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -134,25 +132,6 @@ class LeaderFailoverIT {
 
     await().atMost(PROMISED).until(() -> usesOneOf(only, 2, 3) && only.leads());
     assertThat(site.cli().run("status").ok().out()).contains("(leader)", "nodes: RabbitMQ");
-  }
-
-  @Test
-  @Tag("slow")
-  void aRollingUpgradeAndItsRollbackNeverHaveTwoLeaders() {
-    var released = site.cli().withProgram(ReleasedJar.path());
-    var old = start(released, 1);
-    var upgraded = start(site.cli(), 2, 3, 1);
-    assertThat(leaders()).containsExactly(old);
-
-    old.process().terminate().ok();
-    awaitWithOneLeaderAtMost(PROMISED, upgraded::leads);
-    var rolledBack = start(released, 3);
-    site.rpc().add(Site.spec(site.name("posts")));
-    assertThat(leaders()).containsExactly(upgraded);
-    assertThat(JsonNodes.texts(rolledBack.status().path("problems"), "")).isEmpty();
-
-    upgraded.process().terminate().ok();
-    awaitWithOneLeaderAtMost(PROMISED, rolledBack::leads);
   }
 
   private Running start(Cli cli, int... nodes) {

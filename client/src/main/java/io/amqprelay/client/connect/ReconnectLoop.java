@@ -1,6 +1,7 @@
 package io.amqprelay.client.connect;
 
 import io.amqprelay.client.concurrent.Backoff;
+import io.amqprelay.client.concurrent.RelayClock;
 import io.amqprelay.client.concurrent.Sleeper;
 import java.time.Duration;
 import java.util.function.Consumer;
@@ -10,6 +11,7 @@ import java.util.function.Consumer;
  * {@link #run}, and from within it {@link #succeeded} and {@link #sleep}; any may call the rest.
  */
 public final class ReconnectLoop implements AutoCloseable {
+  private final RelayClock clock;
   private final Consumer<RuntimeException> onFailure;
   private final Runnable onSuccess;
   private final Backoff backoff = new Backoff();
@@ -22,6 +24,11 @@ public final class ReconnectLoop implements AutoCloseable {
   }
 
   public ReconnectLoop(Consumer<RuntimeException> onFailure, Runnable onSuccess) {
+    this(RelayClock.SYSTEM, onFailure, onSuccess);
+  }
+
+  public ReconnectLoop(RelayClock clock, Consumer<RuntimeException> onFailure, Runnable onSuccess) {
+    this.clock = clock;
     this.onFailure = onFailure;
     this.onSuccess = onSuccess;
   }
@@ -45,7 +52,7 @@ public final class ReconnectLoop implements AutoCloseable {
 
   private void backOff() {
     try {
-      retryDelay.sleep(backoff.next());
+      clock.sleep(retryDelay, backoff.next());
     } catch (IllegalStateException interrupted) {
       // The owner may follow its close with an interrupt, to end an attempt that blocks.
       if (!closed) {
@@ -62,7 +69,7 @@ public final class ReconnectLoop implements AutoCloseable {
 
   /** Waits for {@link #wake} or {@link #close}, at most for the limit. */
   public void sleep(Duration limit) {
-    idle.sleep(limit);
+    clock.sleep(idle, limit);
   }
 
   /** Ends a {@link #sleep}, but not the delay after a failure: that would make a busy loop. */

@@ -1,6 +1,8 @@
 package io.amqprelay.relay.session;
 
+import io.amqprelay.client.concurrent.DaemonThreads;
 import io.amqprelay.client.concurrent.Deadline;
+import io.amqprelay.client.concurrent.RelayClock;
 import io.amqprelay.config.Flags;
 import io.amqprelay.config.QueueSpec;
 import io.amqprelay.config.RelaySettings;
@@ -53,9 +55,13 @@ public final class BrokerSession implements AutoCloseable {
       main.close();
       throw e;
     }
-    election = new LeaderElection(broker, installation, leaderChanged);
+    election =
+        new LeaderElection(
+            onClose -> QuorumQueueLock.open(broker, installation, onClose),
+            RelayClock.SYSTEM,
+            leaderChanged);
     main.onClose(election::close);
-    election.start();
+    DaemonThreads.start("election", election::run);
   }
 
   /** The largest body that a listener takes. */

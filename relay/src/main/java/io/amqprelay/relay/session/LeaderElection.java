@@ -3,23 +3,23 @@ package io.amqprelay.relay.session;
 import io.amqprelay.client.concurrent.Backoff;
 import io.amqprelay.client.concurrent.DaemonThreads;
 import io.amqprelay.client.concurrent.Deadline;
+import io.amqprelay.client.concurrent.RelayClock;
 import io.amqprelay.client.connect.ReconnectLoop;
 import io.amqprelay.client.connect.ServerException;
-import io.amqprelay.relay.amqp.AmqpConnection;
-import io.amqprelay.relay.amqp.Broker;
 import java.time.Duration;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Follows the leader, and takes the {@link LeaderLock} when its holder is gone or silent. It has a
- * thread and a connection of its own, so that neither a backlog nor a slow declaration delays it.
- * Thread-safe.
+ * Follows the leader, and takes the {@link LeaderLock} when its holder is gone or silent. The
+ * election has a thread and a connection of its own, so that neither a backlog nor a slow
+ * declaration delays it. Thread-safe.
  *
- * <p>The holder leads only for a lease that each pulse renews, so one that is cut off stops by its
- * own clock. No pulse renews it once a successor has taken the lock, and that one waits longer than
- * the lease, unless the broker has seen the holder disconnect.
+ * <p>The holder leads only for a lease that each pulse renews, so a holder that is cut off stops by
+ * its own clock. No pulse renews the lease once a successor has taken the lock, and the successor
+ * waits longer than the lease, unless the broker has seen the holder disconnect.
  */
 final class LeaderElection implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(LeaderElection.class);
@@ -27,54 +27,58 @@ final class LeaderElection implements AutoCloseable {
   private static final Duration LEASE = Duration.ofSeconds(6);
 
   /** The lease, and time for the leader's work to stop. */
-  private static final Duration HANDOVER = LEASE.plusSeconds(2);
+  static final Duration HANDOVER = LEASE.plusSeconds(2);
 
   /** How long a follower waits for a pulse before it takes the lock. */
   private static final Duration SILENCE = Duration.ofSeconds(5);
 
-  /** Longer than the lease, since an older relay leads as soon as the lock's queue has expired. */
-  private static final Duration EXPIRY = Duration.ofSeconds(15);
-
   private static final Duration BETWEEN_PULSES = Duration.ofSeconds(1);
   private static final Duration BETWEEN_LOOKS = Duration.ofMillis(250);
 
-  /** A relay that is locked out tries this often anyway, in case the marker outlives the queue. */
-  private static final Duration LOCKED_RETRY = Duration.ofSeconds(30);
-
   private static final String UNDECIDED = "the election is not over";
 
-  private final Broker broker;
-  private final String installation;
+  private final Function<Runnable, LeaderLock> connect;
+  private final RelayClock clock;
   private final Runnable changed;
-  private final ReconnectLoop loop = new ReconnectLoop(this::onFailure, () -> {});
-  private volatile @Nullable AmqpConnection connection;
-  private volatile Deadline lease = Deadline.now();
+  private final ReconnectLoop loop;
+  private volatile @Nullable LeaderLock current;
+  private volatile Deadline lease;
 
   /** Until when another relay counts as the leader, by the last pulse that was seen of it. */
-  private volatile Deadline othersLease = Deadline.now();
+  private volatile Deadline othersLease;
 
   /** When the last look began that found the lock with another relay. */
-  private volatile long followedNanos = System.nanoTime();
+  private volatile long followedNanos;
 
   private volatile String whyNoLeader = UNDECIDED;
   private boolean hasLed;
   private boolean hasFailed;
   private volatile boolean replaced;
 
-  /** {@code changed} runs when this relay starts or stops leading, and must not block. */
-  LeaderElection(Broker broker, String installation, Runnable changed) {
-    this.broker = broker;
-    this.installation = installation;
+  /**
+   * Connects nothing yet.
+   *
+   * @param connect opens the lock, and runs its argument once that connection has closed
+   * @param changed runs when this relay starts or stops leading, and must not block
+   */
+  LeaderElection(Function<Runnable, LeaderLock> connect, RelayClock clock, Runnable changed) {
+    this.connect = connect;
+    this.clock = clock;
     this.changed = changed;
+    loop = new ReconnectLoop(clock, this::onFailure, () -> {});
+    lease = clock.in(Duration.ZERO);
+    othersLease = lease;
+    followedNanos = clock.nanos();
   }
 
-  void start() {
-    DaemonThreads.start("election", () -> loop.run(this::takePart));
+  /** Takes part in the election on the calling thread, until {@link #close}. */
+  void run() {
+    loop.run(this::takePart);
   }
 
   boolean isLeader() {
-    AmqpConnection open = connection;
-    return !lease.passed() && !loop.isClosed() && open != null && open.isOpen();
+    LeaderLock lock = current;
+    return !lease.passed() && !loop.isClosed() && lock != null && lock.isConnected();
   }
 
   /** Why no relay leads, as far as this one can tell; null while one does. */
@@ -89,7 +93,7 @@ final class LeaderElection implements AutoCloseable {
 
   /** Waits until this relay leads, or has looked again and found that another does. */
   boolean awaitOutcome(Deadline deadline) {
-    long asked = System.nanoTime();
+    long asked = clock.nanos();
     if (!isLeader()) {
       loop.wake();
       deadline.await(
@@ -99,16 +103,14 @@ final class LeaderElection implements AutoCloseable {
   }
 
   private void takePart() {
-    try (AmqpConnection opened = broker.open("election", () -> 0, HANDOVER)) {
-      connection = opened;
-      opened.onClose(loop::wake);
-      LeaderLock lock = new LeaderLock(opened, installation);
-      followOlderRelay(lock);
+    try (LeaderLock lock = connect.apply(loop::wake)) {
+      current = lock;
+      lock.declare();
       whyNoLeader = UNDECIDED;
       if (followUntilAcquired(lock)) {
         // A takeover that is done within a pulse is not reported as a time with no leader.
         if (!othersLease.passed()) {
-          othersLease = Deadline.in(BETWEEN_PULSES);
+          othersLease = clock.in(BETWEEN_PULSES);
         }
         awaitEarlierLeaders(lock);
         lead(lock);
@@ -116,32 +118,19 @@ final class LeaderElection implements AutoCloseable {
     }
   }
 
-  private void followOlderRelay(LeaderLock lock) {
-    while (!loop.isClosed() && !lock.declare(EXPIRY)) {
-      Deadline retry = Deadline.in(LOCKED_RETRY);
-      long look = System.nanoTime();
-      do {
-        othersLease = Deadline.in(LEASE);
-        replaced = hasLed;
-        followed(look);
-        look = System.nanoTime();
-      } while (!loop.isClosed() && !retry.passed() && lock.markerExists());
-    }
-  }
-
   /** Returns false if the election was closed first. */
   private boolean followUntilAcquired(LeaderLock lock) {
     Backoff afterTie = new Backoff(Duration.ofMillis(50), BETWEEN_PULSES);
     int before = 0;
-    Deadline silent = Deadline.now();
+    Deadline silent = clock.in(Duration.ZERO);
     while (!loop.isClosed()) {
-      long look = System.nanoTime();
+      long look = clock.nanos();
       boolean overdue = silent.passed();
       int consumers = lock.consumers();
       if (consumers > 0 && consumers != before) {
-        silent = Deadline.in(SILENCE);
+        silent = clock.in(SILENCE);
         if (before > 0) {
-          othersLease = Deadline.in(LEASE);
+          othersLease = clock.in(LEASE);
           replaced = hasLed;
         } else if (!hasFailed) {
           // A relay that starts beside a leader is ready at once, without waiting for a pulse.
@@ -169,7 +158,7 @@ final class LeaderElection implements AutoCloseable {
 
   private void awaitEarlierLeaders(LeaderLock lock) {
     whyNoLeader = "this one takes over once the last one must have stopped";
-    Deadline stopped = Deadline.in(HANDOVER);
+    Deadline stopped = clock.in(HANDOVER);
     Backoff backoff = new Backoff(Duration.ofMillis(20), BETWEEN_PULSES);
     while (!loop.isClosed() && !stopped.passed() && !lock.earlierLeadersAreGone()) {
       lock.pulse();
@@ -180,7 +169,7 @@ final class LeaderElection implements AutoCloseable {
   /** Ends by throwing, or with the election. Closing the connection then frees the lock. */
   private void lead(LeaderLock lock) {
     lock.announce();
-    Deadline first = Deadline.in(LEASE);
+    Deadline first = clock.in(LEASE);
     while (!lock.pulse()) {
       if (first.passed() || loop.isClosed()) {
         throw new ServerException("another relay contends for the lock");
@@ -188,7 +177,7 @@ final class LeaderElection implements AutoCloseable {
       loop.sleep(BETWEEN_LOOKS);
     }
     lease = first;
-    othersLease = Deadline.now();
+    othersLease = clock.in(Duration.ZERO);
     hasLed = true;
     whyNoLeader = "RabbitMQ has not confirmed this one's lock for " + LEASE.toSeconds() + " s";
     try {
@@ -197,16 +186,16 @@ final class LeaderElection implements AutoCloseable {
       loop.succeeded();
       renewUntilLost(lock);
     } finally {
-      lease = Deadline.now();
+      lease = clock.in(Duration.ZERO);
       changed.run();
     }
   }
 
   private void renewUntilLost(LeaderLock lock) {
-    Deadline silent = Deadline.in(SILENCE);
+    Deadline silent = clock.in(SILENCE);
     for (loop.sleep(BETWEEN_PULSES); !loop.isClosed(); loop.sleep(BETWEEN_PULSES)) {
-      Deadline renewed = Deadline.in(LEASE);
-      Deadline nextSilent = Deadline.in(SILENCE);
+      Deadline renewed = clock.in(LEASE);
+      Deadline nextSilent = clock.in(SILENCE);
       boolean alone = lock.renew(silent);
       silent = nextSilent;
       if (lease.passed() || lock.isLost()) {
@@ -227,7 +216,7 @@ final class LeaderElection implements AutoCloseable {
   @Override
   public void close() {
     loop.close();
-    AmqpConnection last = connection;
+    LeaderLock last = current;
     if (last != null) {
       DaemonThreads.start("election", last::close);
     }

@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 
-class LeaderLockTest {
+class QuorumQueueLockTest {
   private final AtomicInteger consumers = new AtomicInteger();
 
   @Test
@@ -30,14 +30,14 @@ class LeaderLockTest {
     assertThat(acquire().renew(Deadline.now())).isTrue();
   }
 
-  private LeaderLock acquire() {
+  private QuorumQueueLock acquire() {
     var connection =
         StandInBroker.connect(
             Map.of(
                 "basicConsume", none -> "tag" + consumers.incrementAndGet(),
                 "basicCancel", none -> consumers.decrementAndGet(),
                 "queueDeclarePassive", none -> StandInBroker.counts(0, consumers.get())));
-    var lock = new LeaderLock(connection, "test");
+    var lock = new QuorumQueueLock(connection, "test");
     assertThat(lock.tryAcquire(consumers.get())).isTrue();
     return lock;
   }
