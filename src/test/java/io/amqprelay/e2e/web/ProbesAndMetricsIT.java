@@ -137,9 +137,10 @@ class ProbesAndMetricsIT {
 
     assertThat(text)
         .contains("amqp_relay_build_info{version=" + site.rpc().status().get("version") + "} 1");
-    // These two are Micrometer's, and were released under those names.
-    assertThat(MetricNaming.offenders(text))
-        .containsExactlyInAnyOrder("process_cpu_time_ns_total", "system_cpu_count");
+    assertThat(MetricNaming.offenders(text)).isEmpty();
+    assertThat(text)
+        .containsPattern("(?m)^process_cpu_seconds_total \\d")
+        .containsPattern("(?m)^system_cpus [1-9]");
     var alerts = manual.substring(manual.indexOf("## Alerts"));
     assertThat(Pattern.compile("amqp_relay_(?!gateway)\\w+").matcher(alerts).results())
         .map(MatchResult::group)
