@@ -31,8 +31,7 @@ import java.util.stream.LongStream;
 public final class Metrics implements RelayObserver {
   static final String PREFIX = "amqp.relay.";
 
-  private final PrometheusMeterRegistry registry =
-      new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+  private final PrometheusMeterRegistry registry = newRegistry();
   private final StatusMeters statusMeters = new StatusMeters(registry);
 
   private final DistributionSummary batches =
@@ -61,17 +60,6 @@ public final class Metrics implements RelayObserver {
   private final ProcessHandle process = ProcessHandle.current();
 
   public Metrics() {
-    // Two of Micrometer's names break Prometheus's conventions.
-    registry
-        .config()
-        .meterFilter(MeterFilter.deny(id -> id.getName().equals("process.cpu.time")))
-        .meterFilter(
-            new MeterFilter() {
-              @Override
-              public Meter.Id map(Meter.Id id) {
-                return id.getName().equals("system.cpu.count") ? id.withName("system.cpus") : id;
-              }
-            });
     FunctionCounter.builder("process.cpu", process, Metrics::cpuSeconds)
         .baseUnit("seconds")
         .description("The CPU time that the process has used")
@@ -84,6 +72,22 @@ public final class Metrics implements RelayObserver {
             new FileDescriptorMetrics(),
             new UptimeMetrics())
         .forEach(binder -> binder.bindTo(registry));
+  }
+
+  private static PrometheusMeterRegistry newRegistry() {
+    var registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+    // Two of Micrometer's names break Prometheus's conventions.
+    registry
+        .config()
+        .meterFilter(MeterFilter.deny(id -> id.getName().equals("process.cpu.time")))
+        .meterFilter(
+            new MeterFilter() {
+              @Override
+              public Meter.Id map(Meter.Id id) {
+                return id.getName().equals("system.cpu.count") ? id.withName("system.cpus") : id;
+              }
+            });
+    return registry;
   }
 
   private static double cpuSeconds(ProcessHandle process) {
