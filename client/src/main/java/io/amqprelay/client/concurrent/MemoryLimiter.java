@@ -3,9 +3,9 @@ package io.amqprelay.client.concurrent;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 /**
- * Bounds the bytes that one part of the relay holds. They are held in accounts, so that a stuck
- * holder does not stop the others: once the shared bytes are used up, each account may still take a
- * small reserve. Thread-safe.
+ * Bounds the bytes that one part of the relay holds. The bytes are held in accounts, so that a
+ * stuck holder does not stop the others: once the shared bytes are used up, each account may still
+ * take a small reserve. Thread-safe.
  *
  * <p>A request is granted while the use is below the bound, whatever its size. So an item of any
  * size gets through, and the bound is passed by one item at most.
@@ -36,8 +36,8 @@ public final class MemoryLimiter {
 
     /**
      * Like {@link #tryAcquire}, but an account that holds nothing needs no room, so that another's
-     * large item never shuts it out. Each account may so pass the bound by one item: use it only
-     * where accounts are few.
+     * large item never shuts it out. Each account may so pass the bound by one item: use this
+     * method only where accounts are few.
      */
     public boolean tryAcquireAtLeastOne(long bytes) {
       synchronized (MemoryLimiter.this) {
@@ -70,7 +70,8 @@ public final class MemoryLimiter {
     }
 
     /**
-     * However far one account passes the bound with a large item, it leaves the others a reserve.
+     * However far one account passes the bound with a large item, the other accounts keep a
+     * reserve.
      */
     private long counted() {
       return closed ? 0 : Math.min(held, budget.maxBytes() - budget.reserveBytes());
@@ -83,7 +84,10 @@ public final class MemoryLimiter {
       }
     }
 
-    /** Gives everything back, for a holder that may never release it. Later calls cost no room. */
+    /**
+     * Gives everything back, for a holder that may never release its bytes. Later calls cost no
+     * room.
+     */
     public void close() {
       synchronized (MemoryLimiter.this) {
         used -= counted();

@@ -25,7 +25,7 @@ public final class ReadAhead<T> {
     }
   }
 
-  /** The result is not needed; {@code release} gets it once it is there. */
+  /** Gives up the result, which goes to {@code release} when the read ends. */
   public void discard(Consumer<T> release) {
     var unused = result.thenAccept(release);
   }

@@ -1,4 +1,4 @@
-/** Threads, waits and memory limits. It knows nothing of either server. */
+/** Threads, waits and memory limits. This package knows nothing of either server. */
 @NullMarked
 package io.amqprelay.client.concurrent;
 

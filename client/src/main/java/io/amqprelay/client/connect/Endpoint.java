@@ -165,7 +165,10 @@ public record Endpoint(
         .anyMatch(name -> !parameters.getOrDefault(name, "0").matches("(?i)0|false|no|off"));
   }
 
-  /** A warning that names the query's parameters other than those used, if it has any. */
+  /**
+   * A warning that names the query's parameters that are not in {@code used}; empty if there are
+   * none.
+   */
   public Optional<String> ignored(Set<String> used) {
     List<String> names =
         parameters.keySet().stream().filter(name -> !used.contains(name)).sorted().toList();

@@ -29,7 +29,10 @@ public final class Environment {
     this.variables = variables;
   }
 
-  /** Empty if it is unset or empty. A file of variables saved with CRLF leaves a CR in each. */
+  /**
+   * Empty if the variable is unset or empty. A file of variables saved with CRLF leaves a CR in
+   * each value.
+   */
   public Optional<String> variable(String name) {
     return Optional.ofNullable(variables.get(name))
         .map(value -> value.replaceFirst("\r$", ""))
@@ -40,7 +43,8 @@ public final class Environment {
    * The variable, or the text of the file that {@code NAME_FILE} names, without a byte order mark
    * or line ends at its end.
    *
-   * @throws ConfigException if both are set or the file gives no text; it never quotes the secret
+   * @throws ConfigException if both are set or the file gives no text; the message never quotes the
+   *     secret
    */
   public Optional<String> secret(String name) {
     String fileVariable = name + "_FILE";

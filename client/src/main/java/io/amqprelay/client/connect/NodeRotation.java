@@ -9,7 +9,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Which of a server's nodes is in use. It stays at one until that fails. Thread-safe. */
+/**
+ * Which of a server's nodes is in use. A node stays in use until a request to it fails.
+ * Thread-safe.
+ */
 public final class NodeRotation {
   private static final Duration SILENCE_REMEMBERED = Duration.ofSeconds(30);
 
@@ -43,7 +46,7 @@ public final class NodeRotation {
     return until != null && !until.passed();
   }
 
-  /** Moves on to the next node, unless another failure at this one has done so already. */
+  /** Moves on to the next node, unless another failure at the failed node has done so already. */
   public synchronized void leave(Endpoint.Node failed) {
     if (failed.equals(current())) {
       int step = 1;

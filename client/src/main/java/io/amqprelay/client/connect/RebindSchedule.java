@@ -10,8 +10,8 @@ import java.util.function.LongSupplier;
 
 /**
  * Says which bindings to declare again. The broker deletes a binding with its exchange and does not
- * tell the consumer, which would then be idle for ever. A round over all of them starts every 5
- * seconds, or when the last has ended if that is later. Not thread-safe.
+ * tell the consumer, which would then be idle for ever. A round over all bindings starts every 5
+ * seconds, or when the last round has ended if that is later. Not thread-safe.
  */
 public final class RebindSchedule<T> {
   private static final long ROUND_NANOS = Duration.ofSeconds(5).toNanos();
@@ -32,7 +32,7 @@ public final class RebindSchedule<T> {
     roundStart = nanoClock.getAsLong();
   }
 
-  /** Those of {@code current} that are to be bound again now. */
+  /** The items of {@code current} that are to be bound again now. */
   public List<T> due(Collection<T> current) {
     if (round.isEmpty() && nanoClock.getAsLong() - roundStart >= ROUND_NANOS) {
       roundStart = nanoClock.getAsLong();

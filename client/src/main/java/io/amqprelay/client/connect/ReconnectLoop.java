@@ -7,8 +7,9 @@ import java.time.Duration;
 import java.util.function.Consumer;
 
 /**
- * Repeats work with a server until it is closed, and backs off after each failure. One thread calls
- * {@link #run}, and from within it {@link #succeeded} and {@link #sleep}; any may call the rest.
+ * Repeats work with a server until the loop is closed, and backs off after each failure. One thread
+ * calls {@link #run}, and from within the attempt {@link #succeeded} and {@link #sleep}; any thread
+ * may call the rest.
  */
 public final class ReconnectLoop implements AutoCloseable {
   private final RelayClock clock;
@@ -61,7 +62,7 @@ public final class ReconnectLoop implements AutoCloseable {
     }
   }
 
-  /** The attempt calls this whenever its connection has worked. It resets the backoff. */
+  /** Resets the backoff. The attempt calls this whenever its connection has worked. */
   public void succeeded() {
     backoff.reset();
     onSuccess.run();

@@ -19,8 +19,8 @@ public class ServerException extends RuntimeException {
   }
 
   /**
-   * Why a connection failed. One fault surfaces as many exceptions, by the moment that it hits;
-   * they get the same words, so that it is logged once.
+   * Why a connection failed. One fault surfaces as different exceptions, depending on its moment.
+   * All get one wording, so that the fault is logged once.
    */
   public static String unreachable(String server, Throwable failure) {
     Throwable root = failure;

@@ -25,7 +25,7 @@ public record TlsTrust(@Nullable Path caFile) {
     return this;
   }
 
-  /** Slow the first time, so it is asked for only where TLS is used. */
+  /** The first call is slow, so ask for the context only where TLS is used. */
   public SSLContext context() {
     try {
       if (caFile == null) {

@@ -41,7 +41,7 @@ public final class AdminRequests {
     json(() -> connection.delete(path));
   }
 
-  /** It takes 202 for an answer, so the caller must check that the work gets done. */
+  /** Accepts a status of 202, so the caller must check that the work gets done. */
   public void post(String path, ObjectNode body) {
     try {
       json(() -> connection.post(path, body.toString()));

@@ -12,8 +12,8 @@ import org.ektorp.http.HttpResponse;
 
 /**
  * Reads documents in order through {@code _bulk_get}, which is about five times as fast as {@code
- * _all_docs}. CouchDB holds all documents of a request at once, so they are asked for in parts, and
- * it reads the next part while one is taken. Used once, by one thread.
+ * _all_docs}. CouchDB holds all documents of a request at once, so the documents are asked for in
+ * parts, and the next part is read while the caller takes the last. Used once, by one thread.
  */
 final class BulkGet {
   private static final int PART = 125;

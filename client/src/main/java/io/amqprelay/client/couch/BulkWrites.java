@@ -78,12 +78,12 @@ public final class BulkWrites {
 
   /**
    * Has a write quorum hold revisions that were read with {@code revs=true}, as replication would.
-   * A copy that has one ignores it, and one that lacks its attachments fails the request.
+   * A copy ignores a revision that it has, and a copy that lacks the attachments fails the request.
    */
   public void replicate(List<? extends JsonNode> revisions) {
     ObjectNode body = Json.object().put("new_edits", false);
     body.putArray("docs").addAll(revisions);
-    // CouchDB answers 201 however few copies took it, and lists only the failures.
+    // CouchDB answers 201 however few copies took the write, and lists only the failures.
     probe(DOCUMENT_TIMEOUT);
     JsonNode row = http.json(http.upload(path + "_bulk_docs", body, DOCUMENT_TIMEOUT)).path(0);
     if (row.has("error")) {
@@ -99,12 +99,15 @@ public final class BulkWrites {
     return probes().documents().stream().map(NewDocument::id).toList();
   }
 
-  /** Whether the database has several copies. It asks CouchDB once. */
+  /** Whether the database has several copies. Only the first call asks CouchDB. */
   public boolean isReplicated() {
     return probes().replicated();
   }
 
-  /** The same without a request: false until the database has been opened. */
+  /**
+   * Whether the database is known to have several copies, without a request: false until the
+   * database has been opened.
+   */
   public boolean isKnownToBeReplicated() {
     QuorumProbes known = probes;
     return known != null && known.replicated();
@@ -138,8 +141,8 @@ public final class BulkWrites {
 
   /**
    * A write with a conflict waits for every copy, also one on a silent node. A read ends as soon as
-   * a quorum agrees, or else once every living copy has answered; the probes before and after it
-   * show that those are a quorum.
+   * a quorum agrees, or else once every living copy has answered; the probes before and after the
+   * read show that the living copies are a quorum.
    */
   private Response lookUpAndPost(
       List<NewDocument> documents, QuorumProbes fresh, Duration timeout) {
@@ -157,7 +160,7 @@ public final class BulkWrites {
     return new Response(201, rows);
   }
 
-  /** Those of the ids whose documents it holds, as surely as a conflict in a write would show. */
+  /** The ids whose documents the database holds, as surely as a conflict in a write would show. */
   public Set<String> held(List<String> ids, Duration timeout) {
     if (!isReplicated()) {
       return lookUps.existing(lookUps.onOneCopy(ids, timeout), timeout);
@@ -176,15 +179,18 @@ public final class BulkWrites {
     return found;
   }
 
-  /** Those that one copy has, deleted or not. It is a hint: that copy may be behind the others. */
+  /**
+   * The ids that one copy has, deleted or not. The result is a hint: that copy may be behind the
+   * others.
+   */
   public List<String> likelyHeld(List<String> ids, Duration timeout) {
     return lookUps.onOneCopy(ids, timeout);
   }
 
   /**
-   * The read may go to a node that is cut off and has the only copy of a document. So it counts
-   * only if it also finds probes that a quorum has just taken. The caller's next write deletes
-   * them.
+   * The read may go to a node that is cut off and has the only copy of a document. So the read
+   * counts only if it also finds probes that a quorum has just taken. The caller's next write
+   * deletes the probes.
    */
   private Set<String> lookUp(List<String> ids, QuorumProbes fresh, Duration timeout) {
     // After a timeout the client has moved to the next node, which may be the silent one.

@@ -19,8 +19,8 @@ import org.ektorp.impl.ObjectMapperFactory;
 import org.ektorp.impl.StdCouchDbInstance;
 
 /**
- * A CouchDB server. It connects on first use. Queries have connections of their own, so a slow one
- * never disturbs a write or counts as an outage. Thread-safe.
+ * A client of a CouchDB server, which connects on first use. Queries have connections of their own,
+ * so a slow one never disturbs a write or counts as an outage. Thread-safe.
  */
 public final class CouchClient implements AutoCloseable {
   /** A query may have to wait for its index. */
@@ -62,13 +62,16 @@ public final class CouchClient implements AutoCloseable {
     return database(name, "");
   }
 
-  /** The same for one of the relay's own, whose name is a valid one and a short ending. */
+  /** A database of the relay's own, whose name is a valid database name and a short ending. */
   public Database database(String start, String ending) {
     String name = DatabaseName.check(start, "database") + ending;
     return new Database(name, writes, documents, queriesOf(name), this::onQueryConnections);
   }
 
-  /** The names of those that exist. By default CouchDB tells them only to a server admin. */
+  /**
+   * The names of the databases with a prefix. By default CouchDB tells the names only to a server
+   * admin.
+   */
   public List<String> databasesStartingWith(String prefix) {
     // No name has a character after z.
     String range = "?start_key=%s&end_key=%s".formatted(key(prefix), key(prefix + "~"));

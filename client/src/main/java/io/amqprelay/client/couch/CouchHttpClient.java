@@ -1,29 +1,21 @@
 package io.amqprelay.client.couch;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.stream.Collectors.joining;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.client.concurrent.DaemonThreads;
-import io.amqprelay.client.concurrent.Deadline;
 import io.amqprelay.client.connect.Endpoint;
 import io.amqprelay.client.connect.NodeRotation;
-import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.client.connect.TlsTrust;
 import io.amqprelay.message.json.Json;
 import java.io.IOException;
-import java.net.ConnectException;
 import java.net.SocketTimeoutException;
 import java.net.URI;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.format.DateTimeFormatter;
-import java.util.ArrayList;
 import java.util.Base64;
-import java.util.List;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import org.apache.http.Header;
@@ -50,40 +42,33 @@ import org.ektorp.DbAccessException;
 import org.ektorp.http.StdHttpClient;
 
 /**
- * A pool of connections to CouchDB, and whether they get answers. It replaces Ektorp's own client,
+ * Sends requests to CouchDB over a pool of connections. This class replaces Ektorp's own client,
  * which drops a path prefix, sends passwords as ASCII, caches, and hides an error's status.
  * Thread-safe.
  */
 final class CouchHttpClient {
-  /** For one small document. Short, because it is how a silent server is noticed. */
+  /** For one small document. Short, because a timeout is how a silent server is noticed. */
   static final Duration DOCUMENT_TIMEOUT = Duration.ofSeconds(8);
-
-  /** For a query of a database that one node has called missing, as most often it is. */
-  private static final int RECHECK_MILLIS = 3_000;
-
-  /** Time to repeat what timed out, in a way that needs no answer from a silent node. */
-  private static final Duration LATELY = Duration.ofSeconds(10);
 
   /** A node that takes longer to give its version is passed over. */
   private static final Duration SILENT = Duration.ofSeconds(2);
 
   private static final int CONNECT_MILLIS = 5_000;
   private static final int CONNECTIONS = 256;
-  private static final int REASON_CHARACTERS = 500;
 
   private final Endpoint endpoint;
   private final String scheme;
-  private final NodeRotation nodes;
-  private final boolean forQueries;
   private final LoginThrottle logins;
+  private final CouchFailures failures;
+  private final NodeFailover failover;
   private final PoolingHttpClientConnectionManager pool;
   private final CloseableHttpClient http;
   private final ScheduledThreadPoolExecutor timeouts =
       new ScheduledThreadPoolExecutor(1, work -> DaemonThreads.create("couchdb timeouts", work));
-  private volatile boolean answering = true;
-  private volatile Deadline afterLastTimeout = Deadline.now();
 
-  /** A client for queries follows the node in use, and never leaves it: a query may be slow. */
+  /**
+   * A client for queries follows the node in use, and never leaves that node: a query may be slow.
+   */
   CouchHttpClient(
       Endpoint endpoint,
       TlsTrust trust,
@@ -92,8 +77,7 @@ final class CouchHttpClient {
       boolean forQueries) {
     this.endpoint = endpoint;
     this.logins = logins;
-    this.nodes = nodes;
-    this.forQueries = forQueries;
+
     scheme = endpoint.tls() ? "https" : "http";
     ConnectionSocketFactory sockets =
         endpoint.tls()
@@ -106,6 +90,9 @@ final class CouchHttpClient {
     pool.setDefaultMaxPerRoute(CONNECTIONS);
     http = HttpClients.createMinimal(pool);
     timeouts.setRemoveOnCancelPolicy(true);
+    failures =
+        new CouchFailures(toString(), logins, () -> pool.closeIdleConnections(0, MILLISECONDS));
+    failover = new NodeFailover(endpoint, nodes, forQueries, failures, this::timesOut);
   }
 
   /** A client for Ektorp that gives up after so much silence, and throws on an error status. */
@@ -156,94 +143,34 @@ final class CouchHttpClient {
         path, new ByteArrayEntity(Json.bytes(body), ContentType.APPLICATION_JSON), timeout);
   }
 
-  /** If so, a node may be silent, and not yet given up by the others. */
+  /**
+   * Whether a request has just timed out. A node may then be silent, and not yet given up by the
+   * other nodes.
+   */
   boolean timedOutLately() {
-    return !afterLastTimeout.passed();
+    return failures.timedOutLately();
   }
 
   /** Whether the last request to end got any answer. */
   boolean answering() {
-    return answering;
+    return failures.answering();
   }
 
-  /**
-   * Tries the nodes in turn. One that is back with an empty disk has no database for a while, so
-   * that answer counts only from most of them, or from half if the others cannot be reached.
-   */
   private HttpResponse send(HttpRequestBase request, Duration timeout) {
     logins.checkAllowed();
     prepare(request, timeout);
-    List<Endpoint.Node> withoutDatabase = new ArrayList<>();
-    CouchException missing = null;
-    CouchException unreachable = null;
-    for (Endpoint.Node node : nodes.inOrder()) {
-      try {
-        HttpResponse response = sendTo(node, request);
-        withoutDatabase.forEach(this::leave);
-        return response;
-      } catch (CouchException e) {
-        if (e.isMissingDatabase()) {
-          withoutDatabase.add(node);
-          if (2 * withoutDatabase.size() > endpoint.nodes().size()) {
-            throw e;
-          }
-          missing = e;
-          if (forQueries) {
-            request.setConfig(
-                RequestConfig.copy(request.getConfig()).setSocketTimeout(RECHECK_MILLIS).build());
-          }
-          continue;
-        }
-        // A node that is cut off from the others answers 202 or 5xx.
-        if (e.isTimeout() || e.status() == 202 || e.status() >= 500) {
-          findSilentNodes();
-          leave(node);
-        } else if (e.status() == 0) {
-          leave(node);
-        }
-        boolean recheckIsLate = forQueries && missing != null && e.isTimeout();
-        if (!recheckIsLate && !mayRepeat(request, e)) {
-          throw e;
-        }
-        unreachable = e;
-      }
-    }
-    if (2 * withoutDatabase.size() == endpoint.nodes().size()) {
-      throw requireNonNull(missing);
-    }
-    CouchException last = requireNonNull(unreachable);
-    if (missing != null) {
-      String message =
-          "%s: only %s answers, which cannot tell alone that a database does not exist; the other nodes cannot be reached"
-              .formatted(this, withoutDatabase.stream().map(String::valueOf).collect(joining(",")));
-      throw new CouchException(0, "", message, last.getCause());
-    }
-    throw last.getCause() instanceof IOException cause ? failure(cause) : last;
+    return failover.send(request, this::sendTo);
   }
 
-  private void leave(Endpoint.Node node) {
-    if (!forQueries) {
-      nodes.leave(node);
-    }
-  }
-
-  /** A silent node makes the others fail too, and each request to it would wait out its timeout. */
-  private void findSilentNodes() {
-    if (forQueries || endpoint.nodes().size() == 1) {
-      return;
-    }
-    for (Endpoint.Node node : endpoint.nodes()) {
-      HttpGet request = new HttpGet("/");
-      prepare(request, SILENT);
-      try {
-        if (!nodes.isSilent(node)) {
-          EntityUtils.consume(http.execute(host(node), request).getEntity());
-        }
-      } catch (SocketTimeoutException | ConnectTimeoutException e) {
-        nodes.noteSilent(node);
-      } catch (IOException failsAtOnce) {
-        // A request to it costs no time.
-      }
+  private boolean timesOut(Endpoint.Node node) {
+    HttpGet request = new HttpGet("/");
+    prepare(request, SILENT);
+    try {
+      EntityUtils.consume(http.execute(host(node), request).getEntity());
+      return false;
+    } catch (IOException e) {
+      // A node that fails at once costs a request no time.
+      return e instanceof SocketTimeoutException || e instanceof ConnectTimeoutException;
     }
   }
 
@@ -251,32 +178,13 @@ final class CouchHttpClient {
     return new HttpHost(node.host(), node.port(), scheme);
   }
 
-  /**
-   * A write that may have arrived is not repeated here: its caller has to know that it may have.
-   */
-  private boolean mayRepeat(HttpRequestBase request, CouchException failure) {
-    String method = request.getMethod();
-    boolean isRead =
-        forQueries ? method.matches("GET|POST") && !failure.isTimeout() : method.equals("GET");
-    return failure.getCause() instanceof ConnectException || (isRead && failure.status() == 0);
-  }
-
   private HttpResponse sendTo(Endpoint.Node node, HttpRequestBase request) {
     try {
       HttpResponse response = http.execute(host(node), request);
-      answering = true;
-      int status = response.getStatusLine().getStatusCode();
-      if (status == 202) {
-        EntityUtils.consume(response.getEntity());
-        String reason = "the write quorum was missed";
-        throw new CouchException(status, reason, this + " answered 202: " + reason, null);
-      } else if (status >= 300) {
-        throw refusal(status, response);
-      }
-      logins.accepted();
+      failures.check(response);
       return response;
     } catch (IOException e) {
-      throw failure(
+      throw failures.unanswered(
           "CouchDB at " + node,
           request.isAborted() ? new SocketTimeoutException("no answer in time") : e);
     }
@@ -319,44 +227,7 @@ final class CouchHttpClient {
   }
 
   CouchException failure(Exception cause) {
-    return failure(toString(), cause);
-  }
-
-  /** When one connection has failed, the idle ones are likely dead too. */
-  private CouchException failure(String server, Exception cause) {
-    if (cause instanceof JsonProcessingException) {
-      return new CouchException(0, "", server + " answered with no JSON; check the URL", cause);
-    }
-    answering = false;
-    pool.closeIdleConnections(0, MILLISECONDS);
-    CouchException failure =
-        new CouchException(0, "", ServerException.unreachable(server, cause), cause);
-    if (failure.isTimeout()) {
-      afterLastTimeout = Deadline.in(LATELY);
-    }
-    return failure;
-  }
-
-  private CouchException refusal(int status, HttpResponse response) throws IOException {
-    String reason = response.getStatusLine().getReasonPhrase();
-    if (response.getEntity() != null) {
-      try {
-        JsonNode body = Json.MAPPER.readTree(EntityUtils.toByteArray(response.getEntity()));
-        // A bulk write fails with a row for each document.
-        JsonNode failure = body.findParent("error");
-        reason = failure == null ? reason : CouchException.reasonIn(failure);
-      } catch (JsonProcessingException fromAProxy) {
-        reason = reason + " (not from CouchDB itself)";
-      }
-    }
-    reason = reason.substring(0, Math.min(reason.length(), REASON_CHARACTERS));
-    CouchException refusal = CouchException.answered(toString(), status, reason);
-    if (refusal.isBadLogin()) {
-      logins.refused(refusal);
-    } else if (status < 500) {
-      logins.accepted();
-    }
-    return refusal;
+    return failures.unanswered(toString(), cause);
   }
 
   void close() {

@@ -49,7 +49,7 @@ public final class Database {
     return name;
   }
 
-  /** Creates it if it is missing. One that exists needs no admin's rights. */
+  /** Creates the database if it is missing. A database that exists needs no admin's rights. */
   public void create() {
     try {
       if (!bulkWrites.readShards()) {
@@ -64,7 +64,7 @@ public final class Database {
     }
   }
 
-  /** The same database, where no request disturbs a write or counts as an outage. */
+  /** This database on the connections where no request disturbs a write or counts as an outage. */
   public Database onQueryConnections() {
     return onQueryConnections.apply(name);
   }
@@ -74,7 +74,10 @@ public final class Database {
     return onQueryConnections.apply(name + suffix);
   }
 
-  /** Creates it with a single shard and another's members and admins, unless it exists. */
+  /**
+   * Creates a missing database with a single shard, and the members and admins of {@code
+   * rightsFrom}.
+   */
   public void createUnsharded(Database rightsFrom) {
     if (!bulkWrites.readShards()) {
       JsonNode rights = rightsFrom.rights();
@@ -90,7 +93,7 @@ public final class Database {
     }
   }
 
-  /** Gives it another's members and admins. */
+  /** Gives this database the members and admins of {@code other}. */
   public void copyRightsFrom(Database other) {
     writeRights(other.rights());
   }
@@ -186,7 +189,7 @@ public final class Database {
         : Stream.ofNullable(read(id)).toList();
   }
 
-  /** Whether it has several copies. It asks CouchDB once. */
+  /** Whether the database has several copies. Only the first call asks CouchDB. */
   public boolean isReplicated() {
     return bulkWrites.isReplicated();
   }
@@ -208,7 +211,10 @@ public final class Database {
     return update(id, null, change);
   }
 
-  /** The same, but spares a read if {@code likely} is the present document and gets changed. */
+  /**
+   * Changes a document, and spares the first read if {@code likely} is the present document and
+   * gets changed.
+   */
   public ObjectNode update(
       String id, @Nullable ObjectNode likely, UnaryOperator<ObjectNode> change) {
     for (ObjectNode guess = likely; ; guess = null) {

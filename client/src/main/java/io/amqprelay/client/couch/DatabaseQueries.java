@@ -32,14 +32,14 @@ public final class DatabaseQueries {
   /**
    * A view of a design document.
    *
-   * @param parameters sent with each query of it
+   * @param parameters sent with each query of the view
    */
   public record View(String design, String name, Map<String, String> parameters) {
     public View(String design, String name) {
       this(design, name, Map.of());
     }
 
-    /** The same view as far as it is built, without waiting for newer documents. */
+    /** This view as far as it is built, without waiting for newer documents. */
     public View asBuilt() {
       Map<String, String> more = new HashMap<>(parameters);
       more.put("update", "false");

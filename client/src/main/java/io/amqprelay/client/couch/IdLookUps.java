@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The ways to ask a database which ids it has. {@link #existing} is exact; the others are six to
- * ten times as fast, and narrow down what that is asked. Each throws {@link CouchException}.
+ * ten times as fast, and narrow down the ids that {@link #existing} is asked about. Each throws
+ * {@link CouchException}.
  */
 record IdLookUps(CouchHttpClient http, String path) {
   /** An answer of {@code _bulk_get}, without the documents. */
@@ -30,7 +31,10 @@ record IdLookUps(CouchHttpClient http, String path) {
     }
   }
 
-  /** Those that are not deleted. It ends as soon as a quorum of the copies agrees. */
+  /**
+   * The ids whose documents exist and are not deleted. The request ends as soon as a quorum of the
+   * copies agrees.
+   */
   Set<String> existing(List<String> ids, Duration timeout) {
     if (ids.isEmpty()) {
       return Set.of();
@@ -46,8 +50,8 @@ record IdLookUps(CouchHttpClient http, String path) {
   }
 
   /**
-   * Those that the first copy to answer has, deleted or not. Asked for a later revision than any,
-   * CouchDB names the ones it has as possible ancestors.
+   * The ids that the first copy to answer has, deleted or not. Asked for a later revision than any,
+   * CouchDB names the revisions that it has as possible ancestors.
    */
   List<String> onOneCopy(List<String> ids, Duration timeout) {
     ObjectNode body = Json.object();
@@ -59,8 +63,8 @@ record IdLookUps(CouchHttpClient http, String path) {
   }
 
   /**
-   * Those that any living copy may have, deleted or not. CouchDB calls an id missing only once each
-   * of them has answered, so while a node may be silent, or fails, no id is ruled out.
+   * The ids that any living copy may have, deleted or not. CouchDB calls an id missing only once
+   * each living copy has answered, so while a node may be silent, or fails, no id is ruled out.
    */
   List<String> onAnyCopy(List<String> ids, Duration timeout) {
     if (http.timedOutLately()) {

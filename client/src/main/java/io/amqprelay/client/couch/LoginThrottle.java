@@ -5,8 +5,8 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds requests back after a bad login. From 3.4, CouchDB locks an account after five of them in
- * five minutes; these waits allow four. Thread-safe.
+ * Holds requests back after a bad login. From 3.4, CouchDB locks an account after five bad logins
+ * in five minutes; these waits allow four. Thread-safe.
  */
 final class LoginThrottle {
   private static final int[] WAIT_SECONDS = {10, 20, 60, 220, 90};

@@ -34,7 +34,7 @@ record QuorumProbes(List<String> ranges, List<NewDocument> documents, boolean re
     return new QuorumProbes(ranges, probes(ranges, PREFIX + UUID.randomUUID() + "-"), replicated);
   }
 
-  /** The same probes, but they stay in the database until {@link #documents} are written. */
+  /** Probes that stay in the database until {@link #documents} are written. */
   QuorumProbes readable() {
     List<NewDocument> kept =
         documents.stream()

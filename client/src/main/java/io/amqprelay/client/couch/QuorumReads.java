@@ -34,8 +34,8 @@ public final class QuorumReads {
 
   /**
    * Every branch of a document. Probes before and after show that a quorum answered. Each leaf that
-   * is new, or that the copies have lost, is written to them as it is: a quorum then holds it, and
-   * the next read has it too, whichever relay makes it.
+   * is new, or that the copies have lost, is written to the copies unchanged. A quorum then holds
+   * the leaf, and the next read by any relay finds it.
    *
    * @param seen what an earlier call returned, which the result includes
    */
@@ -54,8 +54,8 @@ public final class QuorumReads {
   }
 
   /**
-   * Stores a document as a child of its {@code _rev}, even if that has a child already. A later
-   * {@link #read} shows whether it was taken.
+   * Stores a document as a child of its {@code _rev}, even if that revision has a child already. A
+   * later {@link #read} shows whether the write was taken.
    *
    * @return the new revision
    */
@@ -127,7 +127,10 @@ public final class QuorumReads {
     }
   }
 
-  /** A copy that has the revision ignores it. One that lacks it would refuse attachment stubs. */
+  /**
+   * A copy that has the revision ignores it. A copy that lacks the revision would refuse attachment
+   * stubs.
+   */
   private void replicate(List<ObjectNode> leaves) {
     if (!leaves.isEmpty()) {
       ObjectNode body = Json.object().put("new_edits", false);

@@ -11,11 +11,11 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * A document's tree of revisions. It has several branches once two writers have changed the same
- * revision through different nodes.
+ * A document's tree of revisions. The tree has several branches once two writers have changed the
+ * same revision through different nodes.
  *
  * @param leaves the last revision of each branch, deleted ones too, each with its {@code
- *     _revisions}. Nothing may change them.
+ *     _revisions}. Callers must not change the nodes.
  */
 public record Revisions(List<ObjectNode> leaves) {
   public static final Revisions NONE = new Revisions(List.of());
@@ -65,7 +65,7 @@ public record Revisions(List<ObjectNode> leaves) {
 
   /**
    * Whether a leaf is this revision or descends from it. CouchDB remembers a branch's last 1,000
-   * revisions, so one from before those counts as an ancestor.
+   * revisions, so any older revision counts as an ancestor.
    */
   public boolean includes(String revision) {
     return leaves.stream()
