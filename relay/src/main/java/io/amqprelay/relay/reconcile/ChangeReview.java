@@ -29,7 +29,7 @@ record ChangeReview(BrokerSession session, Config config, ListenerReconciler lis
   }
 
   private Optional<Placement> builtIn() {
-    return listeners.builtIn(config).stream().findFirst();
+    return listeners.running().builtIn(config).stream().findFirst();
   }
 
   /** What becomes of the queue of a listener that is removed, or moved to another queue. */
@@ -134,7 +134,7 @@ record ChangeReview(BrokerSession session, Config config, ListenerReconciler lis
             .getMessageCount();
     if (!BacklogRedaction.pathsOnlyIn(wanted.spec(), old).isEmpty()) {
       // A new drop path sends the held messages back to the queue.
-      waiting += listeners.held(wanted.queue());
+      waiting += listeners.running().held(wanted.queue());
     }
     String backlog =
         "%d waiting %s in %s"

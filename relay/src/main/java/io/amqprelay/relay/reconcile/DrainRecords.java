@@ -46,7 +46,7 @@ final class DrainRecords {
     }
     if (listener.role() == ListenerRole.BUILT_IN) {
       // A leader that does not run the built-in listener unbinds the queue.
-      listener.declareAgain();
+      listener.declarer().declareAgain();
       // The built-in listener redacts as the drain would, for as long as the record is there.
       if (listener.inspect(session).getMessageCount() == 0 && listener.reader().isConsuming()) {
         config.edit(edit -> edit.finishDrain(queue));

@@ -29,7 +29,7 @@ final class FinalRead {
     if (!listener.reader().isConsuming()) {
       // What the last consumer gave back is in the queue again.
       arrived = null;
-      listener.consume(session);
+      listener.consumer().consume(session);
       return;
     }
     String queue = listener.placement().queue();

@@ -60,7 +60,7 @@ public final class ListenerCommands {
     }
     writers.checkDescriptors(spec.command());
     Placement wanted = config.current().place(spec);
-    if (listeners.isLeavingUnderAnotherCommand(wanted)) {
+    if (listeners.running().isLeavingUnderAnotherCommand(wanted)) {
       throw new ServerException(
           "the backlog of the queue %s is still being stored for its last listener; try again once status no longer shows it as draining"
               .formatted(wanted.queue()));
@@ -141,7 +141,7 @@ public final class ListenerCommands {
                   "the listener " + wanted.id() + " is saved",
                   edit -> edit.put(declaration.placement()));
       Runnable start =
-          () -> listeners.startAndSave(session, declaration, Deadline.in(TIMEOUT), save);
+          () -> listeners.running().startAndSave(session, declaration, Deadline.in(TIMEOUT), save);
       if (declaration.placement().equals(wanted)) {
         start.run();
       } else {
@@ -152,8 +152,8 @@ public final class ListenerCommands {
       // A write that got no answer may have been saved, and the listener then needs its queue.
       boolean maybeSaved = e instanceof UnknownOutcomeException;
       if (session.isLeader() && !session.isLost(e) && !maybeSaved) {
-        listeners.closeRetired(session, declaration);
-        declaration.undo(listeners.bindingsOf(declaration.placement().queue()));
+        listeners.running().closeRetired(session, declaration);
+        declaration.undo(listeners.running().bindingsOf(declaration.placement().queue()));
       }
       throw e;
     }
@@ -193,7 +193,7 @@ public final class ListenerCommands {
     Deadline deadline = Deadline.in(TIMEOUT);
     listeners.reconcileNow(session, id, deadline);
     if (paused) {
-      listeners.awaitClosed(id, deadline);
+      listeners.running().awaitClosed(id, deadline);
     }
     return changes;
   }

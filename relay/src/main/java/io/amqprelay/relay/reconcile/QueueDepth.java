@@ -7,7 +7,7 @@ import io.amqprelay.relay.amqp.QueueUnavailableException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.function.BooleanSupplier;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -31,18 +31,19 @@ final class QueueDepth {
   private record Sample(Counts counts, Deadline expires) {}
 
   private CompletableFuture<?> reading = CompletableFuture.completedFuture(null);
-  private Deadline readingDue = Deadline.now();
+  private CompletableFuture<?> readOrLate = reading;
   private volatile @Nullable Sample last;
 
-  /** Starts to read the counts, and returns whether the wait for them is over. */
-  synchronized BooleanSupplier refresh(Supplier<Counts> fromBroker, Executor threads) {
+  /** Starts to read the counts. The result completes when the read has ended or is late. */
+  synchronized CompletableFuture<?> refresh(Supplier<Counts> fromBroker, Executor threads) {
     if (reading.isDone()) {
       reading = CompletableFuture.runAsync(() -> read(fromBroker), threads);
-      readingDue = Deadline.in(TIMEOUT);
+      readOrLate =
+          reading
+              .handle((done, failure) -> true)
+              .completeOnTimeout(false, TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
     }
-    CompletableFuture<?> running = reading;
-    Deadline due = readingDue;
-    return () -> running.isDone() || due.passed();
+    return readOrLate;
   }
 
   private void read(Supplier<Counts> fromBroker) {

@@ -50,9 +50,9 @@ final class QueueDrain {
       forget(placement);
     } else if (!isEmpty(session, state.get())) {
       deletable = null;
-      listener.consume(session);
+      listener.consumer().consume(session);
     } else if (!listener.reader().isOpen() && !listener.standIn().closeIfQueueIsEmpty()) {
-      listener.consume(session);
+      listener.consumer().consume(session);
     } else if (listener.reader().isOpen() || state.get().getConsumerCount() > 0) {
       // The message count leaves out unacked messages. They are requeued once no consumer is left.
       deletable = null;
