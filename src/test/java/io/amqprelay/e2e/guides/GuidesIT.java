@@ -73,8 +73,8 @@ class GuidesIT {
     guide.follow("Retry them");
 
     assertThat(rejectOneFrom("billing").getBody()).asString(UTF_8).isEqualTo(invoice);
-    await().until(() -> rpc.status("dead-letters").path("repeated").asInt() == 1);
-    assertThat(site.couch().count(site.messageDb())).isOne();
+    await().until(() -> rpc.status("dead-letters").path("stored").asInt() == 2);
+    assertThat(site.couch().count(site.messageDb())).isEqualTo(2);
   }
 
   @Test
