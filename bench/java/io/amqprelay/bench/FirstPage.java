@@ -1,12 +1,17 @@
 package io.amqprelay.bench;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.client.concurrent.RelayClock;
 import io.amqprelay.client.connect.Endpoint;
 import io.amqprelay.client.connect.TlsTrust;
 import io.amqprelay.client.couch.CouchClient;
-import io.amqprelay.relay.read.FeedQuery;
-import io.amqprelay.relay.read.Feeds;
-import io.amqprelay.relay.read.Selection;
+import io.amqprelay.config.Config;
+import io.amqprelay.config.RelaySettings;
+import io.amqprelay.message.json.Json;
+import io.amqprelay.message.select.Selection;
+import io.amqprelay.store.MessageStore;
+import io.amqprelay.store.PageQuery;
+import io.amqprelay.store.open.MessageStores;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -32,6 +37,8 @@ final class FirstPage implements Measurement {
     }
   }
 
+  private static final RelaySettings LAZY =
+      Config.read(Json.object().put("feed-view", "lazy")).settings();
   private static final int QUERIES = 200;
 
   /** So many messages in a row share a correlation id. */
@@ -62,14 +69,16 @@ final class FirstPage implements Measurement {
     var endpoint = Endpoint.parse(relay.site().servers().couchUrl(), "CouchDB", "http", 80, 443);
     Map<String, Double> figures = new HashMap<>();
     try (CouchClient couch = new CouchClient(endpoint, new TlsTrust(null))) {
+      MessageStores stores = new MessageStores(couch, RelayClock.SYSTEM);
       for (Question question : questions) {
         List<Double> small = new ArrayList<>();
         List<Double> large = new ArrayList<>();
         for (int i = 0; i < scale.timed(QUERIES); i++) {
           small.add(
-              milliseconds(couch, databases.get(0), selection(question, i * count / QUERIES)));
+              milliseconds(stores, databases.get(0), selection(question, i * count / QUERIES)));
           large.add(
-              milliseconds(couch, databases.get(1), selection(question, i * 10 * count / QUERIES)));
+              milliseconds(
+                  stores, databases.get(1), selection(question, i * 10 * count / QUERIES)));
         }
         figures.put(question.small(), RoundFigures.median(small));
         figures.put(question.large(), RoundFigures.median(large));
@@ -108,10 +117,10 @@ final class FirstPage implements Measurement {
   }
 
   private static double milliseconds(
-      CouchClient couch, BenchDatabase database, Selection selection) {
-    Feeds feeds = new Feeds(couch.database(database.name()));
+      MessageStores stores, BenchDatabase database, Selection selection) {
+    MessageStore feeds = stores.open(database.name(), () -> LAZY);
     Stopwatch query = Stopwatch.start();
-    if (feeds.page(new FeedQuery(selection, 10, null, true)).messages().isEmpty()) {
+    if (feeds.page(new PageQuery(selection, 10, null, true)).messages().isEmpty()) {
       throw new IllegalStateException(selection + " is empty; use a larger --scale");
     }
     return query.seconds() * 1_000;

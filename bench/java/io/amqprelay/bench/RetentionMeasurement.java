@@ -10,10 +10,11 @@ import io.amqprelay.client.connect.TlsTrust;
 import io.amqprelay.harness.Site;
 import io.amqprelay.message.document.NewDocument;
 import io.amqprelay.relay.Installation;
-import io.amqprelay.relay.periods.Period;
-import io.amqprelay.relay.read.FeedQuery;
-import io.amqprelay.relay.read.Feeds;
-import io.amqprelay.relay.write.DirectWrites;
+import io.amqprelay.store.Appender;
+import io.amqprelay.store.MessageStore;
+import io.amqprelay.store.NewMessage;
+import io.amqprelay.store.PageQuery;
+import io.amqprelay.store.periods.Period;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -75,8 +76,8 @@ final class RetentionMeasurement {
         List<Double> inOne = new ArrayList<>();
         List<Double> inMany = new ArrayList<>();
         for (int i = 0; i < scale.timed(QUERIES); i++) {
-          inOne.add(milliseconds(servers.messages(servers.config()).feeds(one), backlog.feed(i)));
-          inMany.add(milliseconds(servers.messages(servers.config()).feeds(many), backlog.feed(i)));
+          inOne.add(milliseconds(servers.messages(servers.config()).get(one), backlog.feed(i)));
+          inMany.add(milliseconds(servers.messages(servers.config()).get(many), backlog.feed(i)));
         }
         return Map.of(ONE, RoundFigures.median(inOne), MANY, RoundFigures.median(inMany));
       } finally {
@@ -99,26 +100,26 @@ final class RetentionMeasurement {
 
   private static void fill(
       BenchRelay relay, Installation servers, String db, Workload backlog, int count, int weeks) {
-    var databases = servers.databases(servers.config(), db);
+    var databases = servers.messages(servers.config()).get(db).appender(Appender.Observer.NONE);
     Instant start = Period.at(Instant.now(), Duration.ofDays(7)).start();
-    List<DirectWrites.Item> batch = new ArrayList<>();
+    List<NewMessage> batch = new ArrayList<>();
     for (int n = 0; n < count; n++) {
       long weeksAgo = weeks - 1 - (long) n * weeks / count;
       Instant time = start.minus(Duration.ofDays(7 * weeksAgo)).plusMillis(n);
       long seq = Period.seqOf(time);
       ObjectNode document =
           relay.document(backlog, n).put("seq", seq).put("received", time.toString());
-      batch.add(new DirectWrites.Item(NewDocument.of(document, Map.of()), seq));
+      batch.add(new NewMessage(NewDocument.of(document, Map.of()), seq, true));
       if (batch.size() == 1_000 || n == count - 1) {
-        databases.store(batch);
+        databases.appendOrThrow(batch);
         batch.clear();
       }
     }
   }
 
-  private static double milliseconds(Feeds feeds, String feed) {
+  private static double milliseconds(MessageStore feeds, String feed) {
     Stopwatch query = Stopwatch.start();
-    if (feeds.page(FeedQuery.newest(feed, 10)).messages().isEmpty()) {
+    if (feeds.page(PageQuery.newest(feed, 10)).messages().isEmpty()) {
       throw new IllegalStateException(feed + " is empty; use a larger --scale");
     }
     return query.seconds() * 1_000;

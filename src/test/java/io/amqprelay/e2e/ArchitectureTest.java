@@ -1,5 +1,7 @@
 package io.amqprelay.e2e;
 
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -20,6 +22,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.SimpleFileVisitor;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -80,6 +83,48 @@ class ArchitectureTest {
         .callMethod(Installation.class, "couch")
         .orShould()
         .callMethod(Installation.class, "configDb")
+        .check(PRODUCT);
+  }
+
+  @Test
+  void theStoresPartsArePrivateToIt() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("io.amqprelay.store..")
+        .should()
+        .dependOnClassesThat(
+            resideInAPackage("io.amqprelay.store.*")
+                .and(resideOutsideOfPackage("io.amqprelay.store.open")))
+        .check(PRODUCT);
+    noClasses()
+        .that()
+        .resideOutsideOfPackages("io.amqprelay.store..", "io.amqprelay.relay..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("io.amqprelay.store.open")
+        .check(PRODUCT);
+  }
+
+  @Test
+  void theStoreKnowsNoAmqpConnection() {
+    noClasses()
+        .that()
+        .resideInAnyPackage("io.amqprelay.store..", "io.amqprelay.client..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("com.rabbitmq..")
+        .check(PRODUCT);
+  }
+
+  @Test
+  void theStoreTakesItsTimeFromItsClock() {
+    noClasses()
+        .that()
+        .resideInAPackage("io.amqprelay.store..")
+        .should()
+        .callMethod(Instant.class, "now")
+        .orShould()
+        .callMethod(System.class, "currentTimeMillis")
         .check(PRODUCT);
   }
 

@@ -43,6 +43,15 @@ public final class ForgottenKeys {
       return "message-db: is missing; put back %s, or write %s to store in the default database"
           .formatted(before.path(MESSAGE_DB), defaults.path(MESSAGE_DB));
     }
+    List<String> unknown =
+        now.propertyStream()
+            .map(Map.Entry::getKey)
+            .filter(key -> !defaults.has(key) && !before.has(key))
+            .toList();
+    if (!inEffect.isEmpty() && !unknown.isEmpty()) {
+      return "%s: is missing, and the new key %s is unknown; correct its spelling"
+          .formatted(inEffect.get(0), unknown.get(0));
+    }
     boolean hasOneKey = now.size() + (lacksListen(document) ? 0 : 1) <= 1;
     if (hasOneKey && gone.size() > 1 && !inEffect.isEmpty()) {
       return "%s: missing, since a PUT replaces the whole document; change one key with: amqp-relay config set"

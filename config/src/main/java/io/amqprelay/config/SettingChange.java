@@ -59,7 +59,7 @@ public record SettingChange(String key, JsonNode from, JsonNode to) {
   public String inWords() {
     String words = valuesInWords();
     if (key.startsWith(RETENTION) && !kept(from).equals(kept(to))) {
-      return "%s: messages are kept %s instead of %s".formatted(words, kept(to), kept(from));
+      return "%s: messages are to be kept %s instead of %s".formatted(words, kept(to), kept(from));
     } else if (key.startsWith(GATEWAYS) && from.isMissingNode() != to.isMissingNode()) {
       return words + ": the gateway is turned " + (to.isMissingNode() ? "off" : "on");
     }

@@ -23,6 +23,7 @@ class ForgottenKeysTest {
       {'listen': [], 'messageDb': 'm'}           | {'listen': []}               | put back "m"
       {'message-db': 'm'}                        | {'mesage-db': 'm'}           | message-db: is missing
       {'amqp-port': 5672, 'gateways': {'r': {}}} | {'listen': [{'id': 'a'}]}    | gateways: missing
+          {'listen': [], 'retention': {'m': {}}}     | {'listen': [], 'retenton': 1} | retenton is unknown
       """)
   void aSlipIsNamed(String earlier, String document, String problem) {
     assertThat(ForgottenKeys.problem(json(earlier), json(document))).contains(problem);

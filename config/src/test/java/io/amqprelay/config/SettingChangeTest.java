@@ -34,13 +34,13 @@ class SettingChangeTest {
         .containsExactly("amqp-host changes from 'localhost' to '[::1]'");
     assertThat(set("retention.a-b.keep", "6m"))
         .containsExactly(
-            "retention.a-b is set to {'keep':'6m'}: messages are kept for 6 minutes instead of for ever");
+            "retention.a-b is set to {'keep':'6m'}: messages are to be kept for 6 minutes instead of for ever");
     assertThat(set("gateways.redis.url", "redis://:secret@host"))
         .containsExactly(
             "gateways.redis is set to {'url':'redis://***@host'}: the gateway is turned on");
     assertThat(words(SettingPath.parse("retention.a_b").unset(saved)))
         .containsExactly(
-            "retention.a_b is removed: messages are kept for ever instead of for 9 days");
+            "retention.a_b is removed: messages are to be kept for ever instead of for 9 days");
   }
 
   @Test

@@ -3,8 +3,7 @@ package io.amqprelay.relay;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.client.concurrent.RelayClock;
 import io.amqprelay.client.connect.Endpoint;
 import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.client.connect.TlsTrust;
@@ -18,30 +17,23 @@ import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.amqp.Broker;
 import io.amqprelay.relay.configdb.SavedConfig;
 import io.amqprelay.relay.configdb.StoredDescriptors;
-import io.amqprelay.relay.index.RecentWrites;
-import io.amqprelay.relay.periods.PeriodRegistry;
-import io.amqprelay.relay.read.MessageReader;
 import io.amqprelay.relay.rejected.RejectedMessages;
-import io.amqprelay.relay.retention.MessageDatabases;
-import java.util.List;
+import io.amqprelay.store.open.MessageStores;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The servers that a relay or a command works with.
  *
  * @param broker the broker for a config document's settings, which a URL may override
- * @param recentWrites what this process has written, which its queries need not read again
  */
 public record Installation(
     CouchClient couch,
     Database configDb,
     Function<RelaySettings, Broker> broker,
-    RecentWrites recentWrites,
-    PeriodRegistry periods) {
+    MessageStores stores) {
   public Installation(
       CouchClient couch, Database configDb, Function<RelaySettings, Broker> broker) {
-    this(couch, configDb, broker, new RecentWrites(), new PeriodRegistry(couch));
+    this(couch, configDb, broker, new MessageStores(couch, RelayClock.SYSTEM));
   }
 
   /** Touches no server. */
@@ -51,29 +43,13 @@ public record Installation(
     return new Installation(couch, couch.database(configDb), broker);
   }
 
-  public MessageReader messages(Config config) {
-    return new MessageReader(couch, recentWrites, periods, config);
-  }
-
-  /** The plain database of this name, and its periods. */
-  public MessageDatabases databases(Config config, String name) {
-    return new MessageDatabases(periods.of(name), config.settings().retention().get(name));
-  }
-
-  /** The databases under one of the config's names, or under all for null, with their sizes. */
-  public ObjectNode listDatabases(Config config, @Nullable String name) {
-    RelaySettings settings = config.settings();
-    ObjectNode listing = Json.object();
-    ArrayNode rows = listing.putArray("databases");
-    for (String db : name == null ? settings.databases() : List.of(settings.database(name, "db"))) {
-      rows.addAll(databases(config, db).describe());
-    }
-    return listing;
+  public AllowedStores messages(Config config) {
+    return new AllowedStores(stores, config);
   }
 
   public RejectedMessages rejected(Config config) {
     return new RejectedMessages(
-        couch, periods, config, descriptors(), () -> broker.apply(config.settings()));
+        couch, stores, config, descriptors(), () -> broker.apply(config.settings()));
   }
 
   /** The Protobuf descriptor sets in the config database. */

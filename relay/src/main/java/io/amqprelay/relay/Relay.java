@@ -6,27 +6,29 @@ import static java.util.Objects.requireNonNullElse;
 import io.amqprelay.client.concurrent.Backoff;
 import io.amqprelay.client.concurrent.DaemonThreads;
 import io.amqprelay.client.concurrent.Deadline;
+import io.amqprelay.client.concurrent.Scheduler;
 import io.amqprelay.client.concurrent.Sleeper;
 import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.client.couch.CouchException;
 import io.amqprelay.config.Config;
 import io.amqprelay.config.ListenSpec;
 import io.amqprelay.config.Placement;
+import io.amqprelay.config.RelaySettings;
+import io.amqprelay.config.RetentionRule;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.relay.amqp.Broker;
+import io.amqprelay.relay.configdb.BrokerClaim;
 import io.amqprelay.relay.configdb.ConfigDocument;
-import io.amqprelay.relay.index.Indexer;
 import io.amqprelay.relay.reconcile.AddedListener;
 import io.amqprelay.relay.reconcile.CheckedSpec;
 import io.amqprelay.relay.reconcile.ListenerCommands;
 import io.amqprelay.relay.reconcile.ListenerReconciler;
 import io.amqprelay.relay.reconcile.QueueFate;
-import io.amqprelay.relay.retention.RetentionKeeper;
 import io.amqprelay.relay.session.BrokerSession;
 import io.amqprelay.relay.topology.Declaration;
-import io.amqprelay.relay.twins.TwinResolver;
 import io.amqprelay.relay.write.DatabaseWriters;
 import io.amqprelay.relay.write.RelayObserver;
+import io.amqprelay.store.open.Upkeep;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -59,8 +61,8 @@ public final class Relay implements AutoCloseable {
   private final ListenerReconciler listeners;
   private final ListenerCommands commands;
   private final Supervisor supervisor;
-  private final Indexer indexer;
-  private final RetentionKeeper retention;
+  private final Upkeep upkeep;
+  private final Scheduler scheduler = new Scheduler("upkeep", 3);
   private final List<Runnable> watchers = new CopyOnWriteArrayList<>();
   private final Sleeper nextRead = new Sleeper();
   private volatile boolean closed;
@@ -82,15 +84,12 @@ public final class Relay implements AutoCloseable {
     watchers.add(reconcileSoon);
     ConfigDocument document = new ConfigDocument(installation.configDb(), notifyWatchers);
     config = document;
-    indexer =
-        new Indexer(installation.couch(), installation.recentWrites(), installation.periods());
-    retention = new RetentionKeeper(installation.periods(), document);
+    upkeep = new Upkeep(installation.stores(), new UpkeepOwner());
     store =
         new DatabaseWriters(
             installation.couch(),
             () -> document.current().settings(),
-            installation.periods(),
-            indexer,
+            installation.stores(),
             installation.descriptors(),
             installation.broker(),
             observer,
@@ -115,16 +114,8 @@ public final class Relay implements AutoCloseable {
         if (!supervised) {
           supervised = true;
           DaemonThreads.start("supervisor", supervisor);
-          retention.start(this::isLeader, () -> closed);
-          new TwinResolver(
-                  installation.couch(),
-                  installation.periods(),
-                  store,
-                  config::current,
-                  this::isLeader)
-              .start(() -> closed);
-          indexer.start(
-              () -> config.current().settings(), () -> booted() && isLeader(), () -> closed);
+          scheduler.repeat(BrokerClaim.BETWEEN_LOOKS, supervisor::checkClaim);
+          upkeep.start(scheduler);
         }
         backoff.reset();
         nextRead.sleep(BETWEEN_READS);
@@ -289,8 +280,8 @@ public final class Relay implements AutoCloseable {
         mistake == null,
         List.copyOf(problems),
         listeners.statuses(outage),
-        indexer.statuses(),
-        retention.statuses());
+        upkeep.indexStatuses(),
+        upkeep.retentionStatuses());
   }
 
   private NodesInUse brokerNodes() {
@@ -306,6 +297,7 @@ public final class Relay implements AutoCloseable {
   public void close() {
     closed = true;
     nextRead.wake();
+    scheduler.close();
     supervisor.stop();
     Deadline lastAnswer = Deadline.in(STOP_LAST_ANSWER);
     listeners.stop(Deadline.in(STOP_LAST_WRITE));
@@ -323,6 +315,28 @@ public final class Relay implements AutoCloseable {
       listeners.saveProgress();
     } catch (ServerException e) {
       log.debug("the next start finds again what is not saved", e);
+    }
+  }
+
+  private final class UpkeepOwner implements Upkeep.Owner {
+    @Override
+    public RelaySettings settings() {
+      return config.current().settings();
+    }
+
+    @Override
+    public boolean isLeader() {
+      return !closed && Relay.this.isLeader();
+    }
+
+    /** An edit with a mistake in it may be an attempt to keep more. */
+    @Override
+    public boolean isCertain(String name, @Nullable RetentionRule rule) {
+      config.refresh();
+      if (config.mistake() != null) {
+        throw new ServerException("no period is dropped while the config document has a mistake");
+      }
+      return config.isCertain(it -> Objects.equals(rule, it.settings().retention().get(name)));
     }
   }
 }

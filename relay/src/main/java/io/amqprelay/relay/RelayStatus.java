@@ -3,9 +3,8 @@ package io.amqprelay.relay;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.index.IndexStatus;
 import io.amqprelay.relay.reconcile.ListenerStatus;
-import io.amqprelay.relay.retention.RetentionStatus;
+import io.amqprelay.store.IndexStatus;
 import java.util.List;
 
 /**
@@ -25,7 +24,7 @@ public record RelayStatus(
     List<String> problems,
     List<ListenerStatus> listeners,
     List<IndexStatus> indexes,
-    List<RetentionStatus> retention) {
+    List<ObjectNode> retention) {
   public ObjectNode toJson() {
     ObjectNode json =
         Json.object().put("relay", relay).put("lead", leader).put("has-leader", hasLeader);
@@ -37,7 +36,7 @@ public record RelayStatus(
     ArrayNode items = json.putArray("listeners");
     listeners.forEach(listener -> items.add(listener.toJson()));
     json.putArray("indexes").addAll(indexes.stream().map(IndexStatus::toJson).toList());
-    retention.forEach(status -> json.withArrayProperty("retention").add(status.toJson()));
+    retention.forEach(status -> json.withArrayProperty("retention").add(status));
     return json;
   }
 }

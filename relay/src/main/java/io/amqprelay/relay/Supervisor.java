@@ -1,8 +1,6 @@
 package io.amqprelay.relay;
 
-import io.amqprelay.client.concurrent.DaemonThreads;
 import io.amqprelay.client.concurrent.Deadline;
-import io.amqprelay.client.concurrent.Sleeper;
 import io.amqprelay.client.connect.ErrorState;
 import io.amqprelay.client.connect.ReconnectLoop;
 import io.amqprelay.client.connect.ServerException;
@@ -64,34 +62,34 @@ final class Supervisor implements Runnable {
 
   @Override
   public void run() {
-    DaemonThreads.start("claim", this::watchClaim);
+
     loop.run(this::round);
   }
 
-  /** Has a thread of its own, so that a slow CouchDB does not hold up the listeners. */
-  private void watchClaim() {
-    Sleeper pause = new Sleeper();
-    while (!loop.isClosed()) {
-      pause.sleep(BrokerClaim.BETWEEN_LOOKS);
-      BrokerSession open = session();
-      try {
-        if (open != null && config.outage() == null && !claim.isSettled()) {
-          RelaySettings settings = config.refresh().settings();
-          // After an edit of amqp-host the session is about to be replaced.
-          if (open.broker().equals(installation.broker().apply(settings))) {
-            claim.claim(open.declarations(), BrokerLocation.of(open.broker(), settings));
-          }
+  /**
+   * Answers a relay that asks whether this broker is still there. It runs apart from the rounds, so
+   * that a slow CouchDB does not hold up the listeners. Never has more to do.
+   */
+  boolean checkClaim() {
+    BrokerSession open = session();
+    try {
+      if (open != null && config.outage() == null && !claim.isSettled()) {
+        RelaySettings settings = config.refresh().settings();
+        // After an edit of amqp-host the session is about to be replaced.
+        if (open.broker().equals(installation.broker().apply(settings))) {
+          claim.claim(open.declarations(), BrokerLocation.of(open.broker(), settings));
         }
-        claimErrors.clear();
-      } catch (ServerException e) {
-        if (open != null && !open.isLost(e) && config.outage() == null) {
-          claimErrors.report(e);
-        }
-      } catch (ConfigException e) {
-        refusal = e;
-        loop.wake();
       }
+      claimErrors.clear();
+    } catch (ServerException e) {
+      if (open != null && !open.isLost(e) && config.outage() == null) {
+        claimErrors.report(e);
+      }
+    } catch (ConfigException e) {
+      refusal = e;
+      loop.wake();
     }
+    return false;
   }
 
   private void admit(Broker broker, AmqpConnection connection) {
@@ -161,7 +159,7 @@ final class Supervisor implements Runnable {
       listeners.awaitSteps();
       booted = true;
     }
-    writers.keepWarm();
+
     loop.succeeded();
     loop.sleep(TICK);
   }

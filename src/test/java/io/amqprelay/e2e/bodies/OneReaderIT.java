@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.zip.GZIPOutputStream;
 import org.apache.qpid.protonj2.client.Client;
 import org.apache.qpid.protonj2.client.ConnectionOptions;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -65,6 +66,7 @@ class OneReaderIT {
   }
 
   @Test
+  @Tag("rabbitmq-4")
   void aTextMessageOfAnAmqp10ClientIsTextAndJsonInItIsJson() throws Exception {
     site.startRelay();
     var jms = site.name("jms");

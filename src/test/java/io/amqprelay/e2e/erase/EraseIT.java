@@ -13,14 +13,15 @@ import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.client.connect.TlsTrust;
 import io.amqprelay.harness.Amqp.Message;
 import io.amqprelay.harness.Fixture;
+import io.amqprelay.harness.IndexContents;
 import io.amqprelay.harness.JsonNodes;
 import io.amqprelay.harness.ServerPair;
 import io.amqprelay.harness.Site;
 import io.amqprelay.harness.proxy.Answer;
 import io.amqprelay.harness.proxy.CouchProxy;
+import io.amqprelay.message.select.Selection;
 import io.amqprelay.relay.Installation;
-import io.amqprelay.relay.erase.Erasure;
-import io.amqprelay.relay.read.Selection;
+import io.amqprelay.store.ErasureRequest;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -60,11 +61,15 @@ class EraseIT {
                 assertThat(marked.files())
                     .anyMatch(file -> file.matches(".*/" + db + "\\.\\d+\\.couch"))
                     .anyMatch(file -> file.matches(".*/" + db + "\\.\\d+_design/.*"))
-                    .anyMatch(file -> file.matches(".*/" + db + "-index\\.\\d+\\.couch"))
-                    .anyMatch(file -> file.matches(".*/" + db + "-index\\.\\d+_design/.*"))
                     .anyMatch(file -> file.contains(rejected))
                     .anyMatch(file -> file.contains(period)));
 
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .ignoreExceptions()
+        .until(() -> IndexContents.of(site, db).contains(marked.marker));
+    var index = IndexContents.revisions(site, db);
+    var source = site.couch().get(db + "-index/head").get("source");
     var sequence = site.couch().get(db).get("update_seq").asText().split("-", 2)[0];
     var preview = site.cli().run("erase", "--feed", marked.feed).ok();
     assertThat(preview.out()).contains("would erase 127 messages", marked.marker, period);
@@ -77,6 +82,14 @@ class EraseIT {
     assertThat(erased.out() + erased.err()).doesNotContain(marked.marker);
 
     marked.assertInNoFile();
+    assertThat(site.couch().get(db + "-index/head").get("source"))
+        .as("the index is not built again")
+        .isEqualTo(source);
+    assertThat(IndexContents.of(site, db)).isNotEmpty().doesNotContain(marked.marker);
+    assertThat(index)
+        .as("earlier revisions")
+        .filteredOn(site.couch()::exists)
+        .isSubsetOf(IndexContents.revisions(site, db));
     assertThat(site.couch().documents(db)).hasSize(1081).isEqualTo(others);
     assertThat(site.couch().documents(period)).hasSize(3).isEqualTo(othersInPeriod);
     assertThat(site.couch().documents(rejected)).hasSize(1);
@@ -111,13 +124,15 @@ class EraseIT {
     for (var period : periods) {
       await()
           .atMost(Duration.ofMinutes(1))
-          .until(() -> marked.files().stream().anyMatch(it -> it.contains(period + "-index.")));
+          .ignoreExceptions()
+          .until(() -> IndexContents.of(site, period).contains(marked.marker));
     }
 
     var erased = site.cli().run("erase", "--feed", marked.feed, "--yes", "--json-output");
 
     assertThat(erased.json().get("messages").asInt()).isEqualTo(2);
     marked.assertInNoFile();
+    assertThat(periods).noneMatch(period -> IndexContents.of(site, period).contains(marked.marker));
     assertThat(periods)
         .map(site.couch()::documents)
         .isEqualTo(others)
@@ -292,16 +307,51 @@ class EraseIT {
     assertThat(allowed).isGreaterThan(15);
   }
 
+  /** CouchDB's own compaction does the same when it starts between a purge and a view's update. */
+  @Test
+  void rowsThatAViewHasKeptThroughAPurgeAreFoundAndRemoved() {
+    site.couch().createDb(db);
+    marked.write(db, 20);
+    marked.addView(db, "own");
+    var purge = JsonNodes.MAPPER.createObjectNode();
+    site.couch().documents(db).stream()
+        .filter(it -> it.get("feed").asText().equals(marked.feed))
+        .forEach(it -> purge.putArray(it.get("_id").asText()).add(it.get("_rev")));
+    site.couch().post(db + "/_purge", purge);
+    site.couch().post(db + "/_compact/own", json("{}"));
+    await()
+        .pollDelay(Duration.ofMillis(500))
+        .until(
+            () ->
+                !site.couch()
+                    .get(db + "/_design/own/_info")
+                    .at("/view_index/compact_running")
+                    .asBoolean());
+    assertThat(marked.viewRows(db, "own")).as("CouchDB's fault").isEqualTo(40);
+
+    site.cli().run("erase", "--feed", marked.feed, "--yes").ok();
+
+    assertThat(marked.viewRows(db, "own")).isEqualTo(20);
+    marked.assertInNoFile();
+  }
+
   private void erase(int port, String feed) {
     var couch = Endpoint.parse(servers.couchUrl(port), "test", "http", 5984, 6984);
     var installation = Installation.of(couch, new TlsTrust(null), site.configDb(), unused -> null);
     try (var client = installation.couch()) {
-      new Erasure(
-              installation,
-              installation.config(),
-              new Erasure.Request(db, Selection.ofFeed(feed), false),
-              new Erasure.Progress(read -> {}, step -> {}))
-          .run();
+      var config = installation.config();
+      var selection = Selection.ofFeed(feed);
+      installation
+          .messages(config)
+          .any(db)
+          .erase(
+              new ErasureRequest(
+                  selection,
+                  false,
+                  false,
+                  installation.rejected(config).selectedFor(db, selection),
+                  read -> {},
+                  step -> {}));
     }
   }
 }

@@ -21,7 +21,7 @@ class ClusterSelectionsIT {
     var check = new SelectionCheck(site, Long.getLong("seed", 13));
     check.publish(1_200);
     check.awaitAllStored();
-    IndexProbe.awaitSealed(site, site.messageDb(), 1_000);
+    IndexProbe.awaitSaved(site, site.messageDb(), 1_000);
     check.compareSelections(10);
 
     try (Fault dead = cluster.kill(COUCHDB, 1)) {
@@ -31,7 +31,7 @@ class ClusterSelectionsIT {
       check.editDirectly();
       check.compareCounts();
       check.compareSelections(15);
-      IndexProbe.awaitSealed(site, site.messageDb(), 1_300);
+      IndexProbe.awaitSaved(site, site.messageDb(), 1_300);
       check.awaitIndexed();
       check.compareCounts();
       check.compareSelections(15);

@@ -1,6 +1,6 @@
 package io.amqprelay.e2e.reading;
 
-import static io.amqprelay.e2e.reading.IndexProbe.awaitSealed;
+import static io.amqprelay.e2e.reading.IndexProbe.awaitSaved;
 import static io.amqprelay.e2e.reading.IndexProbe.store;
 import static io.amqprelay.harness.JsonNodes.json;
 import static io.amqprelay.harness.JsonNodes.texts;
@@ -10,6 +10,7 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.Http;
+import io.amqprelay.harness.IndexContents;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
@@ -51,7 +52,7 @@ class IndexIT {
   void aDatabaseThatWasThereIsIndexedInTheBackgroundAndAgainOnceItsIndexIsDeleted() {
     var db = filled("earlier", 1_100);
     allow(db);
-    awaitSealed(site, db, 1_100);
+    awaitSaved(site, db, 1_100);
 
     // This database has no feed view, so only the index can answer.
     assertThat(count(db, "old.3")).isEqualTo(110);
@@ -67,7 +68,7 @@ class IndexIT {
 
     site.couch().delete(db + "-index");
     assertThat(lastTwo(db)).containsExactly("old-01093", "old-01083");
-    awaitSealed(site, db, 1_100);
+    awaitSaved(site, db, 1_100);
     assertThat(count(db, "old.3")).isEqualTo(110);
   }
 
@@ -75,7 +76,7 @@ class IndexIT {
   void aReplicatedConflictMovesAnIndexedMessageOnlyWhileItWins() {
     var db = filled("replica", 1_100);
     allow(db);
-    awaitSealed(site, db, 1_100);
+    awaitSaved(site, db, 1_100);
 
     // Of two first revisions, the greater hash wins.
     var winner = "1-" + "f".repeat(32);
@@ -109,11 +110,11 @@ class IndexIT {
     site.couch().post(db + "/_bulk_docs", json("{new_edits: false, docs: [%s]}", document));
   }
 
-  /** Fills a segment in between, with messages that no check selects. */
+  /** Fills a block in between, with messages that no check selects. */
   private static void assertBeforeAndAfterIndexing(String db, int sealed, Runnable check) {
     check.run();
     store(site, db, "more.words", sealed, sealed + 1_000);
-    awaitSealed(site, db, sealed + 1_000);
+    awaitSaved(site, db, sealed + 1_000);
     check.run();
   }
 
@@ -150,23 +151,25 @@ class IndexIT {
 
   @Test
   @Tag("slow")
-  void aLostSegmentAPurgeAndAReplacedDatabaseGiveNoWrongAnswerAndAreIndexedAgain() {
+  void aLostBlockAPurgeAndAReplacedDatabaseGiveNoWrongAnswerAndAreIndexedAgain() {
     var db = filled("damaged", 1_100);
     allow(db);
-    awaitSealed(site, db, 1_100);
+    awaitSaved(site, db, 1_100);
 
-    var segment = db + "-index/segment-0000000001";
-    site.couch().delete(segment + "?rev=" + site.couch().get(segment).get("_rev").asText());
+    var block = IndexContents.revisions(site, db).get(0);
+    var source = site.couch().get(db + "-index/head").get("source");
+    site.couch().delete(block);
     assertThat(lastTwo(db)).containsExactly("old-01093", "old-01083");
-    await().atMost(Duration.ofMinutes(2)).until(() -> site.couch().exists(segment));
-    awaitSealed(site, db, 1_100);
+    await()
+        .atMost(Duration.ofMinutes(2))
+        .ignoreExceptions()
+        .until(() -> !site.couch().get(db + "-index/head").get("source").equals(source));
+    awaitSaved(site, db, 1_100);
     assertThat(lastTwo(db)).containsExactly("old-01093", "old-01083");
 
     purge(db, "old-01093");
     assertThat(lastTwo(db)).containsExactly("old-01083", "old-01073");
-    await()
-        .ignoreExceptions()
-        .until(() -> site.couch().get(db + "-index/head").get("entries").asInt() == 1_099);
+
     assertThat(count(db, "old.3")).isEqualTo(109);
 
     site.couch().delete(db);
@@ -190,7 +193,7 @@ class IndexIT {
       int held = n + 1;
       await()
           .atMost(Duration.ofMinutes(1))
-          .until(() -> site.couch().get(db + "-index/head").at("/open/entries").size() == held);
+          .until(() -> IndexContents.of(site, db).contains("old-0000" + (held - 1)));
     }
 
     assertThat(site.couch().count(db + "-index")).isEqualTo(documents);
@@ -198,16 +201,14 @@ class IndexIT {
 
   @Test
   @Tag("slow")
-  void aSearchThatMeetsTheScanLimitGivesACursorAndNoIdFromOutsideItsFeeds() {
+  void aSearchGoesThroughAllHistory() {
     var db = filled("long", 10_050);
     store(site, db, "rare", 0, 1);
     allow(db);
-    awaitSealed(site, db, 9_000);
+    awaitSaved(site, db, 9_000);
 
     var path = "/messages?match=*.0&correlation_id=all&filter=n%3C1&db=" + db;
-    var first = http.get(path).json();
-    assertThat(first.get("messages")).isEmpty();
-    var rest = http.get(path + "&before=" + first.get("next").asText()).json();
+    var rest = http.get(path).json();
     assertThat(texts(rest.get("messages"), "/_id")).containsExactly("rare-00000", "old-00000");
 
     var named = http.get("/messages?feed=rare.0&correlation_id=all&db=" + db).json();

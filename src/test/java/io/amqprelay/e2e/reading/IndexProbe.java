@@ -33,12 +33,14 @@ final class IndexProbe {
             it -> it.path("state").asText().equals("ready") && it.get("behind").asInt() < 100);
   }
 
-  /** Waits until the index's segments have so many entries. */
-  static void awaitSealed(Site site, String db, int entries) {
-    await(entries + " entries in segments")
+  /** Waits until the saved index has taken in so many changes. */
+  static void awaitSaved(Site site, String db, int entries) {
+    await(entries + " changes in the index")
         .atMost(Duration.ofMinutes(3))
         .ignoreExceptions()
-        .until(() -> site.couch().get(db + "-index/head").get("entries").asInt() >= entries);
+        .until(
+            () -> site.couch().get(db + "-index/head").get("position").asText().split("-", 2)[0],
+            it -> Integer.parseInt(it) >= entries);
   }
 
   /** Writes messages {@code from} up to {@code to} past the relay, in ten feeds under a word. */

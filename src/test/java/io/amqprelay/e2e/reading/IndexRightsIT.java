@@ -58,7 +58,7 @@ class IndexRightsIT {
     // Once an admin's relay has made it, it has the message database's members.
     site.close();
     site.launchRelay(site.cli());
-    IndexProbe.awaitSealed(site, db, 9_000);
+    IndexProbe.awaitSaved(site, db, 9_000);
     var found = cli.run("find", "--match", "old.*", "--limit", "1", "--json-output").json();
     assertThat(texts(found.get("messages"), "/_id")).containsExactly("old-10009");
   }

@@ -15,7 +15,7 @@ class RandomSelectionsIT {
     var check = new SelectionCheck(site, Long.getLong("seed", 12));
     check.publish(1_300);
     check.awaitAllStored();
-    IndexProbe.awaitSealed(site, site.messageDb(), 1_000);
+    IndexProbe.awaitSaved(site, site.messageDb(), 1_000);
 
     for (int round = 0; round < 2; round++) {
       check.publish(1_100);
@@ -27,7 +27,7 @@ class RandomSelectionsIT {
       check.compareSelections(15);
     }
 
-    IndexProbe.awaitSealed(site, site.messageDb(), 2_500);
+    IndexProbe.awaitSaved(site, site.messageDb(), 2_500);
     check.awaitIndexed();
     check.compareSelections(20);
     check.compareCounts();

@@ -2,18 +2,18 @@ package io.amqprelay.e2e.retention;
 
 import static io.amqprelay.e2e.retention.PeriodSite.message;
 import static io.amqprelay.harness.JsonNodes.json;
-import static io.amqprelay.relay.write.DirectWrites.Result.Kind.EXISTS;
-import static io.amqprelay.relay.write.DirectWrites.Result.Kind.EXPIRED;
-import static io.amqprelay.relay.write.DirectWrites.Result.Kind.REFUSED;
-import static io.amqprelay.relay.write.DirectWrites.Result.Kind.STORED;
+import static io.amqprelay.store.AppendOutcome.Kind.EXISTS;
+import static io.amqprelay.store.AppendOutcome.Kind.EXPIRED;
+import static io.amqprelay.store.AppendOutcome.Kind.REFUSED;
+import static io.amqprelay.store.AppendOutcome.Kind.WRITTEN;
 import static java.time.temporal.ChronoUnit.DAYS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.amqprelay.client.couch.Database;
 import io.amqprelay.harness.Fixture;
-import io.amqprelay.relay.read.FeedQuery;
-import io.amqprelay.relay.read.Selection;
+import io.amqprelay.message.select.Selection;
+import io.amqprelay.store.DiskUse;
+import io.amqprelay.store.PageQuery;
 import java.time.Instant;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -26,7 +26,7 @@ class MessageDatabasesIT {
 
   @Test
   void eachDocumentIsStoredOnceInThePeriodOfItsTime() {
-    assertThat(periods.store(message("plain", "a", now))).containsExactly(STORED);
+    assertThat(periods.store(message("plain", "a", now))).containsExactly(WRITTEN);
     periods.retain("10d", "1d");
 
     assertThat(
@@ -36,11 +36,11 @@ class MessageDatabasesIT {
                 message("first", "a", now.minus(3, DAYS)),
                 message("first", "a", now),
                 message("second", "a", now)))
-        .containsExactly(EXISTS, EXPIRED, STORED, EXISTS, STORED);
+        .containsExactly(EXISTS, EXPIRED, WRITTEN, EXISTS, WRITTEN);
     assertThat(periods.store(message("first", "a", now))).containsExactly(EXISTS);
 
-    assertThat(periods.databases().all())
-        .map(Database::name)
+    assertThat(periods.feeds().diskUse().databases())
+        .map(DiskUse.Part::name)
         .map(
             name ->
                 site.couch().documents(name).stream()
@@ -61,8 +61,8 @@ class MessageDatabasesIT {
         .containsExactlyInAnyOrder("-7d", "-1h");
 
     site.couch().delete(site.messageDb());
-    var query = new FeedQuery(Selection.ofFeed("a"), 10, null, true);
-    assertThat(periods.feeds().pageOrEmpty(query).messages()).hasSize(2);
+    var query = new PageQuery(Selection.ofFeed("a"), 10, null, true);
+    assertThat(periods.feeds().page(query).messages()).hasSize(2);
   }
 
   @Test
@@ -93,7 +93,7 @@ class MessageDatabasesIT {
     periods.retain("10d", "1d");
 
     assertThat(periods.store(message("1", "a", now), message("2", "long", now)))
-        .containsExactly(STORED, REFUSED);
+        .containsExactly(WRITTEN, REFUSED);
 
     String period = periods.periods().get(0);
     assertThat(period).matches(site.messageDb() + "-[0-9]{8}t000000z-1d");

@@ -9,10 +9,11 @@ import io.amqprelay.client.connect.TlsTrust;
 import io.amqprelay.harness.Site;
 import io.amqprelay.message.document.NewDocument;
 import io.amqprelay.relay.Installation;
-import io.amqprelay.relay.periods.Period;
-import io.amqprelay.relay.read.Feeds;
-import io.amqprelay.relay.retention.MessageDatabases;
-import io.amqprelay.relay.write.DirectWrites;
+import io.amqprelay.store.AppendOutcome;
+import io.amqprelay.store.Appender;
+import io.amqprelay.store.MessageStore;
+import io.amqprelay.store.NewMessage;
+import io.amqprelay.store.periods.Period;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -34,19 +35,17 @@ final class PeriodSite implements AutoCloseable {
     site.editConfig(config -> config.set("retention", rules));
   }
 
-  MessageDatabases databases() {
-    return installation.databases(installation.config(), site.messageDb());
+  MessageStore feeds() {
+    return installation.messages(installation.config()).get(null);
   }
 
-  Feeds feeds() {
-    return installation.messages(installation.config()).feeds(null);
+  List<AppendOutcome.Kind> store(NewMessage... items) {
+    return feeds().appender(Appender.Observer.NONE).appendOrThrow(List.of(items)).stream()
+        .map(AppendOutcome::kind)
+        .toList();
   }
 
-  List<DirectWrites.Result.Kind> store(DirectWrites.Item... items) {
-    return databases().store(List.of(items)).stream().map(DirectWrites.Result::kind).toList();
-  }
-
-  static DirectWrites.Item message(String id, String feed, Instant time) {
+  static NewMessage message(String id, String feed, Instant time) {
     long seq = Period.seqOf(time);
     var document =
         json(
@@ -54,7 +53,7 @@ final class PeriodSite implements AutoCloseable {
                 + " routing_key: '%2$s', properties: {message_id: 'id-%1$s'}, format: 'json',"
                 + " body: {}}",
             id, feed, seq, time.truncatedTo(ChronoUnit.MILLIS));
-    return new DirectWrites.Item(NewDocument.of((ObjectNode) document, Map.of()), seq);
+    return new NewMessage(NewDocument.of((ObjectNode) document, Map.of()), seq, true);
   }
 
   /** The names of the periods' databases, and of their indexes. */

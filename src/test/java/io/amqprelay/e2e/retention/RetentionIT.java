@@ -17,7 +17,7 @@ import io.amqprelay.harness.proxy.Answer;
 import io.amqprelay.harness.proxy.CouchProxy;
 import io.amqprelay.harness.proxy.Fault;
 import io.amqprelay.harness.proxy.TcpProxy;
-import io.amqprelay.relay.periods.Period;
+import io.amqprelay.store.periods.Period;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -165,7 +165,7 @@ class RetentionIT {
 
     periods.retain("10d", "40m");
     await().until(() -> !status().has("shorter"));
-    assertThat(periods.feeds().message("old")).isNotNull();
+    assertThat(periods.feeds().get("old")).isNotNull();
   }
 
   @Test

@@ -8,20 +8,25 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.client.concurrent.RelayClock;
 import io.amqprelay.client.connect.Endpoint;
 import io.amqprelay.client.connect.TlsTrust;
 import io.amqprelay.client.couch.CouchClient;
 import io.amqprelay.client.couch.Database;
+import io.amqprelay.config.RelaySettings;
 import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.JsonNodes;
 import io.amqprelay.message.filter.DateRange;
 import io.amqprelay.message.filter.Filter;
+import io.amqprelay.message.select.Selection;
 import io.amqprelay.message.where.Where;
-import io.amqprelay.relay.read.Cursor;
-import io.amqprelay.relay.read.FeedQuery;
-import io.amqprelay.relay.read.FeedView;
-import io.amqprelay.relay.read.Feeds;
-import io.amqprelay.relay.read.Selection;
+import io.amqprelay.store.Cursor;
+import io.amqprelay.store.FeedList;
+import io.amqprelay.store.MessageStore;
+import io.amqprelay.store.PageQuery;
+import io.amqprelay.store.StoredMessage;
+import io.amqprelay.store.open.MessageStores;
+import io.amqprelay.store.view.FeedView;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -32,7 +37,6 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -42,7 +46,7 @@ class FeedQueryIT {
   private static final Instant FIRST_DAY = Instant.parse("2026-12-01T23:59:59.999999Z");
   private static CouchClient couch;
   private static Database db;
-  private static Feeds feeds;
+  private static MessageStore feeds;
 
   @BeforeAll
   static void tenDaysOfTwoMessagesThatShareASeq() {
@@ -53,7 +57,8 @@ class FeedQueryIT {
     db = couch.database(site.messageDb());
     db.create();
     FeedView.ensure(db);
-    feeds = new Feeds(db);
+    feeds =
+        new MessageStores(couch, RelayClock.SYSTEM).open(db.name(), () -> RelaySettings.DEFAULTS);
     store("days", 20, n -> json("{n: %d, even: %b}", n, n % 2 == 0));
   }
 
@@ -80,11 +85,12 @@ class FeedQueryIT {
   }
 
   /** Follows the cursors to the end, as text, and gives each page's numbers. */
-  private static List<List<Integer>> pages(FeedQuery query) {
+  private static List<List<Integer>> pages(PageQuery query) {
     var pages = new ArrayList<List<Integer>>();
     while (true) {
       var page = feeds.page(query);
-      pages.add(texts(page.messages(), "/_id").stream().map(FeedQueryIT::number).toList());
+      pages.add(
+          texts(documents(page.messages()), "/_id").stream().map(FeedQueryIT::number).toList());
       if (page.next() == null) {
         return pages;
       }
@@ -103,9 +109,9 @@ class FeedQueryIT {
   @Test
   void datesIncludeBothEndsInEitherDirection() {
     var dates = dates("2026-12-02", "2026-12-04T23:59:59.999Z");
-    assertThat(pages(FeedQuery.newest("days", 3).withDates(dates)))
+    assertThat(pages(new PageQuery(Selection.ofFeed("days").withDates(dates), 3, null, true)))
         .containsExactly(List.of(7, 6, 5), List.of(4, 3, 2));
-    assertThat(pages(FeedQuery.oldest("days", 5).withDates(dates)))
+    assertThat(pages(new PageQuery(Selection.ofFeed("days").withDates(dates), 5, null, false)))
         .containsExactly(List.of(2, 3, 4, 5, 6), List.of(7));
   }
 
@@ -120,19 +126,25 @@ class FeedQueryIT {
         List.of(
             Selection.ALL.withFilter(Filter.parse("n>0", "filter")),
             Selection.ALL.withWhere(Where.parse("body.n > 0", "where")));
-    assertThat(selections).allMatch(selection -> feeds.selects(selection, document));
+    assertThat(selections)
+        .allMatch(
+            selection -> StoredMessage.judge(selection, new StoredMessage(document, db)).matches());
 
     site.couch().delete(path + "?rev=" + document.get("_rev").asText());
 
-    assertThat(selections).noneMatch(selection -> feeds.selects(selection, document));
+    assertThat(selections)
+        .noneMatch(
+            selection -> StoredMessage.judge(selection, new StoredMessage(document, db)).matches());
   }
 
   @Test
   void aWholeSelectionComesAPageAtATime() {
     var numbers = new ArrayList<List<String>>();
     feeds
-        .pages(FeedQuery.oldest("days", 3).withDates(dates(null, "2026-12-02")))
-        .forEach(page -> numbers.add(texts(page.messages(), "/body/n")));
+        .pages(
+            new PageQuery(
+                Selection.ofFeed("days").withDates(dates(null, "2026-12-02")), 3, null, false))
+        .forEach(page -> numbers.add(texts(documents(page.messages()), "/body/n")));
 
     assertThat(numbers).containsExactly(List.of("0", "1", "2"), List.of("3"));
   }
@@ -142,22 +154,23 @@ class FeedQueryIT {
     var filter = Filter.parse("{\"data\":\"even=true\",\"date_end\":\"2026-12-03\"}", "filter");
     var page =
         feeds.page(
-            FeedQuery.newest("days", 10).withFilter(filter).withDates(dates("2026-12-02", null)));
-    assertThat(texts(page.messages(), "/body/n")).containsExactly("4", "2");
-    assertThat(page.scanned()).isEqualTo(4);
-    assertThat(page.metScanLimit()).isFalse();
+            new PageQuery(
+                Selection.ofFeed("days").withFilter(filter).withDates(dates("2026-12-02", null)),
+                10,
+                null,
+                true));
+    assertThat(texts(documents(page.messages()), "/body/n")).containsExactly("4", "2");
+    assertThat(page.searchedTo()).isNull();
     assertThat(page.next()).isNull();
   }
 
   @Test
   void aRangeWithNothingInItIsAnEmptyPage() {
-    var newest = FeedQuery.newest("days", 15);
-    var pastTheDates =
-        newest.withCursor(feeds.page(newest).next()).withDates(dates("2026-12-09", null));
+    var newest = new PageQuery(Selection.ofFeed("days"), 15, null, true);
+    var pastTheDates = within("2026-12-09", null).withCursor(feeds.page(newest).next());
     assertThat(pages(pastTheDates)).containsExactly(List.of());
-    assertThat(pages(newest.withDates(dates("2026-12-05", "2026-12-02"))))
-        .containsExactly(List.of());
-    assertThat(pages(newest.withDates(dates("+999999999-12-31", null)))).containsExactly(List.of());
+    assertThat(pages(within("2026-12-05", "2026-12-02"))).containsExactly(List.of());
+    assertThat(pages(within("+999999999-12-31", null))).containsExactly(List.of());
   }
 
   @Test
@@ -189,43 +202,45 @@ class FeedQueryIT {
   @Test
   void aFilterFillsEachPage() {
     assertThat(
-            pages(FeedQuery.newest("days", 4).withFilter(Filter.parse("even=false&n>6", "filter"))))
+            pages(
+                new PageQuery(
+                    Selection.ofFeed("days").withFilter(Filter.parse("even=false&n>6", "filter")),
+                    4,
+                    null,
+                    true)))
         .containsExactly(List.of(19, 17, 15, 13), List.of(11, 9, 7));
   }
 
-  @Test
-  @Tag("slow")
-  void aFilterThatMatchesLittleStopsAtTheScanLimitWithACursor() {
-    store("long", Feeds.SCAN_LIMIT + 5, n -> json("{n: %d}", n));
-    assertThat(pages(FeedQuery.newest("long", 10).withFilter(Filter.parse("n<2", "filter"))))
-        .containsExactly(List.of(), List.of(1, 0));
+  private static PageQuery within(String since, String until) {
+    return new PageQuery(Selection.ofFeed("days").withDates(dates(since, until)), 15, null, true);
+  }
 
-    var first = site.cli().run("feed", "long", "--filter", "n<2", "--json-output");
-    var cursor = first.json().get("next").asText();
-    assertThat(first.err()).contains("scan limit after 10000 messages", "--before " + cursor);
-    var rest = site.cli().run("feed", "long", "--filter", "n<2", "--before", cursor).ok();
-    assertThat(rest.out()).contains("{\"n\":0}");
-    assertThat(rest.err()).isEmpty();
+  private static List<JsonNode> documents(List<StoredMessage> messages) {
+    return messages.stream().map(StoredMessage::document).toList();
   }
 
   @Test
   void largeMessagesComeAFewAtATimeAndWhole() {
     var body =
         json("{pad: '%s', items: [%s{last: true}]}", "x".repeat(2 << 20), "{},".repeat(15_000));
-    var tail = feeds.follow("large");
+    var tail = feeds.follow(Selection.ofFeed("large"), null);
     store("large", 3, n -> body);
 
     var query =
-        FeedQuery.oldest("large", 10).withFilter(Filter.parse("items[last].last", "filter"));
+        new PageQuery(
+            Selection.ofFeed("large").withFilter(Filter.parse("items[last].last", "filter")),
+            10,
+            null,
+            false);
     assertThat(pages(query)).containsExactly(List.of(0, 1), List.of(2));
-    var stored = feeds.page(query).messages().get(0);
+    var stored = feeds.page(query).messages().get(0).document();
     assertThat(stored.get("body").isPojo()).as("held as text").isTrue();
     assertThat(JsonNodes.parse(stored.toString()).get("body").equals(body)).isTrue();
 
     var followed = new ArrayList<>(tail.next(Duration.ofSeconds(5)));
     assertThat(followed).hasSize(2);
     followed.addAll(tail.next(Duration.ofSeconds(5)));
-    assertThat(texts(followed, "/_id"))
+    assertThat(texts(documents(followed), "/_id"))
         .containsExactlyInAnyOrder("large-00000", "large-00001", "large-00002");
   }
 
@@ -234,21 +249,21 @@ class FeedQueryIT {
     var names = List.of("", "Jose", "jose", "jose ", "jose\u0301", "josé");
     IntStream.range(0, names.size()).forEach(n -> store(names.get(n), n + 1, i -> json("{}")));
 
-    var listed = new ArrayList<Feeds.Count>();
+    var listed = new ArrayList<FeedList.Feed>();
     Cursor next = null;
     do {
-      var listing = feeds.list("", next, 1);
+      var listing = feeds.feeds("", next, 1);
       assertThat(listing.feeds()).hasSize(1);
       listed.addAll(listing.feeds());
       next = listing.next() == null ? null : Cursor.parse(listing.next().toString());
     } while (next != null);
 
-    assertThat(listed).isEqualTo(feeds.list("", null, 100).feeds());
+    assertThat(listed).isEqualTo(feeds.feeds("", null, 100).feeds());
     assertThat(listed)
         .filteredOn(count -> names.contains(count.feed()))
         .containsExactlyElementsOf(
             IntStream.range(0, names.size())
-                .mapToObj(n -> new Feeds.Count(names.get(n), n + 1))
+                .mapToObj(n -> new FeedList.Feed(names.get(n), n + 1))
                 .toList());
   }
 }

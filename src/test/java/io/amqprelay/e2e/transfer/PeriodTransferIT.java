@@ -52,6 +52,7 @@ class PeriodTransferIT {
     List.of(db, rejected).forEach(site.couch()::createDb);
     for (var it : List.of(message("recent", 2, "{}"), message("expired", 31, "{}"))) {
       it.put("db", db).put("reason", "forbidden").remove(List.of("feed", "format"));
+      it.putObject("command");
       site.couch().post(rejected, it);
     }
 

@@ -106,6 +106,7 @@ class RepublishIT {
   }
 
   @Test
+  @Tag("rabbitmq-4") // Earlier brokers take a message of 18 MiB.
   void noSingleMessageHangsOrEndsIt() {
     var queue = Queues.declare(site, "odd-ones", Map.of());
     List<String> odd =

@@ -96,7 +96,7 @@ class MessagesPageIT {
 
     tab.link("Search the feeds’ names.").click();
     search("Part of a name", "zoe");
-    assertThat(tab.page.locator("tbody th")).hasText("user.Zoe");
+    assertThat(tab.page.locator("tbody th")).hasText(new String[] {"user.Zoe"});
   }
 
   @Test

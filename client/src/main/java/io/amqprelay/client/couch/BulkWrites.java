@@ -187,6 +187,19 @@ public final class BulkWrites {
     return lookUps.onOneCopy(ids, timeout);
   }
 
+  /** The ids of which no living copy has a document, not even a deleted one. */
+  public List<String> unknown(List<String> ids) {
+    Duration timeout = SILENT_NODE;
+    List<String> unknown = new ArrayList<>(ids);
+    if (!unknown.isEmpty()) {
+      unknown.removeAll(Set.copyOf(lookUps.onOneCopy(unknown, timeout)));
+    }
+    if (!unknown.isEmpty()) {
+      unknown.removeAll(Set.copyOf(lookUps.onAnyCopy(unknown, timeout)));
+    }
+    return unknown;
+  }
+
   /**
    * The read may go to a node that is cut off and has the only copy of a document. So the read
    * counts only if it also finds probes that a quorum has just taken. The caller's next write

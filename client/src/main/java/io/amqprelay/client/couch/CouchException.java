@@ -3,6 +3,7 @@ package io.amqprelay.client.couch;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.client.connect.ServerException;
 import java.net.SocketTimeoutException;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** CouchDB did not confirm a request. */
@@ -33,6 +34,23 @@ public final class CouchException extends ServerException {
     return status == 500 && reason.equals("error: internal_server_error")
         ? "; it could write no copy, as when its disk is full (its log then says enospc)"
         : "";
+  }
+
+  /** The result of a read, or {@code none} if the database that it reads does not exist. */
+  public static <T> T unlessNoDatabase(Supplier<T> read, T none) {
+    try {
+      return read.get();
+    } catch (CouchException e) {
+      if (e.isMissingDatabase()) {
+        return none;
+      }
+      throw e;
+    }
+  }
+
+  /** Whether the request needs an admin, and the user is none. */
+  public boolean needsAdmin() {
+    return isDenied() && reason.contains("admin");
   }
 
   public int status() {

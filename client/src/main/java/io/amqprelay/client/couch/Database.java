@@ -93,9 +93,12 @@ public final class Database {
     }
   }
 
-  /** Gives this database the members and admins of {@code other}. */
+  /** Gives this database the members and admins of {@code other}, unless it has them. */
   public void copyRightsFrom(Database other) {
-    writeRights(other.rights());
+    JsonNode wanted = other.rights();
+    if (!wanted.equals(rights())) {
+      writeRights(wanted);
+    }
   }
 
   private JsonNode rights() {

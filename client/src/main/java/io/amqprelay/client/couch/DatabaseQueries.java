@@ -8,7 +8,6 @@ import io.amqprelay.message.json.Json;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -29,31 +28,14 @@ public final class DatabaseQueries {
     this.connector = connector;
   }
 
-  /**
-   * A view of a design document.
-   *
-   * @param parameters sent with each query of the view
-   */
-  public record View(String design, String name, Map<String, String> parameters) {
-    public View(String design, String name) {
-      this(design, name, Map.of());
-    }
-
-    /** This view as far as it is built, without waiting for newer documents. */
-    public View asBuilt() {
-      Map<String, String> more = new HashMap<>(parameters);
-      more.put("update", "false");
-      return new View(design, name, more);
-    }
-
+  /** A view of a design document. */
+  public record View(String design, String name) {
     private String path() {
       return design + "/_view/" + name;
     }
 
     private ViewQuery query() {
-      ViewQuery query = new ViewQuery(Json.MAPPER).designDocId(design).viewName(name);
-      parameters.forEach(query::queryParam);
-      return query;
+      return new ViewQuery(Json.MAPPER).designDocId(design).viewName(name);
     }
   }
 
@@ -62,26 +44,12 @@ public final class DatabaseQueries {
     return query("", Map.of(), null, row -> {});
   }
 
-  /** A view's rows. The query has CouchDB's parameters, with keys as lists or numbers. */
-  public void rowsOf(View view, ObjectNode query, Consumer<JsonNode> row) {
-    Map<String, String> parameters = new HashMap<>(view.parameters());
-    query.forEachEntry(
-        (name, value) ->
-            parameters.put(name, value.isTextual() ? value.textValue() : value.toString()));
-    query(view.path(), parameters, null, row);
-  }
-
-  /** A view's rows that have these keys. */
-  public void rowsOfKeys(View view, List<String> keys, Consumer<JsonNode> row) {
-    query(view.path(), view.parameters(), keys(keys), row);
-  }
-
   /** The rows of each of several queries, by one request. */
   public List<JsonNode> several(View view, List<ObjectNode> queries) {
     ObjectNode body = Json.object();
     body.putArray("queries").addAll(queries);
     List<JsonNode> answers = new ArrayList<>();
-    query(view.path() + "/queries", view.parameters(), body, answers::add);
+    query(view.path() + "/queries", Map.of(), body, answers::add);
     answers.forEach(this::checkNoError);
     return answers.stream().map(answer -> answer.path("rows")).toList();
   }

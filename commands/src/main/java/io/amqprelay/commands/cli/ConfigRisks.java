@@ -6,10 +6,11 @@ import io.amqprelay.config.ConfigKeys;
 import io.amqprelay.config.RetentionRule;
 import io.amqprelay.config.SettingChange;
 import io.amqprelay.message.filter.DateRange;
+import io.amqprelay.message.select.Selection;
 import io.amqprelay.relay.Installation;
-import io.amqprelay.relay.read.FeedQuery;
-import io.amqprelay.relay.read.Feeds;
-import io.amqprelay.relay.read.Selection;
+import io.amqprelay.store.DiskUse;
+import io.amqprelay.store.MessagePage;
+import io.amqprelay.store.PageQuery;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -77,22 +78,22 @@ record ConfigRisks(Installation installation, Config before, Config after, Insta
       risks.add("the messages in %s that are older than %s will be hidden".formatted(db, keep));
     } else if (old != null && old.keep().compareTo(rule.keep()) > 0 && count(db) > 0) {
       risks.add(
-          "the messages in %s will be hidden and dropped after %s, and not after %s"
+          "the messages in %s will be hidden and dropped after %s, and not after %s (a shorter keep waits up to a day, and status shows until when)"
               .formatted(db, keep, SettingChange.inWords(old.keep())));
     }
   }
 
   private long count(String db) {
-    return installation.databases(before, db).describe().stream()
-        .mapToLong(row -> row.path("messages").asLong())
+    return installation.messages(before).any(db).diskUse().databases().stream()
+        .mapToLong(DiskUse.Part::messages)
         .sum();
   }
 
   private boolean mayHaveOlder(String db, Duration keep) {
     Selection older = Selection.ALL.withDates(new DateRange(Instant.MIN, now.minus(keep)));
     try {
-      Feeds.Page page =
-          installation.messages(after).feeds(db).page(new FeedQuery(older, 1, null, false));
+      MessagePage page =
+          installation.messages(after).get(db).page(new PageQuery(older, 1, null, false));
       return !page.messages().isEmpty() || page.next() != null;
     } catch (ServerException withoutIndex) {
       return true;

@@ -3,7 +3,7 @@ package io.amqprelay.commands.cli;
 import io.amqprelay.config.Config;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.Installation;
-import io.amqprelay.relay.read.Feeds;
+import io.amqprelay.store.MessageStore;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -12,10 +12,10 @@ final class DatabaseOption {
   @Option(names = "--db", paramLabel = "NAME", description = "Default: the message database.")
   @Nullable String db;
 
-  Feeds feeds(ServerOptions servers) {
+  MessageStore feeds(ServerOptions servers) {
     Installation installation = servers.installation();
     // With --db the config document is not needed, and may be out of the user's reach.
     Config config = db == null ? installation.savedConfig() : Config.read(Json.object());
-    return installation.messages(config).existingFeeds(db);
+    return installation.messages(config).existing(db);
   }
 }

@@ -3,6 +3,7 @@ package io.amqprelay.commands.cli;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.relay.Installation;
 import java.util.Locale;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -22,18 +23,42 @@ final class DatabasesCommand extends Subcommand {
   @Override
   int run() {
     Installation installation = servers.installation();
-    JsonNode listing = installation.listDatabases(installation.savedConfig(), db);
-    TextTable table = new TextTable().add("DATABASE", "MESSAGES", "SIZE", "INDEX", "EXPIRES");
+    JsonNode listing = installation.messages(installation.savedConfig()).diskUse(db);
+    TextTable table =
+        new TextTable().add("DATABASE", "MESSAGES", "SIZE", "INDEX", "VIEWS", "HIDDEN", "EXPIRES");
     for (JsonNode database : listing.path("databases")) {
       table.add(
           database.path("name").asText(),
           database.path("messages").asText(),
           megabytes(database.path("bytes")),
           megabytes(database.path("index-bytes")),
+          megabytes(database.path("view-bytes")),
+          megabytes(database.path("hidden-bytes")),
           database.path("expires").asText("never"));
     }
-    output.print(listing, table::toString);
+    output.print(
+        listing,
+        () ->
+            table
+                + "\n"
+                + listing
+                    .path("totals")
+                    .valueStream()
+                    .map(DatabasesCommand::total)
+                    .collect(Collectors.joining()));
     return 0;
+  }
+
+  private static String total(JsonNode total) {
+    String text = total.path("db").asText() + ": " + megabytes(total.path("bytes")) + " on disk";
+    return (total.path("projected-bytes").isNull()
+            ? text
+            : "%s, of which keep hides %s; at the present rate, keep will come to %s"
+                .formatted(
+                    text,
+                    megabytes(total.path("hidden-bytes")),
+                    megabytes(total.path("projected-bytes"))))
+        + "\n";
   }
 
   private static String megabytes(JsonNode bytes) {

@@ -7,14 +7,13 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.config.Config;
 import io.amqprelay.message.command.DatabaseName;
-import io.amqprelay.message.filter.DateRange;
 import io.amqprelay.message.filter.FilterWarnings;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Json;
+import io.amqprelay.message.select.Selection;
 import io.amqprelay.relay.Installation;
-import io.amqprelay.relay.erase.Erasure;
-import io.amqprelay.relay.erase.ErasureReport;
-import io.amqprelay.relay.read.Selection;
+import io.amqprelay.store.ErasureReport;
+import io.amqprelay.store.ErasureRequest;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
@@ -53,17 +52,22 @@ final class EraseCommand extends Subcommand {
     DatabaseName.check(db, "--db");
     // A mistyped name must not pass for a database with nothing to erase.
     if (!config.settings().databases().contains(db)) {
-      installation.messages(config).existingFeeds(db);
+      installation.messages(config).existing(db);
     }
     List<ErasureReport> reports;
     try (TerminalProgress progress = new TerminalProgress("read")) {
-      Erasure erasure =
-          new Erasure(
-              installation,
-              config,
-              new Erasure.Request(db, selection, tombstones),
-              new Erasure.Progress(progress::add, progress::note));
-      reports = yes ? erasure.run() : erasure.preview();
+      reports =
+          installation
+              .messages(config)
+              .any(db)
+              .erase(
+                  new ErasureRequest(
+                      selection,
+                      tombstones,
+                      !yes,
+                      installation.rejected(config).selectedFor(db, selection),
+                      progress::add,
+                      progress::note));
     }
     ObjectNode json = toJson(reports);
     output.print(json, () -> text(json));
@@ -78,7 +82,18 @@ final class EraseCommand extends Subcommand {
     reports.stream()
         .flatMap(report -> report.searchDesigns().stream())
         .forEach(it -> ResultPrinter.note("the full-text index of " + it + " was not rewritten"));
-    return noteWhatIsLeft(json) ? 1 : 0;
+    boolean unjudged = noteWhatIsLeft(json);
+    reports.stream()
+        .filter(it -> it.unjudged() > 0)
+        .forEach(
+            it ->
+                ResultPrinter.note(
+                    "not judged in %s: %s%s"
+                        .formatted(
+                            it.db(),
+                            String.join(", ", it.unjudgedIds()),
+                            it.unjudged() > it.unjudgedIds().size() ? ", ..." : "")));
+    return unjudged ? 1 : 0;
   }
 
   /**
@@ -98,13 +113,7 @@ final class EraseCommand extends Subcommand {
           "erase takes no option with an empty value; for an empty routing key, say --where \"routing_key == ''\"");
     }
     Selection selection = options.selection();
-    if (selection.takesAnyFeed()
-        && selection.correlationId() == null
-        && selection.messageId() == null
-        && selection.dates().equals(DateRange.ALWAYS)
-        && selection.filter().dates().equals(DateRange.ALWAYS)
-        && !selection.filter().readsBody()
-        && selection.where().isAll()) {
+    if (selection.isAll()) {
       throw new ConfigException(
           "erase needs a selection, such as --feed NAME; for every message, say --match '#'");
     }
@@ -180,7 +189,7 @@ final class EraseCommand extends Subcommand {
     if (unjudged > 0) {
       ResultPrinter.note(
           TerminalProgress.messages(unjudged)
-              + " could not be judged, and will stay: their bodies are not JSON, or have other types than the condition compares");
+              + " could not be judged, and will stay: such a body is not JSON, waits in RabbitMQ, or has other types than the condition compares");
     }
     return unjudged > 0;
   }

@@ -1,6 +1,6 @@
 package io.amqprelay.commands.cli;
 
-import io.amqprelay.relay.read.Selection;
+import io.amqprelay.message.select.Selection;
 import io.amqprelay.relay.transfer.MessageExport;
 import io.amqprelay.relay.transfer.SelectionPass;
 import java.io.BufferedOutputStream;

@@ -1,7 +1,7 @@
 package io.amqprelay.commands.cli;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.relay.read.Selection;
+import io.amqprelay.message.select.Selection;
+import io.amqprelay.store.StoredMessage;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -29,7 +29,7 @@ final class FeedCommand extends PageCommand {
   }
 
   @Override
-  String[] cells(JsonNode message) {
-    return new String[] {message.path("received").asText(), name, shortBody(message)};
+  String[] cells(StoredMessage message) {
+    return new String[] {message.document().path("received").asText(), name, shortBody(message)};
   }
 }

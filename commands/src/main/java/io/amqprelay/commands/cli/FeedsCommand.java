@@ -3,8 +3,9 @@ package io.amqprelay.commands.cli;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.read.Cursor;
-import io.amqprelay.relay.read.Feeds;
+import io.amqprelay.store.Cursor;
+import io.amqprelay.store.FeedList;
+import io.amqprelay.store.PageQuery;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -31,11 +32,11 @@ final class FeedsCommand extends Subcommand {
 
   @Override
   int run() {
-    if (limit < 1 || limit > Feeds.PAGE_LIMIT) {
-      throw new ConfigException("--limit", "must be from 1 to " + Feeds.PAGE_LIMIT);
+    if (limit < 1 || limit > PageQuery.MAX_LIMIT) {
+      throw new ConfigException("--limit", "must be from 1 to " + PageQuery.MAX_LIMIT);
     }
     Cursor cursor = after == null ? null : Cursor.parse(after);
-    Feeds.Listing listing = database.feeds(servers).list(prefix, cursor, limit);
+    FeedList listing = database.feeds(servers).feeds(prefix, cursor, limit);
     ObjectNode json = Json.object().putPOJO("feeds", listing.feeds());
     TextTable table = new TextTable().add("FEED", "MESSAGES");
     listing.feeds().forEach(it -> table.add(it.feed(), String.valueOf(it.count())));

@@ -2,9 +2,8 @@ package io.amqprelay.commands.cli;
 
 import static java.util.stream.Collectors.joining;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.message.json.ConfigException;
-import io.amqprelay.relay.read.Selection;
+import io.amqprelay.store.StoredMessage;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -40,12 +39,12 @@ final class FindCommand extends PageCommand {
   }
 
   @Override
-  String[] cells(JsonNode message) {
-    String feeds = Selection.feedsOf(message).limit(SHOWN_FEEDS).collect(joining(", "));
+  String[] cells(StoredMessage message) {
+    String feeds = message.feeds().stream().limit(SHOWN_FEEDS).collect(joining(", "));
     return new String[] {
-      message.path("received").asText(),
-      message.path("_id").asText(),
-      message.path("feed").size() > SHOWN_FEEDS ? feeds + ", ..." : feeds,
+      message.document().path("received").asText(),
+      message.id(),
+      message.feeds().size() > SHOWN_FEEDS ? feeds + ", ..." : feeds,
       shortBody(message)
     };
   }

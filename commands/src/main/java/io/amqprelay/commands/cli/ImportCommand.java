@@ -5,9 +5,10 @@ import static java.util.Objects.requireNonNullElse;
 import io.amqprelay.config.Config;
 import io.amqprelay.message.command.DatabaseName;
 import io.amqprelay.relay.Installation;
-import io.amqprelay.relay.retention.MessageDatabases;
 import io.amqprelay.relay.transfer.MessageImport;
-import io.amqprelay.relay.write.DirectWrites.Result;
+import io.amqprelay.store.AppendOutcome;
+import io.amqprelay.store.Appender;
+import io.amqprelay.store.MessageStore;
 import java.util.EnumMap;
 import java.util.Map;
 import picocli.CommandLine.Command;
@@ -29,7 +30,7 @@ final class ImportCommand extends Subcommand {
 
   @Mixin final DatabaseOption database = new DatabaseOption();
 
-  private final Map<Result.Kind, Long> counts = new EnumMap<>(Result.Kind.class);
+  private final Map<AppendOutcome.Kind, Long> counts = new EnumMap<>(AppendOutcome.Kind.class);
 
   @Override
   int run() {
@@ -38,49 +39,53 @@ final class ImportCommand extends Subcommand {
     Config config = installation.savedConfig();
     String name = requireNonNullElse(database.db, config.settings().messageDb());
     DatabaseName.check(name, "--db");
-    MessageDatabases databases = installation.databases(config, name);
-    boolean existed = databases.plainExists();
+    MessageStore store = installation.messages(config).any(name);
+    boolean existed = store.exists();
     try (TerminalProgress progress = new TerminalProgress("read")) {
       MessageImport lines =
-          new MessageImport(databases::store, (line, result) -> count(line, result, progress));
+          new MessageImport(
+              store.appender(Appender.Observer.NONE)::appendOrThrow,
+              (line, result) -> count(line, result, progress));
       try {
         if (!InputFile.stream(file, "FILE", lines::run)) {
           progress.note("gave up after too many bad lines");
         }
       } finally {
         if (!counts.isEmpty()) {
-          progress.note(summary(name));
+          progress.note(
+              summary(name)
+                  + (existed || !counts.containsKey(AppendOutcome.Kind.WRITTEN)
+                      ? ""
+                      : "; created the database " + name));
         }
       }
       if (counts.isEmpty()) {
         progress.note("the file is empty");
-      } else if (!existed && databases.plainExists()) {
-        progress.note("created the database " + name);
       }
     }
-    return counts.containsKey(Result.Kind.REFUSED) ? 1 : 0;
+    return counts.containsKey(AppendOutcome.Kind.REFUSED) ? 1 : 0;
   }
 
-  private void count(long line, Result result, TerminalProgress progress) {
+  private void count(long line, AppendOutcome result, TerminalProgress progress) {
     counts.merge(result.kind(), 1L, Long::sum);
     progress.add(1);
-    if (result.kind() == Result.Kind.REFUSED) {
+    if (result.kind() == AppendOutcome.Kind.REFUSED) {
       progress.note("line " + line + ": " + result.reason());
     }
   }
 
   private String summary(String name) {
-    String stored = TerminalProgress.messages(counts.getOrDefault(Result.Kind.STORED, 0L));
+    String stored = TerminalProgress.messages(counts.getOrDefault(AppendOutcome.Kind.WRITTEN, 0L));
     return "stored "
         + stored
         + " in "
         + name
-        + ifAny(Result.Kind.EXISTS, "there already")
-        + ifAny(Result.Kind.EXPIRED, "left out as older than keep")
-        + ifAny(Result.Kind.REFUSED, "bad lines");
+        + ifAny(AppendOutcome.Kind.EXISTS, "there already")
+        + ifAny(AppendOutcome.Kind.EXPIRED, "left out as older than keep")
+        + ifAny(AppendOutcome.Kind.REFUSED, "bad lines");
   }
 
-  private String ifAny(Result.Kind kind, String words) {
+  private String ifAny(AppendOutcome.Kind kind, String words) {
     return counts.containsKey(kind) ? "; " + words + ": " + counts.get(kind) : "";
   }
 }

@@ -1,12 +1,12 @@
 package io.amqprelay.commands.cli;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.client.concurrent.Backoff;
 import io.amqprelay.client.concurrent.Sleeper;
 import io.amqprelay.client.couch.CouchException;
-import io.amqprelay.relay.read.FeedFollower;
-import io.amqprelay.relay.read.Feeds;
-import io.amqprelay.relay.read.Selection;
+import io.amqprelay.message.select.Selection;
+import io.amqprelay.store.MessageFollower;
+import io.amqprelay.store.MessageStore;
+import io.amqprelay.store.StoredMessage;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -20,12 +20,12 @@ import java.util.stream.Collectors;
 final class MessageTail {
   private static final Duration LONG_POLL = Duration.ofSeconds(30);
 
-  private final Feeds feeds;
+  private final MessageStore store;
   private final Selection selection;
-  private final Consumer<JsonNode> print;
+  private final Consumer<StoredMessage> print;
 
-  MessageTail(Feeds feeds, Selection selection, Consumer<JsonNode> print) {
-    this.feeds = feeds;
+  MessageTail(MessageStore store, Selection selection, Consumer<StoredMessage> print) {
+    this.store = store;
     this.selection = selection;
     this.print = print;
   }
@@ -36,17 +36,17 @@ final class MessageTail {
    * @param lastPage reads the last messages, newest first. It is called once the follower has
    *     started, so that no message is missed in between.
    */
-  void follow(Supplier<List<JsonNode>> lastPage) {
-    FeedFollower follower = feeds.follow(selection);
-    List<JsonNode> last = new ArrayList<>(lastPage.get());
+  void follow(Supplier<List<StoredMessage>> lastPage) {
+    MessageFollower follower = store.follow(selection, null);
+    List<StoredMessage> last = new ArrayList<>(lastPage.get());
     Collections.reverse(last);
     last.forEach(print);
-    Set<JsonNode> shown = last.stream().map(it -> it.path("_id")).collect(Collectors.toSet());
+    Set<String> shown = last.stream().map(StoredMessage::id).collect(Collectors.toSet());
     while (true) {
-      for (JsonNode message : untilAnswered(() -> follower.next(LONG_POLL))) {
+      for (StoredMessage message : untilAnswered(() -> follower.next(LONG_POLL))) {
         // Judging may read an attachment, and the follower would not give the message again.
-        if (!shown.contains(message.path("_id"))
-            && untilAnswered(() -> feeds.selects(selection, message))) {
+        if (!shown.contains(message.id())
+            && untilAnswered(() -> StoredMessage.judge(selection, message).matches())) {
           print.accept(message);
         }
       }

@@ -4,10 +4,13 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.read.Cursor;
-import io.amqprelay.relay.read.FeedQuery;
-import io.amqprelay.relay.read.Feeds;
-import io.amqprelay.relay.read.Selection;
+import io.amqprelay.message.select.Selection;
+import io.amqprelay.store.Cursor;
+import io.amqprelay.store.MessagePage;
+import io.amqprelay.store.MessageStore;
+import io.amqprelay.store.PageQuery;
+import io.amqprelay.store.StoredMessage;
+import java.time.temporal.ChronoUnit;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -37,61 +40,75 @@ abstract class PageCommand extends Subcommand {
 
   abstract String[] titles();
 
-  abstract String[] cells(JsonNode message);
+  abstract String[] cells(StoredMessage message);
 
   final int print(Selection selection, boolean newestFirst) {
-    if (limit < 1 || limit > Feeds.PAGE_LIMIT) {
-      throw new ConfigException("--limit", "must be from 1 to " + Feeds.PAGE_LIMIT);
+    if (limit < 1 || limit > PageQuery.MAX_LIMIT) {
+      throw new ConfigException("--limit", "must be from 1 to " + PageQuery.MAX_LIMIT);
     }
     Cursor cursor = before == null ? null : Cursor.parse(before);
-    FeedQuery query = new FeedQuery(selection, limit, cursor, newestFirst);
-    Feeds feeds = database.feeds(servers);
+    PageQuery query = new PageQuery(selection, limit, cursor, newestFirst);
+    MessageStore store = database.feeds(servers);
     if (follow) {
-      new MessageTail(feeds, selection, this::printLine)
-          .follow(() -> noteWhatIsMissing(selection, feeds.page(query)).messages());
+      new MessageTail(store, selection, this::printLine)
+          .follow(() -> noteWhatIsMissing(selection, fullPage(store, query)).messages());
     } else {
-      printPage(selection, feeds.page(query));
+      printPage(selection, fullPage(store, query));
     }
     return 0;
   }
 
-  private void printPage(Selection selection, Feeds.Page page) {
+  /** Goes on where the search's time was up, until the page is full or the messages end. */
+  private static MessagePage fullPage(MessageStore store, PageQuery query) {
+    MessagePage page = store.page(query);
+    try (TerminalProgress progress = new TerminalProgress("found")) {
+      progress.add(page.messages().size());
+      while (page.searchedTo() != null && page.messages().size() < query.limit()) {
+        progress.setDetail("searched to " + page.searchedTo().truncatedTo(ChronoUnit.SECONDS));
+        MessagePage rest =
+            store.page(
+                query.withCursor(page.next()).withLimit(query.limit() - page.messages().size()));
+        progress.add(rest.messages().size());
+        page = page.followedBy(rest);
+      }
+    }
+    return page;
+  }
+
+  private void printPage(Selection selection, MessagePage page) {
     Cursor next = page.next();
     ObjectNode json = Json.object();
-    json.putArray("messages").addAll(page.messages());
+    json.putArray("messages")
+        .addAll(page.messages().stream().map(StoredMessage::document).toList());
     json.put("next", next == null ? null : next.toString());
     TextTable table = new TextTable().add(titles());
     page.messages().forEach(message -> table.add(cells(message)));
     output.print(json, table::toString);
     noteWhatIsMissing(selection, page);
-    if (next != null && !page.metScanLimit() && !output.json) {
+    if (next != null && !output.json) {
       ResultPrinter.note("there is more: --before " + next);
     }
   }
 
-  private Feeds.Page noteWhatIsMissing(Selection selection, Feeds.Page page) {
+  private MessagePage noteWhatIsMissing(Selection selection, MessagePage page) {
     if (page.unjudged() > 0) {
       ResultPrinter.note(
-          "--filter or --where could not judge %s of %s messages, which are left out: their bodies are not JSON, or have other types than it compares"
-              .formatted(page.unjudged(), page.scanned()));
+          "--filter or --where could not judge %s, left out here: such a body is not JSON, or has other types than it compares"
+              .formatted(TerminalProgress.messages(page.unjudged())));
     }
-    if (page.metScanLimit()) {
-      ResultPrinter.note(
-          "the search met the scan limit after %s messages; go on with --before %s"
-              .formatted(page.scanned(), page.next()));
-    } else if (page.scanned() == 0 && before == null) {
+    if (page.messages().isEmpty() && before == null) {
       SelectionOptions.noteLiteralFeed(selection, "find");
     }
     return page;
   }
 
-  private void printLine(JsonNode message) {
-    output.print(message, () -> new TextTable().add(cells(message)).toString());
+  private void printLine(StoredMessage message) {
+    output.print(message.document(), () -> new TextTable().add(cells(message)).toString());
   }
 
-  static String shortBody(JsonNode message) {
-    JsonNode body = message.path("body");
-    String format = message.path("format").asText();
+  static String shortBody(StoredMessage message) {
+    JsonNode body = message.bodyField();
+    String format = message.document().path("format").asText();
     String text = body.isTextual() ? body.asText() : body.toString();
     if (body.isMissingNode() || format.equals("base64")) {
       text = ("(" + format + ") " + text).strip();

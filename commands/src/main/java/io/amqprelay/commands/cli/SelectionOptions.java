@@ -1,6 +1,6 @@
 package io.amqprelay.commands.cli;
 
-import io.amqprelay.relay.read.Selection;
+import io.amqprelay.message.select.Selection;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,11 +1,14 @@
 package io.amqprelay.commands.cli;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.amqprelay.client.concurrent.DaemonThreads;
 import io.amqprelay.client.concurrent.Sleeper;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Counts a long command's messages. If the standard error is a terminal, one line there shows the
@@ -18,6 +21,7 @@ final class TerminalProgress implements AutoCloseable {
   private final String verb;
   private final AtomicLong count = new AtomicLong();
   private final long startNanos = System.nanoTime();
+  private volatile @Nullable String detail;
   private boolean shown;
   private boolean closed;
 
@@ -29,6 +33,11 @@ final class TerminalProgress implements AutoCloseable {
 
   void add(long messages) {
     count.addAndGet(messages);
+  }
+
+  /** Shown in place of the rate. */
+  void setDetail(String text) {
+    detail = text;
   }
 
   long count() {
@@ -73,7 +82,11 @@ final class TerminalProgress implements AutoCloseable {
   private synchronized boolean draw() {
     if (!closed) {
       double rate = count() * 1e9 / (System.nanoTime() - startNanos);
-      System.err.print(String.format(Locale.ROOT, "%s%s, %,.0f/s", ERASE_LINE, summary(), rate));
+      System.err.print(
+          ERASE_LINE
+              + summary()
+              + ", "
+              + requireNonNullElse(detail, String.format(Locale.ROOT, "%,.0f/s", rate)));
       shown = true;
     }
     return !closed;

@@ -114,7 +114,7 @@ public final class HttpFrontEnd {
               Right.READ,
               call -> {
                 call.expectOnly("db");
-                return Reply.json(200, servers.listDatabases(config.get(), call.query("db")));
+                return Reply.json(200, servers.messages(config.get()).diskUse(call.query("db")));
               }));
       routes.addAll(events.routes(limiter));
       routes.addAll(rpc.routes());

@@ -127,7 +127,7 @@ public final class RelayMethods implements RpcMethods {
     Fields fields = new Fields(params, "");
     String db = fields.text("db");
     fields.refuseUnknown();
-    return relay.installation().listDatabases(requireNonNull(relay.config()), db);
+    return relay.installation().messages(requireNonNull(relay.config())).diskUse(db);
   }
 
   @Override

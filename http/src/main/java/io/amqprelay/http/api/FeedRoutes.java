@@ -12,11 +12,14 @@ import io.amqprelay.http.server.Route;
 import io.amqprelay.message.filter.FilterWarnings;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.read.Cursor;
-import io.amqprelay.relay.read.FeedQuery;
-import io.amqprelay.relay.read.Feeds;
-import io.amqprelay.relay.read.MessageReader;
-import io.amqprelay.relay.read.Selection;
+import io.amqprelay.message.select.Selection;
+import io.amqprelay.message.template.FeedName;
+import io.amqprelay.relay.AllowedStores;
+import io.amqprelay.store.Cursor;
+import io.amqprelay.store.FeedList;
+import io.amqprelay.store.MessagePage;
+import io.amqprelay.store.MessageStore;
+import io.amqprelay.store.PageQuery;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
@@ -25,12 +28,12 @@ import org.jspecify.annotations.Nullable;
 
 /** The list of feeds, a feed's count, and the pages and live streams of a feed or a selection. */
 public final class FeedRoutes {
-  private final Supplier<MessageReader> messages;
+  private final Supplier<AllowedStores> messages;
   private final ResponseLimiter limiter;
   private final LiveStreams streams;
 
   public FeedRoutes(
-      Supplier<MessageReader> messages, ResponseLimiter limiter, LiveStreams streams) {
+      Supplier<AllowedStores> messages, ResponseLimiter limiter, LiveStreams streams) {
     this.messages = messages;
     this.limiter = limiter;
     this.streams = streams;
@@ -49,10 +52,10 @@ public final class FeedRoutes {
   private Reply list(HttpCall call) throws InterruptedException {
     call.expectOnly("prefix", "limit", "after", "db");
     String prefix = requireNonNullElse(call.query("prefix"), "");
-    int limit = call.number("limit", 100, 1, Feeds.PAGE_LIMIT);
+    int limit = call.number("limit", 100, 1, PageQuery.MAX_LIMIT);
     Cursor after = cursor(call, "after");
-    Feeds feeds = feeds(call);
-    Feeds.Listing listing = limiter.read(() -> feeds.list(prefix, after, limit));
+    MessageStore store = feeds(call);
+    FeedList listing = limiter.read(() -> store.feeds(prefix, after, limit));
     ObjectNode answer = answer("feeds", listing.feeds(), listing.next());
     return Reply.json(200, answer.putPOJO("dbs", messages.get().names()));
   }
@@ -60,8 +63,8 @@ public final class FeedRoutes {
   private Reply count(HttpCall call) throws InterruptedException {
     call.expectOnly("db", "feed");
     String feed = feed(call);
-    Feeds feeds = feeds(call);
-    return Reply.json(200, new Feeds.Count(feed, limiter.read(() -> feeds.count(feed))));
+    MessageStore store = feeds(call);
+    return Reply.json(200, new FeedList.Feed(feed, limiter.read(() -> store.count(feed))));
   }
 
   private Reply pageOfFeed(HttpCall call) {
@@ -79,16 +82,22 @@ public final class FeedRoutes {
   }
 
   private Reply page(HttpCall call, Selection selection, boolean newestFirst) {
-    int limit = call.number("limit", 10, 1, Feeds.PAGE_LIMIT);
-    FeedQuery query = new FeedQuery(selection, limit, cursor(call, "before"), newestFirst);
-    Feeds feeds = feeds(call);
+    int limit = call.number("limit", 10, 1, PageQuery.MAX_LIMIT);
+    PageQuery query = new PageQuery(selection, limit, cursor(call, "before"), newestFirst);
+    MessageStore store = feeds(call);
     return new Reply(
-        200, Reply.JSON, out -> limiter.send(() -> Json.bytes(read(feeds, query)), out));
+        200, Reply.JSON, out -> limiter.send(() -> Json.bytes(read(store, query)), out));
   }
 
-  private static JsonNode read(Feeds feeds, FeedQuery query) {
-    Feeds.Page page = feeds.pageOrEmpty(query);
-    ObjectNode answer = answer("messages", page.messages(), page.next());
+  private static JsonNode read(MessageStore store, PageQuery query) {
+    MessagePage page = store.page(query);
+    ObjectNode answer =
+        answer(
+            "messages",
+            page.messages().stream()
+                .map(it -> query.selection().visiblePart(it.document()))
+                .toList(),
+            page.next());
     Stream.concat(
             FilterWarnings.of(query.selection().filter()).stream(),
             TokenLimits.warnings(query.selection()))
@@ -106,7 +115,7 @@ public final class FeedRoutes {
     return streams.open(call, feeds(call), SelectionParameters.read(call, "db"));
   }
 
-  private Feeds feeds(HttpCall call) {
+  private MessageStore feeds(HttpCall call) {
     return TokenLimits.feeds(call, messages.get());
   }
 
@@ -117,7 +126,9 @@ public final class FeedRoutes {
   /** No path can hold the names "", "." and "..", so the query may give the name. */
   private static String feed(HttpCall call) {
     return call.requireFeed(
-        call.hasQuery("feed") ? requireNonNullElse(call.query("feed"), "") : call.path("feed"));
+        FeedName.check(
+            call.hasQuery("feed") ? requireNonNullElse(call.query("feed"), "") : call.path("feed"),
+            "feed"));
   }
 
   private static @Nullable Cursor cursor(HttpCall call, String name) {

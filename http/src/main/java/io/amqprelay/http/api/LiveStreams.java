@@ -10,11 +10,11 @@ import io.amqprelay.http.server.HttpCall;
 import io.amqprelay.http.server.HttpError;
 import io.amqprelay.http.server.OpenResponse;
 import io.amqprelay.http.server.Reply;
+import io.amqprelay.message.select.Selection;
 import io.amqprelay.relay.live.LiveMessages;
 import io.amqprelay.relay.live.MessageSubscriber;
-import io.amqprelay.relay.read.FeedFollower;
-import io.amqprelay.relay.read.Feeds;
-import io.amqprelay.relay.read.Selection;
+import io.amqprelay.store.MessageFollower;
+import io.amqprelay.store.MessageStore;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
@@ -68,10 +68,10 @@ public final class LiveStreams {
   }
 
   /** The stream starts after the call's last event, or from now, and ends with its token. */
-  Reply open(HttpCall call, Feeds feeds, Selection selection) {
+  Reply open(HttpCall call, MessageStore store, Selection selection) {
     String header = call.header(RESUME_HEADER);
     String lastId = header == null || header.isEmpty() ? null : header;
-    if (lastId != null && !FeedFollower.mayBePosition(lastId)) {
+    if (lastId != null && !MessageFollower.mayBePosition(lastId)) {
       throw unknownId();
     }
     FeedToken token = call.token();
@@ -79,7 +79,7 @@ public final class LiveStreams {
     long bytes = selectionBytes(call, selection);
     return Reply.stream(
         "text/event-stream",
-        response -> new EventStream(response, feeds, selection, bytes).start(lastId, expires));
+        response -> new EventStream(response, store, selection, bytes).start(lastId, expires));
   }
 
   private static long selectionBytes(HttpCall call, Selection selection) {
@@ -112,15 +112,16 @@ public final class LiveStreams {
   /** One client's stream. */
   private final class EventStream implements MessageSubscriber, OpenResponse.Content {
     private final OpenResponse response;
-    private final Feeds feeds;
+    private final MessageStore store;
     private final Selection selection;
     private final EventQueues.Queue queue;
     private final long bytes;
 
-    EventStream(OpenResponse response, Feeds feeds, Selection selection, long selectionBytes) {
+    EventStream(
+        OpenResponse response, MessageStore store, Selection selection, long selectionBytes) {
       bytes = STREAM_BYTES + 2L * response.requestSize() + selectionBytes;
       this.response = response;
-      this.feeds = feeds;
+      this.store = store;
       this.selection = selection;
       queue =
           queues.newQueue(
@@ -138,7 +139,7 @@ public final class LiveStreams {
       }
       open.incrementAndGet();
       response.setContent(this);
-      messages.subscribe(feeds, this, lastId);
+      messages.subscribe(store, this, lastId);
       if (expires != null) {
         response.endAfter(
             Duration.between(Instant.now(), expires),
@@ -193,7 +194,7 @@ public final class LiveStreams {
 
     @Override
     public void closed() {
-      messages.unsubscribe(feeds, this);
+      messages.unsubscribe(store, this);
       queue.close();
       memory.release(bytes);
       open.decrementAndGet();

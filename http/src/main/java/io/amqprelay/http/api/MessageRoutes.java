@@ -11,18 +11,17 @@ import io.amqprelay.http.server.Route;
 import io.amqprelay.message.document.SentBody;
 import io.amqprelay.message.document.StoredBody;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.read.Feeds;
-import io.amqprelay.relay.read.MessageReader;
-import io.amqprelay.relay.read.Selection;
-import io.amqprelay.relay.read.StoredMessage;
+import io.amqprelay.relay.AllowedStores;
 import io.amqprelay.relay.rejected.RejectedMessages;
+import io.amqprelay.store.MessageStore;
+import io.amqprelay.store.StoredMessage;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 
 /** A single message by its id, and the body of a stored or a rejected one. */
 public record MessageRoutes(
-    Supplier<MessageReader> messages,
+    Supplier<AllowedStores> messages,
     Supplier<RejectedMessages> rejected,
     ResponseLimiter limiter) {
   /** They must come after {@code /messages/live}. */
@@ -46,11 +45,11 @@ public record MessageRoutes(
 
   /** To a token, a message of other feeds looks the same as none. */
   private Supplier<StoredMessage> stored(HttpCall call) {
-    Feeds feeds = TokenLimits.feeds(call, messages.get());
+    MessageStore store = TokenLimits.feeds(call, messages.get());
     String id = call.path("id");
     return () -> {
-      StoredMessage message = feeds.message(id);
-      if (message == null || Selection.feedsOf(message.document()).noneMatch(call::mayRead)) {
+      StoredMessage message = store.get(id);
+      if (message == null || message.feeds().stream().noneMatch(call::mayRead)) {
         throw new HttpError(
             404,
             "there is no message with the _id "

@@ -4,10 +4,10 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.http.auth.FeedToken;
 import io.amqprelay.http.server.HttpCall;
 import io.amqprelay.http.server.HttpError;
+import io.amqprelay.message.select.Selection;
 import io.amqprelay.message.visible.VisibleFields;
-import io.amqprelay.relay.read.Feeds;
-import io.amqprelay.relay.read.MessageReader;
-import io.amqprelay.relay.read.Selection;
+import io.amqprelay.relay.AllowedStores;
+import io.amqprelay.store.MessageStore;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -19,14 +19,14 @@ final class TokenLimits {
   private TokenLimits() {}
 
   /** The feeds of the database that the call's token names, or else its query. */
-  static Feeds feeds(HttpCall call, MessageReader messages) {
+  static MessageStore feeds(HttpCall call, AllowedStores messages) {
     FeedToken token = call.token();
     if (token == null) {
-      return messages.feeds(call.query("db"));
+      return messages.get(call.query("db"));
     } else if (token.db() != null && !messages.names().contains(token.db())) {
       throw new HttpError(403, "the token's db is not in the config document's allowed-dbs");
     }
-    return messages.feeds(token.db());
+    return messages.get(token.db());
   }
 
   /** The selection as the caller sees it. The index finds ids, so a hidden id is refused. */

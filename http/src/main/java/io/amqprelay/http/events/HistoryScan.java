@@ -1,29 +1,31 @@
 package io.amqprelay.http.events;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import io.amqprelay.relay.read.Cursor;
-import io.amqprelay.relay.read.FeedQuery;
-import io.amqprelay.relay.read.Feeds;
-import io.amqprelay.relay.read.StoredEvents;
+import io.amqprelay.store.Cursor;
+import io.amqprelay.store.MessagePage;
+import io.amqprelay.store.PageQuery;
+import io.amqprelay.store.StoredMessage;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Reads up to a number of an event's matches, a page at a time so that they need not fit the heap
- * together, and stops at the scan limit. Owned by the call's thread.
+ * together, and stops at a limit of events or of time. Owned by the call's thread.
  */
 final class HistoryScan {
+  /** The most events that one call reads. */
+  static final int LIMIT = 10_000;
+
   private final StoredEvents history;
-  private final FeedQuery from;
+  private final PageQuery from;
   private @Nullable Cursor next;
   private final long most;
   private long found;
-  private int scanned;
+  private int pages;
   private boolean ended;
   private boolean tooCostly;
 
-  HistoryScan(StoredEvents history, FeedQuery from, long most) {
+  HistoryScan(StoredEvents history, PageQuery from, long most) {
     this.history = history;
     this.from = from;
     next = from.cursor();
@@ -31,19 +33,19 @@ final class HistoryScan {
   }
 
   boolean hasNext() {
-    return !ended && !tooCostly && found < most && scanned < Feeds.SCAN_LIMIT;
+    return !ended && !tooCostly && found < most && found < LIMIT && pages < LIMIT / 10;
   }
 
   /** The next page's events, which may be none. */
-  List<JsonNode> nextPage() {
-    int limit = (int) Math.min(most - found, Feeds.PAGE_LIMIT);
-    Feeds.Page page = history.page(from.withLimit(limit).withCursor(next));
-    List<JsonNode> events = page.messages();
+  List<StoredMessage> nextPage() {
+    int limit = (int) Math.min(most - found, PageQuery.MAX_LIMIT);
+    MessagePage page = history.page(from.withLimit(limit).withCursor(next));
+    List<StoredMessage> events = page.messages();
     found += events.size();
-    scanned += page.scanned();
+    pages++;
     next = page.next();
     ended = next == null;
-    tooCostly = page.metScanLimit() && !from.selection().where().isAll();
+    tooCostly = page.searchedTo() != null;
     return events;
   }
 
@@ -57,7 +59,7 @@ final class HistoryScan {
   }
 
   /** What it has not read yet, unless it has {@link #ended}. */
-  FeedQuery rest() {
+  PageQuery rest() {
     return from.withCursor(next);
   }
 

@@ -17,7 +17,6 @@ import io.amqprelay.http.server.Route;
 import io.amqprelay.message.json.Fields;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.Relay;
-import io.amqprelay.relay.read.StoredEvents;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -97,7 +96,7 @@ public final class HttpEvents implements Gateway {
   }
 
   StoredEvents storedEvents() {
-    return relay.installation().messages(config()).events();
+    return StoredEvents.of(relay.installation().messages(config()), config());
   }
 
   static <T> T await(CompletableFuture<T> answer) throws InterruptedException {

@@ -2,7 +2,6 @@ package io.amqprelay.http.events;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.gateways.auth.Right;
 import io.amqprelay.http.server.HttpError;
@@ -10,9 +9,8 @@ import io.amqprelay.http.server.Reply;
 import io.amqprelay.http.server.ResponseLimiter;
 import io.amqprelay.http.server.Route;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.read.FeedQuery;
-import io.amqprelay.relay.read.Feeds;
-import io.amqprelay.relay.read.StoredEvents;
+import io.amqprelay.store.PageQuery;
+import io.amqprelay.store.StoredMessage;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -30,12 +28,12 @@ record ListRoutes(HttpEvents gateway, ResponseLimiter limiter) {
 
   private Reply list(PathOrQueryValues values) throws InterruptedException {
     values.call().expectOnly("limit", "page", "filter", "where", "before");
-    FeedQuery query = values.query("before", true);
+    PageQuery query = values.query("before", true);
     String again = values.text("same-event");
     if (again != null && !query.selection().takesFeed(again)) {
       throw new HttpError(400, "the segment after the page must name the event again");
     }
-    int limit = values.number("limit", DEFAULT_LIMIT, Feeds.PAGE_LIMIT);
+    int limit = values.number("limit", DEFAULT_LIMIT, PageQuery.MAX_LIMIT);
     long skip = (values.number("page", 1, Integer.MAX_VALUE) - 1L) * limit;
     StoredEvents history = gateway.storedEvents();
     HistoryScan skipped = new HistoryScan(history, query, skip);
@@ -48,7 +46,7 @@ record ListRoutes(HttpEvents gateway, ResponseLimiter limiter) {
       throw new HttpError(
           400,
           "page: lies beyond the scan limit of %d events; give the last page's next as ?before="
-              .formatted(Feeds.SCAN_LIMIT));
+              .formatted(HistoryScan.LIMIT));
     }
     HistoryScan scan = new HistoryScan(history, skipped.rest(), limit);
     return new Reply(200, Reply.JSON, out -> write(scan, out));
@@ -67,11 +65,11 @@ record ListRoutes(HttpEvents gateway, ResponseLimiter limiter) {
   private static byte[] nextPart(HistoryScan scan) {
     ByteArrayOutputStream part = new ByteArrayOutputStream();
     boolean follows = scan.found() > 0;
-    for (JsonNode event : scan.nextPage()) {
+    for (StoredMessage event : scan.nextPage()) {
       if (follows || part.size() > 0) {
         part.write(',');
       }
-      part.writeBytes(Json.bytes(event));
+      part.writeBytes(Json.bytes(event.document()));
     }
     return part.toByteArray();
   }

@@ -7,10 +7,10 @@ import io.amqprelay.http.server.HttpError;
 import io.amqprelay.http.server.Reply;
 import io.amqprelay.http.server.Route;
 import io.amqprelay.message.filter.Filter;
+import io.amqprelay.message.select.Selection;
 import io.amqprelay.message.where.Where;
-import io.amqprelay.relay.read.Cursor;
-import io.amqprelay.relay.read.FeedQuery;
-import io.amqprelay.relay.read.Selection;
+import io.amqprelay.store.Cursor;
+import io.amqprelay.store.PageQuery;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -56,12 +56,12 @@ record PathOrQueryValues(HttpCall call, List<String> present) {
   }
 
   /** The event's feed, with the filter, from the cursor in the query parameter {@code cursor}. */
-  FeedQuery query(String cursor, boolean newestFirst) {
+  PageQuery query(String cursor, boolean newestFirst) {
     String from = call.query(cursor);
     Selection selection =
         Selection.ofFeed(HttpEvents.checked(() -> Message.checkTopic(call.path("event"))))
             .withFilter(Filter.parse(text("filter"), "filter"))
             .withWhere(Where.parse(call.query("where"), "where"));
-    return new FeedQuery(selection, 1, from == null ? null : Cursor.parse(from), newestFirst);
+    return new PageQuery(selection, 1, from == null ? null : Cursor.parse(from), newestFirst);
   }
 }

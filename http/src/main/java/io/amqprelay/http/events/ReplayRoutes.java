@@ -1,6 +1,5 @@
 package io.amqprelay.http.events;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.gateways.BuiltInHandle;
 import io.amqprelay.gateways.auth.Right;
@@ -14,9 +13,8 @@ import io.amqprelay.message.body.Body;
 import io.amqprelay.message.body.ContentType;
 import io.amqprelay.message.document.SentBody;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.read.FeedQuery;
-import io.amqprelay.relay.read.Feeds;
-import io.amqprelay.relay.read.StoredEvents;
+import io.amqprelay.store.PageQuery;
+import io.amqprelay.store.StoredMessage;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -59,14 +57,14 @@ record ReplayRoutes(HttpEvents gateway, ResponseLimiter limiter) {
 
   private Void replayOne(StoredEvents history, String id, AtomicInteger inexact)
       throws InterruptedException {
-    List<JsonNode> found = history.find(id);
+    List<StoredMessage> found = history.find(id);
     if (found.isEmpty()) {
       throw new HttpError(404, "no stored event has that id");
     } else if (found.size() > 1) {
       throw new HttpError(409, "several events have that id; give the _id of one, from its list");
     }
-    JsonNode event = found.get(0);
-    Message message = message(history, event, inexact);
+    StoredMessage event = found.get(0);
+    Message message = message(event, inexact);
     if (message == null) {
       throw new HttpError(409, "the event's body was not stored, or has over 16 MiB");
     }
@@ -75,14 +73,14 @@ record ReplayRoutes(HttpEvents gateway, ResponseLimiter limiter) {
 
   private Reply multiple(PathOrQueryValues values) throws InterruptedException {
     values.call().expectOnly("filter", "where", "limit", "after");
-    FeedQuery query = values.query("after", false);
-    int limit = values.number("limit", Feeds.SCAN_LIMIT, Integer.MAX_VALUE);
+    PageQuery query = values.query("after", false);
+    int limit = values.number("limit", HistoryScan.LIMIT, Integer.MAX_VALUE);
     StoredEvents history = gateway.storedEvents();
     List<CompletableFuture<Void>> confirms = new ArrayList<>();
     AtomicInteger inexact = new AtomicInteger();
     HistoryScan scan = new HistoryScan(history, query, limit);
     while (scan.hasNext()) {
-      limiter.replay(() -> replayEach(history, scan.nextPage(), confirms, inexact));
+      limiter.replay(() -> replayEach(scan.nextPage(), confirms, inexact));
     }
     for (CompletableFuture<Void> confirm : confirms) {
       HttpEvents.await(confirm);
@@ -91,13 +89,10 @@ record ReplayRoutes(HttpEvents gateway, ResponseLimiter limiter) {
   }
 
   private List<CompletableFuture<Void>> replayEach(
-      StoredEvents history,
-      List<JsonNode> events,
-      List<CompletableFuture<Void>> confirms,
-      AtomicInteger inexact)
+      List<StoredMessage> events, List<CompletableFuture<Void>> confirms, AtomicInteger inexact)
       throws InterruptedException {
-    for (JsonNode event : events) {
-      Message message = message(history, event, inexact);
+    for (StoredMessage event : events) {
+      Message message = message(event, inexact);
       if (message != null) {
         confirms.add(replay(message, event));
         HttpEvents.await(gateway.handle().room());
@@ -110,22 +105,22 @@ record ReplayRoutes(HttpEvents gateway, ResponseLimiter limiter) {
   }
 
   /** The event as it was first delivered: its exact bytes, unpacked. */
-  private static @Nullable Message message(
-      StoredEvents history, JsonNode event, AtomicInteger inexact) {
-    SentBody body = history.body(event, Message.DATA_BYTES);
+  private static @Nullable Message message(StoredMessage event, AtomicInteger inexact) {
+    SentBody body = StoredEvents.body(event, Message.DATA_BYTES);
     if (body == null) {
       return null;
     }
     inexact.addAndGet(body.exact() ? 0 : 1);
     Message message =
         Message.of(
-            event.path("routing_key").asText(), Body.of(body.properties(), body.bytes()).content());
+            event.document().path("routing_key").asText(),
+            Body.of(body.properties(), body.bytes()).content());
     String type = ContentType.of(body.properties()).text();
     return type.isEmpty() ? message : message.withContentType(type);
   }
 
-  private CompletableFuture<Void> replay(Message message, JsonNode event)
+  private CompletableFuture<Void> replay(Message message, StoredMessage event)
       throws InterruptedException {
-    return ((BuiltInHandle) gateway.handle()).replay(message, event);
+    return ((BuiltInHandle) gateway.handle()).replay(message, event.document());
   }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
@@ -12,13 +13,16 @@ import io.amqprelay.message.drop.RemainingPaths;
 import io.amqprelay.message.filter.Filter;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.message.json.StrictText;
+import io.amqprelay.message.path.FieldTree;
 import io.amqprelay.message.where.Verdict;
 import io.amqprelay.message.where.Where;
 import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.PushbackReader;
+import java.io.Reader;
 import java.io.UncheckedIOException;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
@@ -46,8 +50,9 @@ public final class BodyText {
     T apply(InputStream bytes) throws IOException;
   }
 
-  private interface ParserFunction {
-    Verdict apply(JsonParser json) throws IOException;
+  /** Makes something of JSON. */
+  public interface ParserFunction<T> {
+    T apply(JsonParser json) throws IOException;
   }
 
   private final ContentType type;
@@ -87,6 +92,11 @@ public final class BodyText {
 
   public byte[] bytes() {
     return bytes;
+  }
+
+  /** Whether it is held in memory, and has at most so many bytes. */
+  public boolean isWithin(int most) {
+    return held && bytes.length <= most;
   }
 
   /** Its first bytes, up to so many. */
@@ -137,8 +147,9 @@ public final class BodyText {
     return judge(Filter.ALL).matches();
   }
 
-  private Verdict parse(
-      JsonFactory parsers, ParserFunction judge, Function<IOException, Verdict> notJson) {
+  /** Gives a new parser to {@code judge}, and a failure of the parser to {@code notJson}. */
+  public <T> T parse(
+      JsonFactory parsers, ParserFunction<T> judge, Function<IOException, T> notJson) {
     String text = string();
     try {
       if (text != null) {
@@ -158,6 +169,51 @@ public final class BodyText {
     } catch (IOException e) {
       return notJson.apply(e);
     }
+  }
+
+  /** Reads text as a stream. */
+  interface TextConsumer {
+    void accept(Reader text) throws IOException;
+  }
+
+  /** Returns false if the bytes turn out not to be text. */
+  boolean decode(TextConsumer consumer) {
+    try {
+      return source.read(
+          in -> {
+            try {
+              consumer.accept(new InputStreamReader(in, type.charset().newDecoder()));
+              return true;
+            } catch (CharacterCodingException e) {
+              return false;
+            }
+          });
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /**
+   * A body with only these fields, of which conditions on them say the same; this body if it is no
+   * JSON object or list.
+   */
+  public BodyText only(FieldTree fields) {
+    return parse(
+        Json.BODIES,
+        json -> {
+          JsonToken first = json.nextToken();
+          if (first == null || !first.isStructStart()) {
+            return this;
+          }
+          ByteArrayOutputStream part = new ByteArrayOutputStream();
+          try (JsonGenerator copy = Json.MAPPER.createGenerator(part)) {
+            fields.copy(json, copy);
+          }
+          return json.nextToken() == null
+              ? new BodyText(ContentType.JSON, part.toByteArray())
+              : this;
+        },
+        notJson -> this);
   }
 
   /** A parser that decodes as it reads, and fails on bytes that are not text in the charset. */

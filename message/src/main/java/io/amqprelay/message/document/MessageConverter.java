@@ -20,6 +20,8 @@ import io.amqprelay.message.where.Where;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -135,7 +137,13 @@ final class MessageConverter {
         body = rest;
       }
     } catch (IOException e) {
-      notRedacted = e.getMessage();
+      String declared =
+          Stream.of("content_type", "content_encoding")
+              .map(message::property)
+              .filter(it -> !it.isEmpty())
+              .collect(Collectors.joining(", "));
+      notRedacted =
+          e.getMessage() + (declared.isEmpty() ? "" : " (it is declared as " + declared + ")");
     }
   }
 

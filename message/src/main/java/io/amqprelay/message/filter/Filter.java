@@ -11,8 +11,11 @@ import com.fasterxml.jackson.databind.node.TextNode;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Fields;
 import io.amqprelay.message.json.Json;
+import io.amqprelay.message.path.FieldTree;
+import io.amqprelay.message.path.PathStep;
 import java.io.IOException;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -91,6 +94,41 @@ public final class Filter {
   /** Whether it has conditions on the body, and not only dates. */
   public boolean readsBody() {
     return !conditions.isEmpty();
+  }
+
+  /** Adds the parts of a body that it reads. */
+  public void addFieldsTo(FieldTree body) {
+    addFields(conditions, body);
+  }
+
+  private static void addFields(List<Condition> conditions, FieldTree tree) {
+    for (Condition condition : conditions) {
+      if (condition instanceof Condition.Inside inside) {
+        addFields(
+            inside.inner(),
+            inside.step() instanceof PathStep.Field field
+                ? tree.field(field.name())
+                : tree.items());
+      }
+    }
+  }
+
+  /** Texts that every matching body has as values, in some case or spelling. */
+  public List<String> requiredValues() {
+    return requiredValues(conditions).toList();
+  }
+
+  private static Stream<String> requiredValues(List<Condition> conditions) {
+    return conditions.stream()
+        .flatMap(
+            condition -> {
+              if (condition instanceof Condition.Inside inside && !inside.negated()) {
+                return requiredValues(inside.inner());
+              }
+              return condition instanceof Condition.Equal equal && !equal.pattern().matches("null")
+                  ? Stream.ofNullable(equal.pattern().literal())
+                  : Stream.empty();
+            });
   }
 
   /**

@@ -7,7 +7,7 @@ import java.util.List;
  * An AMQP topic pattern: of the words between dots, {@code *} is one and {@code #} is any number.
  */
 public record TopicPattern(List<String> words) {
-  private static final int MAX_CHARACTERS = 255;
+  public static final int MAX_CHARACTERS = 255;
 
   /**
    * A broker takes {@code orders*} literally, which is never what was meant, so it is refused.
@@ -60,6 +60,11 @@ public record TopicPattern(List<String> words) {
       }
     }
     return words.stream().skip(next).allMatch("#"::equals);
+  }
+
+  /** The words that every matching name has. */
+  public List<String> literalWords() {
+    return words.stream().filter(word -> !isWildcard(word)).toList();
   }
 
   /** The words before the first wildcard, with which every matching name starts. */

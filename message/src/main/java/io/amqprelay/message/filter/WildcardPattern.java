@@ -1,6 +1,7 @@
 package io.amqprelay.message.filter;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Literal parts with any run of characters between them, matched without regard to case. A match
@@ -8,9 +9,16 @@ import java.util.List;
  */
 final class WildcardPattern {
   private final List<Literal> parts;
+  private final @Nullable String literal;
 
   WildcardPattern(List<String> parts) {
     this.parts = parts.stream().map(Literal::new).toList();
+    literal = parts.size() == 1 ? parts.get(0) : null;
+  }
+
+  /** Its text; null if it has a wildcard. */
+  @Nullable String literal() {
+    return literal;
   }
 
   boolean isLiteral() {

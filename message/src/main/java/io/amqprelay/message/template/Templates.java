@@ -143,7 +143,7 @@ public final class Templates {
       values.find(intoBody, 1, body);
     }
     return new Filled(
-        FeedNames.of(feed, values),
+        FeedTemplates.of(feed, values),
         document.fill(values, new SizeLimit("the document's extra fields", 4)),
         DedupeKey.of(dedupe, values));
   }
@@ -155,7 +155,7 @@ public final class Templates {
     for (int i = 0; i < feed.size(); i++) {
       PlaceholderValues values = new PlaceholderValues();
       values.find(feed.get(i).paths(), 0, document);
-      if (FeedNames.of(List.of(feed.get(i)), values).isEmpty()) {
+      if (FeedTemplates.of(List.of(feed.get(i)), values).isEmpty()) {
         found.add((texts.isArray() ? texts.get(i) : texts).asText());
       }
     }

@@ -92,7 +92,7 @@ public final class VisibleFields {
   }
 
   /** What is visible of a document's field; null if nothing. */
-  @Nullable JsonNode of(String field, JsonNode value) {
+  public @Nullable JsonNode of(String field, JsonNode value) {
     return PathFilter.apply(filterOf(field), value);
   }
 

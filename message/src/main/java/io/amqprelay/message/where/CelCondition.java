@@ -10,8 +10,10 @@ import dev.cel.common.navigation.CelNavigableExpr;
 import dev.cel.runtime.CelEvaluationException;
 import dev.cel.runtime.CelRuntime;
 import io.amqprelay.message.json.Json;
+import io.amqprelay.message.path.FieldTree;
 import io.amqprelay.message.path.MessageFields;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -67,6 +69,21 @@ final class CelCondition {
 
   boolean reads(String variable) {
     return variables.field(variable) != null;
+  }
+
+  void addFieldsTo(FieldTree body) {
+    UsedFields used = variables.field("body");
+    if (used != null) {
+      used.addTo(body);
+    }
+  }
+
+  List<String> requiredValues() {
+    return RequiredValues.of(ast.getExpr()).toList();
+  }
+
+  boolean readsEnvelope() {
+    return variables.hasFieldOtherThan("body");
   }
 
   boolean readsBody() {

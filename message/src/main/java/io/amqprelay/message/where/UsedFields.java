@@ -4,6 +4,7 @@ import dev.cel.common.ast.CelConstant;
 import dev.cel.common.ast.CelExpr;
 import dev.cel.common.ast.CelExpr.ExprKind.Kind;
 import dev.cel.common.navigation.CelNavigableExpr;
+import io.amqprelay.message.path.FieldTree;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -48,6 +49,17 @@ final class UsedFields {
     }
     CelConstant key = parent.call().args().get(1).constantOrDefault();
     return key.getKind() == CelConstant.Kind.STRING_VALUE ? key.stringValue() : null;
+  }
+
+  void addTo(FieldTree tree) {
+    if (whole) {
+      tree.addAll();
+    }
+    fields.forEach((name, inner) -> inner.addTo(tree.field(name)));
+  }
+
+  boolean hasFieldOtherThan(String name) {
+    return fields.size() > (fields.containsKey(name) ? 1 : 0);
   }
 
   boolean isWhole() {

@@ -6,7 +6,9 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Fields;
 import io.amqprelay.message.json.Json;
+import io.amqprelay.message.path.FieldTree;
 import java.io.IOException;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A compiled {@code where}. Immutable; those that were written alike are equal. */
@@ -42,6 +44,23 @@ public final class Where {
   /** Whether the expression names this variable, such as {@code properties}. */
   public boolean reads(String variable) {
     return condition != null && condition.reads(variable);
+  }
+
+  /** Whether the expression may name a variable other than the body. */
+  public boolean readsEnvelope() {
+    return condition != null && condition.readsEnvelope();
+  }
+
+  /** Adds the parts of a body that it reads. */
+  public void addFieldsTo(FieldTree body) {
+    if (condition != null) {
+      condition.addFieldsTo(body);
+    }
+  }
+
+  /** Texts that every matching message has as values of its body, properties or routing key. */
+  public List<String> requiredValues() {
+    return condition == null ? List.of() : condition.requiredValues();
   }
 
   public boolean readsBody() {

@@ -2,13 +2,13 @@ package io.amqprelay.relay.live;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.client.concurrent.DaemonThreads;
 import io.amqprelay.client.concurrent.Deadline;
 import io.amqprelay.client.concurrent.SerialExecutor;
-import io.amqprelay.relay.read.FeedFollower;
-import io.amqprelay.relay.read.Feeds;
-import io.amqprelay.relay.read.Selection;
+import io.amqprelay.message.select.Selection;
+import io.amqprelay.store.MessageFollower;
+import io.amqprelay.store.MessageStore;
+import io.amqprelay.store.StoredMessage;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -42,7 +42,7 @@ final class DatabaseSubscribers {
   /** How long a group waits for another that started from its position and is being read for. */
   private static final Duration GATHERING = Duration.ofSeconds(30);
 
-  private final Feeds feeds;
+  private final MessageStore store;
   private final Executor catchUpReaders;
   private final Duration heartbeat;
   private final Executor serial = new SerialExecutor("live delivery");
@@ -62,20 +62,20 @@ final class DatabaseSubscribers {
 
   /** Subscribers that resume from one position. */
   private final class CatchUp {
-    final ReaderGroup group = new ReaderGroup(feeds);
+    final ReaderGroup group = new ReaderGroup();
     final String start;
-    final FeedFollower follower;
+    final MessageFollower follower;
     final Deadline startBy = Deadline.in(GATHERING);
     @Nullable Deadline joinBy;
 
     CatchUp(String start) {
       this.start = start;
-      follower = feeds.resume(Selection.ALL, start);
+      follower = store.follow(Selection.ALL, start);
     }
   }
 
-  DatabaseSubscribers(Feeds feeds, Executor catchUpReaders, Duration heartbeat) {
-    this.feeds = feeds;
+  DatabaseSubscribers(MessageStore store, Executor catchUpReaders, Duration heartbeat) {
+    this.store = store;
     this.catchUpReaders = catchUpReaders;
     this.heartbeat = heartbeat;
   }
@@ -144,7 +144,7 @@ final class DatabaseSubscribers {
 
   private ReaderGroup sharedGroup() {
     if (shared == null) {
-      ReaderGroup group = new ReaderGroup(feeds);
+      ReaderGroup group = new ReaderGroup();
       shared = group;
       DaemonThreads.start("live changes", () -> readShared(group));
     }
@@ -154,10 +154,10 @@ final class DatabaseSubscribers {
   /** On the shared reader's thread. */
   private void readShared(ReaderGroup group) {
     try {
-      FeedFollower follower = feeds.follow(Selection.ALL);
+      MessageFollower follower = store.follow(Selection.ALL, null);
       boolean needed = await(() -> deliverShared(group, follower, List.of()));
       while (needed) {
-        List<JsonNode> messages = follower.next(LONG_POLL);
+        List<StoredMessage> messages = follower.next(LONG_POLL);
         needed = await(() -> deliverShared(group, follower, messages));
       }
     } catch (RuntimeException e) {
@@ -170,7 +170,8 @@ final class DatabaseSubscribers {
   }
 
   /** Returns whether the shared reader is still needed. */
-  private boolean deliverShared(ReaderGroup group, FeedFollower follower, List<JsonNode> messages) {
+  private boolean deliverShared(
+      ReaderGroup group, MessageFollower follower, List<StoredMessage> messages) {
     group.start(follower.position());
     group.deliver(messages, follower.position());
     sharedUpdates = follower.updatesRead();
@@ -206,7 +207,7 @@ final class DatabaseSubscribers {
   /** On a catch-up reader's thread. */
   private void readStep(CatchUp catchUp) {
     try {
-      List<JsonNode> messages = catchUp.follower.next(Duration.ZERO);
+      List<StoredMessage> messages = catchUp.follower.next(Duration.ZERO);
       Duration pause = await(() -> deliverStep(catchUp, messages));
       after(pause, () -> proceed(catchUp));
     } catch (RuntimeException e) {
@@ -219,8 +220,8 @@ final class DatabaseSubscribers {
   }
 
   /** Returns how long the group should wait before its next step. */
-  private Duration deliverStep(CatchUp catchUp, List<JsonNode> messages) {
-    FeedFollower follower = catchUp.follower;
+  private Duration deliverStep(CatchUp catchUp, List<StoredMessage> messages) {
+    MessageFollower follower = catchUp.follower;
     catchUp.group.start(catchUp.start);
     catchUp.group.deliver(messages, follower.position());
     if (follower.isAtEnd() && hasPassedSharedReader(catchUp)) {
@@ -237,14 +238,14 @@ final class DatabaseSubscribers {
    * nothing meanwhile. What it delivers afterwards may be a repeat.
    */
   private boolean hasPassedSharedReader(CatchUp catchUp) {
-    FeedFollower follower = catchUp.follower;
+    MessageFollower follower = catchUp.follower;
     String reached = sharedGroup().reached();
     if (reached == null) {
       return false;
     } else if (reached.equals(follower.position())) {
       return true;
     }
-    List<JsonNode> messages = follower.next(Duration.ZERO);
+    List<StoredMessage> messages = follower.next(Duration.ZERO);
     catchUp.group.deliver(messages, follower.position());
     if (!follower.isAtEnd()) {
       return false;

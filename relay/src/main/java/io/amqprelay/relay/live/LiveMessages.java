@@ -1,7 +1,7 @@
 package io.amqprelay.relay.live;
 
 import io.amqprelay.client.concurrent.DaemonThreads;
-import io.amqprelay.relay.read.Feeds;
+import io.amqprelay.store.MessageStore;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -26,17 +26,18 @@ public final class LiveMessages {
   }
 
   /** Starts after a position that any relay gave, or from now for null. */
-  public void subscribe(Feeds feeds, MessageSubscriber subscriber, @Nullable String position) {
-    of(feeds).add(subscriber, position);
+  public void subscribe(
+      MessageStore store, MessageSubscriber subscriber, @Nullable String position) {
+    of(store).add(subscriber, position);
   }
 
   /** Also for a subscriber that has failed. A delivery that is under way may still arrive. */
-  public void unsubscribe(Feeds feeds, MessageSubscriber subscriber) {
-    of(feeds).remove(subscriber);
+  public void unsubscribe(MessageStore store, MessageSubscriber subscriber) {
+    of(store).remove(subscriber);
   }
 
-  private DatabaseSubscribers of(Feeds feeds) {
+  private DatabaseSubscribers of(MessageStore store) {
     return databases.computeIfAbsent(
-        feeds.name(), unused -> new DatabaseSubscribers(feeds, catchUpReaders, heartbeat));
+        store.name(), unused -> new DatabaseSubscribers(store, catchUpReaders, heartbeat));
   }
 }

@@ -1,6 +1,6 @@
 package io.amqprelay.relay.live;
 
-import io.amqprelay.relay.read.Selection;
+import io.amqprelay.message.select.Selection;
 import java.util.List;
 
 /** Takes the messages of a selection as they are stored. No method may block. */

@@ -1,11 +1,13 @@
 package io.amqprelay.relay.live;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.Collections2;
 import io.amqprelay.client.concurrent.Deadline;
 import io.amqprelay.message.json.Json;
+import io.amqprelay.message.select.MessageContent;
+import io.amqprelay.message.select.Selection;
 import io.amqprelay.message.visible.Visibility;
-import io.amqprelay.relay.read.Feeds;
-import io.amqprelay.relay.read.Selection;
+import io.amqprelay.store.StoredMessage;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -29,7 +31,6 @@ final class ReaderGroup {
   /** Bounds the memory of a step whose every message goes to thousands of subscribers. */
   private static final int MAX_REFERENCES = 200_000;
 
-  private final Feeds feeds;
   private final Set<MessageSubscriber> members = new LinkedHashSet<>();
   private final SubscriberIndex index = new SubscriberIndex();
 
@@ -40,10 +41,6 @@ final class ReaderGroup {
   private String given = "";
 
   private Deadline nextPosition = Deadline.now();
-
-  ReaderGroup(Feeds feeds) {
-    this.feeds = feeds;
-  }
 
   void add(MessageSubscriber subscriber) {
     members.add(subscriber);
@@ -90,18 +87,23 @@ final class ReaderGroup {
   }
 
   /** Gives each subscriber its part of the messages that lie before {@code end}. */
-  void deliver(List<JsonNode> messages, String end) {
+  void deliver(List<StoredMessage> messages, String end) {
     String before = given;
     Map<MessageSubscriber, List<byte[]>> parts = new HashMap<>();
     int held = 0;
-    for (JsonNode message : messages) {
+    for (StoredMessage stored : messages) {
+      JsonNode message = stored.document();
       if (held >= MAX_REFERENCES) {
         send(parts, before, before);
         held = 0;
       }
       Map<@Nullable Visibility, byte[]> texts = new HashMap<>();
-      for (MessageSubscriber subscriber : index.candidates(message)) {
-        if (wants(subscriber, message)) {
+      Set<MessageSubscriber> candidates = index.candidates(stored);
+      MessageContent shared =
+          new SharedMessage(
+              stored, Collections2.transform(candidates, MessageSubscriber::selection));
+      for (MessageSubscriber subscriber : candidates) {
+        if (wants(subscriber, shared)) {
           Selection selection = subscriber.selection();
           Visibility limit = selection.visibility();
           // Thousands of subscribers who see the same of a message share its text.
@@ -125,9 +127,9 @@ final class ReaderGroup {
   }
 
   /** A filter may have to read an attachment. If that fails, only its subscriber does. */
-  private boolean wants(MessageSubscriber subscriber, JsonNode message) {
+  private boolean wants(MessageSubscriber subscriber, MessageContent message) {
     try {
-      return feeds.selects(subscriber.selection(), message);
+      return StoredMessage.judge(subscriber.selection(), message).matches();
     } catch (RuntimeException e) {
       remove(subscriber);
       subscriber.fail(e);

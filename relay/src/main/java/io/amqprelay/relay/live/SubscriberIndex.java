@@ -2,7 +2,9 @@ package io.amqprelay.relay.live;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.message.filter.TopicPattern;
-import io.amqprelay.relay.read.Selection;
+import io.amqprelay.message.json.Json;
+import io.amqprelay.message.select.MessageContent;
+import io.amqprelay.message.select.Selection;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -43,7 +45,7 @@ final class SubscriberIndex {
   }
 
   /** Each subscriber whose selection covers the message, once, and perhaps some others. */
-  Set<MessageSubscriber> candidates(JsonNode message) {
+  Set<MessageSubscriber> candidates(MessageContent message) {
     Set<MessageSubscriber> found = new HashSet<>();
     for (Key key : keys(message)) {
       found.addAll(subscribers.getOrDefault(key, Set.of()));
@@ -52,10 +54,10 @@ final class SubscriberIndex {
   }
 
   private static List<Key> keys(Selection selection) {
-    if (selection.messageId() != null) {
-      return List.of(new Key(Kind.MESSAGE_ID, selection.messageId()));
-    } else if (selection.correlationId() != null) {
-      return List.of(new Key(Kind.CORRELATION_ID, selection.correlationId()));
+    if (selection.ids().messageId() != null) {
+      return List.of(new Key(Kind.MESSAGE_ID, selection.ids().messageId()));
+    } else if (selection.ids().correlationId() != null) {
+      return List.of(new Key(Kind.CORRELATION_ID, selection.ids().correlationId()));
     } else if (selection.takesAnyFeed()) {
       return List.of(ANY_FEED);
     }
@@ -67,16 +69,18 @@ final class SubscriberIndex {
     return keys;
   }
 
-  private static Set<Key> keys(JsonNode message) {
-    JsonNode properties = message.path("properties");
+  private static Set<Key> keys(MessageContent message) {
+    JsonNode properties = Json.tree(message.envelope().path("properties"));
     Set<Key> keys = new HashSet<>();
     keys.add(ANY_FEED);
     keys.add(new Key(Kind.MESSAGE_ID, properties.path("message_id").textValue()));
     keys.add(new Key(Kind.CORRELATION_ID, properties.path("correlation_id").textValue()));
-    for (String feed : Selection.feedsOf(message).toList()) {
+    for (String feed : message.feeds()) {
       keys.add(new Key(Kind.FEED, feed));
       keys.add(new Key(Kind.FIRST_WORDS, feed));
-      for (int dot = feed.indexOf('.'); dot >= 0; dot = feed.indexOf('.', dot + 1)) {
+      for (int dot = feed.indexOf('.');
+          dot >= 0 && dot <= TopicPattern.MAX_CHARACTERS;
+          dot = feed.indexOf('.', dot + 1)) {
         keys.add(new Key(Kind.FIRST_WORDS, feed.substring(0, dot)));
       }
     }

@@ -60,11 +60,7 @@ public final class ListenerCommands {
     }
     writers.checkDescriptors(spec.command());
     Placement wanted = config.current().place(spec);
-    if (listeners.running().isLeavingUnderAnotherCommand(wanted)) {
-      throw new ServerException(
-          "the backlog of the queue %s is still being stored for its last listener; try again once status no longer shows it as draining"
-              .formatted(wanted.queue()));
-    }
+
     Declaration declaration = new Declaration(session, wanted, false, config.current().settings());
     List<String> warnings = new ArrayList<>();
     inTaskOf(wanted, () -> declareAndStart(session, declaration, warnings));
@@ -121,6 +117,11 @@ public final class ListenerCommands {
   }
 
   private void validate(Placement wanted) {
+    if (listeners.running().isLeavingUnderAnotherCommand(wanted)) {
+      throw new ServerException(
+          "the backlog of the queue %s is still being stored for its last listener; try again once status no longer shows it as draining"
+              .formatted(wanted.queue()));
+    }
     Config current = config.current();
     Placement declared = listeners.cleaner().lastDeclared(wanted.id());
     current.validate(

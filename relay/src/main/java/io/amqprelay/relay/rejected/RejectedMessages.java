@@ -15,12 +15,17 @@ import io.amqprelay.message.document.ReceivedMessage;
 import io.amqprelay.message.document.Rejection;
 import io.amqprelay.message.document.StoredBody;
 import io.amqprelay.message.protobuf.DescriptorSet;
+import io.amqprelay.message.select.Selection;
+import io.amqprelay.message.where.Verdict;
 import io.amqprelay.relay.amqp.Broker;
-import io.amqprelay.relay.periods.PeriodRegistry;
-import io.amqprelay.relay.read.StoredMessage;
 import io.amqprelay.relay.rejected.RetryOutcome.Kind;
 import io.amqprelay.relay.unredacted.UnredactedQueue;
-import io.amqprelay.relay.write.SingleWrite;
+import io.amqprelay.store.AppendOutcome;
+import io.amqprelay.store.Appender;
+import io.amqprelay.store.ErasureRequest;
+import io.amqprelay.store.NewMessage;
+import io.amqprelay.store.StoredMessage;
+import io.amqprelay.store.open.MessageStores;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -30,6 +35,7 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +47,8 @@ public final class RejectedMessages {
   private final RejectedRetry retries;
   private final Config config;
   private final Database db;
+  private final Appender appender;
+  private final DescriptorSet.Source descriptors;
 
   /**
    * Some rejected documents, in the order of their ids.
@@ -51,15 +59,17 @@ public final class RejectedMessages {
 
   public RejectedMessages(
       CouchClient couch,
-      PeriodRegistry periods,
+      MessageStores stores,
       Config config,
       DescriptorSet.Source descriptors,
       Supplier<Broker> broker) {
     this.broker = broker;
-    retries = new RejectedRetry(periods, config, descriptors);
+    retries = new RejectedRetry(stores, config, descriptors);
 
     this.config = config;
+    this.descriptors = descriptors;
     db = couch.database(Rejection.databaseFor(config.settings().messageDb()));
+    appender = stores.plainAppender(db.name(), Appender.Observer.NONE);
   }
 
   public Page page(@Nullable String after, int limit) {
@@ -133,10 +143,37 @@ public final class RejectedMessages {
   }
 
   /** Removes these messages' bodies from the broker, and leaves their documents. */
-  public void discardUnredactedBodies(Set<String> ids) {
+  private void discardUnredactedBodies(Set<String> ids) {
     if (!ids.isEmpty()) {
       unredacted().forEach(ids, (id, body) -> true);
     }
+  }
+
+  /** The rejected messages that an erasure of this selection from a store covers. */
+  public ErasureRequest.Rejected selectedFor(String store, Selection selection) {
+    RejectedSelection selected = new RejectedSelection(selection, store, config, descriptors);
+    return new ErasureRequest.Rejected() {
+      @Override
+      public String database() {
+        return db.name();
+      }
+
+      @Override
+      public Verdict judge(StoredMessage rejected) {
+        return selected.judge(rejected);
+      }
+
+      @Override
+      public void discardOutside() {
+        discardUnredactedBodies(
+            all(null)
+                .filter(document -> Alterations.read(document).bodyInBroker())
+                .map(document -> new StoredMessage(document, db))
+                .filter(it -> selected.judge(it).matches())
+                .map(StoredMessage::id)
+                .collect(Collectors.toSet()));
+      }
+    };
   }
 
   private UnredactedQueue unredacted() {
@@ -159,10 +196,13 @@ public final class RejectedMessages {
 
   /** Sets a message aside, and returns once CouchDB holds it. */
   public void add(Rejection rejection) {
-    db.create();
-    String refusal = SingleWrite.to(db, rejection.document());
-    if (refusal != null) {
-      throw new ServerException("CouchDB did not write to " + db.name() + ": " + refusal);
+    AppendOutcome outcome =
+        appender
+            .appendOrThrow(
+                List.of(new NewMessage(rejection.document(), rejection.received().seq(), false)))
+            .get(0);
+    if (!outcome.isStored()) {
+      throw new ServerException("CouchDB did not write to " + db.name() + ": " + outcome.reason());
     }
   }
 

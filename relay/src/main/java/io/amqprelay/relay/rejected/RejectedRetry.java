@@ -8,9 +8,11 @@ import io.amqprelay.message.command.ListenCommand;
 import io.amqprelay.message.document.Conversion;
 import io.amqprelay.message.document.ReceivedMessage;
 import io.amqprelay.message.protobuf.DescriptorSet;
-import io.amqprelay.relay.periods.PeriodRegistry;
 import io.amqprelay.relay.rejected.RetryOutcome.Kind;
-import io.amqprelay.relay.write.DirectWrites;
+import io.amqprelay.store.AppendOutcome;
+import io.amqprelay.store.Appender;
+import io.amqprelay.store.NewMessage;
+import io.amqprelay.store.open.MessageStores;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -19,13 +21,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Puts a rejected message through its listener's command again, and stores it. Thread-safe. */
 final class RejectedRetry {
-  private final PeriodRegistry periods;
+  private final MessageStores stores;
   private final Config config;
   private final DescriptorSet.Source descriptors;
-  private final Map<String, DirectWrites> writes = new ConcurrentHashMap<>();
+  private final Map<String, Appender> writes = new ConcurrentHashMap<>();
 
-  RejectedRetry(PeriodRegistry periods, Config config, DescriptorSet.Source descriptors) {
-    this.periods = periods;
+  RejectedRetry(MessageStores stores, Config config, DescriptorSet.Source descriptors) {
+    this.stores = stores;
     this.config = config;
     this.descriptors = descriptors;
   }
@@ -56,24 +58,24 @@ final class RejectedRetry {
         conversion instanceof Conversion.Ready ready
             ? write(
                 present.map(now -> config.settings().database(now.db(), "db")).orElse(meantFor),
-                new DirectWrites.Item(ready.document(), message.seq()))
+                new NewMessage(ready.document(), message.seq(), true))
             : ((Conversion.Refused) conversion).reason();
     return new RetryOutcome(message.id(), refusal == null ? Kind.STORED : Kind.REJECTED, refusal);
   }
 
   /** Returns why it is not stored; null once one of the databases under that name holds it. */
-  private @Nullable String write(String target, DirectWrites.Item item) {
-    DirectWrites.Result result =
+  private @Nullable String write(String target, NewMessage item) {
+    AppendOutcome result =
         writes
             .computeIfAbsent(
                 target,
-                name -> new DirectWrites(periods.of(name), config.settings().retention().get(name)))
-            .store(List.of(item))
+                name -> stores.open(name, config::settings).appender(Appender.Observer.NONE))
+            .appendOrThrow(List.of(item))
             .get(0);
     return switch (result.kind()) {
-      case STORED, EXISTS -> null;
+      case WRITTEN, EXISTS -> null;
       case EXPIRED -> "it is older than the retention of " + target + " keeps";
-      case REFUSED -> result.reason();
+      case REFUSED, FAILED, UNCONFIRMED -> result.reason();
     };
   }
 }

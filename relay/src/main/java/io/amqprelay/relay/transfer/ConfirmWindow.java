@@ -2,7 +2,7 @@ package io.amqprelay.relay.transfer;
 
 import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.relay.amqp.NackException;
-import io.amqprelay.relay.read.Cursor;
+import io.amqprelay.store.Cursor;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;

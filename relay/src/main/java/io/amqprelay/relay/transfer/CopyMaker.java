@@ -9,10 +9,9 @@ import io.amqprelay.message.document.RestoredMessage;
 import io.amqprelay.message.json.Fields;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.BrokerException;
-import io.amqprelay.relay.read.Feeds;
-import io.amqprelay.relay.read.StoredMessage;
 import io.amqprelay.relay.transfer.RepublishTarget.Place;
 import io.amqprelay.relay.transfer.RepublishTarget.Routing;
+import io.amqprelay.store.StoredMessage;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
@@ -22,7 +21,7 @@ import java.util.stream.Stream;
 /** Makes the copy of each stored message, or says why none can be sent. Not thread-safe. */
 final class CopyMaker {
   private final AmqpConnection connection;
-  private final Feeds feeds;
+
   private final Republisher.Settings settings;
   private final String run;
   private final int frameMax;
@@ -31,9 +30,9 @@ final class CopyMaker {
   /** A copy, and where it goes. */
   record Routed(Routing routing, RestoredMessage copy) {}
 
-  CopyMaker(AmqpConnection connection, Feeds feeds, Republisher.Settings settings, String run) {
+  CopyMaker(AmqpConnection connection, Republisher.Settings settings, String run) {
     this.connection = connection;
-    this.feeds = feeds;
+
     this.settings = settings;
     this.run = run;
     frameMax = connection.call(it -> it.getConnection().getFrameMax());
@@ -44,7 +43,8 @@ final class CopyMaker {
    *
    * @throws IOException if this message cannot be sent, though others may
    */
-  Routed copyOf(JsonNode message) throws IOException {
+  Routed copyOf(StoredMessage stored) throws IOException {
+    JsonNode message = stored.document();
     Routing routing = settings.target().routing(message);
     if (Stream.of(routing.routingKey(), routing.place().name())
         .anyMatch(name -> name.getBytes(UTF_8).length > Fields.NAME_BYTES)) {
@@ -58,7 +58,7 @@ final class CopyMaker {
     RestoredMessage copy =
         RestoredMessage.of(
             message,
-            attachmentsOf(message),
+            attachmentsOf(stored),
             ReplayHeaders.of(
                 message,
                 run,
@@ -98,12 +98,10 @@ final class CopyMaker {
     }
   }
 
-  private Attachments attachmentsOf(JsonNode message) throws IOException {
-    if (message.path("_attachments").isEmpty()) {
-      return Attachments.of(Map.of());
-    }
+  private Attachments attachmentsOf(StoredMessage stored) throws IOException {
     long largest =
-        message
+        stored
+            .document()
             .path("_attachments")
             .valueStream()
             .mapToLong(it -> it.path("length").asLong())
@@ -114,8 +112,7 @@ final class CopyMaker {
           "it has %,d bytes; give Java a heap of three times that (-Xmx in JAVA_OPTS)"
               .formatted(largest));
     }
-    StoredMessage stored = feeds.withAttachments(message);
-    if (stored == null) {
+    if (stored.hasLostAttachments()) {
       throw new IOException("it was deleted meanwhile");
     }
     return stored.attachments();

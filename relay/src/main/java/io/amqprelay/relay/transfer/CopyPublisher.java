@@ -14,6 +14,8 @@ import io.amqprelay.relay.amqp.BrokerException;
 import io.amqprelay.relay.amqp.NackException;
 import io.amqprelay.relay.transfer.RepublishTarget.Place;
 import io.amqprelay.relay.transfer.RepublishTarget.Routing;
+import io.amqprelay.store.Cursor;
+import io.amqprelay.store.StoredMessage;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Objects;
@@ -85,18 +87,18 @@ final class CopyPublisher implements AutoCloseable {
    *
    * @param routing to a place that exists
    */
-  void publish(JsonNode message, Routing routing, RestoredMessage copy) {
+  void publish(StoredMessage message, Routing routing, RestoredMessage copy) {
     String exchange = exchangeFor(routing.place(), run);
     if (routing.place().isQueue() && opened.add(routing.place())) {
       connection.call(it -> it.exchangeDeclare(exchange, "fanout", true, true, null));
       ownExchanges.put(exchange, routing.place());
       connection.call(it -> it.queueBind(routing.place().name(), exchange, ""));
     }
-    JsonNode properties = Json.tree(message.path("properties"));
+    JsonNode properties = Json.tree(message.document().path("properties"));
     boolean alone = !accepted.cover(exchange, properties, copy.body());
     awaitAtMost(alone ? 0 : UNCONFIRMED - 1);
     throwFailure();
-    ConfirmWindow.Copy sent = new ConfirmWindow.Copy(SelectionPass.position(message), copy.exact());
+    ConfirmWindow.Copy sent = new ConfirmWindow.Copy(Cursor.of(message), copy.exact());
     AmqpConnection.Call<Channel> send =
         it -> {
           it.basicPublish(exchange, routing.routingKey(), true, copy.properties(), copy.body());

@@ -5,7 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.message.document.StoredBody;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.read.StoredMessage;
+import io.amqprelay.store.StoredMessage;
 import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -44,16 +44,14 @@ public final class MessageExport {
   }
 
   /** Returns false for a message that was deleted since its page was read. */
-  private boolean write(JsonNode message) {
+  private boolean write(StoredMessage message) {
     try {
-      if (message.path("_attachments").isEmpty()) {
-        out.write(fields(message));
+      if (message.document().path("_attachments").isEmpty()) {
+        out.write(fields(message.document()));
+      } else if (message.hasLostAttachments()) {
+        return false;
       } else {
-        StoredMessage stored = pass.feeds().withAttachments(message);
-        if (stored == null) {
-          return false;
-        }
-        writeWithAttachments(stored);
+        writeWithAttachments(message);
       }
       out.write('\n');
       return true;

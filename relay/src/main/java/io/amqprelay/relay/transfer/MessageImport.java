@@ -1,9 +1,11 @@
 package io.amqprelay.relay.transfer;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.core.io.JsonEOFException;
 import io.amqprelay.message.json.ConfigException;
-import io.amqprelay.relay.write.DirectWrites;
+import io.amqprelay.store.AppendOutcome;
+import io.amqprelay.store.NewMessage;
 import java.io.CharConversionException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -14,7 +16,7 @@ import java.util.List;
 import java.util.function.Function;
 
 /**
- * Stores the lines of an export under their own ids and {@code seq}s, so a second run stores
+ * Stores the documents of an export under their own ids and {@code seq}s, so a second run stores
  * nothing. A bad line does not keep the others from being stored. Not thread-safe.
  */
 public final class MessageImport {
@@ -24,20 +26,19 @@ public final class MessageImport {
   /** With so many bad lines it is the wrong file, or the database takes none. */
   private static final int MOST_BAD_LINES = 100;
 
-  private final Function<List<DirectWrites.Item>, List<DirectWrites.Result>> store;
+  private final Function<List<NewMessage>, List<AppendOutcome>> store;
   private final Observer observer;
-  private final List<DirectWrites.Item> batch = new ArrayList<>();
+  private final List<NewMessage> batch = new ArrayList<>();
   private final List<Long> lineNumbers = new ArrayList<>();
   private long batchBytes;
   private int badLines;
 
-  /** Hears once of each line that is not blank. A line that cannot be read is {@code REFUSED}. */
+  /** Hears once of each document, by its first line. One that cannot be read is {@code REFUSED}. */
   public interface Observer {
-    void done(long line, DirectWrites.Result result);
+    void done(long line, AppendOutcome result);
   }
 
-  public MessageImport(
-      Function<List<DirectWrites.Item>, List<DirectWrites.Result>> store, Observer observer) {
+  public MessageImport(Function<List<NewMessage>, List<AppendOutcome>> store, Observer observer) {
     this.store = store;
     this.observer = observer;
   }
@@ -46,27 +47,32 @@ public final class MessageImport {
   public boolean run(InputStream file) throws IOException {
     // An attachment is in memory twice while it is decoded.
     long longestLine = Math.min(Runtime.getRuntime().maxMemory() / 3, 1 << 30);
-    LineInput lines = new LineInput(checkedForUtf8(file), longestLine);
-    while (lines.nextLine()) {
+    DocumentInput lines = new DocumentInput(checkedForUtf8(file), longestLine);
+    while (lines.next()) {
       if (badLines >= MOST_BAD_LINES) {
         storeBatch();
         return false;
       }
       try {
-        DirectWrites.Item item = ExportedLine.read(lines);
+        NewMessage item = ExportedDocument.read(lines);
         if (item != null) {
-          add(item, lines.number());
+          add(item, lines.line());
         }
       } catch (ConfigException e) {
-        refuse(lines.number(), String.valueOf(e.getMessage()));
+        refuse(lines.line(), String.valueOf(e.getMessage()));
+      } catch (StreamConstraintsException e) {
+        refuse(
+            lines.line(),
+            "it has over %d MiB beside its attachments, or is nested too deeply"
+                .formatted(ExportedDocument.DOCUMENT_BYTES >> 20));
       } catch (JsonEOFException e) {
-        refuse(lines.number(), "it is cut short");
+        refuse(lines.line(), "it is cut short");
       } catch (JsonProcessingException | CharConversionException e) {
         // Jackson's own words would quote the message.
-        refuse(lines.number(), "it is not valid JSON in UTF-8, or repeats a key");
-      } catch (LineInput.LongLineException e) {
+        refuse(lines.line(), "it is not valid JSON in UTF-8, or repeats a key");
+      } catch (DocumentInput.TooLongException e) {
         refuse(
-            lines.number(),
+            lines.line(),
             "it has over %d MiB; give Java a heap of three times the line (-Xmx in JAVA_OPTS)"
                 .formatted(longestLine >> 20));
       }
@@ -75,6 +81,9 @@ public final class MessageImport {
       }
     }
     storeBatch();
+    if (lines.isInArray()) {
+      refuse(lines.line(), "the array is cut short");
+    }
     return true;
   }
 
@@ -91,18 +100,18 @@ public final class MessageImport {
     };
   }
 
-  private void add(DirectWrites.Item item, long line) {
+  private void add(NewMessage item, long line) {
     batch.add(item);
     lineNumbers.add(line);
     batchBytes += item.document().encodedSize();
   }
 
   private void storeBatch() {
-    List<DirectWrites.Result> results =
-        batch.isEmpty() ? List.of() : store.apply(List.copyOf(batch));
+    List<AppendOutcome> results = batch.isEmpty() ? List.of() : store.apply(List.copyOf(batch));
     for (int i = 0; i < results.size(); i++) {
-      DirectWrites.Result result = results.get(i);
-      if (result.kind() == DirectWrites.Result.Kind.REFUSED) {
+      AppendOutcome result = results.get(i);
+      if (result.kind() == AppendOutcome.Kind.REFUSED
+          || result.kind() == AppendOutcome.Kind.FAILED) {
         refuse(lineNumbers.get(i), "it was refused: " + result.reason());
       } else {
         observer.done(lineNumbers.get(i), result);
@@ -115,6 +124,6 @@ public final class MessageImport {
 
   private void refuse(long line, String reason) {
     badLines++;
-    observer.done(line, new DirectWrites.Result(DirectWrites.Result.Kind.REFUSED, reason));
+    observer.done(line, new AppendOutcome(AppendOutcome.Kind.REFUSED, reason));
   }
 }

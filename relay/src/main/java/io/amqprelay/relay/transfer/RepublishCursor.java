@@ -1,7 +1,7 @@
 package io.amqprelay.relay.transfer;
 
 import io.amqprelay.message.json.ConfigException;
-import io.amqprelay.relay.read.Cursor;
+import io.amqprelay.store.Cursor;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 

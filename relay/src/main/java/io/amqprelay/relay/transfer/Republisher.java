@@ -1,14 +1,14 @@
 package io.amqprelay.relay.transfer;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.client.concurrent.Sleeper;
 import io.amqprelay.message.document.ReplayHeaders;
 import io.amqprelay.message.filter.DateRange;
+import io.amqprelay.message.select.Selection;
 import io.amqprelay.relay.amqp.AmqpConnection;
-import io.amqprelay.relay.read.Cursor;
-import io.amqprelay.relay.read.Feeds;
-import io.amqprelay.relay.read.Selection;
 import io.amqprelay.relay.transfer.RepublishTarget.Place;
+import io.amqprelay.store.Cursor;
+import io.amqprelay.store.MessageStore;
+import io.amqprelay.store.StoredMessage;
 import java.io.IOException;
 import java.security.SecureRandom;
 import java.time.Duration;
@@ -59,7 +59,7 @@ public final class Republisher {
 
   /** Fixes the selection's end, unless it goes on from a cursor, which has one. */
   public Republisher(
-      Feeds feeds,
+      MessageStore store,
       Selection selection,
       @Nullable RepublishCursor resumed,
       Settings settings,
@@ -69,12 +69,12 @@ public final class Republisher {
     this.resumed = resumed;
     window = new ConfirmWindow(observer);
     if (resumed == null) {
-      pass = SelectionPass.upToNewest(feeds, selection);
+      pass = SelectionPass.upToNewest(store, selection);
       run = HexFormat.of().toHexDigits(new SecureRandom().nextLong());
     } else {
       // "2h" ago is later by now, and would leave out messages. The cursor has both ends.
       Selection undated = selection.withDates(DateRange.ALWAYS);
-      pass = new SelectionPass(feeds, undated, resumed.after(), resumed.lastSeq());
+      pass = new SelectionPass(store, undated, resumed.after(), resumed.lastSeq());
       run = resumed.run();
     }
   }
@@ -104,12 +104,12 @@ public final class Republisher {
   }
 
   private boolean forEachCopy(
-      AmqpConnection connection, double rate, BiConsumer<JsonNode, CopyMaker.Routed> each) {
-    CopyMaker copies = new CopyMaker(connection, pass.feeds(), settings, run);
+      AmqpConnection connection, double rate, BiConsumer<StoredMessage, CopyMaker.Routed> each) {
+    CopyMaker copies = new CopyMaker(connection, settings, run);
     return pass.forEachWhile(
         message -> {
           // A listener whose clock is behind stores this run's copies before the pass's end.
-          if (ReplayHeaders.isOfRun(message, run)) {
+          if (ReplayHeaders.isOfRun(message.document(), run)) {
             return true;
           }
           try {
@@ -120,7 +120,7 @@ public final class Republisher {
             }
             each.accept(message, routed);
           } catch (IOException e) {
-            observer.skipped(message.path("_id").asText(), String.valueOf(e.getMessage()));
+            observer.skipped(message.id(), String.valueOf(e.getMessage()));
           }
           return true;
         });

@@ -5,6 +5,7 @@ import io.amqprelay.client.concurrent.Sleeper;
 import io.amqprelay.client.connect.ErrorState;
 import io.amqprelay.message.document.NewDocument;
 import io.amqprelay.message.document.ReceivedMessage;
+import io.amqprelay.store.Appender;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Executor;
@@ -28,7 +29,7 @@ final class DatabaseWriter {
     STOPPED
   }
 
-  private final Destination destination;
+  private final Appender destination;
   private final PendingWrites pending = new PendingWrites();
   private final BatchWriter batches;
   private final Executor executor;
@@ -41,7 +42,7 @@ final class DatabaseWriter {
 
   /** See {@link BatchWriter#BatchWriter} for {@code refusals}. */
   DatabaseWriter(
-      Destination destination,
+      Appender destination,
       BatchWriter.@Nullable RefusalHandler refusals,
       Executor executor,
       RelayObserver observer,

@@ -5,23 +5,21 @@ import io.amqprelay.client.concurrent.Deadline;
 import io.amqprelay.client.concurrent.MemoryBudget;
 import io.amqprelay.client.concurrent.MemoryLimiter;
 import io.amqprelay.client.couch.CouchClient;
-import io.amqprelay.client.couch.Database;
 import io.amqprelay.config.RelaySettings;
 import io.amqprelay.message.command.ListenCommand;
 import io.amqprelay.message.document.Rejection;
 import io.amqprelay.message.protobuf.DescriptorSet;
 import io.amqprelay.message.protobuf.ProtobufSpec;
 import io.amqprelay.relay.amqp.Broker;
-import io.amqprelay.relay.index.Indexer;
-import io.amqprelay.relay.periods.PeriodRegistry;
 import io.amqprelay.relay.unredacted.UnredactedQueue;
+import io.amqprelay.store.Appender;
+import io.amqprelay.store.open.MessageStores;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -34,17 +32,16 @@ public final class DatabaseWriters {
 
   private final CouchClient couch;
   private final Supplier<RelaySettings> settings;
-  private final PeriodRegistry periods;
-  private final Indexer indexer;
+  private final MessageStores stores;
   private final DescriptorSet.Source descriptors;
   private final RelayObserver observer;
   private final Runnable onReady;
   private final MemoryLimiter messageMemory = new MemoryLimiter(MemoryBudget.WRITES);
   private final ExecutorService executor = DaemonThreads.pool("write");
   private final Map<String, MessageSink> sinks = new ConcurrentHashMap<>();
-  private final Map<DatabaseWriter, FeedViewWarmers> warmers = new ConcurrentHashMap<>();
+
   private final List<DatabaseWriter> writers = new ArrayList<>();
-  private final List<Database> messageDbs = new CopyOnWriteArrayList<>();
+
   private final RejectionSink rejections;
   private boolean stopped;
 
@@ -57,8 +54,7 @@ public final class DatabaseWriters {
   public DatabaseWriters(
       CouchClient couch,
       Supplier<RelaySettings> settings,
-      PeriodRegistry periods,
-      Indexer indexer,
+      MessageStores stores,
       DescriptorSet.Source descriptors,
       Function<RelaySettings, Broker> broker,
       RelayObserver observer,
@@ -66,15 +62,14 @@ public final class DatabaseWriters {
     this.descriptors = descriptors;
     this.couch = couch;
     this.settings = settings;
-    this.periods = periods;
-    this.indexer = indexer;
+    this.stores = stores;
     this.observer = observer;
     this.onReady = onReady;
     MemoryLimiter rejectedMemory = new MemoryLimiter(MemoryBudget.REJECTED_WRITES);
     rejections =
         new RejectionSink(
             () -> Rejection.databaseFor(settings.get().messageDb()),
-            db -> start(new CouchDestination(couch.database(db), observer), null),
+            db -> start(stores.plainAppender(db, observer), null),
             () -> new MemoryAccount(rejectedMemory, MAX_WAIT_FOR_MEMORY),
             new UnredactedBodyWriter(
                 new UnredactedQueue.Publisher(settings, broker)::publish,
@@ -98,50 +93,21 @@ public final class DatabaseWriters {
   }
 
   private MessageSink newSink(String name) {
-    Database db = couch.database(name);
-    messageDbs.add(db);
-    FeedViewWarmer warmer = new FeedViewWarmer(db, observer);
-    FeedViewWarmers views = new FeedViewWarmers(warmer, periods.of(name), observer);
-    CouchDestination plain =
-        new CouchDestination(db, warmer::createView, warmer, indexer.recentWrites()::add);
-    DatabaseWriter writer =
-        start(
-            new PeriodDestination(
-                plain, periods.of(name), () -> settings.get().retention().get(name), views::of),
-            rejections);
-    warmers.put(writer, views);
+    DatabaseWriter writer = start(stores.open(name, settings).appender(observer), rejections);
     MemoryAccount memory = new MemoryAccount(messageMemory, MAX_WAIT_FOR_MEMORY);
     return new MessageSink(name, writer, memory, rejections, couch::answering, descriptors);
   }
 
   private synchronized DatabaseWriter start(
-      Destination destination, BatchWriter.@Nullable RefusalHandler refusals) {
+      Appender destination, BatchWriter.@Nullable RefusalHandler refusals) {
     DatabaseWriter writer = new DatabaseWriter(destination, refusals, executor, observer, onReady);
     writers.add(writer);
     return stopped ? writer : writer.start();
   }
 
-  /** The message databases that have turned out to have several copies. Asks no server. */
-  public List<Database> replicated() {
-    return messageDbs.stream().filter(db -> db.bulkWrites().isKnownToBeReplicated()).toList();
-  }
-
   /** What keeps messages from being set aside. */
   public Optional<String> rejectedProblem() {
     return Optional.ofNullable(rejections.problem());
-  }
-
-  /** Has CouchDB index what was written. To be called a few times a second. */
-  public void keepWarm() {
-    boolean lazy = settings.get().lazyFeedView();
-    warmers.forEach(
-        (writer, views) -> {
-          for (FeedViewWarmer warmer : views.all()) {
-            // The relay's own queries wait for the index, so that goes first.
-            boolean idle = writer.isIdle() && !indexer.isBusy(warmer.database());
-            warmer.updateIfDue(idle, lazy, executor);
-          }
-        });
   }
 
   /** Starts no further write, and waits for those under way. */

@@ -2,8 +2,11 @@ package io.amqprelay.relay.write;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.amqprelay.message.document.DocumentIds;
 import io.amqprelay.message.document.NewDocument;
 import io.amqprelay.message.document.ReceivedMessage;
+import io.amqprelay.store.AppendOutcome;
+import io.amqprelay.store.NewMessage;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -46,6 +49,13 @@ final class PendingWrite {
     this.document = document;
   }
 
+  NewMessage toMessage() {
+    return new NewMessage(
+        document,
+        received.seq(),
+        wasUnconfirmed() || (deliveredBefore && !DocumentIds.isOfTime(document.id())));
+  }
+
   /** Gives the message a later {@code seq} and date, as a redelivery would. Its id stays. */
   void receiveAgain(long seq) {
     ReceivedMessage later =
@@ -68,14 +78,14 @@ final class PendingWrite {
   }
 
   /** Keeps how many documents were stored by then, to tell later whether others get through. */
-  void noteUnconfirmed(long storedCount, RowOutcome outcome) {
+  void noteUnconfirmed(long storedCount, AppendOutcome outcome) {
     mayBeWritten |= outcome.mayBeWritten();
     if (!wasUnconfirmed()) {
       storedCountAtFirstFailure = storedCount;
     }
   }
 
-  boolean wasUnconfirmed() {
+  private boolean wasUnconfirmed() {
     return storedCountAtFirstFailure >= 0;
   }
 

@@ -1,12 +1,13 @@
 package io.amqprelay.relay.write;
 
+import io.amqprelay.store.Appender;
 import java.time.Duration;
 
 /** Hears of what an operator may want to measure. Called from any thread, and must not block. */
-public interface RelayObserver {
+public interface RelayObserver extends Appender.Observer {
   RelayObserver NONE = new RelayObserver() {};
 
-  /** CouchDB answered a bulk write of so many documents. */
+  @Override
   default void wrote(int documents, Duration latency) {}
 
   /** A write failed, and will be tried again. */

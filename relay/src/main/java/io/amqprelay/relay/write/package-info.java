@@ -1,7 +1,7 @@
 /**
- * Writes documents to CouchDB, and decides which deliveries are acked. It knows nothing of the
- * broker, and reaches CouchDB only through {@link io.amqprelay.relay.write.Destination}, so it is
- * tested without servers. Start at {@link io.amqprelay.relay.write.BatchWriter}.
+ * Decides which deliveries are acked. It knows nothing of the broker, and reaches CouchDB only
+ * through the store's {@link io.amqprelay.store.Appender}, so it is tested without servers. Start
+ * at {@link io.amqprelay.relay.write.BatchWriter}.
  */
 @NullMarked
 package io.amqprelay.relay.write;

@@ -6,11 +6,14 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import io.amqprelay.client.concurrent.DaemonThreads;
+import io.amqprelay.client.concurrent.RelayClock;
 import io.amqprelay.client.connect.Endpoint;
 import io.amqprelay.client.connect.TlsTrust;
 import io.amqprelay.client.couch.CouchClient;
+import io.amqprelay.config.RelaySettings;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.read.Feeds;
+import io.amqprelay.store.MessageStore;
+import io.amqprelay.store.open.MessageStores;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -43,13 +46,17 @@ final class FakeChanges implements AutoCloseable {
     server.createContext(
         "/db/_shards", call -> send(call, 200, "{\"shards\":{\"0-ffffffff\":[1]}}"));
     server.createContext("/db/_changes", this::changes);
+    server.createContext(
+        "/db-periods",
+        call ->
+            send(call, 404, "{\"error\":\"not_found\",\"reason\":\"Database does not exist.\"}"));
     server.start();
     var url = "http://127.0.0.1:" + server.getAddress().getPort();
     couch = new CouchClient(Endpoint.parse(url, "url", "http", 80, 443), new TlsTrust(null));
   }
 
-  Feeds feeds() {
-    return new Feeds(couch.database("db"));
+  MessageStore feeds() {
+    return new MessageStores(couch, RelayClock.SYSTEM).open("db", () -> RelaySettings.DEFAULTS);
   }
 
   /** Stores a message whose {@code seq} is its number, from 0. */

@@ -3,8 +3,8 @@ package io.amqprelay.relay.live;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.amqprelay.client.concurrent.Deadline;
-import io.amqprelay.relay.read.Feeds;
-import io.amqprelay.relay.read.Selection;
+import io.amqprelay.message.select.Selection;
+import io.amqprelay.store.MessageStore;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 
 class LiveMessagesTest {
   private final FakeChanges couch = new FakeChanges();
-  private final Feeds feeds = couch.feeds();
+  private final MessageStore feeds = couch.feeds();
   private final LiveMessages live = new LiveMessages(Duration.ofMillis(200));
 
   LiveMessagesTest() throws IOException {}

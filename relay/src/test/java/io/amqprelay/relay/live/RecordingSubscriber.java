@@ -1,7 +1,7 @@
 package io.amqprelay.relay.live;
 
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.read.Selection;
+import io.amqprelay.message.select.Selection;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 

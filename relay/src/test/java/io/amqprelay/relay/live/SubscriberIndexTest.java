@@ -5,11 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.message.json.Json;
-import io.amqprelay.relay.read.Selection;
+import io.amqprelay.message.select.DocumentContent;
+import io.amqprelay.message.select.MessageContent;
+import io.amqprelay.message.select.Selection;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 class SubscriberIndexTest {
   private final SubscriberIndex index = new SubscriberIndex();
@@ -22,11 +25,12 @@ class SubscriberIndexTest {
     for (int n = 0; n < 300; n++) {
       var message = message(name("a", "b", ""), name("a", "b", ""));
       message.putObject("properties").put("correlation_id", id()).put("message_id", id());
-      assertThat(index.candidates(message))
-          .containsAll(all.stream().filter(it -> it.selection().covers(message)).toList());
+      assertThat(index.candidates(content(message)))
+          .containsAll(
+              all.stream().filter(it -> it.selection().judge(content(message)).matches()).toList());
     }
     all.forEach(index::remove);
-    assertThat(index.candidates(message("a"))).isEmpty();
+    assertThat(index.candidates(content(message("a")))).isEmpty();
   }
 
   @Test
@@ -36,7 +40,7 @@ class SubscriberIndexTest {
     add(Selection.ALL.withIds("order-2", null));
     var wanted = add(Selection.ALL.withPatterns(List.of("user.1.#"), "match"));
 
-    assertThat(index.candidates(message("user.1"))).containsExactly(wanted);
+    assertThat(index.candidates(content(message("user.1")))).containsExactly(wanted);
   }
 
   private MessageSubscriber add(Selection selection) {
@@ -69,5 +73,17 @@ class SubscriberIndexTest {
     var message = Json.object().put("seq", 1);
     Stream.of(feeds).forEach(message.putArray("feed")::add);
     return message;
+  }
+
+  private static MessageContent content(ObjectNode message) {
+    return new DocumentContent(message, () -> null);
+  }
+
+  /** Such a name, which an earlier release stored, once took a gigabyte of prefixes. */
+  @Test
+  @Timeout(10)
+  void aNameOfManyDotsHasFewPrefixes() {
+    var wanted = add(Selection.ALL);
+    assertThat(index.candidates(content(message(".".repeat(1_000_000))))).containsExactly(wanted);
   }
 }

@@ -3,7 +3,7 @@ package io.amqprelay.relay.transfer;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.amqprelay.client.connect.ServerException;
-import io.amqprelay.relay.read.Cursor;
+import io.amqprelay.store.Cursor;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;

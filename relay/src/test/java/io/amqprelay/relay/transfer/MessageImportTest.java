@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.amqprelay.relay.write.DirectWrites.Item;
-import io.amqprelay.relay.write.DirectWrites.Result;
+import io.amqprelay.store.AppendOutcome;
+import io.amqprelay.store.NewMessage;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -14,11 +14,12 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class MessageImportTest {
   private static final String GOOD = "{'_id':'a','feed':'f','seq':1,'body':[1.0,1e+21,{'_rev':1}]}";
 
-  private final List<List<Item>> batches = new ArrayList<>();
+  private final List<List<NewMessage>> batches = new ArrayList<>();
   private final List<String> bad = new ArrayList<>();
 
   @Test
@@ -41,7 +42,6 @@ class MessageImportTest {
           {'_id':'b','feed':'f','seq':1,'body':'x                             | not valid JSON
           hello                                                               | not valid JSON
           [1]                                                                 | not a JSON object
-          {'_id':'b','feed':'f','seq':1} {}                                   | more follows
           {'_id':'b','_id':'c','feed':'f','seq':1}                            | repeats a key
           {'_id':'_design/x','feed':'f','seq':1}                              | a message's _id
           {'_id':'b','feed':'f','seq':'1'}                                    | no seq
@@ -58,6 +58,28 @@ class MessageImportTest {
 
     assertThat(bad).singleElement().asString().startsWith("3: ").contains(reason);
     assertThat(batches.get(0)).filteredOn(it -> it.document().id().equals("a")).hasSize(2);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"%s\n%s\n", "[%s,%s]", "\ufeff[\r\n  %s,\r\n  %s\r\n]\r\n", "%s %s"})
+  void prettyPrintedDocumentsAndAnArrayGiveTheSame(String layout) throws IOException {
+    String pretty = GOOD.replace(",", ",\n    ").replace("'a'", "'a\\'}['");
+    assertThat(run(layout.formatted(pretty, pretty))).isTrue();
+    assertThat(bad).isEmpty();
+    assertThat(batches.get(0)).map(NewMessage::id).containsExactly("a\"}[", "a\"}[");
+  }
+
+  @Test
+  void anArrayThatIsCutShortIsReported() throws IOException {
+    run("[" + GOOD + ",\n");
+    assertThat(bad).containsExactly("2: the array is cut short");
+  }
+
+  @Test
+  void aHugeDocumentIsRefusedBeforeItIsHeld() throws IOException {
+    run("{'_id':'l','feed':'f','seq':1,'body':'" + "x".repeat(20 << 20) + "'}\n" + GOOD);
+    assertThat(bad).singleElement().asString().contains("16 MiB beside its attachments");
+    assertThat(batches.get(0)).hasSize(1);
   }
 
   @Test
@@ -79,14 +101,14 @@ class MessageImportTest {
   @Test
   void theLineAfterOneThatIsTooLongCanBeRead() throws IOException {
     var lines =
-        new LineInput(
+        new DocumentInput(
             new ByteArrayInputStream(("x".repeat(200_000) + "\nnext").getBytes(UTF_8)), 10);
 
-    assertThat(lines.nextLine()).isTrue();
-    assertThatThrownBy(lines::readAllBytes).isInstanceOf(LineInput.LongLineException.class);
-    assertThat(lines.nextLine()).isTrue();
+    assertThat(lines.next()).isTrue();
+    assertThatThrownBy(lines::readAllBytes).isInstanceOf(DocumentInput.TooLongException.class);
+    assertThat(lines.next()).isTrue();
     assertThat(lines.readAllBytes()).asString(UTF_8).isEqualTo("next");
-    assertThat(lines.nextLine()).isFalse();
+    assertThat(lines.next()).isFalse();
   }
 
   private boolean run(String file) throws IOException {
@@ -97,19 +119,19 @@ class MessageImportTest {
     return new MessageImport(this::store, this::note).run(new ByteArrayInputStream(file));
   }
 
-  private List<Result> store(List<Item> items) {
+  private List<AppendOutcome> store(List<NewMessage> items) {
     batches.add(items);
     return items.stream()
         .map(
             it ->
                 it.document().id().equals("refused")
-                    ? new Result(Result.Kind.REFUSED, "forbidden")
-                    : new Result(Result.Kind.STORED, ""))
+                    ? new AppendOutcome(AppendOutcome.Kind.REFUSED, "forbidden")
+                    : new AppendOutcome(AppendOutcome.Kind.WRITTEN, ""))
         .toList();
   }
 
-  private void note(long line, Result result) {
-    if (result.kind() == Result.Kind.REFUSED) {
+  private void note(long line, AppendOutcome result) {
+    if (result.kind() == AppendOutcome.Kind.REFUSED) {
       bad.add(line + ": " + result.reason());
     }
   }

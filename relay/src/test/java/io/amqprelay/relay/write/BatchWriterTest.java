@@ -67,6 +67,15 @@ class BatchWriterTest {
   }
 
   @Test
+  void aMessageThatHasExpiredWhileItWaitedIsStoredUnderANewSeq() {
+    db.oldest = 5_000_000;
+    var deliveries = deliver("late");
+    assertThat(write()).isNull();
+    assertThat(acks(deliveries)).containsExactly(STORED);
+    assertThat(db.stored).containsExactly("late");
+  }
+
+  @Test
   void copiesThatWaitTogetherShareOneWrite() {
     var deliveries = deliver("a", "a");
 

@@ -4,6 +4,12 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.client.couch.CouchException;
 import io.amqprelay.message.json.Json;
+import io.amqprelay.store.AppendOutcome;
+import io.amqprelay.store.Appender;
+import io.amqprelay.store.NewMessage;
+import io.amqprelay.store.append.BatchSplitter;
+import io.amqprelay.store.append.BulkAnswer;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -12,7 +18,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 
 /** A database in memory, which answers as a test tells it to. */
-final class FakeDestination implements Destination {
+final class FakeDestination implements Appender {
   final Set<String> stored = ConcurrentHashMap.newKeySet();
   final List<List<String>> requests = new CopyOnWriteArrayList<>();
 
@@ -22,8 +28,9 @@ final class FakeDestination implements Destination {
   /** The status of a request, by its ids. A probe has none. */
   volatile Function<List<String>, Integer> status = ids -> 201;
 
-  volatile long maxBatchBytes = RequestLimits.MAX_BYTES;
+  volatile long maxBatchBytes = 8 << 20;
   volatile int prepared;
+  volatile long oldest = Long.MIN_VALUE;
 
   @Override
   public String name() {
@@ -36,8 +43,19 @@ final class FakeDestination implements Destination {
   }
 
   @Override
-  public BulkAnswer write(List<PendingWrite> batch) {
-    var ids = batch.stream().map(it -> it.document.id()).toList();
+  public List<AppendOutcome> append(List<NewMessage> messages) {
+    return messages.get(0).seq() < oldest
+        ? Collections.nCopies(messages.size(), new AppendOutcome(AppendOutcome.Kind.EXPIRED, ""))
+        : BatchSplitter.write(messages, this::write);
+  }
+
+  @Override
+  public long newSeq() {
+    return oldest;
+  }
+
+  private BulkAnswer write(List<NewMessage> batch) {
+    var ids = batch.stream().map(NewMessage::id).toList();
     requests.add(ids);
     int code = status.apply(ids);
     if (code == 201 || code == 202) {

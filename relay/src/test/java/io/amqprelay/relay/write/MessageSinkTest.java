@@ -15,6 +15,7 @@ import io.amqprelay.config.ListenSpec;
 import io.amqprelay.message.command.ListenCommand;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.message.protobuf.DescriptorSet;
+import io.amqprelay.store.Appender;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -230,7 +231,7 @@ class MessageSinkTest {
     return new MemoryAccount(messageMemory, MAX_WAIT);
   }
 
-  private DatabaseWriter start(Destination destination, BatchWriter.RefusalHandler refusals) {
+  private DatabaseWriter start(Appender destination, BatchWriter.RefusalHandler refusals) {
     var writer =
         new DatabaseWriter(
             destination, refusals, executor, RelayObserver.NONE, becameReady::incrementAndGet);

@@ -1,0 +1,158 @@
+package io.amqprelay.store.erase;
+
+import io.amqprelay.client.connect.ServerException;
+import io.amqprelay.client.couch.AdminRequests;
+import io.amqprelay.client.couch.CouchClient;
+import io.amqprelay.client.couch.CouchException;
+import io.amqprelay.client.couch.Database;
+import io.amqprelay.message.select.Selection;
+import io.amqprelay.store.ErasureReport;
+import io.amqprelay.store.ErasureRequest;
+import io.amqprelay.store.StoredMessage;
+import io.amqprelay.store.index.DatabaseIndex;
+import io.amqprelay.store.index.IndexErasure;
+import io.amqprelay.store.index.IndexRegistry;
+import io.amqprelay.store.periods.PeriodDatabases;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/**
+ * Erases a selection from the databases under one name, and from the rejected database. It keeps no
+ * list of what it has found, so it can be run again after a crash, with any selection, to finish
+ * the files. Not thread-safe.
+ */
+public final class Erasure {
+  /** How often the files are rewritten while views keep purged rows. */
+  private static final int REWRITES = 3;
+
+  private final AdminRequests admin;
+  private final PeriodDatabases periods;
+  private final IndexRegistry indexes;
+  private final ErasureRequest request;
+  private final Database rejected;
+
+  /** Touches no server. */
+  public Erasure(
+      CouchClient couch, PeriodDatabases periods, IndexRegistry indexes, ErasureRequest request) {
+    this.periods = periods;
+    this.indexes = indexes;
+    this.request = request;
+    admin = couch.adminRequests();
+    rejected = couch.database(request.rejected().database());
+  }
+
+  public List<ErasureReport> run() {
+    if (request.dryRun()) {
+      return inEachDatabase(this::preview);
+    }
+    NodeChecks.require(admin);
+    try {
+      request.rejected().discardOutside();
+      return inEachDatabase(this::erase);
+    } catch (ServerException e) {
+      throw new ServerException(e.getMessage() + "; the erasure is not finished: run it again", e);
+    }
+  }
+
+  /** The rejected database is first, since a retry moves messages from there to the others. */
+  private List<ErasureReport> inEachDatabase(Function<Database, ErasureReport> work) {
+    List<ErasureReport> reports = new ArrayList<>();
+    Consumer<Database> visit =
+        db -> {
+          try {
+            reports.add(work.apply(db.onQueryConnections()));
+          } catch (
+              CouchException
+                  e) { // There may be no rejected database, and a period may expire meanwhile.
+            if (!e.isMissing() || db.exists()) {
+              throw e;
+            }
+          }
+        };
+    visit.accept(rejected);
+    visit.accept(periods.plain());
+    periods.withUnlisted().periods().stream().map(periods::database).forEach(visit);
+    return reports;
+  }
+
+  private ErasureScan.Rule rule(Database db) {
+    Selection selection = request.selection();
+    boolean isRejected = db.name().equals(rejected.name());
+    return new ErasureScan.Rule(
+        document ->
+            isRejected
+                ? request.rejected().judge(new StoredMessage(document, db))
+                : StoredMessage.judge(selection, new StoredMessage(document, db)),
+        selection.readsBody(),
+        isRejected || request.tombstones());
+  }
+
+  private ErasureReport preview(Database db) {
+    FindingCounts counts = new FindingCounts(request.read());
+    new ErasureScan(db, admin, "/" + AdminRequests.escape(db.name()), rule(db))
+        .run(findings -> counts.add(findings, true));
+    return counts.report(db.name(), db.read(Purges.UNFINISHED) != null, List.of());
+  }
+
+  private ErasureReport erase(Database db) {
+    FindingCounts counts = new FindingCounts(request.read());
+    List<ShardCopy> copies = ShardCopy.allOf(db.name(), admin);
+    DatabaseIndex index = indexes.of(db);
+    IndexErasure inIndex = new IndexErasure(index);
+    Purges purges = new Purges(db, admin, copies, inIndex);
+    boolean wasUnfinished = purges.areUnfinished();
+    // Each copy is read, since one may have a document that the others have yet to get.
+    Set<String> shardsRead = new HashSet<>();
+    for (ShardCopy copy : copies) {
+      boolean isFirstCopy = shardsRead.add(copy.name());
+      new ErasureScan(db, admin, copy.path(), rule(db))
+          .run(
+              findings -> {
+                if (findings.stream().anyMatch(it -> !it.revisions().isEmpty())) {
+                  purges.begin();
+                  purges.purge(findings);
+                }
+                counts.add(findings, isFirstCopy);
+              });
+    }
+    ViewFiles views = new ViewFiles(db, admin, copies);
+    // An earlier erasure may have left rows in a view.
+    if (!purges.areUnfinished() && views.purgedRows(false).isEmpty()) {
+      return counts.report(db.name(), false, List.of());
+    }
+    rewrite(db, copies, purges, views);
+    if (inIndex.finish()) {
+      request.step().accept("compacting " + index.database().name());
+      new IndexFiles(index.database(), admin).compact();
+    }
+    // A node that left meanwhile is missing from the lists of running compactions.
+    NodeChecks.require(admin);
+    purges.finish();
+    return counts.report(db.name(), wasUnfinished, views.searchDesigns());
+  }
+
+  /**
+   * A view whose compaction starts between a purge and the view's update keeps the purged rows, and
+   * CouchDB starts compactions by itself. So the views are read, and such rows are purged again.
+   */
+  private void rewrite(Database db, List<ShardCopy> copies, Purges purges, ViewFiles views) {
+    for (int round = 1; ; round++) {
+      purges.begin();
+      new FileRewrite(db.name(), admin, copies, purges, views).run(request.step());
+      request.step().accept("checking the views of " + db.name());
+      Set<String> left = views.purgedRows(true);
+      if (left.isEmpty()) {
+        return;
+      } else if (round == REWRITES) {
+        throw new ServerException(
+            "the views of " + db.name() + " still have rows of purged documents");
+      }
+      purges.begin();
+      purges.purgeFromViews(left);
+    }
+  }
+}
