@@ -63,7 +63,8 @@ public final class Bench implements Callable<Integer> {
   @Option(
       names = "--against",
       paramLabel = "JAR",
-      description = "Only the classic drain, in turns with that of another build of the relay.")
+      description =
+          "Only the classic drain and two queries, in turns with another build of the relay.")
   private Path against;
 
   @Option(

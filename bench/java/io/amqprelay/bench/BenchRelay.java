@@ -68,6 +68,11 @@ final class BenchRelay implements AutoCloseable {
     return site;
   }
 
+  /** Ends the relay, and keeps its site. */
+  void stop() {
+    process.terminate();
+  }
+
   long pid() {
     return process.pid();
   }
@@ -101,7 +106,7 @@ final class BenchRelay implements AutoCloseable {
 
   /**
    * Waits until the relay has indexed these databases and CouchDB builds no view, so that what is
-   * timed next pays for neither. A release with no index has only the second to wait for.
+   * timed next pays for neither.
    */
   void awaitIndexed(String... databases) {
     await("the index of " + List.of(databases))
@@ -118,15 +123,12 @@ final class BenchRelay implements AutoCloseable {
 
   private boolean isIndexed(String db) {
     JsonNode indexes = site.rpc().status().get("indexes");
-    return indexes == null
-        || (site.couch().exists(db + "-index/head")
-            && indexes
-                .valueStream()
-                .filter(it -> it.get("db").asText().equals(db))
-                .anyMatch(
-                    it ->
-                        it.get("state").asText().equals("ready")
-                            && it.get("behind").asInt() < 100));
+    return (site.couch().exists(db + "-index/head")
+        && indexes
+            .valueStream()
+            .filter(it -> it.get("db").asText().equals(db))
+            .anyMatch(
+                it -> it.get("state").asText().equals("ready") && it.get("behind").asInt() < 100));
   }
 
   /** Adds a listener for each queue. */

@@ -8,8 +8,8 @@ import static io.amqprelay.harness.JsonNodes.json;
 import io.amqprelay.bench.BenchRow.Target;
 import io.amqprelay.bench.FirstPage.Question;
 import io.amqprelay.bench.Workload.Ids;
+import io.amqprelay.harness.Checkout;
 import io.amqprelay.harness.Installed;
-import io.amqprelay.harness.ReleasedJar;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
@@ -44,6 +44,8 @@ final class BenchRows {
             lookUps(),
             retention(),
             transfer(),
+            SearchRows.search(),
+            SearchRows.cost(),
             fanOut())
         .flatMap(List::stream)
         .toList();
@@ -51,9 +53,12 @@ final class BenchRows {
 
   /** The rounds are even in number, so that each jar goes first as often as the other. */
   static List<BenchRow> against(Path jar) {
-    return List.of(
-        against(jar, "compact JSON", Workload.Shape.FIELDS),
-        against(jar, "JSON with spaces", Workload.Shape.FIELDS_WITH_SPACES));
+    return Stream.concat(
+            Stream.of(
+                against(jar, "compact JSON", Workload.Shape.FIELDS),
+                against(jar, "JSON with spaces", Workload.Shape.FIELDS_WITH_SPACES)),
+            SearchRows.against(jar).stream())
+        .toList();
   }
 
   private static BenchRow against(Path jar, String name, Workload.Shape shape) {
@@ -118,8 +123,7 @@ final class BenchRows {
             "package",
             10,
             new Startup(cli -> Installed.fromPackage().archiveClasses(cli)));
-    var released =
-        new Trial("start", "0.1.0", 10, new Startup(cli -> Installed.fromJar(ReleasedJar.path())));
+    var bare = new Trial("start", "jar", 10, new Startup(cli -> Installed.fromJar(Checkout.jar())));
     return Stream.of(Startup.HELP, Startup.PUBLISH, Startup.ANSWER)
         .map(
             it ->
@@ -127,9 +131,9 @@ final class BenchRows {
                     "start",
                     it,
                     packaged.figure(it, "s"),
-                    "0.1.0",
-                    released.figure(it, "s"),
-                    atMost(it.equals(Startup.ANSWER) ? 0.7 : 0.6)))
+                    "no class archive",
+                    bare.figure(it, "s"),
+                    NONE))
         .toList();
   }
 

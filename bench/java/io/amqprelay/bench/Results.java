@@ -39,7 +39,7 @@ record Results(List<Line> lines, RoundFigures samples) {
           row.title(),
           row.relay().format(line.relay),
           row.peer() + ": " + row.beside().format(line.beside),
-          "%.2f".formatted(line.ratio()),
+          (line.ratio() < 0.1 ? "%.4f" : "%.2f").formatted(line.ratio()),
           hasTarget(row) ? row.target().text() + (line.met() ? ": met" : ": MISSED") : "",
           line.rounds + (line.rounds == line.besideRounds ? "" : " and " + line.besideRounds));
     }

@@ -106,6 +106,23 @@ public abstract sealed class ServerPair implements AutoCloseable
         .toList();
   }
 
+  /**
+   * The processor time of the CouchDB that has this pair's files open, without its JavaScript
+   * servers.
+   */
+  public double couchCpuSeconds() {
+    String folder = newCouchClient().get("_node/_local/_config/couchdb/database_dir").asText();
+    String script =
+        "for p in /proc/[0-9]*; do grep -qs beam $p/comm && ls -l $p/fd | grep -qF \"$0\" && cut -d' ' -f14,15 $p/stat; done";
+    return Stream.of(
+                grep(List.of("sh", "-c", script, folder.replaceFirst("^\\./", "/")))
+                    .strip()
+                    .split("\\s+"))
+            .mapToDouble(Double::parseDouble)
+            .sum()
+        / 100;
+  }
+
   /** The output of a command that runs where CouchDB's files are. */
   String grep(List<String> command) {
     return Program.run(command, Map.of()).out();

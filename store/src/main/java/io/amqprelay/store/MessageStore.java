@@ -3,6 +3,7 @@ package io.amqprelay.store;
 import com.google.common.collect.AbstractIterator;
 import io.amqprelay.message.select.Selection;
 import java.util.List;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +26,12 @@ public interface MessageStore {
   @Nullable StoredMessage get(String id);
 
   MessagePage page(PageQuery query);
+
+  /** {@code read} gets the number of further messages that were looked at. */
+  MessageCount count(CountQuery query, LongConsumer read);
+
+  /** The paths of a selection's newest messages, each with up to so many values. */
+  FieldList fields(Selection selection, int values);
 
   /** Up to {@code limit} feeds that start with the prefix, after the end of an earlier list. */
   FeedList feeds(String prefix, @Nullable Cursor after, int limit);

@@ -12,7 +12,7 @@ final class DatabaseOption {
   @Option(names = "--db", paramLabel = "NAME", description = "Default: the message database.")
   @Nullable String db;
 
-  MessageStore feeds(ServerOptions servers) {
+  MessageStore store(ServerOptions servers) {
     Installation installation = servers.installation();
     // With --db the config document is not needed, and may be out of the user's reach.
     Config config = db == null ? installation.savedConfig() : Config.read(Json.object());

@@ -101,6 +101,10 @@ final class EraseCommand extends Subcommand {
    * many publishers leave the routing key or the {@code correlation_id} empty.
    */
   private Selection selection() {
+    if (!options.words.isEmpty()) {
+      throw new ConfigException(
+          "erase takes no words, since a word stands in other people's messages too; give --value with a field's whole value");
+    }
     NarrowingOptions narrowing = options.narrowing;
     if (Stream.of(
             options.feeds.stream(),

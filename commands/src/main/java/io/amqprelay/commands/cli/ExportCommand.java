@@ -25,7 +25,7 @@ final class ExportCommand extends Subcommand {
   @Override
   int run() {
     Selection selection = options.selection();
-    SelectionPass pass = SelectionPass.upToNewest(database.feeds(servers), selection);
+    SelectionPass pass = SelectionPass.upToNewest(database.store(servers), selection);
     // System.out would hide a full disk.
     OutputStream out = new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16);
     try (TerminalProgress progress = new TerminalProgress("exported")) {

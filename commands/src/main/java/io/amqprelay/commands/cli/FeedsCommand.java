@@ -36,7 +36,7 @@ final class FeedsCommand extends Subcommand {
       throw new ConfigException("--limit", "must be from 1 to " + PageQuery.MAX_LIMIT);
     }
     Cursor cursor = after == null ? null : Cursor.parse(after);
-    FeedList listing = database.feeds(servers).feeds(prefix, cursor, limit);
+    FeedList listing = database.store(servers).feeds(prefix, cursor, limit);
     ObjectNode json = Json.object().putPOJO("feeds", listing.feeds());
     TextTable table = new TextTable().add("FEED", "MESSAGES");
     listing.feeds().forEach(it -> table.add(it.feed(), String.valueOf(it.count())));

@@ -11,8 +11,9 @@ import picocli.CommandLine.Option;
 /** The command {@code find}. */
 @Command(
     description =
-        "Prints stored messages by feeds, patterns, ids, dates or content, newest first. It needs no relay.",
+        "Prints stored messages by words, values, feeds, ids, dates or content, newest first. It needs no relay.",
     footer = {
+      "  amqp-relay find 4711 refund",
       "  amqp-relay find --match 'orders.*' --since 2h",
       "  amqp-relay find --correlation-id order-123 --oldest-first"
     })

@@ -45,6 +45,8 @@ public final class Main {
           Map.entry("publish", PublishCommand.class),
           Map.entry("feed", FeedCommand.class),
           Map.entry("find", FindCommand.class),
+          Map.entry("count", CountCommand.class),
+          Map.entry("fields", FieldsCommand.class),
           Map.entry("feeds", FeedsCommand.class),
           Map.entry("export", ExportCommand.class),
           Map.entry("import", ImportCommand.class),

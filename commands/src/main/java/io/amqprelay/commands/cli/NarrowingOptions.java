@@ -3,9 +3,13 @@ package io.amqprelay.commands.cli;
 import io.amqprelay.message.filter.DateRange;
 import io.amqprelay.message.filter.Filter;
 import io.amqprelay.message.filter.FilterWarnings;
+import io.amqprelay.message.select.Search;
 import io.amqprelay.message.select.Selection;
 import io.amqprelay.message.where.Where;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -32,13 +36,40 @@ final class NarrowingOptions {
       description = "Only messages of which this is true, such as 'body.total > 100'.")
   @Nullable String where;
 
-  Selection applyTo(Selection selection) {
+  @Option(
+      names = "--value",
+      paramLabel = "TEXT",
+      description =
+          "Only messages in which some field's whole value is this text or number, in any case.")
+  @Nullable String value;
+
+  @Option(
+      names = "--id",
+      paramLabel = "ID",
+      description = "Only the stored message with this _id. Repeatable.")
+  List<String> ids = new ArrayList<>();
+
+  /** An argument that the shell has kept together is a phrase. */
+  private static @Nullable String query(List<String> words) {
+    return words.isEmpty()
+        ? null
+        : words.stream()
+            .map(word -> word.matches("(?s).*[\"\u201c\u201d\u201e].*") ? word : '"' + word + '"')
+            .collect(Collectors.joining(" "));
+  }
+
+  Selection applyTo(Selection selection, List<String> words) {
     DateRange dates = DateRange.ofQuery(since, until, "--", Instant.now());
     if (dates.start().isAfter(dates.end())) {
       ResultPrinter.note("--since is after --until, so no time lies between them");
     }
     Filter parsed = Filter.parse(filter, "--filter");
     FilterWarnings.of(parsed).forEach(warning -> ResultPrinter.note("warning: " + warning));
-    return selection.withDates(dates).withFilter(parsed).withWhere(Where.parse(where, "--where"));
+    return selection
+        .withDates(dates)
+        .withFilter(parsed)
+        .withWhere(Where.parse(where, "--where"))
+        .withSearch(Search.parse(query(words), "WORD", value, "--value"))
+        .withDocumentIds(ids, "--id");
   }
 }

@@ -48,7 +48,7 @@ abstract class PageCommand extends Subcommand {
     }
     Cursor cursor = before == null ? null : Cursor.parse(before);
     PageQuery query = new PageQuery(selection, limit, cursor, newestFirst);
-    MessageStore store = database.feeds(servers);
+    MessageStore store = database.store(servers);
     if (follow) {
       new MessageTail(store, selection, this::printLine)
           .follow(() -> noteWhatIsMissing(selection, fullPage(store, query)).messages());

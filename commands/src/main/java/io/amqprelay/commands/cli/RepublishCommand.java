@@ -90,7 +90,7 @@ final class RepublishCommand extends Subcommand {
         TerminalProgress progress =
             new TerminalProgress(dryRun ? "would republish" : "republished")) {
       Republisher republisher =
-          new Republisher(database.feeds(servers), selection, cursor, settings, observer(progress));
+          new Republisher(database.store(servers), selection, cursor, settings, observer(progress));
       boolean ended = true;
       if (dryRun) {
         var counts = republisher.dryRun(connection);

@@ -6,9 +6,16 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
 /** The options that select stored messages. */
 final class SelectionOptions {
+  @Parameters(
+      paramLabel = "WORD",
+      description =
+          "Only messages that have all these words, in any value. Quoted words are a phrase.")
+  List<String> words = new ArrayList<>();
+
   @Option(
       names = "--feed",
       paramLabel = "NAME",
@@ -34,7 +41,8 @@ final class SelectionOptions {
         Selection.ALL
             .withFeeds(feeds, "--feed")
             .withPatterns(patterns, "--match")
-            .withIds(correlationId, messageId));
+            .withIds(correlationId, messageId),
+        words);
   }
 
   /** For a selection that found nothing: says so if a feed's name looks like a pattern. */
@@ -53,7 +61,7 @@ final class SelectionOptions {
   static boolean noteUnjudged(long messages) {
     if (messages > 0) {
       ResultPrinter.note(
-          "left out %s that --filter or --where could not judge: their bodies are not JSON, or have other types than it compares"
+          "left out %s that --filter or --where could not judge: such a body is not JSON, or has other types than it compares"
               .formatted(TerminalProgress.messages(messages)));
     }
     return messages > 0;

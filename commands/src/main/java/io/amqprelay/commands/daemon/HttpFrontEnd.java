@@ -8,6 +8,7 @@ import io.amqprelay.commands.rpc.CommandQueue;
 import io.amqprelay.config.Config;
 import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.auth.Right;
+import io.amqprelay.http.api.CountRoutes;
 import io.amqprelay.http.api.FeedRoutes;
 import io.amqprelay.http.api.KeyRoute;
 import io.amqprelay.http.api.ListenerRoutes;
@@ -101,6 +102,7 @@ public final class HttpFrontEnd {
       routes.addAll(new ListenerRoutes(relay).routes());
       routes.addAll(
           new FeedRoutes(() -> servers.messages(config.get()), limiter, streams).routes());
+      routes.addAll(new CountRoutes(() -> servers.messages(config.get()), limiter).routes());
       routes.addAll(
           new MessageRoutes(
                   () -> servers.messages(config.get()),

@@ -9,7 +9,6 @@ import io.amqprelay.http.server.HttpCall;
 import io.amqprelay.http.server.Reply;
 import io.amqprelay.http.server.ResponseLimiter;
 import io.amqprelay.http.server.Route;
-import io.amqprelay.message.filter.FilterWarnings;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.message.select.Selection;
@@ -20,10 +19,10 @@ import io.amqprelay.store.FeedList;
 import io.amqprelay.store.MessagePage;
 import io.amqprelay.store.MessageStore;
 import io.amqprelay.store.PageQuery;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The list of feeds, a feed's count, and the pages and live streams of a feed or a selection. */
@@ -68,7 +67,8 @@ public final class FeedRoutes {
   }
 
   private Reply pageOfFeed(HttpCall call) {
-    call.expectOnly("limit", "before", "since", "until", "filter", "where", "db", "feed");
+    call.expectOnly(
+        "limit", "before", "since", "until", "filter", "where", "q", "value", "id", "db", "feed");
     return page(call, SelectionParameters.narrow(call, Selection.ofFeed(feed(call))), true);
   }
 
@@ -86,7 +86,15 @@ public final class FeedRoutes {
     PageQuery query = new PageQuery(selection, limit, cursor(call, "before"), newestFirst);
     MessageStore store = feeds(call);
     return new Reply(
-        200, Reply.JSON, out -> limiter.send(() -> Json.bytes(read(store, query)), out));
+        200,
+        Reply.JSON,
+        out ->
+            limiter.send(
+                selection.readsBody() || !selection.where().isAll()
+                    ? ResponseLimiter.Lane.SEARCH
+                    : ResponseLimiter.Lane.READ,
+                () -> Json.bytes(read(store, query)),
+                out));
   }
 
   private static JsonNode read(MessageStore store, PageQuery query) {
@@ -98,15 +106,15 @@ public final class FeedRoutes {
                 .map(it -> query.selection().visiblePart(it.document()))
                 .toList(),
             page.next());
-    Stream.concat(
-            FilterWarnings.of(query.selection().filter()).stream(),
-            TokenLimits.warnings(query.selection()))
-        .forEach(warning -> answer.withArrayProperty("warnings").add(warning));
+    SelectionParameters.withWarnings(answer, query.selection());
+    if (page.searchedTo() != null) {
+      answer.put("searched-to", page.searchedTo().truncatedTo(ChronoUnit.MILLIS).toString());
+    }
     return page.unjudged() == 0 ? answer : answer.put("unjudged", page.unjudged());
   }
 
   private Reply live(HttpCall call) {
-    call.expectOnly("filter", "where", "db", "feed");
+    call.expectOnly("filter", "where", "q", "value", "id", "db", "feed");
     Selection selection = SelectionParameters.narrow(call, Selection.ofFeed(feed(call)));
     return streams.open(call, feeds(call), selection);
   }
@@ -116,7 +124,7 @@ public final class FeedRoutes {
   }
 
   private MessageStore feeds(HttpCall call) {
-    return TokenLimits.feeds(call, messages.get());
+    return TokenLimits.store(call, messages.get());
   }
 
   private static ObjectNode answer(String name, List<?> items, @Nullable Cursor next) {

@@ -84,7 +84,7 @@ public final class LiveStreams {
 
   private static long selectionBytes(HttpCall call, Selection selection) {
     long characters =
-        Stream.of("filter", "where", "match")
+        Stream.of("filter", "where", "match", "q", "value", "id")
             .flatMap(name -> call.queries(name).stream())
             .mapToLong(String::length)
             .sum();

@@ -45,7 +45,7 @@ public record MessageRoutes(
 
   /** To a token, a message of other feeds looks the same as none. */
   private Supplier<StoredMessage> stored(HttpCall call) {
-    MessageStore store = TokenLimits.feeds(call, messages.get());
+    MessageStore store = TokenLimits.store(call, messages.get());
     String id = call.path("id");
     return () -> {
       StoredMessage message = store.get(id);

@@ -12,7 +12,9 @@ import java.util.List;
 /** The API's description, joined from one file for each group of routes. */
 public final class OpenApi {
   private static final List<String> PARTS =
-      List.of("relay", "rpc", "feeds", "messages", "live", "rejected", "events");
+      List.of("relay", "rpc", "feeds", "messages", "counts", "live", "rejected", "events");
+
+  private static final String SELECTION = "x-selection";
 
   private OpenApi() {}
 
@@ -28,9 +30,22 @@ public final class OpenApi {
     for (JsonNode path : whole.path("paths")) {
       path.valueStream()
           .filter(operation -> operation.has("responses"))
-          .forEach(operation -> addSecurity((ObjectNode) operation));
+          .forEach(
+              operation -> {
+                addSelection((ObjectNode) operation, whole);
+                addSecurity((ObjectNode) operation);
+              });
     }
-    return whole;
+    return whole.without(SELECTION);
+  }
+
+  /** Gives an operation with an {@code x-selection} the parameters of a selection. */
+  private static void addSelection(ObjectNode operation, JsonNode whole) {
+    if (operation.remove(SELECTION) != null) {
+      operation
+          .withArrayProperty("parameters")
+          .addAll(whole.path(SELECTION).valueStream().toList());
+    }
   }
 
   /** Adds the key errors to an operation with an {@code x-right}, and marks any other as open. */

@@ -1,10 +1,15 @@
 package io.amqprelay.http.api;
 
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.http.auth.FeedToken;
 import io.amqprelay.http.server.HttpCall;
 import io.amqprelay.http.server.HttpError;
 import io.amqprelay.message.filter.DateRange;
 import io.amqprelay.message.filter.Filter;
+import io.amqprelay.message.filter.FilterWarnings;
+import io.amqprelay.message.select.Search;
 import io.amqprelay.message.select.Selection;
 import io.amqprelay.message.where.Where;
 import java.time.Instant;
@@ -15,7 +20,18 @@ import org.jspecify.annotations.Nullable;
 /** Reads a selection from a call's query. */
 final class SelectionParameters {
   private static final List<String> NAMES =
-      List.of("feed", "match", "correlation_id", "message_id", "since", "until", "filter", "where");
+      List.of(
+          "feed",
+          "match",
+          "correlation_id",
+          "message_id",
+          "since",
+          "until",
+          "filter",
+          "where",
+          "q",
+          "value",
+          "id");
 
   private SelectionParameters() {}
 
@@ -52,7 +68,21 @@ final class SelectionParameters {
     return TokenLimits.limit(call, selection)
         .withDates(DateRange.ofQuery(call.query("since"), call.query("until"), "", Instant.now()))
         .withFilter(Filter.parse(call.query("filter"), "filter"))
-        .withWhere(Where.parse(call.query("where"), "where"));
+        .withWhere(Where.parse(call.query("where"), "where"))
+        .withSearch(
+            Search.parse(
+                call.query("q"),
+                "q",
+                call.hasQuery("value") ? requireNonNullElse(call.query("value"), "") : null,
+                "value"))
+        .withDocumentIds(call.queries("id"), "id");
+  }
+
+  /** Adds to an answer what in its selection was probably meant otherwise. */
+  static ObjectNode withWarnings(ObjectNode answer, Selection selection) {
+    Stream.concat(FilterWarnings.of(selection.filter()).stream(), TokenLimits.warnings(selection))
+        .forEach(warning -> answer.withArrayProperty("warnings").add(warning));
+    return answer;
   }
 
   /** An empty id is a client's unset variable, and ignoring it would select every message. */

@@ -19,7 +19,7 @@ final class TokenLimits {
   private TokenLimits() {}
 
   /** The feeds of the database that the call's token names, or else its query. */
-  static MessageStore feeds(HttpCall call, AllowedStores messages) {
+  static MessageStore store(HttpCall call, AllowedStores messages) {
     FeedToken token = call.token();
     if (token == null) {
       return messages.get(call.query("db"));

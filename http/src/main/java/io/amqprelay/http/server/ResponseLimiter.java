@@ -1,10 +1,13 @@
 package io.amqprelay.http.server;
 
+import static java.util.Objects.requireNonNull;
+
 import io.amqprelay.client.concurrent.Deadline;
 import io.amqprelay.client.concurrent.MemoryLimiter;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;
+import java.util.Map;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -21,7 +24,24 @@ public final class ResponseLimiter {
 
   private final Semaphore readers = new Semaphore(READERS, true);
   private final Semaphore replays = new Semaphore(READERS - 1, true);
+  private final Map<Lane, Semaphore> lanes =
+      Map.of(
+          Lane.READ,
+          readers,
+          Lane.SEARCH,
+          new Semaphore(2, true),
+          Lane.COUNT,
+          new Semaphore(2, true));
   private final MemoryLimiter memory;
+
+  /**
+   * Each kind of work has permits of its own, so that a long search or count delays no feed's page.
+   */
+  public enum Lane {
+    READ,
+    SEARCH,
+    COUNT
+  }
 
   public ResponseLimiter(MemoryLimiter memory) {
     this.memory = memory;
@@ -37,7 +57,10 @@ public final class ResponseLimiter {
     return holding(readers, read);
   }
 
-  /** The same for a replay. It may wait for the broker, so one reader stays free for queries. */
+  /**
+   * For the documents of a replay. A replay may wait for the broker, so one reader stays free for
+   * queries.
+   */
   public <T> T replay(Read<T> replay) throws InterruptedException {
     return holding(replays, () -> read(replay));
   }
@@ -45,8 +68,13 @@ public final class ResponseLimiter {
   /** Reads a response, or the next part of one, and sends it. */
   public void send(Supplier<byte[]> read, OutputStream out)
       throws IOException, InterruptedException {
+    send(Lane.READ, read, out);
+  }
+
+  public void send(Lane lane, Supplier<byte[]> read, OutputStream out)
+      throws IOException, InterruptedException {
     MemoryLimiter.Account account = memory.newAccount();
-    byte[] response = read(() -> charge(account, read.get()));
+    byte[] response = holding(requireNonNull(lanes.get(lane)), () -> charge(account, read.get()));
     try {
       out.write(response);
       out.flush();

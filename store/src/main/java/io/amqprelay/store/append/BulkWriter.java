@@ -1,5 +1,6 @@
 package io.amqprelay.store.append;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.client.couch.BulkWrites;
 import io.amqprelay.client.couch.CouchException;
@@ -24,22 +25,27 @@ import org.jspecify.annotations.Nullable;
 public final class BulkWriter implements Appender {
   private final Database db;
   private final Consumer<Database> afterCreation;
-  private final Observer observer;
+  private final AnswerObserver observer;
   private final RequestLimits limits;
   private final SeqGenerator seqs;
   private volatile boolean prepared;
   private volatile boolean denied;
 
+  /** Hears of each request that CouchDB has answered with rows. */
+  public interface AnswerObserver {
+    void answered(List<NewDocument> documents, List<JsonNode> rows, Duration latency);
+  }
+
   /** {@code afterCreation} runs whenever the database has been found or made. */
   public BulkWriter(
-      Database db, Consumer<Database> afterCreation, Observer observer, InstantSource clock) {
+      Database db, Consumer<Database> afterCreation, AnswerObserver observer, InstantSource clock) {
     this(db, afterCreation, observer, new SeqGenerator(clock), new RequestLimits());
   }
 
   private BulkWriter(
       Database db,
       Consumer<Database> afterCreation,
-      Observer observer,
+      AnswerObserver observer,
       SeqGenerator seqs,
       RequestLimits limits) {
     this.db = db;
@@ -120,7 +126,7 @@ public final class BulkWriter implements Appender {
       BulkWrites.Response response = db.bulkWrites().write(documents, timeout);
       Duration latency = Duration.ofNanos(System.nanoTime() - start);
       limits.answered(latency);
-      observer.wrote(documents.size(), latency);
+      observer.answered(documents, response.rows(), latency);
       return new BulkAnswer.Rows(response.status(), response.rows());
     } catch (CouchException e) {
       long bytes = documents.stream().mapToLong(NewDocument::encodedSize).sum();

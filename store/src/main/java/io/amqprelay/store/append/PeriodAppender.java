@@ -41,7 +41,7 @@ public final class PeriodAppender implements Appender {
       PeriodDatabases periods,
       Supplier<@Nullable RetentionRule> rules,
       Consumer<Database> afterCreation,
-      Observer observer) {
+      BulkWriter.AnswerObserver observer) {
     this.periods = periods;
     this.rules = rules;
     plain = new BulkWriter(periods.plain(), afterCreation, observer, this::now);

@@ -6,10 +6,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.client.couch.CouchException;
 import io.amqprelay.client.couch.Database;
-import io.amqprelay.store.StoredMessage;
 import io.amqprelay.store.changes.ChangeFeed;
 import java.lang.ref.SoftReference;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -24,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 public final class DatabaseIndex {
   public static final String SUFFIX = "-index";
 
-  private static final int STEP = 5_000;
+  private static final int STEP = UpdateReader.STEP;
 
   /** A query holds the blocks that no leader has saved yet. */
   private static final long UNSAVED_BYTES =
@@ -36,14 +34,14 @@ public final class DatabaseIndex {
   /** Held for one step or one save, so that queries and the leader take turns. */
   private final Lock lock = new ReentrantLock(true);
 
-  private final ChangeFeed changes;
+  private final UpdateReader updates;
   private volatile SoftReference<@Nullable IndexState> shared = new SoftReference<>(null);
   private volatile boolean suspect;
 
-  DatabaseIndex(Database messages, BlockCache cache) {
+  DatabaseIndex(Database messages, BlockCache cache, WrittenDocuments written) {
     this.messages = messages.onQueryConnections();
     saved = new IndexDatabase(messages, cache);
-    changes = new ChangeFeed(this.messages, STEP, ChangeFeed.Detail.DOCUMENTS);
+    updates = new UpdateReader(this.messages, written);
   }
 
   public Database messages() {
@@ -156,7 +154,7 @@ public final class DatabaseIndex {
           state = furthest(state);
           content = state.content();
         }
-        step = readStep(content);
+        step = updates.after(content.position());
         content = content.after(step);
         if (state != null) {
           state = share(state.with(content));
@@ -187,20 +185,6 @@ public final class DatabaseIndex {
     return state;
   }
 
-  private ChangeFeed.Step<IndexContent.Update> readStep(IndexContent content) {
-    return changes.after(
-        content.position(),
-        Duration.ZERO,
-        change ->
-            new IndexContent.Update(
-                change.id(),
-                change.deleted()
-                    ? null
-                    : IndexEntry.of(new StoredMessage(change.document(), messages)),
-                change.isFirst()),
-        update -> update.entry() == null ? update.id().length() : update.entry().bytes());
-  }
-
   /** A saved state, and whether it has reached the end of the changes. */
   record Progress(IndexState state, boolean isAtEnd) {}
 
@@ -209,7 +193,7 @@ public final class DatabaseIndex {
     lock.lock();
     try {
       IndexState state = furthest(from);
-      ChangeFeed.Step<IndexContent.Update> step = readStep(state.content());
+      ChangeFeed.Step<IndexContent.Update> step = updates.after(state.content().position());
       return new Progress(
           save(state.with(state.content().after(step)), state.head().purges()), step.isLast());
     } finally {

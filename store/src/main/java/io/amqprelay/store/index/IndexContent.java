@@ -1,6 +1,5 @@
 package io.amqprelay.store.index;
 
-import com.google.common.collect.Maps;
 import io.amqprelay.store.changes.ChangeFeed;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -8,7 +7,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -66,9 +64,13 @@ record IndexContent(
     }
     Map<String, Update> byId = new HashMap<>();
     updates.forEach(update -> byId.put(update.id(), update));
-    Map<String, IndexEntry> unplaced =
-        new HashMap<>(
-            Maps.filterValues(Maps.transformValues(byId, Update::entry), Objects::nonNull));
+    Map<String, IndexEntry> unplaced = new HashMap<>();
+    byId.forEach(
+        (id, update) -> {
+          if (update.entry() != null) {
+            unplaced.put(id, update.entry());
+          }
+        });
     Candidates candidates = new Candidates(byId.values());
     List<PackedBlock> blocks = new ArrayList<>();
     for (PackedBlock block : packed) {

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
 record IndexEntry(IndexKey key, byte[] envelope, byte[] body) {
   /** A larger body would make blocks of few messages, and the index as large as the data. */
-  private static final int BODY_BYTES = 64 << 10;
+  static final int BODY_BYTES = 64 << 10;
 
   private static final int WORDS_BYTES = 4 << 20;
   private static final int LISTED_BYTES = 512 << 10;

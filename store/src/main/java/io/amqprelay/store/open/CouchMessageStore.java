@@ -3,11 +3,14 @@ package io.amqprelay.store.open;
 import io.amqprelay.config.RelaySettings;
 import io.amqprelay.message.select.Selection;
 import io.amqprelay.store.Appender;
+import io.amqprelay.store.CountQuery;
 import io.amqprelay.store.Cursor;
 import io.amqprelay.store.DiskUse;
 import io.amqprelay.store.ErasureReport;
 import io.amqprelay.store.ErasureRequest;
 import io.amqprelay.store.FeedList;
+import io.amqprelay.store.FieldList;
+import io.amqprelay.store.MessageCount;
 import io.amqprelay.store.MessageFollower;
 import io.amqprelay.store.MessagePage;
 import io.amqprelay.store.MessageStore;
@@ -21,6 +24,7 @@ import io.amqprelay.store.read.StoreReader;
 import io.amqprelay.store.retention.DiskSurvey;
 import io.amqprelay.store.view.FeedView;
 import java.util.List;
+import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -56,9 +60,10 @@ final class CouchMessageStore implements MessageStore {
         periods,
         () -> settings.get().retention().get(name()),
         FeedView::ensure,
-        (documents, latency) -> {
-          shared.backlog.wrote(documents);
-          observer.wrote(documents, latency);
+        (documents, rows, latency) -> {
+          shared.backlog.wrote(documents.size());
+          shared.indexes.written().add(documents, rows);
+          observer.wrote(documents.size(), latency);
         });
   }
 
@@ -70,6 +75,16 @@ final class CouchMessageStore implements MessageStore {
   @Override
   public MessagePage page(PageQuery query) {
     return reader.page(query);
+  }
+
+  @Override
+  public MessageCount count(CountQuery query, LongConsumer read) {
+    return reader.count(query, read);
+  }
+
+  @Override
+  public FieldList fields(Selection selection, int values) {
+    return reader.fields(selection, values);
   }
 
   @Override

@@ -43,7 +43,11 @@ public final class MessageStores {
 
   /** The appender of a database that has no periods, view or index, such as the rejected one. */
   public Appender plainAppender(String name, Appender.Observer observer) {
-    return new BulkWriter(couch.database(name), db -> {}, observer, clock);
+    return new BulkWriter(
+        couch.database(name),
+        db -> {},
+        (documents, rows, latency) -> observer.wrote(documents.size(), latency),
+        clock);
   }
 
   PeriodDatabases periodsOf(String name) {

@@ -75,6 +75,7 @@ public final class Upkeep {
   public boolean round() {
     RelaySettings settings = relay.settings();
     boolean more = false;
+    stores.indexes.written().dropOld();
     for (String name : settings.databases()) {
       more |= of(name).round(settings, relay::isLeader);
     }

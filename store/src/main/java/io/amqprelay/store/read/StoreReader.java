@@ -1,5 +1,6 @@
 package io.amqprelay.store.read;
 
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import io.amqprelay.client.concurrent.Deadline;
 import io.amqprelay.client.connect.ServerException;
@@ -7,8 +8,11 @@ import io.amqprelay.client.couch.CouchException;
 import io.amqprelay.client.couch.Database;
 import io.amqprelay.config.RelaySettings;
 import io.amqprelay.message.select.Selection;
+import io.amqprelay.store.CountQuery;
 import io.amqprelay.store.Cursor;
 import io.amqprelay.store.FeedList;
+import io.amqprelay.store.FieldList;
+import io.amqprelay.store.MessageCount;
 import io.amqprelay.store.MessagePage;
 import io.amqprelay.store.PageQuery;
 import io.amqprelay.store.StoredMessage;
@@ -20,10 +24,13 @@ import io.amqprelay.store.periods.PeriodDatabases;
 import io.amqprelay.store.periods.PeriodList;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
+import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -118,6 +125,31 @@ public final class StoreReader {
   private MessagePage search(PageQuery query, Deadline deadline) {
     PageRange range = PageRange.of(query.selection(), query.cursor(), query.newestFirst());
     return read(range, databases -> new PageSearch(query, range, deadline).read(databases));
+  }
+
+  public MessageCount count(CountQuery query, LongConsumer progress) {
+    return read(
+        PageRange.of(query.selection(), null, false),
+        databases -> new Counting(query, runs(databases, query.selection()), progress).run());
+  }
+
+  public FieldList fields(Selection selection, int values) {
+    return read(
+        PageRange.of(selection, null, true),
+        databases -> new FieldSurvey(selection).run(runs(databases, selection), values));
+  }
+
+  /** A database is opened when its turn comes, and its runs are given from the newest. */
+  private static Iterable<MessageRun> runs(List<DatabaseReader> databases, Selection selection) {
+    List<DatabaseReader> periodsFirst = new ArrayList<>(databases);
+    Collections.rotate(periodsFirst, -1);
+    return Iterables.concat(
+        Iterables.transform(
+            periodsFirst,
+            database ->
+                database.runs(selection, null).stream()
+                    .sorted(Comparator.comparingLong(run -> -run.range().most()))
+                    .toList()));
   }
 
   public FeedList feeds(String prefix, @Nullable Cursor after, int limit) {
