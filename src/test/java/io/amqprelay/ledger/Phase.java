@@ -40,7 +40,7 @@ final class Phase implements AutoCloseable {
   private final Publisher publisher;
 
   /** Null for a consumer that is not the relay. */
-  private final DeadLetters deadLetters;
+  private final DeadLetterQueues deadLetters;
 
   Phase(Site site, ConsumerUnderTest subject, int relays, long seed, Consumer<String> progress) {
     this.site = site;
@@ -49,7 +49,7 @@ final class Phase implements AutoCloseable {
       QueueHistory history = type.declareAndListen(site);
       queues.put(history.queue(), history);
     }
-    deadLetters = subject == ConsumerUnderTest.RELAY ? new DeadLetters(site) : null;
+    deadLetters = subject == ConsumerUnderTest.RELAY ? new DeadLetterQueues(site) : null;
     for (int i = 0; i < relays; i++) {
       nodes.add(new ProxiedRelay(site, subject, queues));
     }

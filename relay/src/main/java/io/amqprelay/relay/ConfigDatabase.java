@@ -6,6 +6,7 @@ import io.amqprelay.config.Placement;
 import io.amqprelay.relay.configdb.BrokerClaim;
 import io.amqprelay.relay.configdb.ConfigDocument;
 import io.amqprelay.relay.configdb.SavedConfig;
+import io.amqprelay.relay.history.History;
 import java.util.List;
 import java.util.function.UnaryOperator;
 
@@ -36,6 +37,6 @@ public final class ConfigDatabase {
 
   /** See {@link ConfigDocument#replace}. */
   public void replace(UnaryOperator<ObjectNode> change) {
-    new ConfigDocument(db, () -> {}).replace(change);
+    new ConfigDocument(db, () -> {}).replace(History.localUser(), change);
   }
 }

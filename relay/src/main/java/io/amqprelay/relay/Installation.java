@@ -17,8 +17,10 @@ import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.amqp.Broker;
 import io.amqprelay.relay.configdb.SavedConfig;
 import io.amqprelay.relay.configdb.StoredDescriptors;
+import io.amqprelay.relay.history.History;
 import io.amqprelay.relay.rejected.RejectedMessages;
 import io.amqprelay.store.open.MessageStores;
+import java.util.function.Consumer;
 import java.util.function.Function;
 
 /**
@@ -50,6 +52,11 @@ public record Installation(
   public RejectedMessages rejected(Config config) {
     return new RejectedMessages(
         couch, stores, config, descriptors(), () -> broker.apply(config.settings()));
+  }
+
+  /** {@code warn} hears of a record that cannot be written. */
+  public History history(Consumer<String> warn) {
+    return new History(configDb, warn);
   }
 
   /** The Protobuf descriptor sets in the config database. */

@@ -186,13 +186,13 @@ public final class Relay implements AutoCloseable {
   }
 
   /** See {@link ListenerCommands#add}. Only for the leader. */
-  public AddedListener add(ListenSpec spec) {
-    return commands.add(session(), spec);
+  public AddedListener add(ListenSpec spec, String by) {
+    return commands.add(session(), spec, by);
   }
 
   /** See {@link ListenerCommands#remove}. Only for the leader. */
-  public boolean remove(String listener) {
-    return commands.remove(session(), listener);
+  public boolean remove(String listener, String by) {
+    return commands.remove(session(), listener, by);
   }
 
   /** See {@link ListenerCommands#fateOfQueue}. Only for the leader. */
@@ -206,8 +206,8 @@ public final class Relay implements AutoCloseable {
   }
 
   /** See {@link ListenerCommands#setPaused}. Only for the leader. */
-  public boolean setPaused(String listener, boolean paused) {
-    return commands.setPaused(session(), listener, paused);
+  public boolean setPaused(String listener, boolean paused, String by) {
+    return commands.setPaused(session(), listener, paused, by);
   }
 
   /** The saved listeners, with any edit that was made a moment ago. */

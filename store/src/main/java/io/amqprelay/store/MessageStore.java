@@ -42,6 +42,8 @@ public interface MessageStore {
    */
   MessageFollower follow(Selection selection, @Nullable String position);
 
+  DeadLetterStates states();
+
   /**
    * Removes messages from CouchDB's files for good, expired ones too. It may be run again after a
    * failure.

@@ -54,6 +54,11 @@ final class AddCommand extends RpcCommand {
           "Take the spec from a JSON or YAML file, or - for the standard input. Of a list, ID chooses one.")
   @Nullable String file;
 
+  @Option(
+      names = "--dead-letters",
+      description = "Its messages are dead letters; see amqp-relay dead.")
+  boolean deadLetters;
+
   @Mixin final DryRun dryRun = new DryRun();
 
   @Override
@@ -82,9 +87,9 @@ final class AddCommand extends RpcCommand {
   }
 
   private ListenSpec fromFile(String name) {
-    if (queue != null || !exchanges.isEmpty() || !keys.isEmpty()) {
+    if (queue != null || !exchanges.isEmpty() || !keys.isEmpty() || deadLetters) {
       throw new ConfigException(
-          "--json", "is the whole spec; leave out --queue, --exchange and --bind");
+          "--json", "is the whole spec; leave out --queue, --exchange, --bind and --dead-letters");
     }
     return SpecFile.readOne(name, id);
   }
@@ -97,6 +102,9 @@ final class AddCommand extends RpcCommand {
       throw new ConfigException("say what to listen to, with --exchange, --queue or --json");
     }
     ObjectNode spec = Json.object().put("id", id).put("queue", queue);
+    if (deadLetters) {
+      spec.putObject("command").put("dead-letters", true);
+    }
     for (String given : exchanges) {
       Matcher typed = TYPED.matcher(given);
       boolean hasType = typed.matches();

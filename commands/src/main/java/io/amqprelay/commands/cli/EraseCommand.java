@@ -12,10 +12,13 @@ import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.message.select.Selection;
 import io.amqprelay.relay.Installation;
+import io.amqprelay.relay.history.History;
 import io.amqprelay.store.ErasureReport;
 import io.amqprelay.store.ErasureRequest;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -54,20 +57,26 @@ final class EraseCommand extends Subcommand {
     if (!config.settings().databases().contains(db)) {
       installation.messages(config).existing(db);
     }
-    List<ErasureReport> reports;
+    List<ErasureReport> reports = new ArrayList<>();
     try (TerminalProgress progress = new TerminalProgress("read")) {
-      reports =
-          installation
-              .messages(config)
-              .any(db)
-              .erase(
-                  new ErasureRequest(
-                      selection,
-                      tombstones,
-                      !yes,
-                      installation.rejected(config).selectedFor(db, selection),
-                      progress::add,
-                      progress::note));
+      ErasureRequest request =
+          new ErasureRequest(
+              selection,
+              tombstones,
+              !yes,
+              installation.rejected(config).selectedFor(db, selection),
+              progress::add,
+              progress::note);
+      Supplier<Boolean> erase =
+          () -> reports.addAll(installation.messages(config).any(db).erase(request));
+      var unused =
+          yes
+              ? recorded(
+                  "erase",
+                  History.describe(db, selection),
+                  () -> reports.stream().mapToLong(ErasureReport::messages).sum(),
+                  erase)
+              : erase.get();
     }
     ObjectNode json = toJson(reports);
     output.print(json, () -> text(json));

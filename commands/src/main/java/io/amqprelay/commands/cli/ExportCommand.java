@@ -1,8 +1,10 @@
 package io.amqprelay.commands.cli;
 
 import io.amqprelay.message.select.Selection;
+import io.amqprelay.relay.history.History;
 import io.amqprelay.relay.transfer.MessageExport;
 import io.amqprelay.relay.transfer.SelectionPass;
+import io.amqprelay.store.MessageStore;
 import java.io.BufferedOutputStream;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -25,11 +27,19 @@ final class ExportCommand extends Subcommand {
   @Override
   int run() {
     Selection selection = options.selection();
-    SelectionPass pass = SelectionPass.upToNewest(database.store(servers), selection);
+    MessageStore store = database.store(servers);
+    SelectionPass pass = SelectionPass.upToNewest(store, selection);
     // System.out would hide a full disk.
     OutputStream out = new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16);
     try (TerminalProgress progress = new TerminalProgress("exported")) {
-      new MessageExport(pass, out).run(() -> progress.add(1));
+      recorded(
+          "export",
+          History.describe(store.name(), selection),
+          progress::count,
+          () -> {
+            new MessageExport(pass, store.states(), out).run(() -> progress.add(1));
+            return true;
+          });
       progress.note(progress.summary());
       if (progress.count() == 0) {
         SelectionOptions.noteLiteralFeed(selection, "export");

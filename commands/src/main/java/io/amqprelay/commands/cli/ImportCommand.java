@@ -45,9 +45,14 @@ final class ImportCommand extends Subcommand {
       MessageImport lines =
           new MessageImport(
               store.appender(Appender.Observer.NONE)::appendOrThrow,
+              store.states(),
               (line, result) -> count(line, result, progress));
       try {
-        if (!InputFile.stream(file, "FILE", lines::run)) {
+        if (!recorded(
+            "import",
+            "into " + name,
+            () -> counts.getOrDefault(AppendOutcome.Kind.WRITTEN, 0L),
+            () -> InputFile.stream(file, "FILE", lines::run))) {
           progress.note("gave up after too many bad lines");
         }
       } finally {

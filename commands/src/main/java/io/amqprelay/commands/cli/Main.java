@@ -51,6 +51,8 @@ public final class Main {
           Map.entry("export", ExportCommand.class),
           Map.entry("import", ImportCommand.class),
           Map.entry("republish", RepublishCommand.class),
+          Map.entry("dead", DeadCommand.class),
+          Map.entry("history", HistoryCommand.class),
           Map.entry("databases", DatabasesCommand.class),
           Map.entry("erase", EraseCommand.class),
           Map.entry("token", TokenCommand.class),

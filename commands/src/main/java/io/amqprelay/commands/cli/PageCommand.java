@@ -43,11 +43,7 @@ abstract class PageCommand extends Subcommand {
   abstract String[] cells(StoredMessage message);
 
   final int print(Selection selection, boolean newestFirst) {
-    if (limit < 1 || limit > PageQuery.MAX_LIMIT) {
-      throw new ConfigException("--limit", "must be from 1 to " + PageQuery.MAX_LIMIT);
-    }
-    Cursor cursor = before == null ? null : Cursor.parse(before);
-    PageQuery query = new PageQuery(selection, limit, cursor, newestFirst);
+    PageQuery query = query(selection, limit, before, newestFirst);
     MessageStore store = database.store(servers);
     if (follow) {
       new MessageTail(store, selection, this::printLine)
@@ -58,8 +54,17 @@ abstract class PageCommand extends Subcommand {
     return 0;
   }
 
+  static PageQuery query(
+      Selection selection, int limit, @Nullable String before, boolean newestFirst) {
+    if (limit < 1 || limit > PageQuery.MAX_LIMIT) {
+      throw new ConfigException("--limit", "must be from 1 to " + PageQuery.MAX_LIMIT);
+    }
+    return new PageQuery(
+        selection, limit, before == null ? null : Cursor.parse(before), newestFirst);
+  }
+
   /** Goes on where the search's time was up, until the page is full or the messages end. */
-  private static MessagePage fullPage(MessageStore store, PageQuery query) {
+  static MessagePage fullPage(MessageStore store, PageQuery query) {
     MessagePage page = store.page(query);
     try (TerminalProgress progress = new TerminalProgress("found")) {
       progress.add(page.messages().size());

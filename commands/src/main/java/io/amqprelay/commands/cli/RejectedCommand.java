@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -63,7 +64,13 @@ final class RejectedCommand extends Subcommand {
     if (retry) {
       retry(rejected);
     } else if (discard) {
-      long count = rejected.discard(selected(rejected));
+      AtomicLong discarded = new AtomicLong();
+      long count =
+          recorded(
+              "discard",
+              "rejected messages",
+              discarded::get,
+              () -> discarded.addAndGet(rejected.discard(selected(rejected))));
       output.print(Json.object().put("discarded", count), () -> count + " discarded\n");
     } else if (body) {
       printBody(rejected, ids.get(0));
@@ -180,8 +187,21 @@ final class RejectedCommand extends Subcommand {
 
   private void retry(RejectedMessages rejected) {
     RetryReport report = new RetryReport(output.json);
+    AtomicLong tried = new AtomicLong();
     try {
-      rejected.retry(selected(rejected), report::add);
+      recorded(
+          "retry",
+          "rejected messages",
+          tried::get,
+          () -> {
+            rejected.retry(
+                selected(rejected),
+                outcome -> {
+                  tried.incrementAndGet();
+                  report.add(outcome);
+                });
+            return true;
+          });
     } finally {
       report.end();
     }

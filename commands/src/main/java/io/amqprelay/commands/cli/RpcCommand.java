@@ -14,6 +14,7 @@ import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.Broker;
 import io.amqprelay.relay.configdb.BrokerLocation;
+import io.amqprelay.relay.history.History;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Function;
@@ -66,7 +67,7 @@ abstract class RpcCommand extends Subcommand {
       Deadline deadline = Deadline.in(wait);
       while (true) {
         try {
-          return question.apply(new RpcClient(connection, exchange));
+          return question.apply(new RpcClient(connection, exchange, History.localUser()));
         } catch (RpcClient.NoRelay e) {
           if (deadline.passed()) {
             throw e;

@@ -60,6 +60,11 @@ final class RunCommand extends Subcommand {
       description = "Let this site's pages call the API, such as https://app.example. Repeatable.")
   List<String> corsOrigins = new ArrayList<>();
 
+  @Option(
+      names = "--access-log",
+      description = "Log each read through the API, with the name of its key.")
+  boolean accessLog;
+
   @Option(names = "--plugins", paramLabel = "DIR", description = "Load gateways from its jars too.")
   @Nullable Path plugins;
 
@@ -71,8 +76,8 @@ final class RunCommand extends Subcommand {
   @Override
   int run() {
     Thread.setDefaultUncaughtExceptionHandler(RunCommand::crash);
-    if (http == null && !corsOrigins.isEmpty()) {
-      throw new ConfigException("--cors-origin", "needs --http");
+    if (http == null && (accessLog || !corsOrigins.isEmpty())) {
+      throw new ConfigException(accessLog ? "--access-log" : "--cors-origin", "needs --http");
     }
     HttpFrontEnd frontEnd = http == null ? null : new HttpFrontEnd(Address.parse(http), access());
     Installation installation = servers.installation();
@@ -83,7 +88,7 @@ final class RunCommand extends Subcommand {
         RelayProcess.of(installation, observer, plugins, frontEnd != null && frontEnd.hasApi());
     Relay relay = process.relay();
     Supplier<JsonNode> status = process::status;
-    CommandQueue commands = new CommandQueue(relay, new RelayMethods(relay, status));
+    CommandQueue commands = new CommandQueue(relay, by -> new RelayMethods(relay, status, by));
     if (frontEnd != null) {
       frontEnd.serve(relay, commands, status, process.events());
     }
@@ -105,7 +110,8 @@ final class RunCommand extends Subcommand {
     return new HttpAccess(
         ApiKeys.fromEnvironment(),
         TokenSecret.fromEnvironment(),
-        CorsOrigins.parse(corsOrigins, "--cors-origin"));
+        CorsOrigins.parse(corsOrigins, "--cors-origin"),
+        accessLog);
   }
 
   /** A relay that lost a thread would hold messages unacked for ever. Exiting requeues them. */

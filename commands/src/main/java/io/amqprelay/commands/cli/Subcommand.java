@@ -1,7 +1,10 @@
 package io.amqprelay.commands.cli;
 
 import io.amqprelay.commands.log.Logging;
+import io.amqprelay.relay.history.History;
 import java.util.concurrent.Callable;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -36,6 +39,14 @@ abstract class Subcommand implements Callable<Integer> {
     if (logLevel != null) {
       Logging.start(logLevel, Logging.Format.TEXT);
     }
+  }
+
+  /** Does work that the history records, under this process's user. */
+  final <T> T recorded(String action, String what, LongSupplier count, Supplier<T> work) {
+    return servers
+        .installation()
+        .history(warning -> ResultPrinter.note("warning: " + warning))
+        .during(History.localUser(), action, what, count, work);
   }
 
   /** Returns the exit code. */

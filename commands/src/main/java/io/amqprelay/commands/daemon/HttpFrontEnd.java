@@ -9,13 +9,16 @@ import io.amqprelay.config.Config;
 import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.auth.Right;
 import io.amqprelay.http.api.CountRoutes;
+import io.amqprelay.http.api.DeadLetterRoutes;
 import io.amqprelay.http.api.FeedRoutes;
+import io.amqprelay.http.api.HistoryRoutes;
 import io.amqprelay.http.api.KeyRoute;
 import io.amqprelay.http.api.ListenerRoutes;
 import io.amqprelay.http.api.LiveStreams;
 import io.amqprelay.http.api.MessageRoutes;
 import io.amqprelay.http.api.OpenApi;
 import io.amqprelay.http.api.RejectedRoutes;
+import io.amqprelay.http.api.SendRoutes;
 import io.amqprelay.http.events.HttpEvents;
 import io.amqprelay.http.metrics.HealthProbes;
 import io.amqprelay.http.metrics.Metrics;
@@ -102,6 +105,9 @@ public final class HttpFrontEnd {
       routes.addAll(new ListenerRoutes(relay).routes());
       routes.addAll(
           new FeedRoutes(() -> servers.messages(config.get()), limiter, streams).routes());
+      routes.addAll(new HistoryRoutes(relay, limiter).routes());
+      routes.addAll(new SendRoutes(relay, limiter).routes());
+      routes.addAll(new DeadLetterRoutes(() -> servers.messages(config.get()), limiter).routes());
       routes.addAll(new CountRoutes(() -> servers.messages(config.get()), limiter).routes());
       routes.addAll(
           new MessageRoutes(
@@ -109,7 +115,9 @@ public final class HttpFrontEnd {
                   () -> servers.rejected(config.get()),
                   limiter)
               .routes());
-      routes.addAll(new RejectedRoutes(() -> servers.rejected(config.get())).routes());
+      routes.addAll(
+          new RejectedRoutes(() -> servers.rejected(config.get()), servers.history(log::warn))
+              .routes());
       routes.add(
           Route.get(
               "/databases",

@@ -29,20 +29,20 @@ record RpcRoutes(Relay relay) {
   }
 
   List<JsonNode> statuses() {
-    return ask(RpcClient::statuses);
+    return ask(relay.id(), RpcClient::statuses);
   }
 
   private Reply answer(HttpCall call) {
     JsonNode command = call.json();
     List<JsonNode> requests = command.isArray() ? command.valueStream().toList() : List.of(command);
     if (requests.isEmpty() || requests.stream().anyMatch(RpcRoutes::onlyTheLeaderReplies)) {
-      return Reply.json(200, send(call.command()));
+      return Reply.json(200, send(call.command(), call.caller()));
     }
     // Every relay answers status, and none a notification. With a list at its end, the batch gets
     // one reply, from the leader, once it has all taken effect.
     ArrayNode batch = Json.array().addAll(requests);
     batch.addObject().put("id", 0).put("method", "list");
-    JsonNode reply = send(Json.bytes(batch));
+    JsonNode reply = send(Json.bytes(batch), call.caller());
     if (!(reply instanceof ArrayNode replies)) {
       return Reply.json(200, reply);
     }
@@ -56,19 +56,19 @@ record RpcRoutes(Relay relay) {
     return request.has("id") && !request.path("method").asText().equals("status");
   }
 
-  private JsonNode send(byte[] command) {
-    return ask(client -> client.send(command, 1).get(0));
+  private JsonNode send(byte[] command, String by) {
+    return ask(by, client -> client.send(command, 1).get(0));
   }
 
   /** Commands are rare, so each has a connection of its own and nothing needs supervising. */
-  private <T> T ask(Function<RpcClient, T> question) {
+  private <T> T ask(String by, Function<RpcClient, T> question) {
     Config config = relay.config();
     Broker broker = relay.broker();
     if (config == null || broker == null) {
       throw new HttpError(503, String.join("; ", relay.outages()));
     }
     try (AmqpConnection connection = broker.open("http", config.settings()::maxMessageBytes)) {
-      return question.apply(new RpcClient(connection, config.settings().commandExchange()));
+      return question.apply(new RpcClient(connection, config.settings().commandExchange(), by));
     }
   }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.base.Ascii;
 import com.rabbitmq.client.AMQP.BasicProperties;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Delivery;
@@ -12,15 +13,18 @@ import io.amqprelay.client.concurrent.DaemonThreads;
 import io.amqprelay.client.connect.ErrorState;
 import io.amqprelay.client.connect.RebindSchedule;
 import io.amqprelay.client.connect.ReconnectLoop;
+import io.amqprelay.message.json.Fields;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.Relay;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.Broker;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -37,16 +41,17 @@ public final class CommandQueue implements AutoCloseable {
   private static final int CHECK_MILLIS = 250;
 
   private final Relay relay;
-  private final RpcDispatcher dispatcher;
+  private final Function<String, RpcMethods> methods;
   private final ErrorState error = new ErrorState("commands");
   private final ReconnectLoop loop = new ReconnectLoop(error);
   private final CommandOrder order = new CommandOrder();
   private boolean announced;
   private volatile boolean listening;
 
-  public CommandQueue(Relay relay, RpcMethods methods) {
+  /** {@code methods} gives the methods for whoever has sent a command. */
+  public CommandQueue(Relay relay, Function<String, RpcMethods> methods) {
     this.relay = relay;
-    dispatcher = new RpcDispatcher(methods, relay::claimLeadership);
+    this.methods = methods;
   }
 
   public void start() {
@@ -155,6 +160,8 @@ public final class CommandQueue implements AutoCloseable {
 
   private void answer(AmqpConnection connection, Channel channel, Delivery command) {
     BasicProperties sent = command.getProperties();
+    RpcDispatcher dispatcher =
+        new RpcDispatcher(methods.apply(sender(sent)), relay::claimLeadership);
     JsonNode reply =
         AmqpConnection.skippedBytes(sent) > 0
             ? dispatcher.tooLarge()
@@ -173,6 +180,15 @@ public final class CommandQueue implements AutoCloseable {
           it.basicPublish("", sent.getReplyTo(), properties, Json.bytes(reply));
           return command;
         });
+  }
+
+  /** The broker checks a {@code user_id}. The header is only the sender's word. */
+  private static String sender(BasicProperties sent) {
+    Object named = sent.getHeaders() == null ? null : sent.getHeaders().get(RpcClient.SENDER);
+    return Ascii.truncate(
+        Objects.toString(named, requireNonNullElse(sent.getUserId(), "an AMQP client")),
+        Fields.NAME_BYTES,
+        "...");
   }
 
   @Override

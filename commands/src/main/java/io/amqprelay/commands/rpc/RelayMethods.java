@@ -23,17 +23,22 @@ public final class RelayMethods implements RpcMethods {
   private static final Logger log = LoggerFactory.getLogger(RelayMethods.class);
 
   private final Relay relay;
+  private final String by;
   private final Supplier<JsonNode> status;
 
-  /** The status is the relay's, with whatever runs beside it. */
-  public RelayMethods(Relay relay, Supplier<JsonNode> status) {
+  /**
+   * The status is the relay's, with whatever runs beside it. The history names {@code by} for each
+   * change.
+   */
+  public RelayMethods(Relay relay, Supplier<JsonNode> status, String by) {
+    this.by = by;
     this.relay = relay;
     this.status = status;
   }
 
   @Override
   public JsonNode add(JsonNode params) {
-    AddedListener added = relay.add(ListenSpec.read(params, ""));
+    AddedListener added = relay.add(ListenSpec.read(params, ""), by);
     log.info("add: listener {} consumes from {}", added.id(), added.queue());
     ObjectNode result = Json.object().put("id", added.id()).put("queue", added.queue());
     for (String warning : added.warnings()) {
@@ -82,7 +87,7 @@ public final class RelayMethods implements RpcMethods {
   }
 
   private ObjectNode setPaused(String id, boolean paused) {
-    boolean changed = relay.setPaused(id, paused);
+    boolean changed = relay.setPaused(id, paused, by);
     if (changed) {
       log.info("listener {} is {}", id, paused ? "paused" : "resumed");
     }
@@ -108,7 +113,7 @@ public final class RelayMethods implements RpcMethods {
       relay.fateOfQueue(id).ifPresent(fate -> result.set("leaves", fate.toJson()));
       return result;
     }
-    boolean removed = relay.remove(id);
+    boolean removed = relay.remove(id, by);
     log.info("remove: listener {} {}", id, removed ? "is removed" : "was not there");
     return Json.object().put("id", id).put("removed", removed);
   }

@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -24,6 +25,9 @@ import java.util.function.BooleanSupplier;
  * Sends commands to the relays on a command exchange. Thread-safe: each call has its own channel.
  */
 public final class RpcClient {
+  /** The header that names a command's sender, for the history. */
+  static final String SENDER = "x-relay-by";
+
   private static final Duration ANSWER = Duration.ofSeconds(30);
 
   /** How long to wait for a further relay's status. */
@@ -37,6 +41,7 @@ public final class RpcClient {
 
   private final AmqpConnection connection;
   private final String exchange;
+  private final String by;
 
   /** No relay took the command, so it had no effect. */
   public static final class NoRelay extends ServerException {
@@ -46,7 +51,8 @@ public final class RpcClient {
   }
 
   /** The connection stays the caller's to close. */
-  public RpcClient(AmqpConnection connection, String exchange) {
+  public RpcClient(AmqpConnection connection, String exchange, String by) {
+    this.by = by;
     this.connection = connection;
     this.exchange = exchange;
   }
@@ -121,7 +127,11 @@ public final class RpcClient {
     channel.addConfirmListener((tag, multiple) -> {}, (tag, multiple) -> nacked.set(true));
     channel.confirmSelect();
     BasicProperties properties =
-        new BasicProperties.Builder().contentType("application/json").replyTo(REPLY_TO).build();
+        new BasicProperties.Builder()
+            .contentType("application/json")
+            .replyTo(REPLY_TO)
+            .headers(Map.of(SENDER, by))
+            .build();
     channel.basicPublish(exchange, "", true, properties, command);
     // Only a reply counts. A relay's queue stays bound while its node is dead or silent, and the
     // broker then nacks or never confirms, though the other relays have the command.

@@ -80,7 +80,7 @@ class HttpFrontEndTest {
             Endpoint.parse("http://127.0.0.1:1", "url", "http", 80, 443), new TlsTrust(null))) {
       var installation = new Installation(couch, couch.database("config"), settings -> null);
       var relay = new Relay(installation, config -> List.of(), web.observer());
-      var commands = new CommandQueue(relay, new RelayMethods(relay, Json::object));
+      var commands = new CommandQueue(relay, by -> new RelayMethods(relay, Json::object, by));
       return web.routes(relay, commands, Json::object, new HttpEvents(relay));
     }
   }

@@ -1,6 +1,7 @@
 package io.amqprelay.gateways.auth;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNullElse;
 
 import io.amqprelay.client.connect.Environment;
 import io.amqprelay.message.json.ConfigException;
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class ApiKeys {
   public static final String VARIABLE = "RELAY_API_KEYS";
 
-  private record Entry(String digest, Set<Right> rights) {}
+  private record Entry(String digest, Set<Right> rights, String name) {}
 
   private final List<Entry> entries;
 
@@ -30,7 +31,7 @@ public final class ApiKeys {
   }
 
   /**
-   * Reads entries such as {@code KEY,OTHER:read+publish}, or one on each line.
+   * Reads entries such as {@code KEY,OTHER:read+publish,THIRD::ada}, or one on each line.
    *
    * @throws ConfigException naming the bad entry by its number
    */
@@ -39,26 +40,32 @@ public final class ApiKeys {
     String[] items = text.split("[,\n]", -1);
     for (int i = 0; i < items.length; i++) {
       if (!items[i].isBlank()) {
-        entries.add(entry(items[i], VARIABLE + ", entry " + (i + 1)));
+        entries.add(
+            entry(items[i], VARIABLE + ", entry " + (i + 1), "key " + (entries.size() + 1)));
       }
     }
     return new ApiKeys(List.copyOf(entries));
   }
 
-  private static Entry entry(String text, String where) {
-    String[] parts = text.split(":", 2);
+  private static Entry entry(String text, String where, String unnamed) {
+    String[] parts = text.split(":", 3);
     String key = parts[0].strip();
     if (!key.matches("[!-~]+")) {
       throw new ConfigException(where, "a key needs one or more ASCII characters, and no space");
     }
-    if (parts.length == 1) {
-      return new Entry(digest(key), EnumSet.allOf(Right.class));
+    String name = parts.length == 3 ? parts[2].strip() : unnamed;
+    if (!name.matches("(?U)[\\p{Print}&&[^:]]{1,100}")) {
+      throw new ConfigException(
+          where, "a second colon must be followed by a name of up to 100 characters");
+    }
+    if (parts.length == 1 || (parts.length == 3 && parts[1].isBlank())) {
+      return new Entry(digest(key), EnumSet.allOf(Right.class), name);
     }
     Set<Right> rights = EnumSet.noneOf(Right.class);
     for (String word : parts[1].split("\\+", -1)) {
       rights.add(right(word.strip(), where));
     }
-    return new Entry(digest(key), rights);
+    return new Entry(digest(key), rights, name);
   }
 
   private static Right right(String word, String where) {
@@ -69,7 +76,7 @@ public final class ApiKeys {
             () ->
                 new ConfigException(
                     where,
-                    "a colon must be followed by some of read, publish, subscribe and admin,"
+                    "a colon must be followed by some of read, publish, subscribe, retry and admin,"
                         + " joined by +"));
   }
 
@@ -89,6 +96,16 @@ public final class ApiKeys {
       }
     }
     return rights;
+  }
+
+  /** The name of a known key. One without a name is called by its place, as in "key 2". */
+  public String name(@Nullable String key) {
+    String given = digest(requireNonNullElse(key, ""));
+    return entries.stream()
+        .filter(it -> it.digest().equals(given))
+        .map(Entry::name)
+        .findFirst()
+        .orElse("");
   }
 
   private static String digest(String key) {

@@ -7,6 +7,7 @@ public enum Right {
   READ,
   PUBLISH,
   SUBSCRIBE,
+  RETRY,
   ADMIN;
 
   /** As users write it. */

@@ -19,9 +19,11 @@ import io.amqprelay.store.FeedList;
 import io.amqprelay.store.MessagePage;
 import io.amqprelay.store.MessageStore;
 import io.amqprelay.store.PageQuery;
+import io.amqprelay.store.StoredMessage;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -93,20 +95,20 @@ public final class FeedRoutes {
                 selection.readsBody() || !selection.where().isAll()
                     ? ResponseLimiter.Lane.SEARCH
                     : ResponseLimiter.Lane.READ,
-                () -> Json.bytes(read(store, query)),
+                () ->
+                    Json.bytes(
+                        toJson(
+                            store.page(query),
+                            selection,
+                            it -> selection.visiblePart(it.document()))),
                 out));
   }
 
-  private static JsonNode read(MessageStore store, PageQuery query) {
-    MessagePage page = store.page(query);
+  static JsonNode toJson(
+      MessagePage page, Selection selection, Function<StoredMessage, JsonNode> shown) {
     ObjectNode answer =
-        answer(
-            "messages",
-            page.messages().stream()
-                .map(it -> query.selection().visiblePart(it.document()))
-                .toList(),
-            page.next());
-    SelectionParameters.withWarnings(answer, query.selection());
+        answer("messages", page.messages().stream().map(shown).toList(), page.next());
+    SelectionParameters.withWarnings(answer, selection);
     if (page.searchedTo() != null) {
       answer.put("searched-to", page.searchedTo().truncatedTo(ChronoUnit.MILLIS).toString());
     }
@@ -139,7 +141,7 @@ public final class FeedRoutes {
             "feed"));
   }
 
-  private static @Nullable Cursor cursor(HttpCall call, String name) {
+  static @Nullable Cursor cursor(HttpCall call, String name) {
     String text = call.query(name);
     try {
       return text == null ? null : Cursor.parse(text);

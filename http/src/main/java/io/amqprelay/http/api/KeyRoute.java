@@ -8,14 +8,17 @@ import io.amqprelay.http.server.Route;
 import io.amqprelay.message.json.Json;
 import org.jspecify.annotations.Nullable;
 
-/** Tells a caller the rights of its own key, so that a client offers only what is allowed. */
+/**
+ * Tells a caller the name and the rights of its own key, so that a client offers only what is
+ * allowed.
+ */
 public record KeyRoute(ApiKeys keys) {
   public Route route() {
     return Route.get("/key", Right.READ, call -> Reply.json(200, rightsOf(call.key())));
   }
 
   private ObjectNode rightsOf(@Nullable String key) {
-    ObjectNode json = Json.object();
+    ObjectNode json = Json.object().put("name", keys.name(key));
     keys.rights(key).stream().sorted().map(Right::word).forEach(json.putArray("rights")::add);
     return json;
   }

@@ -12,7 +12,17 @@ import java.util.List;
 /** The API's description, joined from one file for each group of routes. */
 public final class OpenApi {
   private static final List<String> PARTS =
-      List.of("relay", "rpc", "feeds", "messages", "counts", "live", "rejected", "events");
+      List.of(
+          "relay",
+          "rpc",
+          "feeds",
+          "messages",
+          "counts",
+          "dead-letters",
+          "history",
+          "live",
+          "rejected",
+          "events");
 
   private static final String SELECTION = "x-selection";
 

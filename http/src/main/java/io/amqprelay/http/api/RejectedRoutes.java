@@ -11,6 +11,7 @@ import io.amqprelay.http.server.HttpError;
 import io.amqprelay.http.server.Reply;
 import io.amqprelay.http.server.Route;
 import io.amqprelay.message.json.Json;
+import io.amqprelay.relay.history.History;
 import io.amqprelay.relay.rejected.RejectedMessages;
 import io.amqprelay.relay.rejected.RetryOutcome;
 import java.util.ArrayList;
@@ -19,7 +20,9 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** The messages that were set aside: their list, retries and discards. */
-public record RejectedRoutes(Supplier<RejectedMessages> messages) {
+public record RejectedRoutes(Supplier<RejectedMessages> messages, History history) {
+  private static final String WHAT = "rejected messages";
+
   public List<Route> routes() {
     return List.of(
         Route.get("/rejected", Right.READ, this::list),
@@ -53,6 +56,7 @@ public record RejectedRoutes(Supplier<RejectedMessages> messages) {
   private synchronized Reply discard(HttpCall call) {
     call.expectOnly();
     messages.get().discard(Stream.of(named(call)));
+    history.add(call.caller(), "discard", WHAT, 1);
     return Reply.json(200, Json.object().put("id", call.path("id")));
   }
 
@@ -68,6 +72,7 @@ public record RejectedRoutes(Supplier<RejectedMessages> messages) {
   private synchronized Reply retryOne(HttpCall call) {
     List<RetryOutcome> outcomes = new ArrayList<>();
     messages.get().retry(Stream.of(named(call)), outcomes::add);
+    history.add(call.caller(), "retry", WHAT, outcomes.size());
     if (outcomes.isEmpty()) {
       throw new HttpError(404, "the rejected message was discarded meanwhile");
     }
@@ -85,6 +90,7 @@ public record RejectedRoutes(Supplier<RejectedMessages> messages) {
         rejected.page(call.query("after"), call.number("limit", 100, 1, 1000));
     List<RetryOutcome> outcomes = new ArrayList<>();
     rejected.retry(page.documents().stream(), outcomes::add);
+    history.add(call.caller(), "retry", WHAT, outcomes.size());
     ObjectNode json = Json.object();
     json.putArray("results").addAll(outcomes.stream().map(RetryOutcome::toJson).toList());
     for (RetryOutcome.Kind kind : RetryOutcome.Kind.values()) {

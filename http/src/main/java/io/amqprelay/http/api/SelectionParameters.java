@@ -1,7 +1,5 @@
 package io.amqprelay.http.api;
 
-import static java.util.Objects.requireNonNullElse;
-
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.http.auth.FeedToken;
 import io.amqprelay.http.server.HttpCall;
@@ -19,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a selection from a call's query. */
 final class SelectionParameters {
-  private static final List<String> NAMES =
+  static final List<String> NAMES =
       List.of(
           "feed",
           "match",
@@ -69,12 +67,7 @@ final class SelectionParameters {
         .withDates(DateRange.ofQuery(call.query("since"), call.query("until"), "", Instant.now()))
         .withFilter(Filter.parse(call.query("filter"), "filter"))
         .withWhere(Where.parse(call.query("where"), "where"))
-        .withSearch(
-            Search.parse(
-                call.query("q"),
-                "q",
-                call.hasQuery("value") ? requireNonNullElse(call.query("value"), "") : null,
-                "value"))
+        .withSearch(Search.parse(call.query("q"), "q", call.given("value"), "value"))
         .withDocumentIds(call.queries("id"), "id");
   }
 

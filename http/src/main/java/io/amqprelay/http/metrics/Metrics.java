@@ -121,17 +121,19 @@ public final class Metrics implements RelayObserver {
 
   public Route route(Relay relay, HealthProbes health, Supplier<JsonNode> status) {
     RejectedCounter rejected = new RejectedCounter(relay);
+    DeadLetterCounter dead = new DeadLetterCounter(relay);
     return Route.open(
         "/metrics",
         call ->
             Reply.text(
                 200,
                 "text/plain;version=0.0.4;charset=utf-8",
-                scrape(status.get(), health.isReady(), rejected.count())));
+                scrape(status.get(), health.isReady(), rejected.count(), dead.count())));
   }
 
-  private synchronized String scrape(JsonNode status, boolean ready, OptionalLong rejected) {
-    statusMeters.update(status, ready, rejected);
+  private synchronized String scrape(
+      JsonNode status, boolean ready, OptionalLong rejected, List<DeadLetterCounter.Counts> dead) {
+    statusMeters.update(status, ready, rejected, dead);
     return registry.scrape();
   }
 }

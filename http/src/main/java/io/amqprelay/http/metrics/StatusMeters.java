@@ -27,6 +27,9 @@ final class StatusMeters {
     BUILD("build.info", false, "Always 1; the label has the relay's version"),
     CONFIG_VALID("config.valid", false, "0 while the config document has a mistake"),
     REJECTED_WAITING("rejected.waiting.messages", false, "Messages in the rejected database"),
+    DEAD_OPEN("dead.letters.open", false, "Dead letters that are neither retried nor dismissed"),
+    DEAD_EXPIRING(
+        "dead.letters.expiring", false, "Open dead letters that retention is about to drop"),
     READY("ready", false, "1 while /readyz answers 200"),
     LEAD("lead", false, "1 on the leader, which answers commands"),
     HAS_LEADER("has.leader", false, "1 while this relay leads, or sees that another does"),
@@ -70,8 +73,13 @@ final class StatusMeters {
     this.registry = registry;
   }
 
-  void update(JsonNode status, boolean ready, OptionalLong rejected) {
+  void update(
+      JsonNode status, boolean ready, OptionalLong rejected, List<DeadLetterCounter.Counts> dead) {
     values.clear();
+    for (DeadLetterCounter.Counts each : dead) {
+      values.put(new Series(Kind.DEAD_OPEN, Tags.of("db", each.db())), each.open());
+      values.put(new Series(Kind.DEAD_EXPIRING, Tags.of("db", each.db())), each.expiring());
+    }
     flag(Kind.BUILD, Tags.of("version", status.path("version").asText()), true);
     flag(Kind.CONFIG_VALID, Tags.empty(), status.path("config-valid").asBoolean());
     rejected.ifPresent(count -> values.put(new Series(Kind.REJECTED_WAITING, Tags.empty()), count));

@@ -43,7 +43,7 @@ record CallerCheck(HttpAccess access) {
       throw new HttpError(
           401, key == null ? "send an API key in " + HEADER + orToken : "the API key is not known");
     }
-    if (!rights.contains(needed)) {
+    if (!rights.contains(needed) && !rights.contains(route.otherRight())) {
       throw new HttpError(403, "the API key lacks the right " + needed.word());
     }
     return null;

@@ -3,13 +3,17 @@ package io.amqprelay.http.server;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.http.auth.FeedToken;
+import io.amqprelay.message.json.Fields;
 import io.amqprelay.message.json.Json;
 import io.javalin.http.Context;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.eclipse.jetty.util.UrlEncoded;
 import org.jspecify.annotations.Nullable;
 
@@ -21,9 +25,11 @@ public final class HttpCall {
   private final Context context;
   private final RequestBody body;
   private final @Nullable FeedToken token;
+  private final String caller;
   private final Map<String, List<String>> query = new LinkedHashMap<>();
 
-  HttpCall(Context context, RequestBody body, @Nullable FeedToken token) {
+  HttpCall(Context context, RequestBody body, @Nullable FeedToken token, String caller) {
+    this.caller = caller;
     this.token = token;
     this.context = context;
     this.body = body;
@@ -44,6 +50,63 @@ public final class HttpCall {
   /** The API key in the request's header, if there is one. */
   public @Nullable String key() {
     return header(CallerCheck.HEADER);
+  }
+
+  /** The name of the caller's key. */
+  public String caller() {
+    return caller;
+  }
+
+  /**
+   * Takes the members of a JSON body for parameters too, in any spelling of the {@code known} ones.
+   * Returns those that are left out of this.
+   */
+  public ObjectNode takeBodyAsQuery(List<String> known, String... leftOut) {
+    ObjectNode rest = Json.object();
+    UnaryOperator<String> spelled =
+        name ->
+            known.stream()
+                .filter(it -> Fields.fold(it).equals(Fields.fold(name)))
+                .findFirst()
+                .orElse(name);
+    Map<String, List<String>> given = new LinkedHashMap<>(query);
+    query.clear();
+    given.forEach(
+        (name, values) -> values.forEach(value -> addParameter(spelled.apply(name), value)));
+    JsonNode members = command().length == 0 ? Json.object() : json();
+    if (!members.isObject()) {
+      throw new HttpError(400, "the body must be a JSON object, or empty");
+    }
+    members.forEachEntry(
+        (name, value) -> {
+          if (List.of(leftOut).contains(name)) {
+            rest.set(name, value);
+          } else if (value.isContainerNode() && value.isEmpty()) {
+            throw new HttpError(400, name + ": is empty; give a value, or leave it out");
+          } else if (!value.isNull()) {
+            (value.isArray() ? value.valueStream() : Stream.of(value))
+                .forEach(
+                    it ->
+                        addParameter(
+                            spelled.apply(name), it.isValueNode() ? it.asText() : it.toString()));
+          }
+        });
+    return rest;
+  }
+
+  /** A query parameter that is true or false; false if it is absent. */
+  public boolean flag(String name) {
+    String text = requireNonNullElse(query(name), String.valueOf(hasQuery(name)));
+    if (!text.matches("true|false")) {
+      throw new HttpError(400, name + ": must be true or false");
+    }
+    return text.equals("true");
+  }
+
+  /** Its path and parameters, without any token. */
+  @Override
+  public String toString() {
+    return context.path() + (query.isEmpty() ? "" : " " + Json.MAPPER.valueToTree(query));
   }
 
   /** What the caller is limited to; null if it has a key. */
@@ -80,6 +143,11 @@ public final class HttpCall {
       throw new HttpError(400, name + ": is given twice");
     }
     return values.isEmpty() || values.get(0).isEmpty() ? null : values.get(0);
+  }
+
+  /** A query parameter, which may be empty; null if it is absent. */
+  public @Nullable String given(String name) {
+    return hasQuery(name) ? requireNonNullElse(query(name), "") : null;
   }
 
   /** Each value of a query parameter that may be repeated, empty ones too. */

@@ -90,7 +90,13 @@ final class RequestDispatcher {
     try (RequestBody body = new RequestBody(context.req(), memory.newAccount())) {
       FeedToken token = new CallerCheck(access).check(route, context, body);
       RequestBody.checkSize(context.req().getContentLengthLong(), RequestBody.MAX_BYTES);
-      Reply reply = route.handler().answer(new HttpCall(context, body, token));
+      String caller =
+          token != null ? "a token" : access.keys().name(context.header(CallerCheck.HEADER));
+      HttpCall call = new HttpCall(context, body, token, caller);
+      if (access.logsReads() && route.right() != null && route.method().equals("GET")) {
+        LOG.info("{} reads {}", caller, call);
+      }
+      Reply reply = route.handler().answer(call);
       send(context, reply);
       if (reply.body() instanceof Reply.Streamed streamed) {
         OpenResponse.start(context, streamed.start(), e -> explain(route, e), this);

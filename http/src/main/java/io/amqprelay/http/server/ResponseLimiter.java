@@ -31,7 +31,11 @@ public final class ResponseLimiter {
           Lane.SEARCH,
           new Semaphore(2, true),
           Lane.COUNT,
-          new Semaphore(2, true));
+          new Semaphore(2, true),
+          Lane.SEND,
+          new Semaphore(3, true),
+          Lane.EXPORT,
+          new Semaphore(1, true));
   private final MemoryLimiter memory;
 
   /**
@@ -40,7 +44,9 @@ public final class ResponseLimiter {
   public enum Lane {
     READ,
     SEARCH,
-    COUNT
+    COUNT,
+    SEND,
+    EXPORT
   }
 
   public ResponseLimiter(MemoryLimiter memory) {
@@ -65,6 +71,10 @@ public final class ResponseLimiter {
     return holding(replays, () -> read(replay));
   }
 
+  public <T> T hold(Lane lane, Read<T> work) throws InterruptedException {
+    return holding(requireNonNull(lanes.get(lane)), work);
+  }
+
   /** Reads a response, or the next part of one, and sends it. */
   public void send(Supplier<byte[]> read, OutputStream out)
       throws IOException, InterruptedException {
@@ -74,7 +84,7 @@ public final class ResponseLimiter {
   public void send(Lane lane, Supplier<byte[]> read, OutputStream out)
       throws IOException, InterruptedException {
     MemoryLimiter.Account account = memory.newAccount();
-    byte[] response = holding(requireNonNull(lanes.get(lane)), () -> charge(account, read.get()));
+    byte[] response = hold(lane, () -> charge(account, read.get()));
     try {
       out.write(response);
       out.flush();

@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param path with {@code {name}} for a segment that {@link HttpCall#path} gives
  * @param right null where no key is needed
+ * @param otherRight one that does as well
  */
 public record Route(
     String method,
@@ -15,12 +16,13 @@ public record Route(
     @Nullable Right right,
     boolean takesKeyInBody,
     boolean takesTokens,
+    @Nullable Right otherRight,
     Handler handler) {
 
   /** A route that refuses tokens. */
   public Route(
       String method, String path, @Nullable Right right, boolean takesKeyInBody, Handler handler) {
-    this(method, path, right, takesKeyInBody, false, handler);
+    this(method, path, right, takesKeyInBody, false, null, handler);
   }
 
   /** Runs on a thread of its own, once the key has been checked, and may block. */
@@ -66,7 +68,7 @@ public record Route(
 
   /** The same route, where the JSON body's {@code key} may stand for the header. */
   public Route keyInBody() {
-    return new Route(method, path, right, true, takesTokens, handler);
+    return new Route(method, path, right, true, takesTokens, otherRight, handler);
   }
 
   /**
@@ -74,6 +76,10 @@ public record Route(
    * HttpCall#token} grants.
    */
   public Route orToken() {
-    return new Route(method, path, right, takesKeyInBody, true, handler);
+    return new Route(method, path, right, takesKeyInBody, true, otherRight, handler);
+  }
+
+  public Route orRight(Right other) {
+    return new Route(method, path, right, takesKeyInBody, takesTokens, other, handler);
   }
 }

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.BooleanNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.message.body.Conditions;
 import io.amqprelay.message.drop.DropPaths;
+import io.amqprelay.message.failure.Failure;
 import io.amqprelay.message.filter.Filter;
 import io.amqprelay.message.json.Fields;
 import io.amqprelay.message.json.Json;
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param db null for the message database
  * @param protobuf null unless the bodies are Protobuf
+ * @param deadLetters whether its messages are dead letters, whose documents get a {@link Failure}
  * @param dedupe whether repeats are recognized, by the templates' key or else by {@code message_id}
  */
 public record ListenCommand(
@@ -29,7 +31,8 @@ public record ListenCommand(
     Templates templates,
     BodyMode body,
     boolean dedupe,
-    @Nullable ProtobufSpec protobuf) {
+    @Nullable ProtobufSpec protobuf,
+    boolean deadLetters) {
   /** Stores messages as they come. */
   public static final ListenCommand NONE = read(Json.object(), "command");
 
@@ -57,8 +60,18 @@ public record ListenCommand(
             new Templates(fields),
             body(fields),
             !BooleanNode.FALSE.equals(fields.value("dedupe")),
-            protobufJson == null ? null : ProtobufSpec.read(protobufJson, fields.path("protobuf")));
+            protobufJson == null ? null : ProtobufSpec.read(protobufJson, fields.path("protobuf")),
+            Boolean.TRUE.equals(fields.flag("dead-letters")));
     fields.refuseUnknown();
+    if (command.deadLetters && command.templates.toJson().path("document").has(Failure.FIELD)) {
+      throw fields.error(
+          "document", "failure is a field of every dead letter; choose another name");
+    }
+    if (command.deadLetters && command.templates.hasDedupeKey()) {
+      throw fields.error(
+          "dedupe",
+          "would take a message that fails again for a repeat, and lose it; leave it out");
+    }
     if (command.protobuf != null && command.body == BodyMode.RAW) {
       throw fields.error(
           "body",
@@ -77,7 +90,15 @@ public record ListenCommand(
   /** Reads bodies as this command does, and stores each message whole but for these values. */
   public ListenCommand onlyDropping(DropPaths paths) {
     return new ListenCommand(
-        null, NONE.filter, NONE.where, paths, NONE.templates, BodyMode.AUTO, true, protobuf);
+        null,
+        NONE.filter,
+        NONE.where,
+        paths,
+        NONE.templates,
+        BodyMode.AUTO,
+        true,
+        protobuf,
+        deadLetters);
   }
 
   public Conditions conditions() {
@@ -120,6 +141,9 @@ public record ListenCommand(
     }
     if (body != BodyMode.AUTO) {
       json.put("body", body.key());
+    }
+    if (deadLetters) {
+      json.put("dead-letters", true);
     }
     return dedupe ? json : json.put("dedupe", false);
   }

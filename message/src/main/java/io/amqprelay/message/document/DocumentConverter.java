@@ -56,7 +56,12 @@ record DocumentConverter(
   private byte[] write(BodyFields content, boolean unpacked) {
     ObjectNode fields = Json.object().put("_id", kept.id()).put("v", DocumentFields.VERSION);
     List<String> feeds =
-        filled.feeds().isEmpty() ? List.of(kept.message().routingKey()) : filled.feeds();
+        !filled.feeds().isEmpty()
+            ? filled.feeds()
+            : List.of(
+                command.deadLetters()
+                    ? "dead." + envelope.at("/failure/origin").asText()
+                    : kept.message().routingKey());
     if (feeds.size() == 1) {
       fields.put("feed", feeds.get(0));
     } else {

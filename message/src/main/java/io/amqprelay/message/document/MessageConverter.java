@@ -2,6 +2,7 @@ package io.amqprelay.message.document;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import io.amqprelay.message.body.Body;
@@ -10,6 +11,7 @@ import io.amqprelay.message.body.ContentType;
 import io.amqprelay.message.command.ListenCommand;
 import io.amqprelay.message.command.ListenCommand.BodyMode;
 import io.amqprelay.message.drop.DropPaths;
+import io.amqprelay.message.failure.Failure;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.message.protobuf.DescriptorSet;
 import io.amqprelay.message.protobuf.ProtobufSpec;
@@ -156,7 +158,22 @@ final class MessageConverter {
             body.asDeclared());
   }
 
+  /**
+   * A framework's error queue is bound to an exchange of its own name, or takes its messages by
+   * that name.
+   */
+  private void addFailure() {
+    JsonNode headers = message.properties().path("headers");
+    Failure failure =
+        Failure.in(
+            headers, message.exchange().isEmpty() ? message.routingKey() : message.exchange());
+    envelope.set(Failure.FIELD, requireNonNullElse(failure, Failure.UNKNOWN).toJson(headers));
+  }
+
   private Conversion toDocument() {
+    if (command.deadLetters()) {
+      addFailure();
+    }
     try {
       Templates.Filled filled = fillTemplates();
       dedupeKey = filled.dedupeKey();

@@ -2,6 +2,7 @@ package io.amqprelay.message.document;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.message.failure.AttemptHeaders;
 import io.amqprelay.message.json.Json;
 import java.util.Set;
 
@@ -26,6 +27,8 @@ final class MessageIdentity {
           "x-opt-rabbitmq-received-time",
           "x-shovelled-timestamp",
           "x-opt-shovelled-timestamp",
+          AttemptHeaders.NUMBER,
+          AttemptHeaders.EARLIER,
           ReplayHeaders.ID,
           ReplayHeaders.RUN);
 

@@ -2,6 +2,7 @@ package io.amqprelay.message.select;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.message.body.BodyText;
+import io.amqprelay.message.failure.FailureGroup;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +43,11 @@ public class DocumentContent implements MessageContent {
   @Override
   public List<String> feeds() {
     return feeds;
+  }
+
+  @Override
+  public @Nullable FailureGroup failureGroup() {
+    return FailureGroup.of(document);
   }
 
   @Override

@@ -2,6 +2,7 @@ package io.amqprelay.message.select;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.message.body.BodyText;
+import io.amqprelay.message.failure.FailureGroup;
 import io.amqprelay.message.visible.Visibility;
 import java.util.Collection;
 import java.util.List;
@@ -18,6 +19,9 @@ public interface MessageContent {
 
   /** Each feed once; none for a document that is no message. */
   List<String> feeds();
+
+  /** Null unless it is a dead letter. */
+  @Nullable FailureGroup failureGroup();
 
   /** The document's fields. It may lack the body, the id, the {@code seq} and the feeds. */
   JsonNode envelope();

@@ -21,8 +21,7 @@ import org.jspecify.annotations.Nullable;
  * Words and a value that a message must have anywhere in its {@link MessageValues}.
  *
  * @param phrases each must stand in some value
- * @param value some value must equal it, in any case
- *     or as a number; null for any
+ * @param value some value must equal it, in any case or as a number; null for any
  * @param requiredWords the words that every matching message has
  */
 public record Search(List<Phrase> phrases, @Nullable String value, Set<String> requiredWords) {

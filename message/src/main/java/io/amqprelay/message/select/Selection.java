@@ -16,6 +16,7 @@ import io.amqprelay.message.words.Words;
 import java.time.Instant;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  * @param dates apply in addition to the filter's
  * @param visibility limits what the search and the conditions see, and what pages and live streams
  *     give; null for whole documents
+ * @param deadLetters unless it is null, only the dead letters of which it holds
  */
 public record Selection(
     Set<String> feeds,
@@ -36,7 +38,8 @@ public record Selection(
     DateRange dates,
     Search search,
     Conditions conditions,
-    @Nullable Visibility visibility) {
+    @Nullable Visibility visibility,
+    @Nullable Predicate<MessageContent> deadLetters) {
   public static final int MAX_FEEDS = 1_000;
   public static final int MAX_PATTERNS = 100;
   public static final int MAX_IDS = 1_000;
@@ -49,6 +52,7 @@ public record Selection(
           DateRange.ALWAYS,
           Search.NONE,
           new Conditions(Filter.ALL, Where.ALL),
+          null,
           null);
 
   /**
@@ -71,14 +75,15 @@ public record Selection(
     Set<String> distinct = Set.copyOf(names);
     checkCount(distinct.size(), MAX_FEEDS, key);
     distinct.forEach(name -> FeedName.check(name, key));
-    return new Selection(distinct, patterns, ids, dates, search, conditions, visibility);
+    return new Selection(
+        distinct, patterns, ids, dates, search, conditions, visibility, deadLetters);
   }
 
   /** A bad pattern, or too many, are a {@link ConfigException} that starts with {@code key}. */
   public Selection withPatterns(List<String> texts, String key) {
     checkCount(texts.size(), MAX_PATTERNS, key);
     List<TopicPattern> parsed = texts.stream().map(it -> TopicPattern.parse(it, key)).toList();
-    return new Selection(feeds, parsed, ids, dates, search, conditions, visibility);
+    return new Selection(feeds, parsed, ids, dates, search, conditions, visibility, deadLetters);
   }
 
   private static void checkCount(int given, int most, String key) {
@@ -96,7 +101,8 @@ public record Selection(
         dates,
         search,
         conditions,
-        visibility);
+        visibility,
+        deadLetters);
   }
 
   /** An empty id, or too many, are a {@link ConfigException} that starts with {@code key}. */
@@ -114,29 +120,48 @@ public record Selection(
         dates,
         search,
         conditions,
-        visibility);
+        visibility,
+        deadLetters);
   }
 
   public Selection withDates(DateRange other) {
-    return new Selection(feeds, patterns, ids, other, search, conditions, visibility);
+    return new Selection(feeds, patterns, ids, other, search, conditions, visibility, deadLetters);
   }
 
   public Selection withSearch(Search other) {
-    return new Selection(feeds, patterns, ids, dates, other, conditions, visibility);
+    return new Selection(feeds, patterns, ids, dates, other, conditions, visibility, deadLetters);
   }
 
   public Selection withFilter(Filter other) {
     return new Selection(
-        feeds, patterns, ids, dates, search, new Conditions(other, where()), visibility);
+        feeds,
+        patterns,
+        ids,
+        dates,
+        search,
+        new Conditions(other, where()),
+        visibility,
+        deadLetters);
   }
 
   public Selection withWhere(Where other) {
     return new Selection(
-        feeds, patterns, ids, dates, search, new Conditions(filter(), other), visibility);
+        feeds,
+        patterns,
+        ids,
+        dates,
+        search,
+        new Conditions(filter(), other),
+        visibility,
+        deadLetters);
   }
 
   public Selection withVisibility(Visibility other) {
-    return new Selection(feeds, patterns, ids, dates, search, conditions, other);
+    return new Selection(feeds, patterns, ids, dates, search, conditions, other, deadLetters);
+  }
+
+  public Selection withDeadLetters(Predicate<MessageContent> which) {
+    return new Selection(feeds, patterns, ids, dates, search, conditions, visibility, which);
   }
 
   public Filter filter() {
@@ -179,7 +204,8 @@ public record Selection(
 
   /** Whether it asks nothing else of a message. */
   public boolean isByFeedsAndDates() {
-    return ids.documents.isEmpty()
+    return deadLetters == null
+        && ids.documents.isEmpty()
         && !ids.namesProperty()
         && search.isNone()
         && !filter().readsBody()
@@ -203,6 +229,9 @@ public record Selection(
     if (!dates.contain(received)
         || !filter().dates().contain(received)
         || !(ids.documents.isEmpty() || ids.documents.contains(message.id()))) {
+      return false;
+    }
+    if (deadLetters != null && (message.failureGroup() == null || !deadLetters.test(message))) {
       return false;
     }
     for (String feed : message.feeds()) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.message.body.BodyText;
 import io.amqprelay.message.body.ContentType;
+import io.amqprelay.message.failure.FailureGroup;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.message.visible.Visibility;
 import java.util.Collection;
@@ -38,6 +39,11 @@ final class VisibleContent implements MessageContent {
     return visibility.fields().showsAnyOf("feed")
         ? whole.feeds().stream().filter(visibility.feeds()::contains).toList()
         : List.of();
+  }
+
+  @Override
+  public @Nullable FailureGroup failureGroup() {
+    return FailureGroup.of(envelope());
   }
 
   @Override

@@ -3,6 +3,7 @@ package io.amqprelay.message.visible;
 import com.fasterxml.jackson.core.filter.TokenFilter;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.message.document.DocumentFields;
+import io.amqprelay.message.failure.Failure;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.path.JsonPath;
 import io.amqprelay.message.path.MessageFields;
@@ -103,7 +104,9 @@ public final class VisibleFields {
       return paths.includeProperty(field);
     }
     return BY_DEFAULT.contains(field)
-            || !(field.startsWith("_") || DocumentFields.OWN.contains(field))
+            || !(field.startsWith("_")
+                || DocumentFields.OWN.contains(field)
+                || field.equals(Failure.FIELD))
         ? TokenFilter.INCLUDE_ALL
         : null;
   }

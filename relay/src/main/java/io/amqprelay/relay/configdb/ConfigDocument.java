@@ -13,6 +13,10 @@ import io.amqprelay.config.ConfigEdit;
 import io.amqprelay.config.ForgottenKeys;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Json;
+import io.amqprelay.relay.history.History;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
@@ -31,6 +35,11 @@ public final class ConfigDocument {
 
   private final Database db;
   private final Runnable changed;
+  private final ConfigChanges changes;
+
+  /** How many edits this process is saving, which are recorded with their authors. */
+  private final AtomicInteger saving = new AtomicInteger();
+
   private final ErrorState unreachable;
   private final ErrorState mistaken = new ErrorState("config document");
 
@@ -53,6 +62,7 @@ public final class ConfigDocument {
   public ConfigDocument(Database db, Runnable changed) {
     this.db = db;
     this.changed = changed;
+    changes = new ConfigChanges(new History(db, log::warn));
     unreachable = new ErrorState("database " + db.name());
   }
 
@@ -219,15 +229,50 @@ public final class ConfigDocument {
     save(old -> edited(old, change));
   }
 
+  /** Like {@link #edit(Consumer)}, for a command, whose author the history names. */
+  public void edit(String by, Consumer<ConfigEdit> change) {
+    saveAndRecord(by, old -> edited(old, change));
+  }
+
+  private void saveAndRecord(String by, UnaryOperator<ObjectNode> change) {
+    List<ObjectNode> beforeAndAfter = new ArrayList<>();
+    saving.incrementAndGet();
+    try {
+      save(
+          old -> {
+            LastGoodConfig last = readLastGoodUnless(old);
+            ObjectNode next = change.apply(old.deepCopy());
+            beforeAndAfter.clear();
+            beforeAndAfter.addAll(
+                List.of(last == null ? Json.object() : last.document(), next.deepCopy()));
+            return next;
+          });
+    } finally {
+      saving.decrementAndGet();
+    }
+    if (!beforeAndAfter.isEmpty()) {
+      changes.record(by, beforeAndAfter.get(0), beforeAndAfter.get(1));
+    }
+  }
+
+  /** The last good state, which takes no request if this document is that. */
+  private @Nullable LastGoodConfig readLastGoodUnless(ObjectNode document) {
+    LastGoodConfig last = lastGood;
+    return last != null && Revisions.of(document).equals(Revisions.of(last.document()))
+        ? last
+        : readLastGood();
+  }
+
   /**
    * Saves what a command makes of the document, which may have a mistake until then. It creates a
    * missing database.
    *
    * @throws ConfigException if the result is no good state
    */
-  public void replace(UnaryOperator<ObjectNode> change) {
+  public void replace(String by, UnaryOperator<ObjectNode> change) {
     findReplicated();
-    save(
+    saveAndRecord(
+        by,
         old -> {
           ObjectNode next = change.apply(LastGoodConfig.content(old));
           old.propertyStream()
@@ -270,10 +315,7 @@ public final class ConfigDocument {
 
   private ObjectNode edited(ObjectNode old, Consumer<ConfigEdit> change) {
     try {
-      LastGoodConfig last = lastGood;
-      if (last == null || !Revisions.of(old).equals(Revisions.of(last.document()))) {
-        last = readLastGood();
-      }
+      LastGoodConfig last = readLastGoodUnless(old);
       // The edit would give a document that has lost its listen a new one, without the listeners.
       if (last != null) {
         ForgottenKeys.check(last.document(), old);
@@ -360,6 +402,11 @@ public final class ConfigDocument {
       return;
     }
     next.saveOver(record, db);
+    // Only the relay whose save of the last good state has succeeded gets here with the earlier
+    // one.
+    if (last != null && saving.get() == 0) {
+      changes.record(History.UNKNOWN, last.document(), document);
+    }
     lastSeenIsGood = true;
     follow(next, null);
   }

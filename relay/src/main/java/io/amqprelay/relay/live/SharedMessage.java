@@ -2,6 +2,7 @@ package io.amqprelay.relay.live;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.message.body.BodyText;
+import io.amqprelay.message.failure.FailureGroup;
 import io.amqprelay.message.path.FieldTree;
 import io.amqprelay.message.select.MessageContent;
 import io.amqprelay.message.select.MessageValues;
@@ -49,6 +50,11 @@ final class SharedMessage implements MessageContent {
   @Override
   public List<String> feeds() {
     return message.feeds();
+  }
+
+  @Override
+  public @Nullable FailureGroup failureGroup() {
+    return message.failureGroup();
   }
 
   @Override

@@ -46,7 +46,7 @@ public final class ListenerCommands {
    * @throws ConfigException if the spec is wrong
    * @throws ServerException if a server refuses; the old listener then goes on
    */
-  public AddedListener add(BrokerSession session, ListenSpec spec) {
+  public AddedListener add(BrokerSession session, ListenSpec spec, String by) {
     Config before = config.refreshFromQuorum();
     MessageSink sink =
         writers.sinkFor(before.settings().database(spec.command().db(), "command.db"));
@@ -63,7 +63,7 @@ public final class ListenerCommands {
 
     Declaration declaration = new Declaration(session, wanted, false, config.current().settings());
     List<String> warnings = new ArrayList<>();
-    inTaskOf(wanted, () -> declareAndStart(session, declaration, warnings));
+    inTaskOf(wanted, () -> declareAndStart(session, declaration, warnings, by));
     listeners.cleaner().changedByCommand(spec.id());
     listeners.reconcileNow(session, spec.id(), Deadline.in(TIMEOUT));
     return new AddedListener(
@@ -107,9 +107,9 @@ public final class ListenerCommands {
    *
    * @param question what is not known if CouchDB does not confirm the write
    */
-  private void save(String question, Consumer<ConfigEdit> change) {
+  private void save(String by, String question, Consumer<ConfigEdit> change) {
     try {
-      config.edit(change);
+      config.edit(by, change);
     } catch (CouchException e) {
       boolean refused = e.status() >= 400 && e.status() < 500 && e.status() != 408;
       throw refused ? e : new UnknownOutcomeException(question, e);
@@ -130,7 +130,7 @@ public final class ListenerCommands {
   }
 
   private void declareAndStart(
-      BrokerSession session, Declaration declaration, List<String> warnings) {
+      BrokerSession session, Declaration declaration, List<String> warnings, String by) {
     Placement wanted = declaration.placement();
     validate(wanted);
     try {
@@ -139,6 +139,7 @@ public final class ListenerCommands {
       Runnable save =
           () ->
               save(
+                  by,
                   "the listener " + wanted.id() + " is saved",
                   edit -> edit.put(declaration.placement()));
       Runnable start =
@@ -173,7 +174,7 @@ public final class ListenerCommands {
    *
    * @throws ConfigException if there is no such listener, or a pause would delete its queue
    */
-  public boolean setPaused(BrokerSession session, String id, boolean paused) {
+  public boolean setPaused(BrokerSession session, String id, boolean paused, String by) {
     Config before = config.refreshFromQuorum();
     Placement listener =
         before
@@ -188,6 +189,7 @@ public final class ListenerCommands {
     boolean changes = before.paused().contains(id) != paused;
     if (changes) {
       save(
+          by,
           "the listener " + id + " is " + (paused ? "paused" : "resumed"),
           edit -> edit.setPaused(id, paused));
     }
@@ -200,11 +202,12 @@ public final class ListenerCommands {
   }
 
   /** Returns whether there was such a listener. Its own queue is unbound by then. */
-  public boolean remove(BrokerSession session, String id) {
+  public boolean remove(BrokerSession session, String id, String by) {
     config.refreshFromQuorum();
     AtomicBoolean found = new AtomicBoolean();
     // On a cluster, a retry may find that the attempt before it has taken effect.
     save(
+        by,
         "the listener " + id + " is removed",
         edit -> found.set(edit.remove(id) || (found.get() && config.isReplicated())));
     listeners.cleaner().changedByCommand(id);

@@ -12,6 +12,7 @@ import io.amqprelay.message.document.NewDocument;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.store.NewMessage;
+import io.amqprelay.store.StateChange;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.HashMap;
@@ -40,6 +41,10 @@ final class ExportedDocument {
   private String format = "";
   private @Nullable Long seq;
   private boolean hasFeed;
+  private @Nullable StateChange state;
+
+  /** A message, and its state if it is a dead letter that has one. */
+  record Item(NewMessage message, @Nullable StateChange state) {}
 
   private ExportedDocument(JsonParser parser, JsonGenerator copy, ByteArrayBuilder json) {
     this.json = json;
@@ -52,7 +57,7 @@ final class ExportedDocument {
    *
    * @throws ConfigException if it is JSON, but not a stored message
    */
-  static @Nullable NewMessage read(InputStream line) throws IOException {
+  static @Nullable Item read(InputStream line) throws IOException {
     ByteArrayBuilder json = new ByteArrayBuilder();
     try (JsonParser parser = PARSERS.createParser(line);
         JsonGenerator copy = Json.MAPPER.createGenerator(json)) {
@@ -63,7 +68,7 @@ final class ExportedDocument {
       ExportedDocument read = new ExportedDocument(parser, copy, json);
       read.document();
       copy.flush();
-      return read.item(json.toByteArray());
+      return new Item(read.item(json.toByteArray()), read.state);
     }
   }
 
@@ -74,6 +79,8 @@ final class ExportedDocument {
       parser.nextToken();
       if (name.equals("_attachments")) {
         readAttachments();
+      } else if (name.equals(MessageExport.STATE)) {
+        state = StateChange.read(Json.MAPPER.readTree(parser));
       } else if (name.equals("_rev")) {
         parser.skipChildren();
       } else {

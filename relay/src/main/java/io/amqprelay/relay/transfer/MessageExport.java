@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.message.document.StoredBody;
 import io.amqprelay.message.json.Json;
+import io.amqprelay.store.DeadLetterStates;
 import io.amqprelay.store.StoredMessage;
 import java.io.FilterOutputStream;
 import java.io.IOException;
@@ -13,16 +14,23 @@ import java.nio.charset.StandardCharsets;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * Writes messages as NDJSON: each document without its {@code _rev}, and with its attachments in
- * base64, as CouchDB takes them. No attachment is held in memory.
+ * base64, as CouchDB takes them. A dead letter's last change of state is in {@code _state}. No
+ * attachment is held in memory.
  */
 public final class MessageExport {
+  static final String STATE = "_state";
+
+  private final DeadLetterStates states;
+  private boolean statesAreRead;
   private final SelectionPass pass;
   private final OutputStream out;
 
-  public MessageExport(SelectionPass pass, OutputStream out) {
+  public MessageExport(SelectionPass pass, DeadLetterStates states, OutputStream out) {
+    this.states = states;
     this.pass = pass;
     this.out = out;
   }
@@ -47,7 +55,7 @@ public final class MessageExport {
   private boolean write(StoredMessage message) {
     try {
       if (message.document().path("_attachments").isEmpty()) {
-        out.write(fields(message.document()));
+        out.write(fields(message));
       } else if (message.hasLostAttachments()) {
         return false;
       } else {
@@ -60,14 +68,22 @@ public final class MessageExport {
     }
   }
 
-  private static byte[] fields(JsonNode message) {
-    ObjectNode copy = Json.object().setAll((ObjectNode) message);
+  private byte[] fields(StoredMessage message) {
+    ObjectNode copy = Json.object().setAll((ObjectNode) message.document());
+    if (message.failureGroup() != null) {
+      if (!statesAreRead) {
+        states.refresh();
+        statesAreRead = true;
+      }
+      Optional.ofNullable(states.lastChange(message))
+          .ifPresent(change -> copy.set(STATE, change.toJson()));
+    }
     StoredBody.keepSignOfEdit(copy);
     return Json.bytes(copy.without(List.of("_rev", "_attachments")));
   }
 
   private void writeWithAttachments(StoredMessage stored) throws IOException {
-    byte[] fields = fields(stored.document());
+    byte[] fields = fields(stored);
     out.write(fields, 0, fields.length - 1);
     text(",\"_attachments\":{");
     String comma = "";

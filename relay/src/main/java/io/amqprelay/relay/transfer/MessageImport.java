@@ -4,15 +4,22 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.core.io.JsonEOFException;
 import io.amqprelay.message.json.ConfigException;
+import io.amqprelay.message.json.Json;
+import io.amqprelay.message.select.DocumentContent;
+import io.amqprelay.message.select.MessageContent;
 import io.amqprelay.store.AppendOutcome;
+import io.amqprelay.store.DeadLetterStates;
 import io.amqprelay.store.NewMessage;
+import io.amqprelay.store.StateChange;
 import java.io.CharConversionException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PushbackInputStream;
 import java.util.ArrayList;
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 
 /**
@@ -28,7 +35,8 @@ public final class MessageImport {
 
   private final Function<List<NewMessage>, List<AppendOutcome>> store;
   private final Observer observer;
-  private final List<NewMessage> batch = new ArrayList<>();
+  private final DeadLetterStates states;
+  private final List<ExportedDocument.Item> batch = new ArrayList<>();
   private final List<Long> lineNumbers = new ArrayList<>();
   private long batchBytes;
   private int badLines;
@@ -38,7 +46,11 @@ public final class MessageImport {
     void done(long line, AppendOutcome result);
   }
 
-  public MessageImport(Function<List<NewMessage>, List<AppendOutcome>> store, Observer observer) {
+  public MessageImport(
+      Function<List<NewMessage>, List<AppendOutcome>> store,
+      DeadLetterStates states,
+      Observer observer) {
+    this.states = states;
     this.store = store;
     this.observer = observer;
   }
@@ -54,7 +66,7 @@ public final class MessageImport {
         return false;
       }
       try {
-        NewMessage item = ExportedDocument.read(lines);
+        ExportedDocument.Item item = ExportedDocument.read(lines);
         if (item != null) {
           add(item, lines.line());
         }
@@ -100,14 +112,18 @@ public final class MessageImport {
     };
   }
 
-  private void add(NewMessage item, long line) {
+  private void add(ExportedDocument.Item item, long line) {
     batch.add(item);
     lineNumbers.add(line);
-    batchBytes += item.document().encodedSize();
+    batchBytes += item.message().document().encodedSize();
   }
 
   private void storeBatch() {
-    List<AppendOutcome> results = batch.isEmpty() ? List.of() : store.apply(List.copyOf(batch));
+    List<AppendOutcome> results =
+        batch.isEmpty()
+            ? List.of()
+            : store.apply(batch.stream().map(ExportedDocument.Item::message).toList());
+    restoreStates(results);
     for (int i = 0; i < results.size(); i++) {
       AppendOutcome result = results.get(i);
       if (result.kind() == AppendOutcome.Kind.REFUSED
@@ -120,6 +136,24 @@ public final class MessageImport {
     batch.clear();
     lineNumbers.clear();
     batchBytes = 0;
+  }
+
+  /** A message that has a state here keeps it, since that may be the later one. */
+  private void restoreStates(List<AppendOutcome> results) {
+    Map<StateChange, List<MessageContent>> byChange = new LinkedHashMap<>();
+    for (int i = 0; i < results.size(); i++) {
+      ExportedDocument.Item item = batch.get(i);
+      if (item.state() != null && results.get(i).isStored()) {
+        byChange
+            .computeIfAbsent(item.state(), unused -> new ArrayList<>())
+            .add(
+                new DocumentContent(
+                    Json.object().put("_id", item.message().id()).put("seq", item.message().seq()),
+                    () -> null));
+      }
+    }
+    byChange.forEach(
+        (change, messages) -> states.change(messages, it -> states.lastChange(it) == null, change));
   }
 
   private void refuse(long line, String reason) {

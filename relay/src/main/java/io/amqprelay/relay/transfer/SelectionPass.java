@@ -11,6 +11,7 @@ import io.amqprelay.store.MessageStore;
 import io.amqprelay.store.PageQuery;
 import io.amqprelay.store.StoredMessage;
 import java.util.Iterator;
+import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -25,7 +26,8 @@ public final class SelectionPass {
   private long unjudged;
 
   /** From after a position, or from the start, up to and including {@code lastSeq}. */
-  SelectionPass(MessageStore store, Selection selection, @Nullable Cursor after, long lastSeq) {
+  public SelectionPass(
+      MessageStore store, Selection selection, @Nullable Cursor after, long lastSeq) {
     this.store = store;
     this.first = new PageQuery(selection, PageQuery.MAX_LIMIT, after, false);
     this.lastSeq = lastSeq;
@@ -44,7 +46,7 @@ public final class SelectionPass {
     return new SelectionPass(store, selection, null, Long.MIN_VALUE);
   }
 
-  long lastSeq() {
+  public long lastSeq() {
     return lastSeq;
   }
 
@@ -55,9 +57,14 @@ public final class SelectionPass {
 
   /**
    * Hands over each message until {@code each} returns false, and returns whether it reached the
-   * end. The next page is read meanwhile.
+   * end.
    */
-  boolean forEachWhile(Predicate<StoredMessage> each) {
+  public boolean forEachWhile(Predicate<StoredMessage> each) {
+    return forEachPageWhile(page -> page.stream().allMatch(each));
+  }
+
+  /** Like {@link #forEachWhile}, a page at a time. The next page is read meanwhile. */
+  public boolean forEachPageWhile(Predicate<List<StoredMessage>> each) {
     Iterator<MessagePage> pages = store.pages(first).iterator();
     ReadAhead<MessagePage> coming = new ReadAhead<>(pages::next);
     while (coming != null) {
@@ -65,12 +72,8 @@ public final class SelectionPass {
       Cursor next = page.next();
       coming = next == null || next.seq() > lastSeq ? null : new ReadAhead<>(pages::next);
       unjudged += page.unjudged();
-      for (StoredMessage message : page.messages()) {
-        if (message.seq() > lastSeq) {
-          return true;
-        } else if (!each.test(message)) {
-          return false;
-        }
+      if (!each.test(page.messages().stream().filter(it -> it.seq() <= lastSeq).toList())) {
+        return false;
       }
     }
     return true;

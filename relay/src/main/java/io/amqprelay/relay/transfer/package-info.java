@@ -1,6 +1,6 @@
 /**
- * Moves stored messages out of CouchDB and back: to a file, from a file, and to RabbitMQ. It needs
- * no running relay, and changes no stored message.
+ * Moves stored messages to a file and back, with the states of dead letters. It needs no running
+ * relay.
  */
 @NullMarked
 package io.amqprelay.relay.transfer;

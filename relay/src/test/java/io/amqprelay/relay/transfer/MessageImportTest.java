@@ -116,7 +116,7 @@ class MessageImportTest {
   }
 
   private boolean run(byte[] file) throws IOException {
-    return new MessageImport(this::store, this::note).run(new ByteArrayInputStream(file));
+    return new MessageImport(this::store, null, this::note).run(new ByteArrayInputStream(file));
   }
 
   private List<AppendOutcome> store(List<NewMessage> items) {

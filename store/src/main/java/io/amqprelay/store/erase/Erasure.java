@@ -6,6 +6,7 @@ import io.amqprelay.client.couch.CouchClient;
 import io.amqprelay.client.couch.CouchException;
 import io.amqprelay.client.couch.Database;
 import io.amqprelay.message.select.Selection;
+import io.amqprelay.store.Cursor;
 import io.amqprelay.store.ErasureReport;
 import io.amqprelay.store.ErasureRequest;
 import io.amqprelay.store.StoredMessage;
@@ -13,9 +14,11 @@ import io.amqprelay.store.index.DatabaseIndex;
 import io.amqprelay.store.index.IndexErasure;
 import io.amqprelay.store.index.IndexRegistry;
 import io.amqprelay.store.periods.PeriodDatabases;
+import io.amqprelay.store.states.StateLog;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -32,12 +35,18 @@ public final class Erasure {
   private final AdminRequests admin;
   private final PeriodDatabases periods;
   private final IndexRegistry indexes;
+  private final StateLog states;
   private final ErasureRequest request;
   private final Database rejected;
 
   /** Touches no server. */
   public Erasure(
-      CouchClient couch, PeriodDatabases periods, IndexRegistry indexes, ErasureRequest request) {
+      CouchClient couch,
+      PeriodDatabases periods,
+      IndexRegistry indexes,
+      StateLog states,
+      ErasureRequest request) {
+    this.states = states;
     this.periods = periods;
     this.indexes = indexes;
     this.request = request;
@@ -52,9 +61,19 @@ public final class Erasure {
     NodeChecks.require(admin);
     try {
       request.rejected().discardOutside();
-      return inEachDatabase(this::erase);
+      List<ErasureReport> reports = inEachDatabase(this::erase);
+      finishStates();
+      return reports;
     } catch (ServerException e) {
       throw new ServerException(e.getMessage() + "; the erasure is not finished: run it again", e);
+    }
+  }
+
+  private void finishStates() {
+    if (states.isOwn()) {
+      Optional.ofNullable(request.selection().search().value()).ifPresent(states::eraseText);
+      request.step().accept("compacting " + states.database().name());
+      new DerivedFiles(states.database(), admin).compact();
     }
   }
 
@@ -114,6 +133,12 @@ public final class Erasure {
               findings -> {
                 if (findings.stream().anyMatch(it -> !it.revisions().isEmpty())) {
                   purges.begin();
+                  // Before the messages, which alone say whose the states are.
+                  states.erase(
+                      findings.stream()
+                          .filter(it -> it.kind() == ErasureScan.Kind.SELECTED)
+                          .map(it -> new Cursor(it.seq(), it.id()))
+                          .toList());
                   purges.purge(findings);
                 }
                 counts.add(findings, isFirstCopy);
@@ -127,7 +152,7 @@ public final class Erasure {
     rewrite(db, copies, purges, views);
     if (inIndex.finish()) {
       request.step().accept("compacting " + index.database().name());
-      new IndexFiles(index.database(), admin).compact();
+      new DerivedFiles(index.database(), admin).compact();
     }
     // A node that left meanwhile is missing from the lists of running compactions.
     NodeChecks.require(admin);

@@ -48,9 +48,10 @@ final class ErasureScan {
    *     scan still finds the others.
    * @param received when a selected message was received
    */
-  record Finding(Kind kind, String id, List<String> revisions, String received, String routingKey) {
+  record Finding(
+      Kind kind, String id, List<String> revisions, long seq, String received, String routingKey) {
     Finding(Kind kind, String id, List<String> revisions) {
-      this(kind, id, revisions, "", "");
+      this(kind, id, revisions, 0, "", "");
     }
   }
 
@@ -121,6 +122,7 @@ final class ErasureScan {
         Kind.SELECTED,
         id,
         revisions,
+        message.path("seq").asLong(),
         message.path("received").asText(),
         message.path("routing_key").asText());
   }

@@ -16,7 +16,8 @@ public record BlockFilter(Selection selection, Set<String> conditionWords) {
   /** Whether the block may have a message with the selection's feeds, ids and search. */
   boolean mayCover(BlockSummary summary) {
     Selection.Ids ids = selection.ids();
-    return summary.mayHaveWords(selection.search().requiredWords())
+    return (selection.deadLetters() == null || summary.mayHaveDeadLetters())
+        && summary.mayHaveWords(selection.search().requiredWords())
         && summary.mayHaveProperty("correlation_id", ids.correlationId())
         && summary.mayHaveProperty("message_id", ids.messageId())
         && (ids.documents().isEmpty() || ids.documents().stream().anyMatch(summary::mayHaveId))

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Lists;
 import com.google.common.hash.BloomFilter;
+import io.amqprelay.message.failure.FailureGroup;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataOutputStream;
@@ -59,6 +60,13 @@ final class BlockFormat {
             for (String feed : key.feeds()) {
               write(feed, out);
             }
+            FailureGroup failure = key.failure();
+            out.writeBoolean(failure != null);
+            if (failure != null) {
+              write(failure.origin(), out);
+              write(failure.via(), out);
+              write(failure.reason(), out);
+            }
           }
         });
   }
@@ -73,7 +81,13 @@ final class BlockFormat {
       for (int i = 0; i < feeds.length; i++) {
         feeds[i] = text(in);
       }
-      keys.add(new IndexKey(id, seq, List.of(feeds), body));
+      keys.add(
+          new IndexKey(
+              id,
+              seq,
+              List.of(feeds),
+              body,
+              in.get() == 0 ? null : new FailureGroup(text(in), text(in), text(in))));
     }
     return keys;
   }

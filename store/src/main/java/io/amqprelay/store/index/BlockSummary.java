@@ -33,6 +33,7 @@ record BlockSummary(
   static final BlockSummary UNKNOWN = new BlockSummary(null, false, false, null);
   static final Funnel<CharSequence> FUNNEL = Funnels.unencodedCharsFunnel();
 
+  private static final String DEAD_LETTERS = "has:dead letters";
   private static final int LISTED_FEEDS = 64;
   private static final double FALSE_POSITIVES = 0.001;
   private static final int WORDS_BYTES = 12 << 20;
@@ -61,6 +62,9 @@ record BlockSummary(
           others.add(termOfProperty(property, value.textValue()));
         }
       }
+    }
+    if (keys.stream().anyMatch(it -> it.failure() != null)) {
+      others.add(DEAD_LETTERS);
     }
     if (feeds.size() > LISTED_FEEDS) {
       feeds.keySet().stream()
@@ -105,6 +109,10 @@ record BlockSummary(
 
   private boolean mayHave(String term) {
     return terms == null || terms.mightContain(term);
+  }
+
+  boolean mayHaveDeadLetters() {
+    return mayHave(DEAD_LETTERS);
   }
 
   boolean mayHaveId(String id) {

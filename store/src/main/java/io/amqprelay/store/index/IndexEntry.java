@@ -92,7 +92,7 @@ record IndexEntry(IndexKey key, byte[] envelope, byte[] body) {
     ObjectNode envelope =
         Json.object().<ObjectNode>setAll((ObjectNode) message.document()).without(LEFT_OUT);
     return new IndexEntry(
-        new IndexKey(message.id(), message.seq(), message.feeds(), kind),
+        new IndexKey(message.id(), message.seq(), message.feeds(), kind, message.failureGroup()),
         Json.bytes(envelope),
         body);
   }

@@ -1,9 +1,12 @@
 package io.amqprelay.store.index;
 
+import io.amqprelay.message.failure.FailureGroup;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** What a block knows of a message without unpacking its content. */
-record IndexKey(String id, long seq, List<String> feeds, BodyKind body) {
+record IndexKey(
+    String id, long seq, List<String> feeds, BodyKind body, @Nullable FailureGroup failure) {
   /** What a block holds of a body. Blocks store the ordinal. */
   enum BodyKind {
     /** The text of the document's own field {@code body}. */

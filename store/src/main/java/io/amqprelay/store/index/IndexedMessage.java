@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.util.RawValue;
 import com.google.common.base.Splitter;
 import io.amqprelay.message.body.BodyText;
 import io.amqprelay.message.body.ContentType;
+import io.amqprelay.message.failure.FailureGroup;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.message.select.MessageContent;
 import io.amqprelay.message.select.MessageValues;
@@ -62,6 +63,11 @@ final class IndexedMessage implements MessageContent {
   @Override
   public List<String> feeds() {
     return key.feeds();
+  }
+
+  @Override
+  public @Nullable FailureGroup failureGroup() {
+    return key.failure();
   }
 
   @Override

@@ -5,6 +5,7 @@ import io.amqprelay.message.select.Selection;
 import io.amqprelay.store.Appender;
 import io.amqprelay.store.CountQuery;
 import io.amqprelay.store.Cursor;
+import io.amqprelay.store.DeadLetterStates;
 import io.amqprelay.store.DiskUse;
 import io.amqprelay.store.ErasureReport;
 import io.amqprelay.store.ErasureRequest;
@@ -98,8 +99,14 @@ final class CouchMessageStore implements MessageStore {
   }
 
   @Override
+  public DeadLetterStates states() {
+    return shared.statesOf(name());
+  }
+
+  @Override
   public List<ErasureReport> erase(ErasureRequest request) {
-    return new Erasure(shared.couch, periods, shared.indexes, request).run();
+    return new Erasure(shared.couch, periods, shared.indexes, shared.statesOf(name()), request)
+        .run();
   }
 
   @Override

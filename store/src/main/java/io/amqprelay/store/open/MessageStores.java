@@ -9,6 +9,7 @@ import io.amqprelay.store.append.BacklogSign;
 import io.amqprelay.store.append.BulkWriter;
 import io.amqprelay.store.index.IndexRegistry;
 import io.amqprelay.store.periods.PeriodDatabases;
+import io.amqprelay.store.states.StateLog;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -29,6 +30,8 @@ public final class MessageStores {
 
   private final Map<String, PeriodDatabases> periods = new ConcurrentHashMap<>();
 
+  private final Map<String, StateLog> states = new ConcurrentHashMap<>();
+
   /** Touches no server. */
   public MessageStores(CouchClient couch, RelayClock clock) {
     this.couch = couch;
@@ -48,6 +51,11 @@ public final class MessageStores {
         db -> {},
         (documents, rows, latency) -> observer.wrote(documents.size(), latency),
         clock);
+  }
+
+  StateLog statesOf(String name) {
+    return states.computeIfAbsent(
+        name, unused -> new StateLog(couch.database(name).onQueryConnections(), clock));
   }
 
   PeriodDatabases periodsOf(String name) {

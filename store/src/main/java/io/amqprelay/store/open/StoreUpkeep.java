@@ -5,6 +5,7 @@ import io.amqprelay.client.concurrent.Deadline;
 import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.client.couch.Database;
 import io.amqprelay.config.RelaySettings;
+import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.store.IndexStatus;
 import io.amqprelay.store.index.DatabaseIndex;
 import io.amqprelay.store.periods.ClosedPeriods;
@@ -40,6 +41,7 @@ import org.slf4j.LoggerFactory;
 final class StoreUpkeep {
   private static final Logger log = LoggerFactory.getLogger(StoreUpkeep.class);
 
+  private static final Duration BETWEEN_STATES = Duration.ofMinutes(1);
   private static final int MOST_NEIGHBOURS = 20;
   private static final Duration BETWEEN_CLOSED = Duration.ofSeconds(5);
 
@@ -56,6 +58,7 @@ final class StoreUpkeep {
   private final DatabaseUpkeep plain;
   private final NavigableMap<Period, DatabaseUpkeep> byPeriod = new ConcurrentSkipListMap<>();
   private Deadline nextClosed;
+  private Deadline nextStates;
   private long turns;
   private boolean wasLeader;
 
@@ -68,6 +71,7 @@ final class StoreUpkeep {
     retention = new PeriodSchedule(periods, stores.indexes);
     plain = upkeepOf(periods.plain());
     nextClosed = stores.clock.in(BETWEEN_CLOSED);
+    nextStates = stores.clock.in(BETWEEN_STATES);
   }
 
   private DatabaseUpkeep upkeepOf(Database db) {
@@ -99,12 +103,39 @@ final class StoreUpkeep {
                 watched.contains(db.repeats)
                     ? watched.stream().filter(it -> !it.equals(db.repeats)).toList()
                     : List.of());
+    if (wasLeader && nextStates.passed()) {
+      expireStates(list, now);
+    }
     boolean more = plain.round(round.apply(plain, list.writing() != null));
     try {
       return (!kept.isEmpty() && roundOfPeriods(list, now, round)) || more;
     } catch (ServerException e) {
       log.debug("the periods of {} wait; their writer reports why", periods.name(), e);
       return false;
+    }
+  }
+
+  /**
+   * Only up to the oldest period that is still on disk, since a longer {@code keep} would show its
+   * messages again.
+   */
+  private void expireStates(PeriodList list, Instant now) {
+    nextStates = stores.clock.in(BETWEEN_STATES);
+    long oldest =
+        Math.min(
+            list.oldestSeq(now),
+            list.periods().stream()
+                .mapToLong(it -> Period.seqOf(it.start()))
+                .min()
+                .orElse(Long.MIN_VALUE));
+    try {
+      stores
+          .statesOf(periods.name())
+          .expire(
+              oldest,
+              list.writing() == null ? Long.MAX_VALUE : Period.seqOf(list.writing().since()));
+    } catch (ServerException | ConfigException e) {
+      log.debug("the states of {} expire in a later round", periods.name(), e);
     }
   }
 

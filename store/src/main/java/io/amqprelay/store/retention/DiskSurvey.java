@@ -13,6 +13,7 @@ import io.amqprelay.store.periods.Period;
 import io.amqprelay.store.periods.PeriodDatabases;
 import io.amqprelay.store.periods.PeriodList;
 import io.amqprelay.store.read.StoreReader;
+import io.amqprelay.store.states.StateLog;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -36,7 +37,10 @@ public record DiskSurvey(PeriodDatabases periods, StoreReader reader) {
     list.periods()
         .forEach(period -> parts.addAll(part(periods.database(period), period, list, now)));
     long other =
-        Stream.of(periods.listDatabase(), periods.plain().withSuffix(Rejection.databaseFor("")))
+        Stream.of(
+                periods.listDatabase(),
+                periods.plain().withSuffix(StateLog.SUFFIX),
+                periods.plain().withSuffix(Rejection.databaseFor("")))
             .mapToLong(it -> requireNonNullElse(bytes(it), 0L))
             .sum();
     return new DiskUse(periods.name(), parts, other, projected(parts, list, now));

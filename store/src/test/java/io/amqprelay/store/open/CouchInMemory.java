@@ -160,7 +160,12 @@ final class CouchInMemory implements AutoCloseable {
       }
       case "GET _changes" -> changes(db, query);
       case "GET _all_docs" ->
-          rows(db, db.ids().stream().limit(Long.parseLong(query.getOrDefault("limit", "1000000"))));
+          rows(
+              db,
+              db.ids().stream()
+                  .filter(
+                      id -> id.compareTo(query.getOrDefault("startkey", "").replace("\"", "")) >= 0)
+                  .limit(Long.parseLong(query.getOrDefault("limit", "1000000"))));
       case "GET _design_docs" ->
           rows(db, db.ids().stream().filter(id -> id.startsWith("_design/")));
       case "POST _all_docs" -> rows(db, body.get("keys").valueStream().map(JsonNode::asText));

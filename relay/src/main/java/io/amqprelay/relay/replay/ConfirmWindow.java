@@ -1,4 +1,4 @@
-package io.amqprelay.relay.transfer;
+package io.amqprelay.relay.replay;
 
 import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.relay.amqp.NackException;
@@ -81,7 +81,7 @@ final class ConfirmWindow {
   synchronized void settle(Copy copy, @Nullable String notSent) {
     position = copy.position();
     if (notSent == null) {
-      observer.sent(copy.exact());
+      observer.sent(copy.position().id(), copy.exact());
     } else {
       observer.skipped(copy.position().id(), notSent);
     }

@@ -12,7 +12,7 @@ import java.util.Map;
  * own. The two copies of an event differ in nothing but {@code x-death}. The queues are quorum
  * queues that dead-letter at least once, so the broker loses none in a crash.
  */
-final class DeadLetters {
+final class DeadLetterQueues {
   private static final int EACH_TIME = 100;
 
   private final Site site;
@@ -21,7 +21,7 @@ final class DeadLetters {
   private final List<String> queues;
   private int confirmed;
 
-  DeadLetters(Site site) {
+  DeadLetterQueues(Site site) {
     this.site = site;
     events = site.name("dying");
     dead = site.name("dead");

@@ -9,15 +9,15 @@ import java.time.Duration;
 import java.util.List;
 
 /**
- * Has CouchDB write an index's files anew, without the blocks that were deleted and the earlier
- * heads.
+ * Has CouchDB write the files of an index or a log of states anew, without deleted documents and
+ * earlier revisions.
  */
-record IndexFiles(Database index, AdminRequests couch) {
+record DerivedFiles(Database db, AdminRequests couch) {
   private static final Duration COPY_LAG = Duration.ofMinutes(2);
 
   /** Twice, since the first compaction may be one that CouchDB resumes. */
   void compact() {
-    List<ShardCopy> copies = ShardCopy.allOf(index.name(), couch);
+    List<ShardCopy> copies = ShardCopy.allOf(db.name(), couch);
     if (copies.size() > 1) {
       awaitCopies(copies);
     }
@@ -26,9 +26,7 @@ record IndexFiles(Database index, AdminRequests couch) {
     compaction.run();
   }
 
-  /**
-   * A copy outside a write's quorum may still have a block or a head that the others have dropped.
-   */
+  /** A copy outside a write's quorum may still have a revision that the others have dropped. */
   private void awaitCopies(List<ShardCopy> copies) {
     Deadline giveUp = Deadline.in(COPY_LAG);
     Compaction.waitWhile(
@@ -40,9 +38,9 @@ record IndexFiles(Database index, AdminRequests couch) {
               == 1) {
             return false;
           } else if (giveUp.passed()) {
-            throw new ServerException("the copies of " + index.name() + " do not come to agree");
+            throw new ServerException("the copies of " + db.name() + " do not come to agree");
           }
-          couch.post("/" + AdminRequests.escape(index.name()) + "/_sync_shards", Json.object());
+          couch.post("/" + AdminRequests.escape(db.name()) + "/_sync_shards", Json.object());
           return true;
         });
   }

@@ -1,4 +1,4 @@
-package io.amqprelay.relay.transfer;
+package io.amqprelay.relay.replay;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.message.path.MessageFields;

@@ -1,4 +1,4 @@
-package io.amqprelay.relay.transfer;
+package io.amqprelay.relay.replay;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -15,7 +15,7 @@ class ConfirmWindowTest {
       new ConfirmWindow(
           new Republisher.Observer() {
             @Override
-            public void sent(boolean exact) {
+            public void sent(String id, boolean exact) {
               heard.add("sent");
             }
 

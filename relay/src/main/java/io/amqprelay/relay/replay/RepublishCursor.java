@@ -1,4 +1,4 @@
-package io.amqprelay.relay.transfer;
+package io.amqprelay.relay.replay;
 
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.store.Cursor;

@@ -1,16 +1,19 @@
-package io.amqprelay.relay.transfer;
+package io.amqprelay.relay.replay;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.rabbitmq.client.AMQP.BasicProperties;
 import io.amqprelay.message.document.Attachments;
+import io.amqprelay.message.document.MessageEdit;
 import io.amqprelay.message.document.ReplayHeaders;
 import io.amqprelay.message.document.RestoredMessage;
+import io.amqprelay.message.failure.AttemptHeaders;
 import io.amqprelay.message.json.Fields;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.BrokerException;
-import io.amqprelay.relay.transfer.RepublishTarget.Place;
-import io.amqprelay.relay.transfer.RepublishTarget.Routing;
+import io.amqprelay.relay.replay.RepublishTarget.Place;
 import io.amqprelay.store.StoredMessage;
 import java.io.IOException;
 import java.util.HashMap;
@@ -25,10 +28,8 @@ final class CopyMaker {
   private final Republisher.Settings settings;
   private final String run;
   private final int frameMax;
+  private final Map<String, Boolean> consumed = new HashMap<>();
   private final Map<Place, Optional<String>> obstacles = new HashMap<>();
-
-  /** A copy, and where it goes. */
-  record Routed(Routing routing, RestoredMessage copy) {}
 
   CopyMaker(AmqpConnection connection, Republisher.Settings settings, String run) {
     this.connection = connection;
@@ -43,35 +44,53 @@ final class CopyMaker {
    *
    * @throws IOException if this message cannot be sent, though others may
    */
-  Routed copyOf(StoredMessage stored) throws IOException {
-    JsonNode message = stored.document();
-    Routing routing = settings.target().routing(message);
-    if (Stream.of(routing.routingKey(), routing.place().name())
+  MessageCopy copyOf(StoredMessage stored, MessageEdit edit) throws IOException {
+    JsonNode document = stored.document();
+    RestoredMessage message =
+        RestoredMessage.of(
+                document,
+                attachmentsOf(stored),
+                queue -> consumed.computeIfAbsent(queue, this::hasConsumers))
+            .with(edit);
+    Place place = settings.target().placeFor(message.original().origin());
+    String key = message.original().routingKey();
+    if (Stream.of(key, place.name())
         .anyMatch(name -> name.getBytes(UTF_8).length > Fields.NAME_BYTES)) {
       throw new IOException(
           "its routing key or its origin has over " + Fields.NAME_BYTES + " bytes");
     }
-    Optional<String> obstacle = obstacles.computeIfAbsent(routing.place(), this::obstacle);
+    Optional<String> obstacle = obstacles.computeIfAbsent(place, this::obstacle);
     if (obstacle.isPresent()) {
       throw new IOException(obstacle.get());
     }
-    RestoredMessage copy =
-        RestoredMessage.of(
-            message,
-            attachmentsOf(stored),
-            ReplayHeaders.of(
-                message,
-                run,
-                CopyPublisher.exchangeFor(routing.place(), run),
-                routing.routingKey()),
-            settings.withUserId());
-    int frame = copy.properties().toFrame(0, copy.body().length).size();
+    ObjectNode added = AttemptHeaders.ofCopy(document);
+    ReplayHeaders.of(document, run, CopyPublisher.exchangeFor(place, run), key).forEach(added::put);
+    BasicProperties properties = message.properties(added, settings.withUserId());
+    int frame = properties.toFrame(0, message.body().length).size();
     if (frameMax > 0 && frame > frameMax) {
       throw new IOException(
           "its properties take %,d bytes, and the broker's frame_max is %,d"
               .formatted(frame, frameMax));
     }
-    return new Routed(routing, copy);
+    return new MessageCopy(
+        stored,
+        place,
+        key,
+        message.original().properties(),
+        properties,
+        message.body(),
+        message.exact());
+  }
+
+  private boolean hasConsumers(String queue) {
+    try {
+      return connection.call(it -> it.queueDeclarePassive(queue)).getConsumerCount() > 0;
+    } catch (BrokerException e) {
+      if (e.isConnectionFailure()) {
+        throw e;
+      }
+      return false;
+    }
   }
 
   /**

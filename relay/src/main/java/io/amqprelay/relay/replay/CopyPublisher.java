@@ -1,4 +1,4 @@
-package io.amqprelay.relay.transfer;
+package io.amqprelay.relay.replay;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.rabbitmq.client.AMQP;
@@ -6,16 +6,12 @@ import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Return;
 import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.message.document.ReplayHeaders;
-import io.amqprelay.message.document.RestoredMessage;
 import io.amqprelay.message.json.Digest;
-import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.BrokerException;
 import io.amqprelay.relay.amqp.NackException;
-import io.amqprelay.relay.transfer.RepublishTarget.Place;
-import io.amqprelay.relay.transfer.RepublishTarget.Routing;
+import io.amqprelay.relay.replay.RepublishTarget.Place;
 import io.amqprelay.store.Cursor;
-import io.amqprelay.store.StoredMessage;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Objects;
@@ -85,23 +81,23 @@ final class CopyPublisher implements AutoCloseable {
    * Waits while too many are unconfirmed, and throws once one has failed for a reason that is not
    * its own.
    *
-   * @param routing to a place that exists
+   * @param copy for a place that exists
    */
-  void publish(StoredMessage message, Routing routing, RestoredMessage copy) {
-    String exchange = exchangeFor(routing.place(), run);
-    if (routing.place().isQueue() && opened.add(routing.place())) {
+  void publish(MessageCopy copy) {
+    String exchange = exchangeFor(copy.place(), run);
+    if (copy.place().isQueue() && opened.add(copy.place())) {
       connection.call(it -> it.exchangeDeclare(exchange, "fanout", true, true, null));
-      ownExchanges.put(exchange, routing.place());
-      connection.call(it -> it.queueBind(routing.place().name(), exchange, ""));
+      ownExchanges.put(exchange, copy.place());
+      connection.call(it -> it.queueBind(copy.place().name(), exchange, ""));
     }
-    JsonNode properties = Json.tree(message.document().path("properties"));
+    JsonNode properties = copy.given();
     boolean alone = !accepted.cover(exchange, properties, copy.body());
     awaitAtMost(alone ? 0 : UNCONFIRMED - 1);
     throwFailure();
-    ConfirmWindow.Copy sent = new ConfirmWindow.Copy(Cursor.of(message), copy.exact());
+    ConfirmWindow.Copy sent = new ConfirmWindow.Copy(Cursor.of(copy.stored()), copy.exact());
     AmqpConnection.Call<Channel> send =
         it -> {
-          it.basicPublish(exchange, routing.routingKey(), true, copy.properties(), copy.body());
+          it.basicPublish(exchange, copy.routingKey(), true, copy.properties(), copy.body());
           return it;
         };
     if (alone) {
@@ -145,6 +141,14 @@ final class CopyPublisher implements AutoCloseable {
     throw new ServerException("message " + copy.position().id() + ": " + failure);
   }
 
+  /** Waits for every answer, and throws unless each copy is settled. */
+  void flush() {
+    awaitAtMost(0);
+    if (window.publishedAfterPosition() > 0) {
+      throwFailure();
+    }
+  }
+
   private void awaitAtMost(int unconfirmed) {
     connection.call(
         channel,
@@ -161,14 +165,11 @@ final class CopyPublisher implements AutoCloseable {
     }
   }
 
-  /** Waits for every answer, and throws unless each copy is settled. */
+  /** Flushes, and deletes its exchanges. */
   @Override
   public void close() {
-    awaitAtMost(0);
     try {
-      if (window.publishedAfterPosition() > 0) {
-        throwFailure();
-      }
+      flush();
     } finally {
       if (connection.isOpen()) {
         ownExchanges.keySet().forEach(name -> connection.call(it -> it.exchangeDelete(name)));

@@ -1,0 +1,41 @@
+package io.amqprelay.message.failure;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.amqprelay.message.json.Fields;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a message was when it failed, and so where a retry sends it.
+ *
+ * @param queue null if only an exchange is known
+ * @param exchange null if the queue is known, or nothing is
+ * @param routingKey the one that it had there; null if that is not known
+ */
+public record Origin(
+    @Nullable String queue, @Nullable String exchange, @Nullable String routingKey) {
+  public static final Origin UNKNOWN = new Origin(null, null, null);
+
+  public static Origin ofQueue(String queue, @Nullable String routingKey) {
+    return queue.isEmpty() || isTooLong(queue) ? UNKNOWN : new Origin(queue, null, routingKey);
+  }
+
+  /** The default exchange leads only to the queue that the key names. */
+  public static Origin ofExchange(String exchange, String routingKey) {
+    return exchange.isEmpty()
+        ? ofQueue(routingKey, routingKey)
+        : isTooLong(exchange) || isTooLong(routingKey)
+            ? UNKNOWN
+            : new Origin(null, exchange, routingKey);
+  }
+
+  /** A header may hold any text, and a name in AMQP may not. */
+  private static boolean isTooLong(String name) {
+    return name.getBytes(UTF_8).length > Fields.NAME_BYTES;
+  }
+
+  /** As groups, feeds and {@code --origin} name it. */
+  public String name() {
+    return queue != null ? queue : exchange != null ? exchange + "/" + routingKey : "unknown";
+  }
+}

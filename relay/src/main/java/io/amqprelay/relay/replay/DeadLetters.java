@@ -1,0 +1,277 @@
+package io.amqprelay.relay.replay;
+import io.amqprelay.message.failure.Failure;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.base.Strings;
+import io.amqprelay.client.connect.ServerException;
+import io.amqprelay.message.failure.FailureGroup;
+import io.amqprelay.message.filter.DateRange;
+import io.amqprelay.message.json.ConfigException;
+import io.amqprelay.message.json.Json;
+import io.amqprelay.message.select.Selection;
+import io.amqprelay.message.select.TimeBuckets;
+import io.amqprelay.message.words.Words;
+import io.amqprelay.relay.history.History;
+import io.amqprelay.relay.transfer.SelectionPass;
+import io.amqprelay.store.CountQuery;
+import io.amqprelay.store.DeadLetterState;
+import io.amqprelay.store.DeadLetterStates;
+import io.amqprelay.store.MessageCount;
+import io.amqprelay.store.MessageStore;
+import io.amqprelay.store.StateChange;
+import io.amqprelay.store.StoredMessage;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.LongConsumer;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One store's dead letters: their groups, their states, and what can be done about them.
+ * Thread-safe.
+ */
+public final class DeadLetters {
+  private static final List<String> STATES = List.of("open", "retried", "dismissed");
+
+  private final MessageStore store;
+  private final DeadLetterStates states;
+
+  /** There is no open dead letter with some id. */
+  public static final class NotOpenException extends ServerException {
+    private final boolean exists;
+
+    NotOpenException(boolean exists, String message) {
+      super(message);
+      this.exists = exists;
+    }
+
+    /** Whether there is one in another state. */
+    public boolean exists() {
+      return exists;
+    }
+  }
+
+  public DeadLetters(MessageStore store) {
+    this.store = store;
+    states = store.states();
+  }
+
+  /** The query's dead letters whose present state passes a test too. */
+  private Selection select(DeadLetterQuery query, Predicate<DeadLetterState> state) {
+    states.refresh();
+    Predicate<String> reason = reasons(query);
+    return query
+        .selection()
+        .withDeadLetters(
+            message -> {
+              FailureGroup group = requireNonNull(message.failureGroup());
+              if ((query.origin() != null && !query.origin().equals(group.origin()))
+                  || !reason.test(group.reason())) {
+                return false;
+              }
+              DeadLetterState now = states.of(message);
+              return state.test(now) && (query.state() == null || query.state().equals(now.word()));
+            });
+  }
+
+  private Predicate<String> reasons(DeadLetterQuery query) {
+    String given = query.reason();
+    if (given == null) {
+      return reason -> true;
+    }
+    Selection exactly =
+        Selection.ALL.withDeadLetters(
+            message -> requireNonNull(message.failureGroup()).reason().equals(given));
+    String part = Words.inOneCase(Failure.generalize(given));
+    return count(exactly) > 0 ? given::equals : reason -> Words.inOneCase(reason).contains(part);
+  }
+
+  private long count(Selection selection) {
+    return store.count(new CountQuery(selection, null, null, 1), read -> {}).count();
+  }
+
+  /** How many are open that were received within some dates. */
+  public long countOpen(DateRange dates) {
+    return count(
+        select(
+            new DeadLetterQuery(Selection.ALL.withDates(dates), null, null, null),
+            DeadLetterState::isOpen));
+  }
+
+  /**
+   * The groups, those with the most open ones first. With spans of time, each has its {@code
+   * trend}.
+   */
+  public ObjectNode groups(DeadLetterQuery query, @Nullable TimeBuckets per) {
+    MessageCount count =
+        store.count(
+            new CountQuery(
+                select(query, state -> true),
+                message -> {
+                  FailureGroup group = requireNonNull(message.failureGroup());
+                  return List.of(
+                      Json.array()
+                          .add(group.origin())
+                          .add(group.via())
+                          .add(group.reason())
+                          .add(states.of(message).word()));
+                },
+                per,
+                CountQuery.MAX_LIMIT),
+            read -> {});
+    Map<FailureGroup, List<MessageCount.Group>> parts =
+        count.groups().stream()
+            .collect(
+                Collectors.groupingBy(
+                    it ->
+                        new FailureGroup(
+                            it.value().path(0).asText(),
+                            it.value().path(1).asText(),
+                            it.value().path(2).asText())));
+    ObjectNode json = Json.object();
+    json.putArray("groups")
+        .addAll(
+            parts.entrySet().stream()
+                .map(it -> group(it.getKey(), it.getValue()))
+                .sorted(
+                    Comparator.<JsonNode>comparingLong(it -> -it.path("open").asLong())
+                        .thenComparing(it -> it.path("origin").asText())
+                        .thenComparing(it -> it.path("reason").asText()))
+                .toList());
+    return json.put("other", count.other()).put("unjudged", count.unjudged());
+  }
+
+  private static ObjectNode group(FailureGroup group, List<MessageCount.Group> parts) {
+    ObjectNode json =
+        Json.object()
+            .put("origin", group.origin())
+            .put("via", Strings.emptyToNull(group.via()))
+            .put("reason", group.reason());
+    STATES.forEach(
+        state ->
+            json.put(
+                state,
+                parts.stream()
+                    .filter(it -> it.value().path(3).asText().equals(state))
+                    .mapToLong(MessageCount.Group::count)
+                    .sum()));
+    json.put("first", time(parts.stream().mapToLong(MessageCount.Group::first).min().orElseThrow()))
+        .put("last", time(parts.stream().mapToLong(MessageCount.Group::last).max().orElseThrow()));
+    parts.stream()
+        .filter(it -> it.at() != null)
+        .collect(
+            Collectors.groupingBy(
+                it -> requireNonNull(it.at()),
+                TreeMap::new,
+                Collectors.summingLong(MessageCount.Group::count)))
+        .forEach(
+            (at, messages) ->
+                json.withArrayProperty("trend")
+                    .addObject()
+                    .put("at", at.toString())
+                    .put("count", messages));
+    return json;
+  }
+
+  private static String time(long seq) {
+    return Instant.ofEpochMilli(Math.floorDiv(seq, 1_000)).toString();
+  }
+
+  /** The selection of a query, for pages. Its messages' states are those of now. */
+  public Selection selection(DeadLetterQuery query) {
+    return select(query, state -> true);
+  }
+
+  /**
+   * A dead letter's document, with its {@code state} and the {@code state_change} that led to that.
+   */
+  public ObjectNode withState(StoredMessage message) {
+    ObjectNode json =
+        Json.object()
+            .<ObjectNode>setAll((ObjectNode) message.document())
+            .put("state", states.of(message).word());
+    StateChange change = states.lastChange(message);
+    return change == null ? json : json.set("state_change", change.toJson());
+  }
+
+  /**
+   * The open dead letter with this id.
+   *
+   * @throws NotOpenException if there is none
+   */
+  public StoredMessage open(String id) {
+    StoredMessage message = store.get(id);
+    states.refresh();
+    if (message == null || message.failureGroup() == null) {
+      throw new NotOpenException(false, "there is no dead letter with the id " + id);
+    } else if (!states.of(message).isOpen()) {
+      throw new NotOpenException(
+          true, "the dead letter " + id + " is " + states.of(message).word() + "; reopen it first");
+    }
+    return message;
+  }
+
+  /**
+   * A retry of the query's open dead letters. It first warns of each origin that is an exchange.
+   */
+  public Republisher retry(
+      DeadLetterQuery query,
+      @Nullable RepublishCursor resumed,
+      Republisher.Settings settings,
+      String by,
+      Republisher.Observer observer) {
+    if (query.state() != null && !query.state().equals("open")) {
+      throw new ConfigException("only open dead letters are retried; reopen these first");
+    }
+    for (JsonNode group :
+        settings.target().isOnePlace() ? Json.array() : groups(query, null).path("groups")) {
+      if (group.path("via").asText().equals("exchange") && group.path("open").asLong() > 0) {
+        observer.warn(
+            "the origin "
+                + group.path("origin").asText()
+                + " is an exchange and a key, so every queue that is bound there gets the copies, not only the one that failed; to reach one queue alone, name it");
+      }
+    }
+    JsonNode edit = settings.edit().isNone() ? null : settings.edit().toJson();
+    RetryRecords records =
+        new RetryRecords(
+            store,
+            state ->
+                new StateChange(
+                    state, Instant.now(), by, null, state == DeadLetterState.OPEN ? null : edit),
+            observer);
+    return new Republisher(
+        store, select(query, DeadLetterState::isOpen), resumed, settings, records, records);
+  }
+
+  /**
+   * Dismisses the query's open dead letters, or reopens its others. {@code changed} gets the number
+   * of further ones. Returns how many could not be judged.
+   */
+  public long change(DeadLetterQuery query, StateChange change, LongConsumer changed) {
+    Predicate<DeadLetterState> applies = state -> state.isOpen() != change.state().isOpen();
+    SelectionPass pass = SelectionPass.upToNewest(store, select(query, applies));
+    pass.forEachPageWhile(
+        page -> {
+          changed.accept(states.change(page, it -> applies.test(states.of(it)), change).size());
+          return true;
+        });
+    return pass.unjudged();
+  }
+
+  /**
+   * A query as the history names it. An exchange's routing key and a reason may tell of a person.
+   */
+  public String describe(DeadLetterQuery query) {
+    return History.describe(store.name(), query.selection())
+        + (query.origin() == null ? "" : ", from " + query.origin().replaceFirst("(?s)/.*", ""))
+        + (query.reason() == null ? "" : ", for one reason");
+  }
+}
