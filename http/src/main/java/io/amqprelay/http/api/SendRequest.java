@@ -64,6 +64,7 @@ final class SendRequest {
     boolean dryRun = call.flag("dry_run");
     int seconds = call.number("seconds", 20, 1, 600);
     ArrayNode places = Json.array();
+    String start = republisher.cursorOrStart().toString();
     boolean ended = true;
     try (AmqpConnection connection =
         requireNonNull(relay.broker())
@@ -95,6 +96,6 @@ final class SendRequest {
             .put("dry-run", dryRun)
             .put("unjudged", republisher.unjudged())
             .put("next", ended ? null : republisher.cursorOrStart().toString());
-    return dryRun ? answer.set("to", places) : answer;
+    return dryRun ? answer.put("start", start).set("to", places) : answer;
   }
 }

@@ -1,5 +1,6 @@
 package io.amqprelay.http.page;
 
+import com.google.common.io.Resources;
 import io.amqprelay.http.server.HttpError;
 import io.amqprelay.http.server.Reply;
 import io.amqprelay.http.server.Route;
@@ -16,6 +17,12 @@ public final class WebPage {
           "js", "text/javascript;charset=utf-8",
           "svg", "image/svg+xml");
 
+  /** The chart library's files, by their names beside the page's own. The pom has its version. */
+  private static final Map<String, String> UPLOT =
+      Map.of("uplot.js", "uPlot.esm.js", "uplot.css", "uPlot.min.css");
+
+  private static final String UPLOT_FOLDER = "/META-INF/resources/webjars/uplot/1.6.30/dist/";
+
   private WebPage() {}
 
   public static List<Route> routes() {
@@ -29,6 +36,12 @@ public final class WebPage {
     if (type == null || !name.matches("[a-z-]+\\.[a-z]+")) {
       throw new HttpError(404, "there is no file " + name);
     }
-    return Reply.bytes(200, type, Reply.resource("page/" + name));
+    String ofUplot = UPLOT.get(name);
+    return Reply.bytes(
+        200,
+        type,
+        ofUplot == null
+            ? Reply.resource("page/" + name)
+            : Resources.toByteArray(Resources.getResource(WebPage.class, UPLOT_FOLDER + ofUplot)));
   }
 }

@@ -12,8 +12,9 @@ export const key = {
 };
 
 /** A query is an object, or a list of pairs where a name may repeat. */
-export const search = (query) =>
-  new URLSearchParams((Array.isArray(query) ? query : Object.entries(query)).filter(([, value]) => value != null)).toString();
+export const pairsOf = (query) => (query[Symbol.iterator] ? [...query] : Object.entries(query));
+
+export const search = (query) => new URLSearchParams(pairsOf(query).filter(([, value]) => value != null)).toString();
 
 /** Keeps the digits of numbers that a double would change, such as large integers and 1.0. */
 export const parse = (text) => JSON.parse(text, (name, value, context) =>
@@ -38,6 +39,9 @@ async function json(path, query, { signal, ...options }) {
 }
 
 export const get = (path, query, signal) => json(path, query, { signal });
+
+/** A call that takes as long as its selection is large, and so has no time limit. */
+export const longCall = async (method, path, query, signal) => parse(await (await request(path, query, { method, signal })).text());
 
 export const post = (path, body) => json(path, {}, { method: 'POST', body: JSON.stringify(body) });
 

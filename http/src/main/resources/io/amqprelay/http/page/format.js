@@ -16,4 +16,16 @@ export const moment = (iso) => (Number.isNaN(Date.parse(iso)) ? '–' : MOMENT.f
 
 export const shortened = (text, length) => (text.length > length ? `${text.slice(0, length)}…` : text);
 
-export const feedName = (name) => (name === '' ? '(no name)' : name);
+export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? '' : 's'}`;
+
+export const unjudgedText = (number) =>
+  `The conditions could not judge ${counted(number, 'message')}, which ${number === 1 ? 'is' : 'are'} left out.`;
+
+const UNSEEN = /^ +| +$| {2,}|[^\S ]|[\p{Cc}\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]/gu;
+const SIGNS = { ' ': '␣', '\t': '⇥', '\n': '↵' };
+const sign = (character) => SIGNS[character] ?? `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
+/** Puts signs for the spaces and other characters of a name that a browser would not show. */
+export const visibleName = (name) => name.replace(UNSEEN, (run) => [...run].map(sign).join(''));
+
+export const feedName = (name) => (name === '' ? '(no name)' : visibleName(name));
