@@ -46,6 +46,7 @@ final class BenchRows {
             transfer(),
             SearchRows.search(),
             SearchRows.cost(),
+            DeadLetterMeasurement.rows(),
             fanOut())
         .flatMap(List::stream)
         .toList();

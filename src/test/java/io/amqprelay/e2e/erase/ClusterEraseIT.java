@@ -9,6 +9,7 @@ import static org.awaitility.Awaitility.await;
 import io.amqprelay.harness.Cluster;
 import io.amqprelay.harness.CouchCopies;
 import io.amqprelay.harness.Fixture;
+import io.amqprelay.harness.IndexContents;
 import java.time.Duration;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -29,7 +30,8 @@ class ClusterEraseIT {
     site.startRelay();
     await()
         .atMost(Duration.ofMinutes(2))
-        .until(() -> marked.files().stream().filter(it -> it.contains("-index.")).count() >= 3);
+        .ignoreExceptions()
+        .until(() -> IndexContents.of(site, db).contains(marked.marker));
     var copies = new CouchCopies(cluster, db);
 
     try (var dead = cluster.kill(COUCHDB, 3)) {
@@ -51,6 +53,7 @@ class ClusterEraseIT {
         .isEqualTo(121);
 
     marked.assertInNoFile();
+    assertThat(IndexContents.of(site, db)).doesNotContain(marked.marker);
     assertThat(site.couch().documents(db)).hasSize(120).isEqualTo(others);
     assertThat(marked.viewRows(db, "own")).isEqualTo(120);
 

@@ -96,7 +96,7 @@ class EraseIT {
     assertThat(site.couch().get(db + "/_purged_infos_limit").asInt()).isEqualTo(1234);
     assertThat(marked.viewRows(db, "own")).isEqualTo(1081);
     assertThat(marked.viewRows(db, "unbuilt")).isEqualTo(1081);
-    await().ignoreExceptions().until(() -> site.couch().exists(db + "-index/segment-0000000001"));
+
     assertThat(site.cli().run("feeds", "--json-output").json().get("feeds"))
         .contains(json("{feed: 'user.bob', count: 1080}"));
     marked.assertInNoFile();

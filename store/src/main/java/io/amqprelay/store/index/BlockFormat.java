@@ -48,6 +48,7 @@ final class BlockFormat {
         packRows(Lists.transform(entries, IndexEntry::body)));
   }
 
+  @SuppressWarnings("EnumOrdinal") // A change of the order needs a new IndexHead.VERSION.
   private static byte[] packKeys(List<IndexEntry> entries) {
     return deflate(
         out -> {

@@ -46,8 +46,8 @@ final class StoreUpkeep {
   private static final Duration BETWEEN_CLOSED = Duration.ofSeconds(5);
 
   /**
-   * After so long, a round leaves the older periods to the next, so that the newest never wait for
-   * long.
+   * After so long in ended periods, a round leaves the older periods to the next, so that the
+   * newest never wait for long.
    */
   private static final Duration ROUND = Duration.ofSeconds(2);
 
@@ -145,7 +145,7 @@ final class StoreUpkeep {
       BiFunction<DatabaseUpkeep, Boolean, DatabaseUpkeep.Round> rounds) {
     ClosedPeriods closed = periods.closed().current();
     Period turn = nextTurn(closed);
-    Deadline end = stores.clock.in(ROUND);
+    Deadline end = null;
     Map<Period, String> settled = new HashMap<>();
     List<Period> reopened = new ArrayList<>();
     boolean more = false;
@@ -161,7 +161,9 @@ final class StoreUpkeep {
       if ((isClosed && !period.equals(turn) && !(wasLeader && db.needsRound(hasNeighbours)))
           || (ended && from != null && period.compareTo(from) > 0)) {
         continue;
-      } else if (ended && end.passed()) {
+      } else if (ended && end == null) {
+        end = stores.clock.in(ROUND);
+      } else if (ended && end != null && end.passed()) {
         resumeAt = period;
         break;
       }
