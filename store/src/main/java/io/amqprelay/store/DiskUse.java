@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param databases the plain database, and then the periods from the oldest
  * @param otherBytes of the store's own records, such as its list of periods
- * @param projectedBytes what {@code keep} will come to at the present rate; null without retention
+ * @param projectedBytes what {@code keep} will come to at the present rate; null without retention,
+ *     and while it is too early to know the rate
  */
 public record DiskUse(
     String db, List<Part> databases, long otherBytes, @Nullable Long projectedBytes) {

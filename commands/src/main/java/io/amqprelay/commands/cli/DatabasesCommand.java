@@ -51,14 +51,15 @@ final class DatabasesCommand extends Subcommand {
 
   private static String total(JsonNode total) {
     String text = total.path("db").asText() + ": " + megabytes(total.path("bytes")) + " on disk";
-    return (total.path("projected-bytes").isNull()
-            ? text
-            : "%s, of which keep hides %s; at the present rate, keep will come to %s"
-                .formatted(
-                    text,
-                    megabytes(total.path("hidden-bytes")),
-                    megabytes(total.path("projected-bytes"))))
-        + "\n";
+    JsonNode hidden = total.path("hidden-bytes");
+    JsonNode projected = total.path("projected-bytes");
+    if (!projected.isNull() || hidden.asLong() > 0) {
+      text += ", of which keep hides " + megabytes(hidden);
+    }
+    if (!projected.isNull()) {
+      text += "; at the present rate, keep will come to " + megabytes(projected);
+    }
+    return text + "\n";
   }
 
   private static String megabytes(JsonNode bytes) {

@@ -30,6 +30,9 @@ public record DiskSurvey(PeriodDatabases periods, StoreReader reader) {
   /** The present rate is that of the last day, or of the last periods if those are longer. */
   private static final Duration RECENT = Duration.ofDays(1);
 
+  /** Over less time, or less than a period, a new database's empty files would pass for traffic. */
+  private static final Duration LEAST_MEASURED = Duration.ofHours(1);
+
   public DiskUse read() {
     PeriodList list = periods.withUnlisted();
     Instant now = periods.clock().instant();
@@ -129,7 +132,7 @@ public record DiskSurvey(PeriodDatabases periods, StoreReader reader) {
           && part.end() != null
           && part.end().isAfter(since)
           && part.start().isBefore(now)) {
-        bytes += part.totalBytes();
+        bytes += part.messages() == 0 ? 0 : part.totalBytes();
         first = Collections.min(List.of(first, part.start()));
       }
     }
@@ -141,9 +144,12 @@ public record DiskSurvey(PeriodDatabases periods, StoreReader reader) {
                 ? began
                 : first,
             now);
+    if (measured.compareTo(Collections.min(List.of(LEAST_MEASURED, list.writing().period()))) < 0) {
+      return null;
+    }
     return (long)
         ((double) bytes
             * list.keep().plus(list.writing().period()).toMillis()
-            / Math.max(1_000, measured.toMillis()));
+            / measured.toMillis());
   }
 }

@@ -150,7 +150,14 @@ final class CouchInMemory implements AutoCloseable {
           new Reply(
               200,
               Map.of(
-                  "doc_count", db.ids().size(), "update_seq", db.seq + "-a", "purge_seq", "0-a"));
+                  "sizes",
+                  Map.of("file", 16_000 + 300 * db.ids().size()),
+                  "doc_count",
+                  db.ids().size(),
+                  "update_seq",
+                  db.seq + "-a",
+                  "purge_seq",
+                  "0-a"));
       case "DELETE " -> new Reply(200, Map.of("ok", databases.remove(name) != null));
       case "GET _shards" ->
           new Reply(200, Map.of("shards", Map.of("00000000-ffffffff", List.of(1))));

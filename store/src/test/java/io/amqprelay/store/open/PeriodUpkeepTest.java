@@ -1,6 +1,7 @@
 package io.amqprelay.store.open;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.message.json.Json;
@@ -84,6 +85,21 @@ class PeriodUpkeepTest {
     assertThat(periods())
         .map(name -> relay.db(name).get("mtwice") != null)
         .containsExactly(true, false);
+  }
+
+  @Test
+  void whatKeepWillComeToIsProjectedOnlyOnceThereIsARate() {
+    relay.configure("{'db': {'keep': '90d', 'period': '7d'}}");
+    relay.run(3);
+    relay.append("m", 10);
+    assertThat(relay.store.diskUse().projectedBytes()).as("after seconds").isNull();
+
+    relay.clock.advance(Duration.ofHours(2).minusSeconds(3));
+    var disk = relay.store.diskUse();
+    long inTwoHours = disk.databases().get(1).totalBytes();
+    assertThat(disk.projectedBytes())
+        .isPositive()
+        .isCloseTo(inTwoHours * 12 * 97, withinPercentage(1));
   }
 
   private void fill(int periods) {
