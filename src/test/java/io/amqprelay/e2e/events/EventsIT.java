@@ -13,6 +13,7 @@ import io.amqprelay.harness.Http;
 import io.amqprelay.harness.JsonNodes;
 import io.amqprelay.harness.Ports;
 import java.io.IOException;
+import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.time.Instant;
@@ -63,16 +64,43 @@ class EventsIT {
   }
 
   @Test
-  void aCostlyWhereEndsAListEarly() {
+  void aListAReplayAndAnExportCountWhatTheirConditionCouldNotJudge() throws Exception {
+    events.publish("mixed", "{\"total\": 250}");
+    events.publish("mixed", "{\"total\": \"250\"}");
+    site.awaitFeed("mixed", 2);
+    var where = "where=body.total%3E100";
+
+    var list = http.get("/events/list/mixed?" + where).json();
+    var replay = http.post("/events/replay/multiple/mixed?" + where, "").json();
+    var export =
+        Http.CLIENT.send(
+            http.request("/messages/export?feed=mixed&" + where).build(), BodyHandlers.ofString());
+
+    assertThat(list.get("events")).hasSize(1);
+    assertThat(list.path("unjudged").asInt()).isEqualTo(1);
+    assertThat(replay.path("replayed").asInt()).isEqualTo(1);
+    assertThat(replay.path("unjudged").asInt()).isEqualTo(1);
+    assertThat(export.body()).hasLineCount(1);
+    assertThat(export.headers().firstValue("X-Unjudged")).hasValue("1");
+    assertThat(http.get("/events/list/mixed").json().has("unjudged")).isFalse();
+  }
+
+  @Test
+  void aListCountsTheEventsOnWhichAWhereIsTooCostly() {
     for (int n = 0; n < 4; n++) {
       events.publish("costly", "a".repeat(50_000));
     }
     site.awaitFeed("costly", 4);
 
-    var list = http.get("/events/list/costly?where=body.contains(body)").json();
+    int unjudged = 0;
+    for (String before = ""; before != null; ) {
+      var list = http.get("/events/list/costly?where=body.contains(body)" + before).json();
+      assertThat(list.get("events")).isEmpty();
+      unjudged += list.path("unjudged").asInt();
+      before = list.get("next").isNull() ? null : "&before=" + list.get("next").asText();
+    }
 
-    assertThat(list.get("events")).isEmpty();
-    assertThat(list.get("next").isTextual()).isTrue();
+    assertThat(unjudged).isEqualTo(4);
   }
 
   @Test

@@ -11,6 +11,7 @@ import io.amqprelay.relay.Relay;
 import io.amqprelay.relay.history.History;
 import io.amqprelay.relay.transfer.MessageExport;
 import io.amqprelay.relay.transfer.SelectionPass;
+import io.amqprelay.store.CountQuery;
 import io.amqprelay.store.MessageStore;
 import io.amqprelay.store.PageQuery;
 import java.util.List;
@@ -61,6 +62,7 @@ public record HistoryRoutes(Relay relay, ResponseLimiter limiter) {
                             History.describe(store.name(), selection),
                             written::get,
                             () -> {
+                              noteUnjudged(call, store, selection);
                               new MessageExport(
                                       SelectionPass.upToNewest(store, selection),
                                       store.states(),
@@ -68,5 +70,17 @@ public record HistoryRoutes(Relay relay, ResponseLimiter limiter) {
                                   .run(written::incrementAndGet);
                               return true;
                             })));
+  }
+
+  /**
+   * The file has no place for the messages that it lacks, so they are counted first, for a header.
+   */
+  private static void noteUnjudged(HttpCall call, MessageStore store, Selection selection) {
+    if (!selection.isByFeedsAndDates()) {
+      long unjudged = store.count(CountQuery.of(selection, null, null, 1), read -> {}).unjudged();
+      if (unjudged > 0) {
+        call.setResponseHeader("X-Unjudged", String.valueOf(unjudged));
+      }
+    }
   }
 }

@@ -21,6 +21,7 @@ final class HistoryScan {
   private @Nullable Cursor next;
   private final long most;
   private long found;
+  private long unjudged;
   private int pages;
   private boolean ended;
   private boolean tooCostly;
@@ -42,6 +43,7 @@ final class HistoryScan {
     MessagePage page = history.page(from.withLimit(limit).withCursor(next));
     List<StoredMessage> events = page.messages();
     found += events.size();
+    unjudged += page.unjudged();
     pages++;
     next = page.next();
     ended = next == null;
@@ -56,6 +58,11 @@ final class HistoryScan {
 
   long found() {
     return found;
+  }
+
+  /** How many messages it has left out because a condition failed on them. */
+  long unjudged() {
+    return unjudged;
   }
 
   /** What it has not read yet, unless it has {@link #ended}. */

@@ -59,7 +59,9 @@ record ListRoutes(HttpEvents gateway, ResponseLimiter limiter) {
     while (scan.hasNext()) {
       limiter.send(() -> nextPart(scan), out);
     }
-    out.write(("],\"next\":" + Json.MAPPER.writeValueAsString(scan.next()) + "}").getBytes(UTF_8));
+    String next = Json.MAPPER.writeValueAsString(scan.next());
+    String unjudged = scan.unjudged() == 0 ? "" : ",\"unjudged\":" + scan.unjudged();
+    out.write(("],\"next\":" + next + unjudged + "}").getBytes(UTF_8));
   }
 
   private static byte[] nextPart(HistoryScan scan) {

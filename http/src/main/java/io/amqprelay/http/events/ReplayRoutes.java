@@ -85,7 +85,8 @@ record ReplayRoutes(HttpEvents gateway, ResponseLimiter limiter) {
     for (CompletableFuture<Void> confirm : confirms) {
       HttpEvents.await(confirm);
     }
-    return Reply.json(200, counts(confirms.size(), inexact).put("next", scan.next()));
+    ObjectNode answer = counts(confirms.size(), inexact).put("next", scan.next());
+    return Reply.json(200, scan.unjudged() == 0 ? answer : answer.put("unjudged", scan.unjudged()));
   }
 
   private List<CompletableFuture<Void>> replayEach(

@@ -103,6 +103,11 @@ public final class HttpCall {
     return text.equals("true");
   }
 
+  /** Takes effect only before the response's body is written. */
+  public void setResponseHeader(String name, String value) {
+    context.header(name, value);
+  }
+
   /** Its path and parameters, without any token. */
   @Override
   public String toString() {
