@@ -13,6 +13,7 @@ import io.amqprelay.http.server.Route;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.history.History;
 import io.amqprelay.relay.rejected.RejectedMessages;
+import io.amqprelay.relay.rejected.RejectedOverview;
 import io.amqprelay.relay.rejected.RetryOutcome;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,19 +34,34 @@ public record RejectedRoutes(Supplier<RejectedMessages> messages, History histor
   }
 
   private Reply list(HttpCall call) {
-    call.expectOnly("limit", "after", "bodies");
+    call.expectOnly("limit", "after", "bodies", "order", "reason");
     int limit = call.number("limit", 50, 1, 100);
     String bodies = requireNonNullElse(call.query("bodies"), "false");
     if (!bodies.matches("true|false")) {
       throw new HttpError(400, "bodies: must be true or false");
     }
+    String order = requireNonNullElse(call.query("order"), "id");
+    if (!order.matches("id|newest")) {
+      throw new HttpError(400, "order: must be id or newest");
+    }
     RejectedMessages rejected = messages.get();
-    RejectedMessages.Page page = rejected.page(call.query("after"), limit);
     ObjectNode json = Json.object();
+    RejectedMessages.Page page;
+    if (order.equals("newest")) {
+      RejectedOverview overview =
+          RejectedOverview.of(rejected.all(null), call.given("reason"), call.query("after"), limit);
+      page = overview.page();
+      json.put("total", overview.total()).putArray("groups").addAll(overview.groups());
+    } else if (call.hasQuery("reason")) {
+      throw new HttpError(400, "reason: needs order=newest");
+    } else {
+      page = rejected.page(call.query("after"), limit);
+      json.put("total", rejected.count());
+    }
     ArrayNode documents = json.putArray("rejected");
     page.documents()
         .forEach(it -> documents.add(bodies.equals("true") ? rejected.withBody(it) : it));
-    return Reply.json(200, json.put("next", page.next()).put("total", rejected.count()));
+    return Reply.json(200, json.put("next", page.next()));
   }
 
   private Reply show(HttpCall call) {

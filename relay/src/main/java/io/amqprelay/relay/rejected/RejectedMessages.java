@@ -124,13 +124,16 @@ public final class RejectedMessages {
     return document == null ? null : new StoredMessage(document, db);
   }
 
-  /** A copy of the document with the start of its body, unpacked and decoded, if that was kept. */
+  /**
+   * A copy of the document with all its properties, and with the start of its body, unpacked and
+   * decoded, if that was kept.
+   */
   public JsonNode withBody(JsonNode document) {
     Attachments attachments = new StoredMessage(document, db).attachments();
     ObjectNode copy = document.deepCopy();
     copy.set("properties", Rejection.properties(document, attachments));
     BodyText text = new StoredBody(copy, attachments).text();
-    return text == null ? document : document.<ObjectNode>deepCopy().setAll(BodyPreview.of(text));
+    return text == null ? copy : copy.setAll(BodyPreview.of(text));
   }
 
   /**
