@@ -12,6 +12,7 @@ import com.microsoft.playwright.Route;
 import com.microsoft.playwright.options.AriaRole;
 import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.Http;
+import io.amqprelay.harness.Ports;
 import io.amqprelay.harness.Site;
 import java.util.ArrayList;
 import java.util.List;
@@ -57,6 +58,9 @@ class ListenersPageIT {
     assertThat(tab.dialog()).containsText(Pattern.compile("Filter: .*position"));
     tab.look("add");
     tab.press("1", "Enter");
+    assertThat(tab.field("Findings")).containsText("This creates the exchange " + id + ".");
+    assertThat(site.amqp().exchangeExists(id)).isFalse();
+    tab.press("Enter");
     assertThat(notice()).containsText("Created the exchange " + id);
 
     var row = tab.row(id);
@@ -90,13 +94,19 @@ class ListenersPageIT {
     tab.field("Exchange").fill(id);
     tab.field("Routing keys").fill("cart.* pay.*");
     tab.field("Filter").fill("body.kind=sale");
+    tab.field("Its messages are dead letters").check();
     tab.button("Add").click();
-    assertThat(tab.field("Warnings")).containsText("Warning:");
+    assertThat(tab.field("Findings")).containsText("Warning:");
     assertThat(texts(site.rpc().list(), "/id")).doesNotContain(id);
 
     tab.button("Add anyway").click();
     assertThat(notice()).containsText("Added " + id);
     assertThat(texts(saved(id).get("binding"), "/routing-key")).containsExactly("cart.*", "pay.*");
+    assertThat(saved(id).at("/command/dead-letters").asBoolean()).isTrue();
+
+    assertThat(tab.row(id)).containsText("running");
+    site.cli().run("remove", id).ok();
+    assertThat(notice()).hasCount(0);
   }
 
   @Test
@@ -198,7 +208,16 @@ class ListenersPageIT {
     site.rpc().add(Site.spec(id).put("queue", id));
     assertThat(tab.page.getByText("The listener has left this queue")).isVisible();
     assertThat(tab.button("Remove")).hasCount(0);
-
+    assertThat(notice()).hasCount(0);
+    var follower = new Http(Ports.free(), Http.KEY);
+    try (var unused = follower.launch(site, site.cli())) {
+      follower.awaitReady();
+      try (var second = new PageTab(chromium.newTab(), follower.url("/"))) {
+        second.signIn("only-read");
+        assertThat(second.row("amqp-relay." + id).locator(".state"))
+            .hasText(Pattern.compile("draining|paused"));
+      }
+    }
     tab.page.navigate(http.url("/#listeners?id=" + id));
     tab.button("Resume").click();
     assertThat(site.awaitFeed("moved", 3)).hasSize(3);
@@ -212,11 +231,14 @@ class ListenersPageIT {
   @Test
   void aCommandThatIsSentCannotBeCancelledAndSaysSo() {
     List<Route> held = new ArrayList<>();
-    tab.page.route(url -> url.contains("/rpc"), held::add);
+    
     tab.signIn(Http.KEY);
     tab.button("Add listener").click();
     tab.field("Exchange").fill(site.name("slow"));
-    tab.button("Add").click();
+tab.button("Add").click();
+assertThat(tab.button("Create and add")).isVisible();
+tab.page.route(url -> url.contains("/rpc"), held::add);
+tab.button("Create and add").click();
     tab.page.waitForCondition(() -> !held.isEmpty());
 
     assertThat(tab.button("Cancel")).isDisabled();

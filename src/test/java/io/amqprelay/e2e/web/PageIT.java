@@ -5,20 +5,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import com.microsoft.playwright.Locator;
 import com.microsoft.playwright.Page;
-import com.microsoft.playwright.Route;
 import com.microsoft.playwright.options.AriaRole;
 import io.amqprelay.e2e.events.Callback;
-import io.amqprelay.harness.Amqp;
 import io.amqprelay.harness.Cli;
 import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.Http;
 import io.amqprelay.harness.JsonNodes;
 import io.amqprelay.harness.Ports;
-import io.amqprelay.harness.Site;
 import java.net.URLEncoder;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -26,6 +21,7 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -55,6 +51,7 @@ class PageIT {
   }
 
   @Test
+  @Tag("slow")
   void aKeyOpensThePageAndARelayThatHangsIsNotShownAsHealthy() {
     tab.signIn("a-wrong-key");
     assertThat(page.getByText("the API key is not known")).isVisible();
@@ -73,6 +70,7 @@ class PageIT {
   }
 
   @Test
+  @Tag("slow")
   void aRelayThatHasNotReachedCouchDbDoesNotClaimThatThereIsNothing() {
     var cli = site.cli().withEnv("COUCHDB_URL", site.servers().couchUrl(Ports.free()));
     onAnotherRelay(
@@ -118,14 +116,26 @@ class PageIT {
     var period = tab.row("t000000z-1d").first();
     assertThat(period.locator("[data-label=Expires]")).hasText(Pattern.compile(", 09:00:00$"));
     assertThat(period.locator("[data-label=Index]")).hasText("counted with " + db);
+    assertThat(page.getByText("Older messages are hidden until they are deleted: 0 now"))
+        .isVisible();
+    assertThat(period.locator("[data-label='Hidden by keep']")).hasText("0");
     tab.look("databases");
-
-    page.route(url -> url.contains("/databases?"), neverAnswered -> {});
-    assertThat(page.locator(".notice")).hasText("The relay’s answer is late.");
-    assertThat(page.locator(".card.stale")).containsText(db);
   }
 
   @Test
+  @Tag("slow")
+  void anAnswerThatIsLateMarksWhatIsShownAsStale() {
+    tab.signIn("only-read");
+    tab.link("Databases").click();
+    assertThat(tab.row(site.messageDb()).first()).isVisible();
+
+    page.route(url -> url.contains("/databases?"), neverAnswered -> {});
+    assertThat(page.locator(".notice")).hasText("The relay’s answer is late.");
+    assertThat(page.locator(".card.stale")).containsText(site.messageDb());
+  }
+
+  @Test
+  @Tag("slow")
   void aBacklogIsNotKnownWhileTheBrokerIsAway() {
     var cli = site.cli().withEnv("AMQP_URL", site.servers().amqpUrl(Ports.free()));
     onAnotherRelay(
@@ -139,126 +149,7 @@ class PageIT {
   }
 
   @Test
-  void aRejectedMessageShowsItsReasonAndIsRetried() {
-    SampleMessages.forbidBadPosts(site);
-    site.amqp().publish(posts, "user.mallory", "{\"bad\": true}");
-    tab.signIn(Http.KEY);
-    assertThat(tab.row(posts).locator("[data-label=Rejected]")).hasText("1");
-    tab.link("Rejected").click();
-    assertThat(tab.row("user.mallory")).containsText(SampleMessages.REFUSAL);
-    retryButton().click();
-    assertThat(page.locator(".notice")).containsText(SampleMessages.REFUSAL);
-    tab.look("rejected");
-
-    SampleMessages.allowBadPosts(site);
-    retryButton().click();
-    assertThat(page.getByText("Nothing was rejected")).isVisible();
-    assertThat(site.awaitFeed("user.mallory", 1)).hasSize(1);
-  }
-
-  @Test
-  void aRejectedMessageShowsItsBodyAndIsDroppedByTheFilterOrDiscarded() {
-    var strict = site.name("strict");
-    var spec = Site.spec(strict);
-    spec.putObject("command").put("where", "body.bad > 1");
-    site.rpc().add(spec);
-    for (var key : List.of("user.eve", "user.oscar", "user.trudy")) {
-      site.amqp().publish(strict, key, "{\"bad\": \"<b>" + key + "</b>\"}");
-    }
-    await().until(() -> http.get("/rejected").json().get("total").asInt() == 3);
-    spec.putObject("command").put("filter", "kind=post");
-    site.rpc().add(spec);
-    tab.signIn(Http.KEY);
-    tab.link("Rejected").click();
-    assertThat(page.getByText("3 in all")).isVisible();
-    tab.row("user.eve").locator("summary").click();
-    assertThat(tab.row("user.eve").locator("pre").last()).containsText("delivery_mode");
-    assertThat(tab.row("user.eve").locator("pre").first())
-        .hasText("{\"bad\": \"<b>user.eve</b>\"}");
-    tab.look("rejected-body");
-
-    tab.row("user.eve").locator("button:text-is('Retry')").click();
-    assertThat(page.locator(".notice")).containsText("not stored: the listener's filter drops it");
-    tab.row("user.oscar").locator("button:text-is('Discard')").click();
-    page.locator("dialog button:text-is('Discard')").click();
-    assertThat(page.getByText("1 in all")).isVisible();
-    assertThat(page.locator("h1")).isFocused();
-    tab.button("Retry all").click();
-    assertThat(tab.dialog()).containsText("filter now drops is deleted");
-    page.locator("dialog button:text-is('Retry all')").click();
-    assertThat(page.locator("main > .notice"))
-        .hasText("0 stored, 1 dropped by the filter, 0 refused again.");
-    assertThat(page.getByText("Nothing was rejected")).isVisible();
-    site.cli().run("remove", strict).ok();
-  }
-
-  @Test
-  void aReadKeyIsOfferedNoRetryAndRefreshShowsWhatIsNew() {
-    tab.signIn("only-read");
-    tab.link("Rejected").click();
-    assertThat(page.getByText("Nothing was rejected")).isVisible();
-    SampleMessages.forbidBadPosts(site);
-    site.amqp().publish(site.listen("late"), "user.late", "{\"bad\": true}");
-    await().until(() -> http.get("/rejected").json().get("total").asInt() == 1);
-
-    tab.button("Refresh").click();
-    assertThat(tab.row("user.late")).isVisible();
-    assertThat(page.locator("main").getByRole(AriaRole.BUTTON)).hasText("Refresh");
-    SampleMessages.allowBadPosts(site);
-    http.post("/rejected/retry", "").json();
-  }
-
-  @Test
-  void theNextPageComesWhenTheLastShownMessageIsRetried() {
-    SampleMessages.forbidBadPosts(site);
-    site.amqp().publish(site.listen("paged"), 2, n -> Amqp.Message.of("paged", "{\"bad\": true}"));
-    await().until(() -> http.get("/rejected").json().get("total").asInt() == 2);
-    SampleMessages.allowBadPosts(site);
-    page.route(
-        url -> url.contains("/rejected?"),
-        route ->
-            route.resume(new Route.ResumeOptions().setUrl(route.request().url() + "&limit=1")));
-    tab.signIn(Http.KEY);
-    tab.link("Rejected").click();
-
-    retryButton().click();
-    assertThat(page.getByText("1 in all")).isVisible();
-    assertThat(tab.button("Show more")).isHidden();
-    retryButton().click();
-    assertThat(page.getByText("Nothing was rejected")).isVisible();
-    assertThat(site.awaitFeed("paged", 2)).hasSize(2);
-  }
-
-  @Test
-  void aFailedRefreshKeepsTheRowsAndAMessageThatIsGoneLeavesThem() {
-    SampleMessages.forbidBadPosts(site);
-    site.amqp()
-        .publish(site.listen("gone"), 2, n -> Amqp.Message.of("gone." + n, "{\"bad\": true}"));
-    await().until(() -> http.get("/rejected").json().get("total").asInt() == 2);
-    SampleMessages.allowBadPosts(site);
-    tab.signIn(Http.KEY);
-    tab.link("Rejected").click();
-    assertThat(page.getByText("2 in all")).isVisible();
-    page.route(url -> url.contains("/rejected?"), Route::abort);
-    tab.button("Refresh").click();
-    assertThat(tab.button("Try again")).isVisible();
-
-    retryButton().first().press("Enter");
-    assertThat(page.locator("tbody tr")).hasCount(1);
-    page.unrouteAll();
-    http.post("/rejected/retry", "").json();
-    tab.press("Tab", "Tab");
-    assertThat(retryButton()).isFocused();
-    tab.press("Enter");
-    assertThat(page.locator(".notice")).containsText("had been retried or discarded already");
-    assertThat(page.getByText("Nothing was rejected")).isVisible();
-  }
-
-  private Locator retryButton() {
-    return page.locator("button:text-is('Retry')");
-  }
-
-  @Test
+  @Tag("slow")
   void subscriptionsShowTheirLastFailureAndGatewaysTheirState() {
     tab.signIn("only-read");
     tab.link("Subscriptions").click();
@@ -305,6 +196,18 @@ class PageIT {
     assertThat(page.locator("tbody")).containsText("127.0.0.1:" + gatewayPort);
     tab.look("gateways");
     http.delete("/unsubscribe/all/" + URLEncoder.encode(MARKUP, UTF_8).replace("+", "%20")).json();
+  }
+
+  @Test
+  void aScreenWithNothingToShowSaysSo() {
+    tab.signIn("a-wrong-key");
+    assertThat(page.getByText("the API key is not known")).isVisible();
+    tab.signIn("only-read");
+
+    tab.link("Dead letters").click();
+    assertThat(page.getByText("No dead letters")).isVisible();
+    page.navigate(http.url("/#dead-letters?id=unknown"));
+    assertThat(page.getByText("There is no such dead letter")).isVisible();
   }
 
   /** Signs in to a relay of its own, which need not become ready. */

@@ -62,9 +62,10 @@ final class PageTab implements AutoCloseable {
 
   private void checkAccessibility() {
     page.evaluate(AXE);
+    // To preload, axe-core would copy imported style sheets into inline ones, which the policy forbids.
     var serious =
         """
-        axe.run({resultTypes: ['violations']}).then(({violations}) => violations
+        axe.run({preload: false, resultTypes: ['violations']}).then(({violations}) => violations
           .filter(({impact}) => ['serious', 'critical'].includes(impact))
           .flatMap(({id, nodes}) => nodes.map(({html}) => `${id}: ${html}`)))""";
     assertThat(page.evaluate(serious)).isEqualTo(List.of());

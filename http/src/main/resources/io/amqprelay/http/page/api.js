@@ -46,7 +46,7 @@ export const longCall = async (method, path, query, signal) => parse(await (awai
 export const post = (path, body) => json(path, {}, { method: 'POST', body: JSON.stringify(body) });
 
 /** A change whose answer is lost may have been made. */
-function withUnknownOutcome(error) {
+export function withUnknownOutcome(error) {
   throw error.status ? error : new Error('No answer came, so it is not known whether the relay did it.');
 }
 

@@ -2,10 +2,14 @@
 // A view is a function from {query, parameters, signal} to {title, nodes, scroll, showStatus}; its signal ends when it is left.
 import { key } from './api.js';
 import { databases } from './databases.js';
+import { deadLetter } from './dead-letter.js';
+import { deadLetterGroups } from './dead-letter-groups.js';
+import { deadLetterList } from './dead-letter-list.js';
 import { el, fill } from './dom.js';
 import { feeds } from './feeds.js';
 import { moment } from './format.js';
 import { gateways } from './gateways.js';
+import { historyRecords } from './history.js';
 import { listener } from './listener.js';
 import { listeners } from './listeners.js';
 import { messages } from './messages.js';
@@ -17,11 +21,19 @@ import { signIn } from './sign-in.js';
 import { watchStatus } from './status.js';
 import { subscriptions } from './subscriptions.js';
 
+function deadLetters(visit) {
+  const { id, state } = visit.query;
+  if (id != null) return deadLetter(visit);
+  return (state == null ? deadLetterGroups : deadLetterList)(visit);
+}
+
 const SECTIONS = new Map([
   ['listeners', { title: 'Listeners', view: (visit) => (visit.query.id == null ? listeners : listener)(visit) }],
   ['feeds', { title: 'Feeds', view: (visit) => (visit.query.feed == null ? feeds : messages)(visit) }],
   ['messages', { title: 'Messages', view: messages }],
+  ['dead-letters', { title: 'Dead letters', view: deadLetters }],
   ['rejected', { title: 'Rejected', view: rejected }],
+  ['history', { title: 'History', view: historyRecords }],
   ['subscriptions', { title: 'Subscriptions', view: subscriptions }],
   ['gateways', { title: 'Gateways', view: gateways }],
   ['relays', { title: 'Relays', view: relays }],
@@ -35,6 +47,7 @@ let visit = new AbortController();
 let view;
 let status;
 let answered;
+let shownRights;
 
 function showView() {
   const [wanted, query] = location.hash.slice(1).split(/\?(.*)/s);
@@ -55,14 +68,16 @@ function showView() {
 const showProblems = (texts) => fill(problems, ...texts.map((text) => el('p', {}, text)));
 
 function showStatus(latest) {
-  const isFirst = !status;
+  const rights = ['admin', 'retry'].filter(key.may).join();
+  const isViewOutdated = !status || rights !== shownRights;
+  shownRights = rights;
   status = latest;
   answered = new Date();
   main.classList.remove('stale');
   showProblems(status.problems);
   fill(footer, `Served by ${status.relay}${status.lead ? ', the leader' : ''}. Counts of listeners and gateways are its own, for what it runs now.`);
-  // No view is made before the first status, since the key's rights come with it.
-  if (isFirst) showView();
+  // A view offers what the key's rights allow, and they come with each status.
+  if (isViewOutdated) showView();
   else view.showStatus?.(status);
 }
 

@@ -7,6 +7,18 @@ function svg(tag, attributes, ...children) {
   return node;
 }
 
+/** Counts in equal spans of time as bars, scaled from zero to their peak. */
+export function bars(counts, label) {
+  const peak = Math.max(1, ...counts);
+  const bar = (count, index) => {
+    const height = count && Math.max(6, (100 * count) / peak);
+    return svg('rect', { x: index + 0.1, y: 100 - height, width: 0.8, height });
+  };
+  return svg('svg',
+    { class: 'chart bars', viewBox: `0 0 ${counts.length} 100`, preserveAspectRatio: 'none', role: 'img', 'aria-label': label },
+    ...counts.map(bar));
+}
+
 /** Rates over time, the newest at the right, scaled from zero to their peak. */
 export function chart(rates) {
   const peak = Math.max(1, ...rates);

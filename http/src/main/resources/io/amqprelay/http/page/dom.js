@@ -10,6 +10,16 @@ export function el(tag, attributes = {}, ...children) {
   return node;
 }
 
+/** The nodes that `make()` gives. If it fails, a line says so in their place, so that one item cannot break a list. */
+export function guarded(make) {
+  try {
+    return [...el('div', {}, ...[make()].flat()).childNodes];
+  } catch (error) {
+    console.error(error);
+    return [el('small', { class: 'bad' }, `This cannot be shown: ${error.message}`)];
+  }
+}
+
 /** Leaves a node alone if it would not change, which keeps the selection and spares screen readers. */
 export function fill(node, ...children) {
   const next = el('div', {}, ...children);

@@ -3,7 +3,7 @@ import { parse } from './api.js';
 
 const COMMAND_LABELS = {
   db: 'Database', feed: 'Feed', filter: 'Filter', where: 'Where', drop: 'Drop',
-  document: 'Document', body: 'Body', dedupe: 'Dedupe',
+  document: 'Document', body: 'Body', dedupe: 'Dedupe', 'dead-letters': 'Dead letters',
 };
 const COMMAND_FIELDS = ['filter', 'where', 'feed'];
 
@@ -42,7 +42,7 @@ function sourceValues({ exchange = [], binding = [] }) {
 
 /** The form's values for a spec. A field is absent where one line of text cannot hold its value. */
 export function formValues(spec) {
-  const values = { ...sourceValues(spec), queue: spec.queue?.queue ?? '' };
+  const values = { ...sourceValues(spec), queue: spec.queue?.queue ?? '', deadLetters: spec.command?.['dead-letters'] === true };
   for (const name of COMMAND_FIELDS) {
     const value = spec.command?.[name] ?? '';
     if (typeof value === 'string' && !/[\r\n]/.test(value)) values[name] = value;
@@ -73,6 +73,8 @@ export function edited(spec, form) {
   if (['exchange', 'type', 'keys'].some(changed)) Object.assign(next, source(spec, form));
   if (changed('queue')) next.queue = { ...spec.queue, queue: given('queue') };
   for (const name of COMMAND_FIELDS.filter(changed)) next.command[name] = given(name);
+  // A form leaves out a box that is not ticked.
+  if ('dead-letters' in form !== before.deadLetters) next.command['dead-letters'] = before.deadLetters ? undefined : true;
   if (!next.binding && !next.queue?.queue && ['exchange', 'queue'].some((name) => changed(name) || !spec.id)) {
     throw new Error('Name an exchange, a queue, or both.');
   }

@@ -46,6 +46,12 @@ function fields(values) {
       line('Filter', 'filter', 'Such as kind=post&text'),
       line('Feed', 'feed', 'Such as user.${body.from}', '${routing_key}')),
     line('Where', 'where', 'Such as double(body.total) > 100'),
+    el('div', { class: 'checked' },
+      el('input', {
+        type: 'checkbox', name: 'dead-letters', id: 'field-dead-letters', checked: values.deadLetters, 'aria-describedby': 'dead-letters-hint',
+      }),
+      el('label', { for: 'field-dead-letters' }, 'Its messages are dead letters'),
+      el('small', { id: 'dead-letters-hint' }, 'For a dead-letter exchange or an error queue. They can then be retried.')),
   ];
 }
 
@@ -67,10 +73,21 @@ function report(outcome, verb, { id, queue, created = [], warnings }) {
   showResult(outcome, [`${verb} ${id}, on the queue ${queue}.`, ...created.map((item) => `Created ${inWords(item)}.`)], warnings);
 }
 
-/** A spec with warnings takes a second press, since it may drop messages from its first moment. */
-export function askToAdd(outcome) {
-  const review = el('section', { class: 'stack', 'aria-label': 'Warnings', 'aria-live': 'polite' });
-  let warnedOf = null;
+/** What the relay's check says that a spec would do, beside storing messages. */
+const findings = ({ missing = [], replaces, leaves, warnings = [] }, backlogText) => [
+  ...missing.map((item) => el('p', {}, `This creates ${inWords(item)}.`)),
+  replaces?.['built-in'] && el('p', { class: 'warn' }, `This takes the place of the built-in listener ${replaces.listener.id}.`),
+  leaves && el('p', { class: 'warn' }, [leaves.text, backlogText?.()].filter(Boolean).join(' ')),
+  ...warningLines(warnings),
+].filter(Boolean);
+
+/**
+ * A spec with findings takes a second press, since a misspelt exchange would be created, and a wrong filter drops
+ * messages from its first moment. `added(id)` is called once the listener is saved.
+ */
+export function askToAdd(outcome, added) {
+  const review = el('section', { class: 'stack', 'aria-label': 'Findings', 'aria-live': 'polite' });
+  let reviewed = null;
   const { form, submit } = ask('Add a listener', 'Add', 'primary', [
     field('Name', input({ name: 'listener', placeholder: 'posts' })),
     specFields({}),
@@ -78,34 +95,38 @@ export function askToAdd(outcome) {
   ], async (values) => {
     const id = values.listener.trim() || undefined;
     const spec = { id, ...edited({}, values) };
-    const { warnings = [], replaces } = await send('check', spec);
+    const checked = await send('check', spec);
+    const { warnings = [], replaces } = checked;
     // The command would overwrite that listener, and unbind all that this form does not repeat.
     if (replaces && !replaces['built-in']) {
       throw new Error(`Name: there is a listener ${replaces.listener.id}. To change it, open it and choose Edit.`);
     }
-    if (warnings.length && JSON.stringify(spec) !== warnedOf) {
-      fill(review, ...warningLines(warnings));
-      warnedOf = JSON.stringify(spec);
-      submit.textContent = 'Add anyway';
+    const found = findings(checked);
+    const shown = JSON.stringify([spec, found.map((line) => line.textContent)]);
+    if (found.length && shown !== reviewed) {
+      fill(review, ...found);
+      reviewed = shown;
+      submit.textContent = warnings.length || replaces ? 'Add anyway' : 'Create and add';
+      submit.scrollIntoView({ block: 'nearest' });
       return false;
     }
-    report(outcome, 'Added', await send('add', spec));
+    const result = await send('add', spec);
+    report(outcome, 'Added', result);
+    added(result.id);
     return true;
   });
   form.addEventListener('input', () => {
-    warnedOf = null;
+    reviewed = null;
     submit.textContent = 'Add';
     fill(review);
   });
 }
 
-function changes(spec, next, { missing, warnings = [] }) {
+function changes(spec, next) {
   const part = (title, items) => items.length > 0 && el('div', {}, el('h3', {}, title), factList(items));
   return [
     part('Removed', factsOnlyIn(spec, next)),
     part('Added', factsOnlyIn(next, spec)),
-    ...missing.map((item) => el('p', {}, `This creates ${inWords(item)}.`)),
-    ...warningLines(warnings),
   ];
 }
 
@@ -119,7 +140,7 @@ export function askToEdit(saved, backlogText, outcome) {
     if (JSON.stringify(next) !== reviewed) {
       if (!factsOnlyIn(spec, next).length && !factsOnlyIn(next, spec).length) throw new Error('Nothing is changed.');
       const checked = await send('check', next);
-      fill(review, ...changes(spec, next, checked), checked.leaves && el('p', { class: 'warn' }, `${checked.leaves.text} ${backlogText()}`));
+      fill(review, ...changes(spec, next), ...findings(checked, backlogText));
       reviewed = JSON.stringify(next);
       submit.textContent = 'Save';
       submit.scrollIntoView({ block: 'nearest' });

@@ -19,15 +19,19 @@ export function listener({ query, signal }) {
   const about = el('p', { class: 'muted' });
   const health = el('section', { class: 'card padded', 'aria-label': 'State', hidden: true });
   const spec = el('section', { class: 'card padded', 'aria-label': 'Spec', hidden: true });
-  const pause = button({}, 'Pause', () => setPaused().catch(outcome.fail));
+  const pause = button({}, 'Pause', () => change(setPaused));
   const actions = el('div', { class: 'buttons', hidden: true },
-    button({}, 'Edit', edit), pause, button({}, 'Remove', remove));
+    button({}, 'Edit', () => change(edit)), pause, button({}, 'Remove', () => change(remove)));
   let { queue } = query;
   let status;
   let saved;
   // Whether to move to the listener's present queue, which an edit may have changed.
   let follow = queue == null;
   let loading = null;
+  // The listener as it was last read. Once someone else changes it, a notice about it no longer holds.
+  let known;
+  let ownChanges = 0;
+  const backlog = el('span');
 
   const running = () => status?.listeners.find((each) => each.id === query.id && each.queue === queue);
   const backlogText = () => `Its backlog is ${running()?.backlog == null ? 'not known' : count(running().backlog)}.`;
@@ -40,6 +44,8 @@ export function listener({ query, signal }) {
     if (queue != null && !signal.aborted) history.replaceState(null, '', listenerLink({ id: query.id, queue }));
     const here = (each) => named(each) && each.queue === queue;
     saved = listeners.find(here);
+    if (!ownChanges && JSON.stringify(saved) !== known) outcome.clear();
+    known = JSON.stringify(saved);
     const shown = saved ?? draining.find(here);
     const builtIn = query.id === 'events' && running() && !listeners.some(named);
     fill(about, !saved && (((shown || running()?.state === 'draining') && DRAINING) || (builtIn && BUILT_IN) || GONE));
@@ -63,6 +69,12 @@ export function listener({ query, signal }) {
     await loading;
   }
 
+  async function change(work) {
+    ownChanges++;
+    await work().catch(outcome.fail);
+    ownChanges--;
+  }
+
   async function edit() {
     await askToEdit(saved, backlogText, outcome);
     await loading;
@@ -79,11 +91,11 @@ export function listener({ query, signal }) {
   async function remove() {
     const asked = saved;
     const fate = el('span', { 'aria-live': 'polite' }, 'Asking what becomes of the queue.');
-    command('remove', { id: query.id, 'dry-run': true }).then(
+    const answered = command('remove', { id: query.id, 'dry-run': true }).then(
       ({ leaves }) => fill(fate, leaves?.queue === asked.queue ? leaves.text : GONE),
       (error) => fill(fate, `What becomes of the queue is not known: ${error.message.replace(/\.$/, '')}.`));
-    await ask(`Remove ${query.id}?`, 'Remove', 'danger', [
-      el('p', {}, fate, ` ${backlogText()}`),
+    const { submit, closed } = ask(`Remove ${query.id}?`, 'Remove', 'danger', [
+      el('p', {}, fate, ' ', backlog),
       el('p', { class: 'muted' }, 'Stored messages stay.'),
     ], async () => {
       // The command takes only the name, which may have moved to another queue.
@@ -94,7 +106,10 @@ export function listener({ query, signal }) {
       const { removed } = await command('remove', { id: query.id });
       if (removed) outcome.show('good', `Removed ${query.id}.`);
       else outcome.show('warn', `${query.id} was removed already.`);
-    }).closed;
+    });
+    submit.disabled = true;
+    answered.then(() => { submit.disabled = false; });
+    await closed;
     await reload();
     if (actions.hidden) focusHeading();
   }
@@ -102,6 +117,7 @@ export function listener({ query, signal }) {
   function showStatus(latest) {
     status = latest;
     const now = running();
+    fill(backlog, backlogText());
     health.hidden = !now;
     fill(health, now && factList([
       ['State', state(now.state)],

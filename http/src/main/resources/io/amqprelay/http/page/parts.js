@@ -4,7 +4,7 @@ import { el, fill } from './dom.js';
 const TONES = {
   running: 'good', live: 'good', polling: 'good', ready: 'good', recovered: 'good',
   waiting: 'warn', draining: 'warn', paused: 'warn', building: 'warn',
-  failed: 'bad', failing: 'bad', disabled: 'bad',
+  open: 'bad', failed: 'bad', failing: 'bad', disabled: 'bad',
 };
 
 const GOOD_NEWS_MS = 15_000;
@@ -56,6 +56,10 @@ export function field(label, control, hint) {
 /** Pairs of a label and a value. */
 export const factList = (facts) =>
   el('dl', { class: 'facts' }, ...facts.flatMap(([label, value]) => [el('dt', {}, label), el('dd', {}, value)]));
+
+/** Large figures side by side, from pairs of a label and a text. */
+export const totalList = (totals) =>
+  el('dl', { class: 'totals' }, ...totals.map(([label, value]) => el('div', {}, el('dt', {}, label), el('dd', {}, value))));
 
 /** A relay that has not reached its servers lists nothing, which does not mean that there is nothing. */
 export function emptyUnlessUnknown(title, advice) {

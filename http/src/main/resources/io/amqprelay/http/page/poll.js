@@ -3,22 +3,42 @@ import { get, pause } from './api.js';
 const PERIOD_MS = 5000;
 const LATE_MS = 5000;
 
-/** Reads a route again and again. While that fails or is late, `outcome` says so and `markStale()` has been called. */
-export async function poll(path, signal, outcome, { show, markStale }) {
+/**
+ * Reads a route, or calls a function that reads, again and again. While that fails or is late, `outcome` says so and
+ * `markStale()` has been called. Gives a function that reads at once.
+ */
+export function poll(source, signal, outcome, { show, markStale }) {
+  const read = typeof source === 'function' ? source : () => get(source, {}, signal);
+  let reads = 0;
+
   function fail(error) {
     outcome.fail(error);
     markStale();
   }
 
-  while (!signal.aborted) {
-    const late = setTimeout(() => fail(new Error('The relay’s answer is late.')), LATE_MS);
+  async function refresh() {
+    const number = ++reads;
+    const isLatest = () => number === reads;
+    const late = setTimeout(() => isLatest() && fail(new Error('The relay’s answer is late.')), LATE_MS);
     try {
-      show(await get(path, {}, signal));
+      const answer = await read();
+      if (!isLatest()) return;
+      show(answer);
       outcome.clear();
     } catch (error) {
-      fail(error);
+      if (isLatest()) fail(error);
+    } finally {
+      clearTimeout(late);
     }
-    clearTimeout(late);
-    await pause(PERIOD_MS);
   }
+
+  async function repeat() {
+    while (!signal.aborted) {
+      await refresh();
+      await pause(PERIOD_MS);
+    }
+  }
+
+  repeat();
+  return refresh;
 }

@@ -1,7 +1,7 @@
-import { get, key, send } from './api.js';
+import { get, key, search, send } from './api.js';
 import { downloadButton, excerpt } from './body.js';
 import { ask } from './dialog.js';
-import { button, el, fill } from './dom.js';
+import { button, el, fill, guarded } from './dom.js';
 import { bytes, count, feedName, moment } from './format.js';
 import { paged } from './paged.js';
 import { empty, heading, notice } from './parts.js';
@@ -10,26 +10,55 @@ import { table } from './table.js';
 const pathOf = (message) => `rejected/${encodeURIComponent(message._id)}`;
 const nameOf = (message) => `The message to ${feedName(message.routing_key)}`;
 
-function content(message, outcome) {
-  const { format, body, truncated, properties } = message;
-  return el('details', {},
-    el('summary', {}, 'Body and properties'),
-    el('div', { class: 'stack' },
-      ...(body === undefined ? [el('small', {}, message.body_in_broker ? 'The body could not be redacted, and waits in RabbitMQ.' : 'The body was not kept.')] : [
-        el('div', { class: 'heading' },
-          `${bytes(message._attachments.body.length)}${format === 'base64' ? ', in base64' : ''}`,
-          downloadButton(`${pathOf(message)}/body`, {}, `${message._id}.bin`, outcome)),
-        ...excerpt(body, Boolean(truncated)),
-      ]),
-      ...excerpt(JSON.stringify(properties, null, 2))));
+const rejectedLink = (reason) => (reason == null ? '#rejected' : `#rejected?${search({ reason })}`);
+
+function bodyAndProperties(message, outcome) {
+  const { format, body, truncated, properties = {} } = message;
+  const size = message._attachments?.body?.length;
+  const encoding = properties.content_encoding;
+  return [
+    ...(body === undefined ? [el('small', {}, message.body_in_broker ? 'The body could not be redacted, and waits in RabbitMQ.' : 'The body was not kept.')] : [
+      el('div', { class: 'heading' },
+        `${bytes(size)}${encoding && !message.unpacked ? ` as ${encoding}` : ''}${format === 'base64' ? ', in base64' : ''}`,
+        downloadButton(`${pathOf(message)}/body`, {}, `${message._id}.bin`, outcome)),
+      ...excerpt(body, Boolean(truncated)),
+    ]),
+    ...excerpt(JSON.stringify(properties, null, 2)),
+  ];
 }
 
-export function rejected({ signal }) {
+/** Read when it is opened, so that a body which cannot be read does not keep the list from showing. */
+function content(message, outcome) {
+  const inside = el('div', { class: 'stack' }, el('small', {}, 'Loading…'));
+  const load = () => get(pathOf(message), {}).then(
+    (whole) => inside.replaceChildren(...guarded(() => bodyAndProperties(whole, outcome))),
+    (error) => fill(inside, el('small', { class: 'bad' }, error.message)));
+  return el('details', { toggle: ({ target }) => target.open && load() }, el('summary', {}, 'Body and properties'), inside);
+}
+
+function reasonTable(chosen) {
+  return table({
+    key: ({ reason }) => reason,
+    whenEmpty: el('div'),
+    columns: [
+      { label: 'Reason', cell: ({ reason }) => el('a', { href: rejectedLink(reason), 'aria-current': reason === chosen && 'true' }, reason) },
+      { label: 'Messages', kind: 'number', cell: (group) => count(group.count) },
+      { label: 'First', kind: 'number', cell: ({ first }) => moment(first) },
+      { label: 'Last', kind: 'number', cell: ({ last }) => moment(last) },
+    ],
+  });
+}
+
+export function rejected({ query, signal }) {
   const outcome = notice();
   const total = el('p', { class: 'muted' });
+  const reasons = reasonTable(query.reason);
+  const byReason = el('section', { 'aria-label': 'Reasons', hidden: true }, reasons.node);
   const rows = table({
     key: ({ _id, reason }) => JSON.stringify([_id, reason]),
-    whenEmpty: empty('Nothing was rejected', 'A message that cannot be stored is set aside here whole, with the reason.'),
+    whenEmpty: query.reason == null
+      ? empty('Nothing was rejected', 'A message that cannot be stored is set aside here whole, with the reason.')
+      : empty('None has this reason', 'They have been retried or discarded.'),
     columns: [
       {
         label: 'Message',
@@ -47,19 +76,30 @@ export function rejected({ signal }) {
       },
     ].filter(Boolean),
   });
-  let inAll = 0;
   const { more, edit, reload } = paged({
-    path: 'rejected', query: { bodies: true }, itemsOf: (page) => page.rejected, rows, outcome, signal,
-    onPage: (page) => showTotal(page.total),
+    path: 'rejected', query: { order: 'newest', reason: query.reason }, itemsOf: (page) => page.rejected, rows, outcome, signal,
+    onPage: showTotals,
   });
 
-  function showTotal(now) {
-    inAll = now;
-    fill(total, inAll > 0 && `${count(inAll)} in all`);
+  let inAll = 0;
+  let groups = [];
+  const retryAllButton = button({ hidden: true }, 'Retry all', askToRetryAll);
+
+  function showTotals(now) {
+    ({ total: inAll, groups } = now);
+    retryAllButton.hidden = inAll === 0 || query.reason != null || !key.may('admin');
+    byReason.hidden = groups.length === 0;
+    reasons.show(groups);
+    const others = inAll - groups.reduce((sum, group) => sum + group.count, 0);
+    fill(total,
+      inAll > 0 && `${count(inAll)} in all${others > 0 ? `, ${count(others)} of them for rarer reasons` : ''}. `,
+      query.reason == null ? inAll > 0 && 'The newest come first.' : 'Those of one reason are listed. ',
+      query.reason != null && el('a', { href: rejectedLink() }, 'List all'));
   }
 
   function remove(message) {
-    showTotal(inAll - 1);
+    const without = (group) => (group.reason === message.group ? { ...group, count: group.count - 1 } : group);
+    showTotals({ total: inAll - 1, groups: groups.map(without).filter((group) => group.count > 0) });
     edit((shown) => shown.filter(({ _id }) => _id !== message._id));
   }
 
@@ -81,13 +121,8 @@ export function rejected({ signal }) {
         return;
       }
       outcome.fail(error);
-      if (error.status === 409) await showNewReason(message).catch(outcome.fail);
+      if (error.status === 409) await reload();
     }
-  }
-
-  async function showNewReason(message) {
-    const saved = await get(pathOf(message), {}, signal);
-    edit((shown) => shown.map((other) => (other._id === saved._id ? saved : other)));
   }
 
   async function retryAll() {
@@ -136,11 +171,13 @@ export function rejected({ signal }) {
 
   return {
     nodes: [
-      heading('Rejected', 'Messages that were set aside. Fix the cause, then retry.',
+      heading('Rejected', el('span', {},
+        'Messages that the relay could not store. Those that a consumer failed to handle are ',
+        el('a', { href: '#dead-letters' }, 'dead letters'), '.'),
         el('div', { class: 'buttons' },
           button({}, 'Refresh', refresh),
-          key.may('admin') && button({}, 'Retry all', askToRetryAll))),
-      outcome.node, total, rows.node, more,
+          retryAllButton)),
+      outcome.node, byReason, total, el('section', { 'aria-label': 'Messages' }, rows.node), more,
     ],
   };
 }

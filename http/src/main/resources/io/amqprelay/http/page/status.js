@@ -17,8 +17,8 @@ export async function watchStatus(signal, show, fail) {
   while (!signal.aborted) {
     try {
       const limit = AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]);
-      if (!last.at) await key.readRights(limit);
-      const status = await get('status', {}, limit);
+      // A relay that is started again may give the key other rights.
+      const [status] = await Promise.all([get('status', {}, limit), key.readRights(limit)]);
       const at = performance.now();
       let total = 0;
       for (const listener of status.listeners) {

@@ -1,8 +1,9 @@
-import { arrange, el, fill } from './dom.js';
+import { arrange, el, fill, guarded } from './dom.js';
 
 /**
  * A table whose rows are updated in place, so that a refresh keeps the focus.
  * A column is {label, kind, once, cell(item)}. The first heads its row; the cell of one with `once` is never updated.
+ * A cell that fails says so, and leaves the other cells and rows as they are.
  */
 export function table({ columns, key, whenEmpty, folding = true }) {
   const body = el('tbody');
@@ -16,12 +17,12 @@ export function table({ columns, key, whenEmpty, folding = true }) {
   const newRow = (item) => el('tr', {}, ...columns.map(({ label, kind, once, cell }, index) =>
     index === 0
       ? el('th', { scope: 'row' })
-      : el('td', { class: kind, 'data-label': label }, once && cell(item))));
+      : el('td', { class: kind, 'data-label': label }, ...(once ? guarded(() => cell(item)) : []))));
 
   function updateCells() {
     for (const item of shown) {
       const { cells } = rows.get(key(item));
-      columns.forEach(({ once, cell }, index) => once || fill(cells[index], ...[cell(item)].flat()));
+      columns.forEach(({ once, cell }, index) => once || fill(cells[index], ...guarded(() => cell(item))));
     }
   }
 
