@@ -231,14 +231,14 @@ class ListenersPageIT {
   @Test
   void aCommandThatIsSentCannotBeCancelledAndSaysSo() {
     List<Route> held = new ArrayList<>();
-    
+
     tab.signIn(Http.KEY);
     tab.button("Add listener").click();
     tab.field("Exchange").fill(site.name("slow"));
-tab.button("Add").click();
-assertThat(tab.button("Create and add")).isVisible();
-tab.page.route(url -> url.contains("/rpc"), held::add);
-tab.button("Create and add").click();
+    tab.button("Add").click();
+    assertThat(tab.button("Create and add")).isVisible();
+    tab.page.route(url -> url.contains("/rpc"), held::add);
+    tab.button("Create and add").click();
     tab.page.waitForCondition(() -> !held.isEmpty());
 
     assertThat(tab.button("Cancel")).isDisabled();

@@ -62,7 +62,8 @@ final class PageTab implements AutoCloseable {
 
   private void checkAccessibility() {
     page.evaluate(AXE);
-    // To preload, axe-core would copy imported style sheets into inline ones, which the policy forbids.
+    // To preload, axe-core would copy imported style sheets into inline ones, which the policy
+    // forbids.
     var serious =
         """
         axe.run({preload: false, resultTypes: ['violations']}).then(({violations}) => violations
