@@ -29,6 +29,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The list of feeds, a feed's count, and the pages and live streams of a feed or a selection. */
 public final class FeedRoutes {
+  private static final int PREVIEW_CHARACTERS = 4096;
+
   private final Supplier<AllowedStores> messages;
   private final ResponseLimiter limiter;
   private final LiveStreams streams;
@@ -75,7 +77,8 @@ public final class FeedRoutes {
   }
 
   private Reply pageOfSelection(HttpCall call) {
-    Selection selection = SelectionParameters.read(call, "limit", "before", "order", "db");
+    Selection selection =
+        SelectionParameters.read(call, "limit", "before", "order", "preview", "db");
     String order = requireNonNullElse(call.query("order"), "newest");
     if (!order.matches("(?i)newest|oldest")) {
       throw new ConfigException("order", "must be newest or oldest");
@@ -86,6 +89,10 @@ public final class FeedRoutes {
   private Reply page(HttpCall call, Selection selection, boolean newestFirst) {
     int limit = call.number("limit", 10, 1, PageQuery.MAX_LIMIT);
     PageQuery query = new PageQuery(selection, limit, cursor(call, "before"), newestFirst);
+    boolean hasPreview = call.flag("preview");
+    if (hasPreview) {
+      TokenLimits.requireWholeBody(call);
+    }
     MessageStore store = feeds(call);
     return new Reply(
         200,
@@ -100,8 +107,23 @@ public final class FeedRoutes {
                         toJson(
                             store.page(query),
                             selection,
-                            it -> selection.visiblePart(it.document()))),
+                            it ->
+                                hasPreview
+                                    ? withPreview(selection.visiblePart(it.document()), it)
+                                    : selection.visiblePart(it.document()))),
                 out));
+  }
+
+  /** CouchDB respells JSON, so a list that shows bodies needs the start of the sender's text. */
+  private static JsonNode withPreview(JsonNode shown, StoredMessage message) {
+    String text = message.body().spelledJson();
+    if (text == null) {
+      return shown;
+    }
+    int[] start = text.codePoints().limit(PREVIEW_CHARACTERS).toArray();
+    return Json.object()
+        .<ObjectNode>setAll((ObjectNode) shown)
+        .put("_preview", new String(start, 0, start.length));
   }
 
   static JsonNode toJson(

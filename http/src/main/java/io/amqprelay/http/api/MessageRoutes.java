@@ -1,5 +1,6 @@
 package io.amqprelay.http.api;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import io.amqprelay.gateways.auth.Right;
@@ -105,7 +106,9 @@ public record MessageRoutes(
 
   private static byte[] wholeBody(StoredBody body, boolean asStored) {
     return (asStored
-            ? Optional.ofNullable(body.asStored())
+            ? Optional.ofNullable(body.spelledJson())
+                .map(json -> json.getBytes(UTF_8))
+                .or(() -> Optional.ofNullable(body.asStored()))
             : Optional.ofNullable(body.sent()).map(SentBody::bytes))
         .orElseThrow(() -> new HttpError(404, "the message's body was not kept"));
   }

@@ -2,6 +2,10 @@
 const STORED = 'amqp-relay-key';
 const TIMEOUT_MS = 60_000;
 let rights = [];
+let clockOffset = 0;
+
+/** The time on the relay's clock, to about a second. */
+export const relayTime = () => Date.now() + clockOffset;
 
 export const key = {
   get: () => sessionStorage.getItem(STORED),
@@ -28,6 +32,9 @@ export async function request(path, query, { headers, ...options }) {
   }).catch((error) => {
     throw error.name === 'AbortError' ? error : new Error('The relay does not answer.');
   });
+  // The header is cut to whole seconds, so a small difference means none.
+  const offset = Date.parse(response.headers.get('Date')) - Date.now();
+  clockOffset = Math.abs(offset) > 3000 ? offset : 0;
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({}));
   throw Object.assign(new Error(error ?? `The answer was ${response.status}.`), { status: response.status });

@@ -1,10 +1,11 @@
 import { search } from './api.js';
 import { databaseChoice } from './database-choice.js';
 import { el } from './dom.js';
-import { count, feedName } from './format.js';
+import { count, counted, feedName } from './format.js';
 import { paged } from './paged.js';
 import { empty, heading, input, notice } from './parts.js';
 import { go } from './places.js';
+import { searchProgress } from './search-progress.js';
 import { messagesLink } from './selection-form.js';
 import { table } from './table.js';
 
@@ -26,7 +27,26 @@ export function feeds({ query: { db, name: part }, signal }) {
     ],
   });
 
-  function onPage({ dbs }) {
+  const progress = searchProgress(() => pages.stop());
+  let searched = 0;
+  let lastName = null;
+  let hasEnded = false;
+
+  const reach = () => (lastName === null ? '' : ` ${counted(searched, 'name')} searched, up to ${feedName(lastName)}.`);
+
+  function onLoading(isLoading) {
+    if (!part) return;
+    // Until a name matches, the table would say only that it is loading.
+    rows.node.hidden = !hasEnded && !rows.node.querySelector('table');
+    if (isLoading) progress.running(`Searching…${reach()}`);
+    else progress.rested(hasEnded ? null : `Not finished.${reach()}`);
+  }
+
+  function onPage({ dbs, feeds: names, next }) {
+    searched += names.length;
+    lastName = names.at(-1)?.feed ?? lastName;
+    hasEnded = next === null;
+    onLoading(true);
     database.offer(dbs);
     database.node.hidden = dbs.length < 2;
   }
@@ -38,8 +58,8 @@ export function feeds({ query: { db, name: part }, signal }) {
 
   // The relay lists by prefix alone, so any other part is looked for here, a thousand names at a time.
   const itemsOf = (page) => page.feeds.filter(({ feed }) => !part || feed.toLowerCase().includes(part.toLowerCase()));
-  const { more } = paged({
-    path: 'feeds', query: { db, limit: part && 1000 }, itemsOf, wanted: part ? 100 : 1, rows, outcome, signal, onPage,
+  const pages = paged({
+    path: 'feeds', query: { db, limit: part && 1000 }, itemsOf, wanted: part ? 100 : 1, rows, outcome, signal, onPage, onLoading,
   });
   return {
     title: part,
@@ -47,8 +67,9 @@ export function feeds({ query: { db, name: part }, signal }) {
       heading('Feeds', 'Stored messages, by name.'),
       el('form', { class: 'bar', role: 'search', submit: find }, database.node, name, el('button', {}, 'Search')),
       outcome.node,
+      progress.node,
       rows.node,
-      more,
+      pages.more,
     ],
   };
 }

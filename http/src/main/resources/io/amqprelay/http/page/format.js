@@ -29,3 +29,13 @@ const sign = (character) => SIGNS[character] ?? `\\u${character.charCodeAt(0).to
 export const visibleName = (name) => name.replace(UNSEEN, (run) => [...run].map(sign).join(''));
 
 export const feedName = (name) => (name === '' ? '(no name)' : visibleName(name));
+
+const UNITS = [['d', 86_400_000], ['h', 3_600_000], ['min', 60_000], ['s', 1000], ['ms', 1]];
+
+export function duration(ms) {
+  const [unit, size] = UNITS.find(([, each]) => ms >= each) ?? UNITS.at(-1);
+  return `${ROUGH.format(ms / size < 10 ? ms / size : Math.round(ms / size))} ${unit}`;
+}
+
+/** A value of a field, as one line. */
+export const valueText = (value) => (typeof value === 'string' ? visibleName(value) || '(empty)' : JSON.stringify(value));

@@ -20,13 +20,17 @@ async function readStream(query, signal, { changed, showState }) {
     const response = await request('messages/live', query, { signal: AbortSignal.any([signal, ended.signal]) });
     showState('live');
     // Whatever was stored before the stream opened is in the next read.
-    changed();
+    changed(-Infinity);
     const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-    let last = '';
+    let unfinished = '';
     for (let chunk = await reader.read(); !chunk.done && !document.hidden; chunk = await reader.read()) {
       restartTimer();
-      last = last.slice(-5) + chunk.value;
-      if (last.includes('\ndata:')) changed();
+      const lines = chunk.value.split('\n');
+      lines[0] = unfinished + lines[0];
+      unfinished = lines.pop();
+      for (const line of lines) {
+        if (line.startsWith('data:')) changed(Date.parse(JSON.parse(line.slice(5)).received) || -Infinity);
+      }
     }
   } finally {
     clearTimeout(timer);
@@ -43,14 +47,17 @@ async function withStreamLock(work) {
   return false;
 }
 
-/** Calls `changed()` and `onState(name, error)` until the signal ends. A hidden tab holds no stream. */
+/**
+ * Calls `changed(time)` and `onState(name, error)` until the signal ends. A hidden tab holds no stream.
+ * The time is when the new message was received, or -Infinity if messages of any time may have been missed.
+ */
 export async function follow(query, signal, { changed, onState }) {
   const showState = (name, error) => signal.aborted || onState(name, error);
   while (!signal.aborted) {
     try {
       if (!document.hidden && !await withStreamLock(() => readStream(query, signal, { changed, showState }))) {
         showState('polling');
-        changed();
+        changed(-Infinity);
         await pause(POLL_MS);
         continue;
       }

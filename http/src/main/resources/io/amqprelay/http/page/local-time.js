@@ -4,7 +4,13 @@ export const ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 const LOCAL = /^(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d)(:\d\d)?)?$/;
 const DAYS_AGO = new Map([['today', 0], ['yesterday', 1]]);
 
-const localText = (time) => new Date(time - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace('T', ' ');
+export const localText = (time) => new Date(time - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace('T', ' ');
+
+/** An instant as local time with its milliseconds, which order a conversation. */
+export function exactLocal(iso) {
+  const time = new Date(iso);
+  return Number.isNaN(+time) ? '–' : `${localText(time)}.${String(time.getMilliseconds()).padStart(3, '0')}`;
+}
 
 /** An instant as local time. Any other value, such as 2h, stays as it is. */
 export function toLocal(value) {

@@ -1,140 +1,138 @@
-// One page of a selection. The live stream only tells when to read it again, so the list never has holes.
-import { get, pause } from './api.js';
+// The screen for a selection: the search box, the histogram, the fields and the list.
 import { el, fill } from './dom.js';
-import { count, feedName } from './format.js';
-import { follow } from './live.js';
+import { fieldsPanel } from './fields-panel.js';
+import { feedName, unjudgedText, visibleName } from './format.js';
+import { histogram } from './histogram.js';
+import { selectionActions } from './message-actions.js';
+import { messagesLink, replaced, selectionOf } from './message-address.js';
 import { messageList } from './message-list.js';
+import { messageResults } from './message-results.js';
+import { instant, MessageRows } from './message-rows.js';
 import { missingFeeds } from './missing-feeds.js';
-import { empty, focusHeading, heading, notice, state } from './parts.js';
-import { keepPlace } from './places.js';
-import { isOldestFirst, messagesLink, selectionForm } from './selection-form.js';
+import { focusHeading, notice } from './parts.js';
+import { go, keepPlace } from './places.js';
+import { repeated } from './repeated.js';
+import { canNarrow, narrowed } from './search-text.js';
+import { selectionForm } from './selection-form.js';
+import { conversationSummary } from './timeline.js';
 
-const PAGE = 25;
-const BETWEEN_READS_MS = 500;
-const RETRY_MS = 2000;
-
-const idsOf = (page) => JSON.stringify(page.messages.map(({ _id }) => _id));
-
-function warningsOf({ warnings = [], unjudged }) {
-  const ofFilter = warnings.map((warning) => `Warning: ${warning}`);
-  return unjudged ? [...ofFilter, `The conditions could not judge ${count(unjudged)} messages, which are left out.`] : ofFilter;
+function titleOf(selection) {
+  const feeds = selection.getAll('feed');
+  if (selection.get('correlation_id')) return visibleName(selection.get('correlation_id'));
+  return feeds.length === 1 && !selection.has('match') ? feedName(feeds[0]) : null;
 }
 
-export function messages({ parameters, signal }) {
-  const before = parameters.get('before');
-  const selection = [...parameters].filter(([name]) => name !== 'before');
-  const oldestFirst = isOldestFirst(parameters);
-  const words = oldestFirst
-    ? { order: 'Oldest first', firstPage: 'Oldest', nextPage: 'Newer' }
-    : { order: 'Newest first', firstPage: 'Newest', nextPage: 'Older' };
-  const canFollow = !before && !oldestFirst;
-  const form = selectionForm(parameters, signal);
-  const feeds = parameters.getAll('feed');
-  const outcome = notice();
-  const missing = missingFeeds(feeds, parameters.get('db'), signal);
-  const list = messageList(parameters.get('db'));
-  const blank = el('div', {}, el('p', { class: 'empty muted' }, 'Loading…'));
-  const warnings = el('div');
-  const indicator = el('span', { role: 'status' });
-  const toggle = el('button', { click: () => (tail ? stop() : start()) });
-  const newer = el('button', { class: 'primary newer', hidden: true, click: showNewer }, 'Show new messages');
-  const nextPage = el('a', { hidden: true }, words.nextPage);
-  let tail = null;
-  let shown = null;
-  let latest = null;
-  let reading = false;
-  let isDue = false;
+const screen = (name, form, ...parts) =>
+  el('div', { class: 'explore' }, el('div', { class: 'explore-top' }, el('h1', { tabindex: -1 }, name), form.node), ...parts);
 
-  function nothing({ next }) {
-    if (next) return empty('No match so far', `The search stopped at its limit. Choose ${words.nextPage} to go on.`);
-    return empty('No message matches', canFollow ? 'New ones appear here as they are stored.' : 'There are no more.');
+function explore(address, selection, form, signal) {
+  const order = address.get('order')?.toLowerCase();
+  const isTimeline = selection.has('correlation_id') && order !== 'newest';
+  const db = selection.get('db');
+  const place = keepPlace(signal, () => read.isRead && { read, openIds: list.openIds(), scroll: scrollY });
+  const read = place?.read ?? new MessageRows(selection, isTimeline || order === 'oldest');
+  const missing = missingFeeds(selection.getAll('feed'), db, signal);
+  // The list says so itself if the relay does not answer.
+  const checkFeeds = repeated(missing.check, { signal, restMs: 200, fail: () => {} });
+  const warnings = el('div', { class: 'notice' });
+  const summary = el('span', { class: 'conversation' });
+  let counted = null;
+  let isSummed = false;
+
+  const narrower = (path) => canNarrow(path) && ((value) => {
+    const search = narrowed(address.get('search') ?? '', path, value);
+    const own = { feed: ['feed', 'match'], 'properties.correlation_id': ['correlation_id'], 'properties.message_id': ['message_id'] }[path];
+    go(messagesLink(replaced([...address].filter(([name]) => !own?.includes(name)), { search })));
+  });
+
+  /** A split or a column changes the address, and leaves the search as it is. */
+  function toggle(name, path) {
+    const wasOn = address.has(name, path);
+    if (name === 'by') address.delete(name);
+    if (wasOn) address.delete(name, path);
+    else address.append(name, path);
+    history.replaceState(history.state, '', messagesLink(address));
+    fields.showSwitches();
+    if (name === 'by') chart.reload();
+    else results.show();
   }
 
-  function show(page, openIds) {
-    shown = page;
-    list.show(page.messages, openIds);
-    fill(blank, !page.messages.length && nothing(page));
-    fill(warnings, ...warningsOf(page).map((text) => el('p', { class: 'warn' }, text)));
-    nextPage.hidden = !page.next;
-    nextPage.href = messagesLink([...selection, ['before', page.next]]);
-    newer.hidden = true;
-  }
-
-  function showNewer() {
-    show(latest);
-    scrollTo(0, 0);
+  const switchOff = (name, path) => {
+    toggle(name, path);
     focusHeading();
-  }
-
-  /** Nothing moves under someone who is reading. */
-  function received(page) {
-    latest = page;
-    const hasFocus = list.node.querySelector(':focus-visible');
-    const isBeingRead = shown?.messages.length && (!tail || scrollY > 0 || hasFocus || list.openIds().length > 0);
-    if (isBeingRead) newer.hidden = idsOf(page) === idsOf(shown);
-    else show(page);
-  }
-
-  /** One read at a time, and one more if it is called meanwhile. A read that may work later is tried again. */
-  async function read() {
-    isDue = true;
-    if (reading) return;
-    reading = true;
-    while (isDue && !signal.aborted) {
-      isDue = false;
-      try {
-        received(await get('messages', [...parameters, ['limit', PAGE]], signal));
-        form.loadDatabases();
-        await missing.check();
-        outcome.clear();
-        await pause(BETWEEN_READS_MS);
-      } catch (error) {
-        outcome.fail(error);
-        if (!shown) fill(blank, empty('Not known', 'The messages could not be read.'));
-        isDue = !(error.status < 500);
-        await pause(RETRY_MS);
-      }
-    }
-    reading = false;
-  }
-
-  function showState(name, error) {
-    fill(indicator, state(name), error && el('small', { class: 'bad' }, error.message));
-  }
-
-  function start() {
-    tail = new AbortController();
-    toggle.textContent = 'Pause';
-    showState('connecting');
-    const unordered = selection.filter(([name]) => name !== 'order');
-    follow(unordered, AbortSignal.any([signal, tail.signal]), { changed: read, onState: showState });
-  }
-
-  function stop() {
-    tail.abort();
-    tail = null;
-    toggle.textContent = 'Resume';
-    showState('paused');
-  }
-
-  const place = keepPlace(signal, () => shown && { page: shown, openIds: list.openIds(), scroll: scrollY });
-  if (place) show(place.page, place.openIds);
-  if (canFollow) start();
-  read();
-  const title = feeds.length === 1 && !parameters.has('match') ? feedName(feeds[0]) : null;
-  return {
-    title,
-    scroll: place?.scroll,
-    nodes: [
-      heading(title ?? 'Messages', `${words.order}${parameters.has('db') ? `, in ${parameters.get('db')}` : ''}.`,
-        canFollow && el('div', { class: 'tail' }, indicator, toggle)),
-      form.node,
-      outcome.node,
-      missing.node,
-      warnings,
-      newer,
-      el('div', { class: 'card' }, list.node, blank),
-      el('div', { class: 'pages' }, before && el('a', { href: messagesLink(selection) }, words.firstPage), nextPage),
-    ],
   };
+
+  function showWarnings() {
+    const unjudged = counted?.unjudged ?? read.unjudged;
+    const texts = [...read.warnings.map((warning) => `Warning: ${warning}`), ...(unjudged ? [unjudgedText(unjudged)] : [])];
+    fill(warnings, ...texts.map((text) => el('p', { class: 'warn' }, text)));
+  }
+
+  /** The relay has taken the selection, so the histogram and the fields will not repeat its complaint. */
+  function onRead() {
+    if (!read.isRead) return;
+    showWarnings();
+    if (isTimeline) fill(summary, ...conversationSummary(read));
+    form.loadDatabases();
+    checkFeeds();
+    node.classList.remove('unread');
+    if (isSummed) return;
+    isSummed = true;
+    chart.reload();
+    fields.refresh();
+  }
+
+  function onStored() {
+    if (!isSummed) return;
+    chart.refresh();
+    fields.refresh();
+  }
+
+  const list = messageList({
+    db, isTimeline, openIds: place?.openIds,
+    columns: () => address.getAll('column'),
+    removeColumn: (path) => switchOff('column', path),
+  });
+  const results = messageResults({ read, list, signal, onRead, onStored });
+  const chart = histogram({
+    selection: read.selection, narrower, signal,
+    by: () => address.get('by'),
+    unsplit: () => switchOff('by', address.get('by')),
+    pick: (start, end) => go(messagesLink(replaced(address, { since: instant(start), until: instant(end) }))),
+    onCount: (answer) => {
+      counted = answer;
+      showWarnings();
+    },
+  });
+  const switches = [['by', 'Split'], ['column', 'Column']].map(([name, label]) =>
+    ({ label, isOn: (path) => address.has(name, path), toggle: (path) => toggle(name, path) }));
+  const fields = fieldsPanel({ selection: read.selection, switches, narrower, signal });
+  const node = screen(isTimeline ? 'Conversation' : 'Messages', form,
+    ...results.notices,
+    missing.node,
+    warnings,
+    el('div', { class: 'explore-body' },
+      fields.node,
+      el('div', { class: 'explore-main' },
+        el('section', { class: 'card overview', 'aria-label': 'Overview' },
+          el('div', { class: 'overview-head' }, ...chart.headings, summary, results.tail, selectionActions(read.selection)),
+          ...chart.nodes),
+        el('div', { class: 'card rows' }, ...results.nodes),
+        ...results.buttons)));
+  node.classList.add('unread');
+  results.start();
+  return { title: titleOf(selection), scroll: place?.scroll, nodes: [node] };
+}
+
+export function messages({ parameters: address, signal }) {
+  const form = selectionForm(address, signal);
+  let selection;
+  try {
+    selection = selectionOf(address);
+  } catch (error) {
+    const outcome = notice();
+    outcome.fail(error);
+    return { nodes: [screen('Messages', form, outcome.node)] };
+  }
+  return explore(address, selection, form, signal);
 }

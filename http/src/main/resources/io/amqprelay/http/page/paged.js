@@ -3,9 +3,9 @@ import { button } from './dom.js';
 
 /**
  * Fills a table from a route that answers in pages. Each load goes on until it has `wanted` more items.
- * Gives the "more" button, and ways to edit and reload the items.
+ * Gives the "more" button, and ways to edit and reload the items and to stop a load. `onLoading(isLoading)` hears of each load.
  */
-export function paged({ path, query, itemsOf, wanted = 1, rows, outcome, signal, onPage }) {
+export function paged({ path, query, itemsOf, wanted = 1, rows, outcome, signal, onPage, onLoading }) {
   let items = [];
   // The cursor of the page to read next. With null that is the first, which replaces the items.
   let next = null;
@@ -20,6 +20,7 @@ export function paged({ path, query, itemsOf, wanted = 1, rows, outcome, signal,
     loading = new AbortController();
     const limit = AbortSignal.any([signal, loading.signal]);
     let added = 0;
+    onLoading?.(true);
     try {
       do {
         const page = await get(path, { ...query, after: next }, limit);
@@ -40,6 +41,15 @@ export function paged({ path, query, itemsOf, wanted = 1, rows, outcome, signal,
       more.textContent = 'Try again';
     }
     loading = null;
+    onLoading?.(false);
+  }
+
+  function stop() {
+    loading?.abort();
+    loading = null;
+    more.hidden = false;
+    more.textContent = 'Search on';
+    onLoading?.(false);
   }
 
   function reload() {
@@ -61,5 +71,5 @@ export function paged({ path, query, itemsOf, wanted = 1, rows, outcome, signal,
   }
 
   load();
-  return { more, edit, reload };
+  return { more, edit, reload, stop };
 }

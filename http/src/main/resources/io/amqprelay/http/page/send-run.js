@@ -38,7 +38,14 @@ function planNodes(plan, noun) {
   return [
     plan.sent === 0 && line('', `There is no ${noun} to send.`),
     ...plan.to.map((place) =>
-      el('p', {}, el('strong', {}, counted(place.count, noun)), ' will go to ', el('strong', {}, placeName(place)), '.'),
+      el(
+        'p',
+        {},
+        el('strong', {}, counted(place.count, noun)),
+        ' will go to ',
+        el('strong', {}, placeName(place)),
+        '.',
+      ),
     ),
     plan.unjudged > 0 && line('warn', unjudgedText(plan.unjudged)),
     ...remarks(added({}, plan)),
@@ -68,10 +75,13 @@ export function sendRun({ path, query, title, verb, noun = 'message', about = []
 
   function submit(event) {
     event.preventDefault();
-    action?.();
+    // Enter in a field asks for the dry run, and never confirms it.
+    if (action !== check && controls.contains(document.activeElement)) main.focus();
+    else action?.();
   }
 
-  /** The second click of a double click must not confirm what the first has only asked about. */
+  // Neither a double click nor a key that is held down may confirm what it has only asked about.
+  form.addEventListener('keydown', (event) => event.key === 'Enter' && event.repeat && event.preventDefault());
   main.addEventListener('click', (event) => event.detail > 1 && event.preventDefault());
 
   function offer(label, work) {
@@ -140,7 +150,7 @@ export function sendRun({ path, query, title, verb, noun = 'message', about = []
       failure && line('warn', 'The call that failed may have sent more, and Continue may send those again.'),
       ...remarks(total),
     );
-    offer('Continue', () => run(asked, plan, resume));
+    offer('Continue', total.finished ? null : () => run(asked, plan, resume));
     main.hidden = total.finished;
     close.focus();
   }

@@ -106,6 +106,21 @@ public final class StoredBody {
     };
   }
 
+  /**
+   * An inline JSON body as its sender spelled it, unpacked; null for others, or if that is lost.
+   */
+  public @Nullable String spelledJson() {
+    if (!format.equals("json") || !document.has("body")) {
+      return null;
+    } else if (hasOriginal()) {
+      return document.get("original").asText();
+    } else if (!sentAs.isObject()) {
+      return JsonSpelling.restore(value(), sentAs);
+    }
+    byte[] kept = sentAs.has("format") ? null : keptBytes();
+    return kept == null ? null : Body.of(properties(), kept).text().string();
+  }
+
   /** Null if an edit has left something that is no base64. */
   private static byte @Nullable [] base64(JsonNode text) {
     try {
