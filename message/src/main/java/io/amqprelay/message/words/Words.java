@@ -34,6 +34,11 @@ public final class Words {
   /** Thai is the first of those scripts. */
   private static final int FIRST_JOINED = 0xe00;
 
+  /** Some letters among these, such as the mark of a long vowel, belong to no one script. */
+  private static final int FIRST_JAPANESE = 0x3000;
+
+  private static final int LAST_JAPANESE = 0x30ff;
+
   private static final Pattern NUMBER =
       Pattern.compile("-?(?:0|[1-9][0-9]*+)(?:\\.[0-9]++)?(?:[eE][-+]?[0-9]{1,3})?");
 
@@ -49,7 +54,9 @@ public final class Words {
     String plain =
         isAscii(text)
             ? text.toLowerCase(Locale.ROOT)
-            : fold(Normalizer.normalize(fold(text), Normalizer.Form.NFKC).toUpperCase(Locale.ROOT));
+            : fold(
+                Normalizer.normalize(withSignsApart(fold(text)), Normalizer.Form.NFKC)
+                    .toUpperCase(Locale.ROOT));
     int start = 0;
     for (int at = 0; at < plain.length(); ) {
       int character = plain.codePointAt(at);
@@ -71,6 +78,38 @@ public final class Words {
     }
   }
 
+  /** NFKC spells signs such as those for "number" and "trade mark" with letters or digits. */
+  private static String withSignsApart(String text) {
+    StringBuilder apart = new StringBuilder(text.length());
+    text.codePoints()
+        .forEach(
+            it -> {
+              if (isSign(it)) {
+                apart.append(' ').appendCodePoint(it).append(' ');
+              } else {
+                apart.appendCodePoint(it);
+              }
+            });
+    return apart.toString();
+  }
+
+  private static boolean isSign(int character) {
+    return switch (Character.getType(character)) {
+      case Character.OTHER_SYMBOL, Character.CURRENCY_SYMBOL -> true;
+      // A subscript digit belongs to its word, as in a chemical formula.
+      case Character.OTHER_NUMBER -> character < '\u2080' || character > '\u2089';
+      // The ordinal indicators, which also abbreviate "number".
+      default -> character == '\u00aa' || character == '\u00ba';
+    };
+  }
+
+  /** Whether a text has the same words if it is cut before this character. */
+  public static boolean mayCutBefore(char character) {
+    return character < 128
+        ? !Character.isLetterOrDigit(character)
+        : Character.isSpaceChar(character) || Character.isIdeographic(character);
+  }
+
   private static boolean isAscii(String text) {
     for (int i = 0; i < text.length(); i++) {
       if (text.charAt(i) >= 128) {
@@ -84,7 +123,8 @@ public final class Words {
     return Character.getType(character) == Character.OTHER_SYMBOL
         || (character >= FIRST_JOINED
             && (Character.isLetter(character) || isMark(character))
-            && JOINED.contains(Character.UnicodeScript.of(character)));
+            && (JOINED.contains(Character.UnicodeScript.of(character))
+                || (character >= FIRST_JAPANESE && character <= LAST_JAPANESE)));
   }
 
   private static boolean isMark(int character) {

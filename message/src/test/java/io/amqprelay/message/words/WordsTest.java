@@ -19,6 +19,14 @@ class WordsTest {
         "東京タワーへ|東 京 タ ワ ー へ",
         "हिन्दी भाषा|हिन्दी भाषा",
         "ok👍|ok 👍",
+        "オーダー4711|オ ー ダ ー 4711",
+        "ユーザーID|ユ ー ザ ー id",
+        "ｺｰﾄﾞｰ7|コ ー ド ー 7",
+        "Заказ №4711|заказ no 4711",
+        "Acme™ kettle|acme tm kettle",
+        "Nº4711|n o 4711",
+        "₨500 4711½ Acme²|rs 500 4711 1 2 acme 2",
+        "CO₂|co2",
         "ＡＢ１|ab1"
       })
   void wordsAreTheSameInAnyCaseAndForm(String text, String words) {
