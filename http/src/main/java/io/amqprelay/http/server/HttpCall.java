@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongConsumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.eclipse.jetty.util.UrlEncoded;
@@ -195,6 +196,12 @@ public final class HttpCall {
 
   public @Nullable String header(String name) {
     return context.header(name);
+  }
+
+  /** For long work to call as it goes on. It throws once the client has closed its connection. */
+  public LongConsumer whileClientWaits() {
+    ClientWatch watch = new ClientWatch(context);
+    return progress -> watch.check();
   }
 
   public byte[] body() {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.amqprelay.client.concurrent.MemoryBudget;
 import io.amqprelay.client.concurrent.MemoryLimiter;
+import io.amqprelay.client.concurrent.Sleeper;
 import io.amqprelay.gateways.Address;
 import io.amqprelay.gateways.auth.ApiKeys;
 import io.amqprelay.gateways.auth.Right;
@@ -15,6 +16,7 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.OutputStream;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.net.URI;
 import java.net.URLEncoder;
@@ -22,9 +24,12 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse.BodyHandlers;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongConsumer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -38,10 +43,13 @@ class HttpServerTest {
   private static final MemoryLimiter MEMORY = new MemoryLimiter(MemoryBudget.HTTP);
   private static final Address ANY = Address.parse("0");
   private static final HttpAccess KEYS = HttpAccess.byKeys(ApiKeys.parse("root,reader:read"));
+  private static final Semaphore CHECKS = new Semaphore(0);
+  private static final CountDownLatch STOPPED = new CountDownLatch(1);
   private static final List<Route> ROUTES =
       List.of(
           Route.open("/down", call -> Reply.error(503, "down")),
           Route.get("/echo/{text}", Right.READ, call -> text(call.path("text"))),
+          Route.open("/endless", HttpServerTest::endless),
           Route.get("/count", Right.READ, HttpServerTest::count),
           Route.post("/size", Right.PUBLISH, call -> text(call.body().length)).keyInBody(),
           Route.post("/json", Right.ADMIN, call -> Reply.json(200, call.json())),
@@ -221,5 +229,28 @@ class HttpServerTest {
           .lines()
           .toList();
     }
+  }
+
+  private static Reply endless(HttpCall call) {
+    LongConsumer progress = call.whileClientWaits();
+    try {
+      while (true) {
+        progress.accept(0);
+        CHECKS.release();
+        new Sleeper().sleep(Duration.ofMillis(10));
+      }
+    } finally {
+      STOPPED.countDown();
+    }
+  }
+
+  @Test
+  void longWorkStopsOnceItsClientHasLeft() throws Exception {
+    try (var socket = new Socket(InetAddress.getLoopbackAddress(), server.address().port())) {
+      socket.getOutputStream().write("GET /endless HTTP/1.1\r\nHost: x\r\n\r\n".getBytes(UTF_8));
+      assertThat(CHECKS.tryAcquire(30, 30, TimeUnit.SECONDS)).isTrue();
+      assertThat(STOPPED.getCount()).isOne();
+    }
+    assertThat(STOPPED.await(30, TimeUnit.SECONDS)).isTrue();
   }
 }
