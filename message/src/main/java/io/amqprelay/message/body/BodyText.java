@@ -28,6 +28,8 @@ import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
 import java.util.Arrays;
 import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,6 +40,7 @@ public final class BodyText {
   /** A larger body is never held as one string. */
   public static final int STRING_BYTES = 4 << 20;
 
+  private static final int PART_CHARACTERS = 2 << 10;
   private static final byte[] BOM = "\ufeff".getBytes(UTF_8);
 
   /** Bytes that can be read more than once, such as an attachment. */
@@ -151,16 +154,34 @@ public final class BodyText {
   public <T> T parse(
       JsonFactory parsers, ParserFunction<T> judge, Function<IOException, T> notJson) {
     String text = string();
+    if (text == null) {
+      return parseStream(parsers, UnaryOperator.identity(), judge, notJson);
+    }
+    try (JsonParser json = parsers.createParser(StrictText.withoutByteOrderMark(text))) {
+      return judge.apply(json);
+    } catch (IOException e) {
+      return notJson.apply(e);
+    }
+  }
+
+  /** Parses JSON whose strings may have any length, since a handler takes the long ones. */
+  public <T> T parseShortened(
+      LongStrings.Handler handler, ParserFunction<T> judge, Function<IOException, T> notJson) {
+    return isWithin(LongStrings.CHARACTERS)
+        ? parse(Where.PARSERS, judge, notJson)
+        : parseStream(Where.PARSERS, text -> new LongStrings(text, handler), judge, notJson);
+  }
+
+  private <T> T parseStream(
+      JsonFactory parsers,
+      UnaryOperator<Reader> through,
+      ParserFunction<T> judge,
+      Function<IOException, T> notJson) {
     try {
-      if (text != null) {
-        try (JsonParser json = parsers.createParser(StrictText.withoutByteOrderMark(text))) {
-          return judge.apply(json);
-        }
-      }
       return source.read(
           in -> {
             // Caught in here, so that the source does not take it for a failure of its own.
-            try (JsonParser json = parser(parsers, in)) {
+            try (JsonParser json = parsers.createParser(through.apply(reader(in)))) {
               return judge.apply(json);
             } catch (JsonProcessingException | CharacterCodingException e) {
               return notJson.apply(e);
@@ -171,18 +192,22 @@ public final class BodyText {
     }
   }
 
-  /** Reads text as a stream. */
-  interface TextConsumer {
-    void accept(Reader text) throws IOException;
-  }
-
-  /** Returns false if the bytes turn out not to be text. */
-  boolean decode(TextConsumer consumer) {
+  /**
+   * Hands over the text in short parts. Returns false, and stops, if {@code each} does or the bytes
+   * turn out not to be text.
+   */
+  public boolean forEachPart(Predicate<String> each) {
     try {
       return source.read(
           in -> {
+            char[] part = new char[PART_CHARACTERS];
             try {
-              consumer.accept(new InputStreamReader(in, type.charset().newDecoder()));
+              Reader text = reader(in);
+              for (int read = text.read(part); read >= 0; read = text.read(part)) {
+                if (!each.test(new String(part, 0, read))) {
+                  return false;
+                }
+              }
               return true;
             } catch (CharacterCodingException e) {
               return false;
@@ -191,6 +216,12 @@ public final class BodyText {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /** The same bytes as text in another charset. */
+  BodyText in(Charset charset) {
+    ContentType other = new ContentType("text/plain; charset=" + charset.name());
+    return held ? new BodyText(other, bytes) : new BodyText(other, source);
   }
 
   /**
@@ -216,15 +247,15 @@ public final class BodyText {
         notJson -> this);
   }
 
-  /** A parser that decodes as it reads, and fails on bytes that are not text in the charset. */
-  private JsonParser parser(JsonFactory parsers, InputStream in) throws IOException {
+  /** The text without a byte order mark. It fails on bytes that are not text in the charset. */
+  private Reader reader(InputStream in) throws IOException {
     PushbackReader text =
         new PushbackReader(new InputStreamReader(in, type.charset().newDecoder()));
     int first = text.read();
     if (first >= 0 && first != '\ufeff') {
       text.unread(first);
     }
-    return parsers.createParser(text);
+    return text;
   }
 
   /**

@@ -1,20 +1,16 @@
 package io.amqprelay.message.body;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
-import io.amqprelay.message.where.Where;
+import io.amqprelay.message.json.StrictText;
 import io.amqprelay.message.words.Words;
 import java.io.IOException;
-import java.io.Reader;
 
 /** Hands over the values of a body, with memory that does not grow with its size. */
 public final class BodyValues {
-  private static final int PIECE = 64 << 10;
-
-  /** Pieces overlap by so many characters, so that a phrase is whole in one of them. */
-  private static final int OVERLAP = 4 << 10;
-
   /** Takes values. Keys and nulls are none. */
   public interface Visitor {
     void text(String value);
@@ -22,54 +18,89 @@ public final class BodyValues {
     /** Gets the spelling of {@link Words#number}. */
     void number(String value);
 
-    /** Gets a part of a text that is too long to hold. */
-    void piece(String part);
+    /** Gets the next part of a text that is too long to hold. */
+    void piece(String part, boolean isFirst);
+
+    /** All that it got so far were no values: the body only began as JSON, or as text. */
+    void takeBack();
   }
 
   /** What a body has turned out to be. */
   public enum Kind {
+    /** JSON in its declared charset. */
     JSON,
     TEXT,
     BINARY,
-    /**
-     * JSON with a string too long to hold. Its words were handed over in pieces, but not every
-     * value.
-     */
-    LONG_STRING
+    /** Text in an unknown charset. It was read as Latin-1, so only its ASCII is certain. */
+    UNKNOWN_CHARSET,
+    /** It starts as JSON does, and may have values that could not be read. */
+    PARTLY_READ
   }
 
-  private BodyValues() {}
+  private final Visitor visitor;
+  private boolean startsAsJson;
 
-  /** A text that is not JSON is one value. */
+  private BodyValues(Visitor visitor) {
+    this.visitor = visitor;
+  }
+
+  /** A text that is not JSON is one value. The visitor must have got nothing else before. */
   public static Kind forEach(BodyText body, Visitor visitor) {
-    Kind kind =
-        body.parse(
-            Where.PARSERS,
-            json -> ofJson(json, visitor),
-            e -> e instanceof StreamConstraintsException ? Kind.LONG_STRING : Kind.TEXT);
-    if (kind == Kind.JSON) {
+    return new BodyValues(visitor).read(body);
+  }
+
+  private Kind read(BodyText body) {
+    Kind kind = readJson(body);
+    if (kind != Kind.TEXT) {
       return kind;
     }
-    String whole = body.string();
-    if (whole != null) {
-      visitor.text(whole);
-      return Kind.TEXT;
+    BodyText guess = UnnamedCharset.inUtf16(body);
+    if (guess == null) {
+      if (readText(body)) {
+        return Kind.TEXT;
+      }
+      guess = UnnamedCharset.inBytes(body);
     }
-    return body.decode(text -> inPieces(text, visitor)) ? kind : Kind.BINARY;
+    return guess == null ? Kind.BINARY : readGuess(guess);
   }
 
-  private static Kind ofJson(JsonParser json, Visitor visitor) throws IOException {
-    if (json.nextToken() == null) {
-      return Kind.TEXT;
+  private Kind readGuess(BodyText guess) {
+    Kind kind = readJson(guess);
+    if (kind == Kind.TEXT) {
+      readText(guess);
     }
-    forEach(json, visitor);
-    return json.nextToken() == null ? Kind.JSON : Kind.TEXT;
+    // In some charsets a character's second byte is a backslash, which breaks the JSON.
+    if (kind == Kind.PARTLY_READ || (kind == Kind.TEXT && startsAsJson)) {
+      return Kind.PARTLY_READ;
+    }
+    return guess.type().charset().equals(ISO_8859_1) ? Kind.UNKNOWN_CHARSET : Kind.TEXT;
   }
 
-  /** Reads the value that starts at the parser's token, and stops on its last token. */
-  public static void forEach(JsonParser json, Visitor visitor) throws IOException {
+  /** Gives {@code TEXT}, and leaves the visitor with nothing, if the body is not JSON. */
+  private Kind readJson(BodyText body) {
+    startsAsJson = false;
+    Kind kind =
+        body.parseShortened(
+            new TextPieces(visitor),
+            this::readJson,
+            e ->
+                startsAsJson && e instanceof StreamConstraintsException
+                    ? Kind.PARTLY_READ
+                    : Kind.TEXT);
+    if (kind == Kind.TEXT) {
+      visitor.takeBack();
+    }
+    return kind;
+  }
+
+  private Kind readJson(JsonParser json) throws IOException {
+    JsonToken first = json.nextToken();
+    if (first == null) {
+      return Kind.TEXT;
+    }
+    startsAsJson = first.isStructStart();
     int depth = 0;
-    for (JsonToken token = json.currentToken(); ; token = json.nextToken()) {
+    for (JsonToken token = first; ; token = json.nextToken()) {
       if (token.isNumeric()) {
         visitor.number(Words.number(json.getText()));
       } else if (token.isScalarValue() && token != JsonToken.VALUE_NULL) {
@@ -77,35 +108,30 @@ public final class BodyValues {
       }
       depth += token.isStructStart() ? 1 : token.isStructEnd() ? -1 : 0;
       if (depth == 0) {
-        return;
+        return json.nextToken() == null ? Kind.JSON : Kind.TEXT;
       }
     }
   }
 
-  private static void inPieces(Reader text, Visitor visitor) throws IOException {
-    StringBuilder piece = new StringBuilder();
-    char[] buffer = new char[PIECE];
-    for (int read = text.read(buffer); read >= 0; read = text.read(buffer)) {
-      piece.append(buffer, 0, read);
-      if (piece.length() >= PIECE) {
-        int end = gapBefore(piece, piece.length() - 1);
-        visitor.piece(piece.substring(0, end));
-        piece.delete(0, gapBefore(piece, end - OVERLAP));
-      }
+  /** Returns false, and leaves the visitor with nothing, if the bytes are not text. */
+  private boolean readText(BodyText body) {
+    String whole = body.isWithin(LongStrings.CHARACTERS) ? body.string() : null;
+    if (whole != null) {
+      visitor.text(StrictText.withoutByteOrderMark(whole));
+      return true;
     }
-    visitor.piece(piece.toString());
-  }
-
-  /**
-   * A place between two words at or shortly before an index; the index itself within a very long
-   * word.
-   */
-  private static int gapBefore(CharSequence text, int index) {
-    for (int at = index; at > index - OVERLAP; at--) {
-      if (text.charAt(at) < 128 && !Character.isLetterOrDigit(text.charAt(at))) {
-        return at;
-      }
+    TextPieces pieces = new TextPieces(visitor);
+    boolean isText =
+        body.forEachPart(
+            part -> {
+              pieces.add(part);
+              return true;
+            });
+    if (isText) {
+      pieces.end();
+    } else {
+      visitor.takeBack();
     }
-    return index;
+    return isText;
   }
 }

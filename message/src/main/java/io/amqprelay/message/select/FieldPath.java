@@ -10,8 +10,9 @@ import com.fasterxml.jackson.databind.node.LongNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import com.google.common.collect.Lists;
 import io.amqprelay.message.body.BodyText;
+import io.amqprelay.message.document.DocumentFields;
+import io.amqprelay.message.document.HeaderTypes;
 import io.amqprelay.message.json.ConfigException;
-import io.amqprelay.message.json.Digest;
 import io.amqprelay.message.json.Fields;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.message.json.StrictText;
@@ -21,12 +22,12 @@ import io.amqprelay.message.path.PathStep;
 import io.amqprelay.message.path.TextScanner;
 import io.amqprelay.message.words.Words;
 import java.io.IOException;
-import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -35,9 +36,11 @@ import org.jspecify.annotations.Nullable;
  * headers.x-tenant}. A path goes into every item of a list, unless it names one.
  */
 public final class FieldPath {
-  /** A longer value is given by its start and its hash. */
-  private static final int VALUE_CHARACTERS = 500;
+  /** The fields that say how a document is stored. The index leaves them out. */
+  public static final List<String> NOT_INDEXED =
+      List.of("_rev", "_attachments", "original", DocumentFields.SENT_AS, HeaderTypes.FIELD);
 
+  private static final Set<String> WITHOUT_PARTS = Set.of("feed", "_id", "seq");
   private static final int MOST_VALUES = 10_000;
 
   private final String field;
@@ -65,6 +68,11 @@ public final class FieldPath {
     } else if (!(path.steps().get(0) instanceof PathStep.Field first)) {
       throw new ConfigException(
           key, "a path starts with a field, as in body.reason, feed or routing_key");
+    } else if (NOT_INDEXED.contains(first.name())) {
+      throw new ConfigException(
+          key, first.name() + " says how a message is stored, and cannot be counted by");
+    } else if (WITHOUT_PARTS.contains(first.name()) && path.steps().size() > 1) {
+      throw new ConfigException(key, "takes " + first.name() + " only as a whole");
     } else {
       return new FieldPath(
           Fields.fold(first.name()).equals("routingkey") ? "routing_key" : first.name(),
@@ -97,18 +105,26 @@ public final class FieldPath {
     if (body == null) {
       return List.of();
     }
-    return body.parse(
-        Json.BODIES,
-        json -> {
-          Collection<JsonNode> values = json.nextToken() == null ? List.of() : read(json);
-          return json.nextToken() == null ? values : asText(body);
-        },
-        notJson -> asText(body));
+    return body.<Optional<Collection<JsonNode>>>parseShortened(
+            new ShortText(),
+            json -> {
+              Collection<JsonNode> values = json.nextToken() == null ? List.of() : read(json);
+              return json.nextToken() == null ? Optional.of(values) : Optional.empty();
+            },
+            notJson -> Optional.empty())
+        .orElseGet(() -> asText(body));
   }
 
   private Collection<JsonNode> asText(BodyText body) {
-    String text = inner.isEmpty() ? body.string() : null;
-    return text == null ? List.of() : List.of(text(text));
+    ShortText text = new ShortText();
+    return inner.isEmpty()
+            && body.forEachPart(
+                part -> {
+                  text.add(part);
+                  return true;
+                })
+        ? List.of(TextNode.valueOf(text.end()))
+        : List.of();
   }
 
   private Collection<JsonNode> read(JsonParser json) throws IOException {
@@ -149,24 +165,17 @@ public final class FieldPath {
   /** The value at a parser's token, as counts give it. An object is given as its JSON text. */
   public static JsonNode value(JsonParser json) throws IOException {
     if (json.isExpectedStartObjectToken()) {
-      StringWriter object = new StringWriter();
+      ShortText object = new ShortText();
       try (JsonGenerator copy = Json.MAPPER.createGenerator(object)) {
         copy.copyCurrentStructure(json);
       }
-      return text(object.toString());
+      return TextNode.valueOf(object.end());
     } else if (json.currentToken().isBoolean()) {
       return BooleanNode.valueOf(json.getBooleanValue());
     }
     String number = json.currentToken().isNumeric() ? Words.numberIn(json.getText()) : null;
-    return number == null ? text(json.getText()) : DecimalNode.valueOf(new BigDecimal(number));
-  }
-
-  private static JsonNode text(String text) {
-    return TextNode.valueOf(
-        text.length() <= VALUE_CHARACTERS
-            ? text
-            : text.substring(0, text.offsetByCodePoints(0, VALUE_CHARACTERS / 2))
-                + "\u2026"
-                + new Digest().add(text).hex(8));
+    return number == null
+        ? TextNode.valueOf(ShortText.of(json.getText()))
+        : DecimalNode.valueOf(new BigDecimal(number));
   }
 }

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.message.body.BodyText;
 import io.amqprelay.message.body.BodyValues;
 import io.amqprelay.message.json.Json;
+import io.amqprelay.message.path.MessageFields;
 import io.amqprelay.message.words.Words;
 
 /**
@@ -15,9 +16,16 @@ public final class MessageValues {
 
   /** Returns what the body is; a body that was not kept counts as binary. */
   public static BodyValues.Kind forEach(MessageContent message, BodyValues.Visitor visitor) {
-    ofEnvelope(message.envelope(), visitor);
     BodyText text = message.text();
-    return text == null ? BodyValues.Kind.BINARY : BodyValues.forEach(text, visitor);
+    BodyValues.Kind kind =
+        text == null ? BodyValues.Kind.BINARY : BodyValues.forEach(text, visitor);
+    ofEnvelope(message.envelope(), visitor);
+    return kind;
+  }
+
+  /** Whether it has headers whose values are unknown, since their table could not be parsed. */
+  public static boolean hasUnreadHeaders(JsonNode envelope) {
+    return envelope.path("properties").path("headers").has(MessageFields.UNREADABLE_HEADERS);
   }
 
   public static void ofEnvelope(JsonNode envelope, BodyValues.Visitor visitor) {

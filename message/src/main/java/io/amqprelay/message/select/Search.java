@@ -2,6 +2,7 @@ package io.amqprelay.message.select;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.base.CharMatcher;
 import io.amqprelay.message.body.BodyValues;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.StrictText;
@@ -9,12 +10,13 @@ import io.amqprelay.message.where.Verdict;
 import io.amqprelay.message.words.Words;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +30,10 @@ public record Search(List<Phrase> phrases, @Nullable String value, Set<String> r
   public static final Search NONE = new Search(List.of(), null, Set.of());
 
   private static final int MAX_CHARACTERS = 4096;
+  private static final List<String> PARTLY_READ =
+      List.of(WordSet.markOf(BodyValues.Kind.PARTLY_READ));
+  private static final List<String> UNKNOWN_CHARSET =
+      List.of(WordSet.markOf(BodyValues.Kind.UNKNOWN_CHARSET));
 
   /**
    * Quoted text, or a run of other characters than spaces. Phones and word processors curl quotes.
@@ -66,7 +72,9 @@ public record Search(List<Phrase> phrases, @Nullable String value, Set<String> r
         phrases.add(new Phrase(words, Words.numberIn(text)));
       }
     }
-    if (query != null && phrases.isEmpty()) {
+    if (query != null && query.isBlank()) {
+      throw new ConfigException(queryKey, "is empty; give a word, or leave it out");
+    } else if (query != null && phrases.isEmpty()) {
       throw new ConfigException(
           queryKey, "has no letter or digit; to find exactly that text, use " + valueKey);
     } else if (value != null && value.isBlank()) {
@@ -89,48 +97,44 @@ public record Search(List<Phrase> phrases, @Nullable String value, Set<String> r
     return phrases.isEmpty() && value == null;
   }
 
-  Verdict judge(MessageContent message) {
-    Progress progress = new Progress(this);
-    BodyValues.Kind body = MessageValues.forEach(message, progress);
-    if (progress.missing.isEmpty() && progress.lacksValue && body == BodyValues.Kind.LONG_STRING) {
-      return new Verdict(false, "its body has a string too long to compare values", 0);
-    }
-    return Verdict.of(progress.missing.isEmpty() && !progress.lacksValue);
+  /**
+   * Whether some messages may match, or be unjudged.
+   *
+   * @param mayHaveWords whether their {@link WordSet} may have all of some words
+   */
+  public boolean mayBeIn(Predicate<Collection<String>> mayHaveWords) {
+    return mayHaveWords.test(requiredWords)
+        || mayHaveWords.test(PARTLY_READ)
+        || (!isAscii() && mayHaveWords.test(UNKNOWN_CHARSET));
   }
 
-  /** What one message has not shown yet. */
-  private static final class Progress implements BodyValues.Visitor {
-    final List<Phrase> missing;
-    final String text;
-    final @Nullable String number;
-    boolean lacksValue;
+  private boolean isAscii() {
+    return Stream.concat(
+            Stream.ofNullable(value), phrases.stream().flatMap(it -> it.words.stream()))
+        .allMatch(CharMatcher.ascii()::matchesAllOf);
+  }
 
-    Progress(Search search) {
-      missing = new ArrayList<>(search.phrases);
-      lacksValue = search.value != null;
-      text = Words.inOneCase(requireNonNullElse(search.value, ""));
-      number = lacksValue ? Words.numberIn(text) : null;
+  Verdict judge(MessageContent message) {
+    SearchProgress progress = new SearchProgress(this);
+    BodyValues.Kind body = MessageValues.forEach(message, progress);
+    if (progress.hasAll()) {
+      return Verdict.MATCH;
+    } else if (body == BodyValues.Kind.PARTLY_READ) {
+      return new Verdict(false, "the search cannot read all of the body's JSON", 0);
     }
+    return body == BodyValues.Kind.UNKNOWN_CHARSET && !isAscii()
+        ? new Verdict(
+            false, "the search needs the body's charset, which the content type does not name", 0)
+        : Verdict.NO_MATCH;
+  }
 
-    @Override
-    public void text(String value) {
-      lacksValue = lacksValue && !Words.inOneCase(value).equals(text);
-      piece(value);
+  /** Whether a message's body is JSON, and it is certain to lack one of these words. */
+  static boolean isJsonWithout(Set<String> words, MessageContent message) {
+    if (words.isEmpty() || MessageValues.hasUnreadHeaders(message.envelope())) {
+      return false;
     }
-
-    @Override
-    public void number(String value) {
-      lacksValue &= !value.equals(number);
-      missing.removeIf(phrase -> value.equals(phrase.number));
-      piece(value);
-    }
-
-    @Override
-    public void piece(String part) {
-      if (!missing.isEmpty()) {
-        List<String> words = Words.of(part);
-        missing.removeIf(phrase -> Collections.indexOfSubList(words, phrase.words) >= 0);
-      }
-    }
+    List<Phrase> each = words.stream().map(word -> new Phrase(List.of(word), null)).toList();
+    SearchProgress progress = new SearchProgress(new Search(each, null, words));
+    return MessageValues.forEach(message, progress) == BodyValues.Kind.JSON && !progress.hasAll();
   }
 }

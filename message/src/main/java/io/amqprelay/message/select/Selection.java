@@ -216,9 +216,16 @@ public record Selection(
     return conditions.readBody() || !search.isNone();
   }
 
-  /** The words that every message has which the filter and the {@code where} select. */
+  /**
+   * The words that every message has which the filter and the {@code where} select. A message with
+   * a JSON body that lacks one is ruled out, and never unjudged. A reader with limits can make a
+   * {@code where} fail at will, so its words must not be looked up among those that the reader
+   * cannot see.
+   */
   public Set<String> wordsOfConditions() {
-    return Stream.concat(filter().requiredValues().stream(), where().requiredValues().stream())
+    return Stream.concat(
+            filter().requiredValues().stream(),
+            visibility == null ? where().requiredValues().stream() : Stream.empty())
         .flatMap(value -> Words.ofEqual(value).stream())
         .collect(Collectors.toSet());
   }
@@ -252,15 +259,19 @@ public record Selection(
     Verdict found =
         search.isNone()
             ? Verdict.MATCH
-            : visible.mayHaveWords(search.requiredWords())
-                ? search.judge(visible)
-                : Verdict.NO_MATCH;
+            : search.mayBeIn(visible::mayHaveWords) ? search.judge(visible) : Verdict.NO_MATCH;
     if (!found.matches() || (!filter().readsBody() && where().isAll())) {
       return found;
     }
     boolean readsEnvelope = where().readsEnvelope() || !filter().dates().equals(DateRange.ALWAYS);
-    return conditions.judge(
-        readsEnvelope ? visible.envelope() : MissingNode.getInstance(), visible::textForConditions);
+    Verdict verdict =
+        conditions.judge(
+            readsEnvelope ? visible.envelope() : MissingNode.getInstance(),
+            visible::textForConditions);
+    // The index skips most such messages unseen, and the others must get the same verdict.
+    return verdict.failure() != null && Search.isJsonWithout(wordsOfConditions(), visible)
+        ? new Verdict(false, null, verdict.cost())
+        : verdict;
   }
 
   private boolean hasProperties(JsonNode properties) {

@@ -30,8 +30,24 @@ public final class WordSet implements BodyValues.Visitor {
   }
 
   @Override
-  public void piece(String part) {
+  public void piece(String part, boolean isFirst) {
     text(part);
+  }
+
+  /** The words stay, since a word too many only makes a search look at the message. */
+  @Override
+  public void takeBack() {}
+
+  /** Notes if a body may have other words than those that it gave. */
+  public void addMarkOf(BodyValues.Kind body) {
+    if (body == BodyValues.Kind.UNKNOWN_CHARSET || body == BodyValues.Kind.PARTLY_READ) {
+      add(markOf(body));
+    }
+  }
+
+  /** No word has a colon. */
+  static String markOf(BodyValues.Kind body) {
+    return "body:" + body.name();
   }
 
   public void add(String word) {

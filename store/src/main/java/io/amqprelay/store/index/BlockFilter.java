@@ -17,7 +17,7 @@ public record BlockFilter(Selection selection, Set<String> conditionWords) {
   boolean mayCover(BlockSummary summary) {
     Selection.Ids ids = selection.ids();
     return (selection.deadLetters() == null || summary.mayHaveDeadLetters())
-        && summary.mayHaveWords(selection.search().requiredWords())
+        && selection.search().mayBeIn(summary::mayHaveWords)
         && summary.mayHaveProperty("correlation_id", ids.correlationId())
         && summary.mayHaveProperty("message_id", ids.messageId())
         && (ids.documents().isEmpty() || ids.documents().stream().anyMatch(summary::mayHaveId))

@@ -7,12 +7,14 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.client.couch.CouchException;
 import io.amqprelay.message.body.BodyText;
 import io.amqprelay.message.body.BodyValues;
-import io.amqprelay.message.document.DocumentFields;
-import io.amqprelay.message.document.HeaderTypes;
+import io.amqprelay.message.body.UnnamedCharset;
 import io.amqprelay.message.json.Json;
+import io.amqprelay.message.select.FieldPath;
+import io.amqprelay.message.select.MessageValues;
 import io.amqprelay.message.select.WordSet;
 import io.amqprelay.store.StoredMessage;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,16 +31,8 @@ record IndexEntry(IndexKey key, byte[] envelope, byte[] body) {
   private static final int WORDS_BYTES = 4 << 20;
   private static final int LISTED_BYTES = 512 << 10;
   private static final List<String> LEFT_OUT =
-      List.of(
-          "_id",
-          "_rev",
-          "_attachments",
-          "seq",
-          "feed",
-          "body",
-          "original",
-          DocumentFields.SENT_AS,
-          HeaderTypes.FIELD);
+      Stream.concat(Stream.of("_id", "seq", "feed", "body"), FieldPath.NOT_INDEXED.stream())
+          .toList();
 
   /**
    * Reads a body that is an attachment. Null if the document is no message, or has been deleted.
@@ -63,28 +57,38 @@ record IndexEntry(IndexKey key, byte[] envelope, byte[] body) {
       return ofLarge(message, text);
     } else if (document.path("format").asText().equals("json")
         && !document.has("original")
-        && !message.body().isAttached()) {
+        && !message.body().isAttached()
+        && !MessageValues.hasUnreadHeaders(document)) {
       return of(message, IndexKey.BodyKind.JSON, text.bytes());
     }
     String string = text.string();
-    return string == null
-        ? of(message, IndexKey.BodyKind.BINARY, new byte[0])
-        : of(
-            message,
-            text.type().claimsJson() ? IndexKey.BodyKind.DECLARED_JSON : IndexKey.BodyKind.TEXT,
-            string.getBytes(UTF_8));
+    IndexKey.BodyKind kind =
+        text.type().claimsJson() ? IndexKey.BodyKind.DECLARED_JSON : IndexKey.BodyKind.TEXT;
+    if (string != null) {
+      return of(message, kind, string.getBytes(UTF_8));
+    } else if (!UnnamedCharset.hasText(text)) {
+      return of(message, IndexKey.BodyKind.BINARY, new byte[0]);
+    }
+    // A block's bodies are read as UTF-8, and conditions must fail on this one as they do on the
+    // document.
+    return text.type().charset().equals(UTF_8)
+        ? of(message, kind, text.bytes())
+        : ofLarge(message, text);
   }
 
   private static IndexEntry ofLarge(StoredMessage message, BodyText text) {
     WordSet words = new WordSet(WORDS_BYTES);
     BodyValues.Kind kind = BodyValues.forEach(text, words);
+    words.addMarkOf(kind);
     byte[] listed = String.join(" ", words.words()).getBytes(UTF_8);
     if (!words.isComplete() || listed.length > LISTED_BYTES) {
       return of(message, IndexKey.BodyKind.TOO_MANY_WORDS, new byte[0]);
     }
     return of(
         message,
-        kind == BodyValues.Kind.JSON ? IndexKey.BodyKind.WORDS_OF_JSON : IndexKey.BodyKind.WORDS,
+        kind == BodyValues.Kind.JSON && !MessageValues.hasUnreadHeaders(message.document())
+            ? IndexKey.BodyKind.WORDS_OF_JSON
+            : IndexKey.BodyKind.WORDS,
         listed);
   }
 

@@ -14,7 +14,7 @@ record IndexKey(
     /** Other text, whose content type says JSON. */
     DECLARED_JSON,
     TEXT,
-    /** Nothing: conditions say the same of all bytes that are not text. */
+    /** Nothing: selections say the same of all bytes that are text in no charset. */
     BINARY,
     NOT_KEPT,
     /** The words of a large JSON body. The body itself is read from the message database. */

@@ -24,8 +24,8 @@ import org.jspecify.annotations.Nullable;
 final class IndexedMessage implements MessageContent {
   private static final ContentType PLAIN = new ContentType("text/plain");
 
-  /** UTF-8 never has this byte. */
-  private static final byte[] NO_TEXT = {(byte) 0xff};
+  /** UTF-8 never has the first byte, and text in other charsets never the second. */
+  private static final byte[] NO_TEXT = {(byte) 0xff, 0};
 
   private final IndexKey key;
   private final IntFunction<byte[]> envelopes;
@@ -35,6 +35,7 @@ final class IndexedMessage implements MessageContent {
   private @Nullable JsonNode envelope;
   private @Nullable BodyText text;
   private @Nullable StoredMessage stored;
+  private @Nullable WordSet ownWords;
 
   /** {@code documents} reads a message from the message database. */
   IndexedMessage(
@@ -105,9 +106,11 @@ final class IndexedMessage implements MessageContent {
     if (!key.body().isWords()) {
       return true;
     }
-    WordSet own = new WordSet(Long.MAX_VALUE);
-    addWordsTo(own);
-    return own.words().containsAll(words);
+    if (ownWords == null) {
+      ownWords = new WordSet(Long.MAX_VALUE);
+      addWordsTo(ownWords);
+    }
+    return ownWords.words().containsAll(words);
   }
 
   /** Adds the words that the block knows it to have. */
@@ -116,7 +119,7 @@ final class IndexedMessage implements MessageContent {
       MessageValues.ofEnvelope(envelope(), words);
       Splitter.on(' ').split(new String(bodies.apply(row), UTF_8)).forEach(words::add);
     } else {
-      MessageValues.forEach(this, words);
+      words.addMarkOf(MessageValues.forEach(this, words));
     }
   }
 
