@@ -7,10 +7,11 @@ import java.util.List;
  * The paths that some messages have.
  *
  * @param messages how many were read, from the newest
- * @param sampled whether the selection has more messages, or these have more paths or values than
- *     were kept
+ * @param sampled whether the selection has more messages
+ * @param truncated whether those that were read have more paths or values than were kept
  */
-public record FieldList(long messages, boolean sampled, List<Field> fields, long unjudged) {
+public record FieldList(
+    long messages, boolean sampled, boolean truncated, List<Field> fields, long unjudged) {
   /**
    * One path, with the JSON types that it has, how many messages have it, and its commonest short
    * values.

@@ -27,11 +27,17 @@ public interface MessageStore {
 
   MessagePage page(PageQuery query);
 
-  /** {@code read} gets the number of further messages that were looked at. */
+  /**
+   * {@code read} gets the number of further messages that were looked at, and may throw to stop the
+   * count.
+   */
   MessageCount count(CountQuery query, LongConsumer read);
 
-  /** The paths of a selection's newest messages, each with up to so many values. */
-  FieldList fields(Selection selection, int values);
+  /**
+   * The paths of a selection's newest messages, each with up to so many values. {@code read} is as
+   * for a count.
+   */
+  FieldList fields(Selection selection, int values, LongConsumer read);
 
   /** Up to {@code limit} feeds that start with the prefix, after the end of an earlier list. */
   FeedList feeds(String prefix, @Nullable Cursor after, int limit);

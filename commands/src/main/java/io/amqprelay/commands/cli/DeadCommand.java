@@ -1,5 +1,4 @@
 package io.amqprelay.commands.cli;
-import io.amqprelay.message.failure.Failure;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -8,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.Ascii;
 import io.amqprelay.message.document.MessageEdit;
+import io.amqprelay.message.failure.Failure;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.message.select.Selection;
@@ -136,7 +136,7 @@ final class DeadCommand extends Subcommand {
     } else if (list) {
       list(store, letters, query);
     } else {
-      printGroups(letters.groups(query, null), query);
+      printGroups(letters.groups(query, null, read -> {}), query);
     }
     return 0;
   }

@@ -5,6 +5,7 @@ import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.message.select.Selection;
 import io.amqprelay.store.FieldList;
+import io.amqprelay.store.MessageStore;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -36,7 +37,11 @@ final class FieldsCommand extends Subcommand {
       throw new ConfigException("--limit", "must be from 0 to " + MOST_VALUES);
     }
     Selection selection = options.selection();
-    FieldList list = database.store(servers).fields(selection, limit);
+    MessageStore store = database.store(servers);
+    FieldList list;
+    try (TerminalProgress progress = new TerminalProgress("read")) {
+      list = store.fields(selection, limit, progress::add);
+    }
     TextTable table = new TextTable().add("PATH", "TYPES", "MESSAGES", "COMMONEST VALUES");
     list.fields()
         .forEach(
@@ -55,6 +60,10 @@ final class FieldsCommand extends Subcommand {
                         .collect(Collectors.joining(", "))));
     output.print(Json.MAPPER.valueToTree(list), table::toString);
     SelectionOptions.noteUnjudged(list.unjudged());
+    if (list.truncated()) {
+      ResultPrinter.note(
+          "some paths or values are left out, since they are too many or too long; count --by takes any path");
+    }
     if (list.sampled()) {
       ResultPrinter.note(
           "this is from a sample of the newest "

@@ -34,23 +34,32 @@ public record CountRoutes(Supplier<AllowedStores> stores, ResponseLimiter limite
             TimeBuckets.parse(call.query("per"), call.query("tz"), ""),
             call.number("limit", 10, 1, CountQuery.MAX_LIMIT));
     MessageStore store = TokenLimits.store(call, stores.get());
-    return reply(selection, () -> store.count(query, read -> {}).toJson());
+    // An unread count is mostly answered from the blocks' summaries, and must not wait for long
+    // ones.
+    boolean isQuick = by == null && query.per() == null && selection.isByFeedsAndDates();
+    return reply(
+        isQuick ? ResponseLimiter.Lane.READ : ResponseLimiter.Lane.COUNT,
+        selection,
+        () -> store.count(query, call.whileClientWaits()).toJson());
   }
 
   private Reply fields(HttpCall call) {
     Selection selection = SelectionParameters.read(call, "limit", "db");
     int values = call.number("limit", 5, 0, 100);
     MessageStore store = TokenLimits.store(call, stores.get());
-    return reply(selection, () -> Json.MAPPER.valueToTree(store.fields(selection, values)));
+    return reply(
+        ResponseLimiter.Lane.COUNT,
+        selection,
+        () -> Json.MAPPER.valueToTree(store.fields(selection, values, call.whileClientWaits())));
   }
 
-  private Reply reply(Selection selection, Supplier<ObjectNode> answer) {
+  private Reply reply(ResponseLimiter.Lane lane, Selection selection, Supplier<ObjectNode> answer) {
     return new Reply(
         200,
         Reply.JSON,
         out ->
             limiter.send(
-                ResponseLimiter.Lane.COUNT,
+                lane,
                 () -> Json.bytes(SelectionParameters.withWarnings(answer.get(), selection)),
                 out));
   }

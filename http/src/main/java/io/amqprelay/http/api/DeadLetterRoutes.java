@@ -42,7 +42,9 @@ public record DeadLetterRoutes(Supplier<AllowedStores> stores, ResponseLimiter l
         Reply.JSON,
         out ->
             limiter.send(
-                ResponseLimiter.Lane.COUNT, () -> Json.bytes(letters.groups(query, per)), out));
+                ResponseLimiter.Lane.COUNT,
+                () -> Json.bytes(letters.groups(query, per, call.whileClientWaits())),
+                out));
   }
 
   private Reply list(HttpCall call) {

@@ -1,5 +1,4 @@
 package io.amqprelay.relay.replay;
-import io.amqprelay.message.failure.Failure;
 
 import static java.util.Objects.requireNonNull;
 
@@ -7,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.Strings;
 import io.amqprelay.client.connect.ServerException;
+import io.amqprelay.message.failure.Failure;
 import io.amqprelay.message.failure.FailureGroup;
 import io.amqprelay.message.filter.DateRange;
 import io.amqprelay.message.json.ConfigException;
@@ -109,7 +109,7 @@ public final class DeadLetters {
    * The groups, those with the most open ones first. With spans of time, each has its {@code
    * trend}.
    */
-  public ObjectNode groups(DeadLetterQuery query, @Nullable TimeBuckets per) {
+  public ObjectNode groups(DeadLetterQuery query, @Nullable TimeBuckets per, LongConsumer read) {
     MessageCount count =
         store.count(
             new CountQuery(
@@ -125,7 +125,7 @@ public final class DeadLetters {
                 },
                 per,
                 CountQuery.MAX_LIMIT),
-            read -> {});
+            read);
     Map<FailureGroup, List<MessageCount.Group>> parts =
         count.groups().stream()
             .collect(
@@ -231,7 +231,9 @@ public final class DeadLetters {
       throw new ConfigException("only open dead letters are retried; reopen these first");
     }
     for (JsonNode group :
-        settings.target().isOnePlace() ? Json.array() : groups(query, null).path("groups")) {
+        settings.target().isOnePlace()
+            ? Json.array()
+            : groups(query, null, read -> {}).path("groups")) {
       if (group.path("via").asText().equals("exchange") && group.path("open").asLong() > 0) {
         observer.warn(
             "the origin "

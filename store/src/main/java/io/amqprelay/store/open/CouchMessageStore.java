@@ -84,8 +84,8 @@ final class CouchMessageStore implements MessageStore {
   }
 
   @Override
-  public FieldList fields(Selection selection, int values) {
-    return reader.fields(selection, values);
+  public FieldList fields(Selection selection, int values, LongConsumer read) {
+    return reader.fields(selection, values, read);
   }
 
   @Override

@@ -28,6 +28,10 @@ import java.util.function.LongConsumer;
  */
 final class Counting {
   private static final int MOST_GROUPS = 50_000;
+
+  /** Of all the groups' values together. It bounds the answer too, which repeats them. */
+  private static final int MOST_CHARACTERS = 2_000_000;
+
   private static final int MOST_TIMES = 10_000;
 
   private static final class Sum {
@@ -47,6 +51,7 @@ final class Counting {
   private final Iterable<MessageRun> runs;
   private final LongConsumer progress;
   private final Map<Key, Sum> sums = new HashMap<>();
+  private long characters;
   private long count;
   private long unjudged;
   private long other;
@@ -62,6 +67,7 @@ final class Counting {
     if (!pass(this::sum)) {
       checkTimes();
       sums.clear();
+      characters = 0;
       Set<Long> largest;
       try (HashCounts hashes = new HashCounts()) {
         pass(
@@ -81,8 +87,8 @@ final class Counting {
           };
       if (!pass(onlyLargest)) {
         throw new ConfigException(
-            "the answer would have over %,d groups; give a longer per, a lower limit or a shorter time"
-                .formatted(MOST_GROUPS));
+            "the answer would have over %,d groups, or %,d characters in their values; give a longer per, a lower limit or a shorter time"
+                .formatted(MOST_GROUPS, MOST_CHARACTERS));
       }
     }
     checkTimes();
@@ -100,10 +106,13 @@ final class Counting {
 
   private boolean sum(Key key, long messages, long first, long last) {
     Sum sum = sums.computeIfAbsent(key, unused -> new Sum());
+    if (sum.count == 0) {
+      characters += (key.value.isTextual() ? key.value.textValue() : key.value.toString()).length();
+    }
     sum.count += messages;
     sum.first = Math.min(sum.first, first);
     sum.last = Math.max(sum.last, last);
-    return sums.size() <= MOST_GROUPS;
+    return sums.size() <= MOST_GROUPS && characters <= MOST_CHARACTERS;
   }
 
   private static long hash(JsonNode value) {
@@ -161,6 +170,8 @@ final class Counting {
   }
 
   private boolean judge(MessageContent message, Sink sink) {
+    // Lets the caller stop a long run.
+    progress.accept(0);
     Verdict verdict = StoredMessage.judge(query.selection(), message);
     if (!verdict.matches()) {
       unjudged += verdict.failure() == null ? 0 : 1;

@@ -11,6 +11,7 @@ import io.amqprelay.message.json.Json;
 import io.amqprelay.message.select.FieldPath;
 import io.amqprelay.message.select.MessageContent;
 import io.amqprelay.message.select.Selection;
+import io.amqprelay.message.select.ShortText;
 import io.amqprelay.message.where.Verdict;
 import io.amqprelay.store.FieldList;
 import io.amqprelay.store.StoredMessage;
@@ -24,6 +25,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.LongConsumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -71,6 +73,7 @@ final class FieldSurvey {
   private record Seen(Tally tally, Set<String> types, Map<JsonNode, Tally> values) {}
 
   private final Selection selection;
+  private final LongConsumer progress;
   private final Map<String, Seen> paths = new TreeMap<>();
   private long messages;
   private long unjudged;
@@ -78,13 +81,15 @@ final class FieldSurvey {
   private boolean full;
   private boolean leftOut;
 
-  FieldSurvey(Selection selection) {
+  FieldSurvey(Selection selection, LongConsumer progress) {
+    this.progress = progress;
     this.selection = selection;
   }
 
   FieldList run(Iterable<MessageRun> runs, int commonest) {
     for (Iterator<MessageRun> each = runs.iterator(); !full && each.hasNext(); ) {
       each.next().reader().forEach(this::judge);
+      progress.accept(0);
     }
     List<FieldList.Field> fields =
         paths.entrySet().stream()
@@ -103,10 +108,11 @@ final class FieldSurvey {
                             .limit(commonest)
                             .toList()))
             .toList();
-    return new FieldList(messages, full || leftOut, fields, unjudged);
+    return new FieldList(messages, full, leftOut, fields, unjudged);
   }
 
   private boolean judge(MessageContent whole) {
+    progress.accept(1);
     Verdict verdict = StoredMessage.judge(selection, whole);
     if (!verdict.matches()) {
       unjudged += verdict.failure() == null ? 0 : 1;
@@ -138,8 +144,8 @@ final class FieldSurvey {
     BodyText body = message.text();
     if (body != null
         && !(body.isJson()
-            && body.parse(
-                Json.BODIES,
+            && body.parseShortened(
+                new ShortText(),
                 json -> {
                   json.nextToken();
                   walk("body", json);

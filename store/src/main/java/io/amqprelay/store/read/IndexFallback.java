@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs a read again, and at last without the index, if the index proves wrong or goes away. */
 final class IndexFallback {
-  /** A cluster's copy gets the newest segment a moment after the others. */
+  /** A cluster's copy gets the newest block a moment after the others. */
   private static final Duration COPY_LAG = Duration.ofMillis(200);
 
   private static final int TRIES = 3;

@@ -77,7 +77,7 @@ final class PageSearch {
     for (Pending next = pending.poll();
         next != null && isWanted(next.start);
         next = pending.poll()) {
-      if (deadline.passed() && hasRead && order.compare(next.start, range.start()) > 0) {
+      if (deadline.passed() && hasRead && isProgress(next.start)) {
         searchedTo = next.start;
         break;
       }
@@ -98,6 +98,12 @@ final class PageSearch {
             .build()
             .filter(seq -> next == null || order.compare(new Cursor(seq, next.id()), next) <= 0)
             .count());
+  }
+
+  /** Whether a page that ends here leaves the next one less to search. */
+  private boolean isProgress(Cursor end) {
+    return order.compare(end, range.start()) > 0
+        && (query.cursor() == null || order.compare(end, query.cursor()) > 0);
   }
 
   private void add(MessageRun run) {

@@ -28,7 +28,6 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.NavigableMap;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
@@ -133,10 +132,10 @@ public final class StoreReader {
         databases -> new Counting(query, runs(databases, query.selection()), progress).run());
   }
 
-  public FieldList fields(Selection selection, int values) {
+  public FieldList fields(Selection selection, int values, LongConsumer progress) {
     return read(
         PageRange.of(selection, null, true),
-        databases -> new FieldSurvey(selection).run(runs(databases, selection), values));
+        databases -> new FieldSurvey(selection, progress).run(runs(databases, selection), values));
   }
 
   /** A database is opened when its turn comes, and its runs are given from the newest. */
@@ -180,17 +179,12 @@ public final class StoreReader {
   /** How many messages of one database have expired; null if its index cannot tell now. */
   public @Nullable Long countExpired(Database db, long oldest) {
     PageRange range = PageRange.of(Selection.ALL, null, false).within(Long.MIN_VALUE, oldest - 1);
-    AtomicLong count = new AtomicLong();
     try {
-      for (MessageRun run :
-          new DatabaseReader(indexes.of(db), range, false, null).runs(Selection.ALL, null)) {
-        if (run.whole() != null) {
-          count.addAndGet(run.whole().size());
-        } else {
-          run.reader().forEach(message -> count.incrementAndGet() > 0);
-        }
-      }
-      return count.get();
+      List<MessageRun> runs =
+          new DatabaseReader(indexes.of(db), range, false, null).runs(Selection.ALL, null);
+      return new Counting(new CountQuery(Selection.ALL, null, null, 1), runs, read -> {})
+          .run()
+          .count();
     } catch (ServerException withoutIndex) {
       return null;
     }
