@@ -58,7 +58,7 @@ class OneReaderIT {
     var erased = site.cli().run("erase", "--filter=user=alice", "--yes");
 
     assertThat(found.json().get("messages")).hasSize(3);
-    assertThat(found.err()).contains("could not judge 1 of 5");
+    assertThat(found.err()).contains("left out 1 message that the selection could not judge");
     assertThat(erased.exit()).isEqualTo(1);
     assertThat(erased.err()).contains("1 message");
     assertThat(texts(site.couch().documents(site.messageDb()), "/body"))

@@ -12,6 +12,8 @@ import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.Http;
 import io.amqprelay.harness.JsonNodes;
 import java.time.Duration;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeAll;
@@ -62,6 +64,7 @@ class SearchIT {
         .containsExactly("user5@example.test");
     assertThat(JsonNodes.texts(http.get("/messages?q=needle").json().get("messages"), "/format"))
         .containsExactly("attachment");
+    assertThat(http.get("/messages?q=").error()).startsWith("400 q: is empty");
     assertThat(cli.run("export", "timeout", "ACME").ok().out()).hasLineCount(3);
   }
 
@@ -84,6 +87,16 @@ class SearchIT {
             json(
                 "{count: 6, groups: [{at: null, value: 'payment.failed', count: 4}], other: 2, unjudged: 0}"));
     assertThat(cli.run("count", "--by", "reason").ok().err()).contains("starts with body.");
+    // This day has always begun in the far east, and never yet at -18:00.
+    String day = LocalDate.now(ZoneOffset.ofHours(14)).toString();
+    assertThat(cli.run("count", "--match=*.*", "--since", day, "--tz=-18:00").ok().out())
+        .isEqualTo("0\n");
+    assertThat(
+            http.get("/messages/count?match=*.*&tz=-18:00&since=" + day)
+                .json()
+                .get("count")
+                .asInt())
+        .isZero();
     assertThat(http.get("/messages/count?per=1w").error()).startsWith("400 per: ");
   }
 

@@ -59,8 +59,7 @@ class ExportIT {
 
     assertThat(result.out().lines().map(it -> JsonNodes.parse(it).at("/body/n").asInt()))
         .containsExactly(2);
-    assertThat(result.err())
-        .contains("left out 1 message that --filter or --where could not judge");
+    assertThat(result.err()).contains("left out 1 message that the selection could not judge");
     assertThat(result.exit()).isEqualTo(1);
   }
 }

@@ -48,7 +48,7 @@ final class CountCommand extends Subcommand {
       names = "--tz",
       paramLabel = "ZONE",
       order = 62,
-      description = "The time zone of the spans, such as Europe/Berlin. Default: UTC.")
+      description = "The time zone of spans and days, such as Europe/Berlin. Default: UTC.")
   @Nullable String zone;
 
   @Option(
@@ -65,7 +65,7 @@ final class CountCommand extends Subcommand {
     }
     CountQuery query =
         CountQuery.of(
-            options.selection(),
+            options.selection(TimeBuckets.zone(zone, "--")),
             by == null ? null : FieldPath.parse(by, "--by"),
             TimeBuckets.parse(per, zone, "--"),
             limit);

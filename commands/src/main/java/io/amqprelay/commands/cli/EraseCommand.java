@@ -202,7 +202,7 @@ final class EraseCommand extends Subcommand {
     if (unjudged > 0) {
       ResultPrinter.note(
           TerminalProgress.messages(unjudged)
-              + " could not be judged, and will stay: such a body is not JSON, waits in RabbitMQ, or has other types than the condition compares");
+              + " could not be judged, and will stay: such a body is not JSON, is in a charset that it does not name, waits in RabbitMQ, or has other types than the condition compares");
     }
     return unjudged > 0;
   }

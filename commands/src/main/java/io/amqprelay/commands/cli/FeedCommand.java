@@ -2,6 +2,7 @@ package io.amqprelay.commands.cli;
 
 import io.amqprelay.message.select.Selection;
 import io.amqprelay.store.StoredMessage;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -30,7 +31,7 @@ final class FeedCommand extends PageCommand {
 
   @Override
   int run() {
-    return print(narrowing.applyTo(Selection.ofFeed(name), words), true);
+    return print(narrowing.applyTo(Selection.ofFeed(name), words, ZoneOffset.UTC), true);
   }
 
   @Override

@@ -6,7 +6,8 @@ import io.amqprelay.message.filter.FilterWarnings;
 import io.amqprelay.message.select.Search;
 import io.amqprelay.message.select.Selection;
 import io.amqprelay.message.where.Where;
-import java.time.Instant;
+import java.time.ZoneId;
+import java.time.ZonedDateTime;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -58,8 +59,8 @@ final class NarrowingOptions {
             .collect(Collectors.joining(" "));
   }
 
-  Selection applyTo(Selection selection, List<String> words) {
-    DateRange dates = DateRange.ofQuery(since, until, "--", Instant.now());
+  Selection applyTo(Selection selection, List<String> words, ZoneId zone) {
+    DateRange dates = DateRange.ofQuery(since, until, "--", ZonedDateTime.now(zone));
     if (dates.start().isAfter(dates.end())) {
       ResultPrinter.note("--since is after --until, so no time lies between them");
     }

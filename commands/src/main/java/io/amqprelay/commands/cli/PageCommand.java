@@ -96,11 +96,7 @@ abstract class PageCommand extends Subcommand {
   }
 
   private MessagePage noteWhatIsMissing(Selection selection, MessagePage page) {
-    if (page.unjudged() > 0) {
-      ResultPrinter.note(
-          "--filter or --where could not judge %s, left out here: such a body is not JSON, or has other types than it compares"
-              .formatted(TerminalProgress.messages(page.unjudged())));
-    }
+    SelectionOptions.noteUnjudged(page.unjudged());
     if (page.messages().isEmpty() && before == null) {
       SelectionOptions.noteLiteralFeed(selection, "find");
     }

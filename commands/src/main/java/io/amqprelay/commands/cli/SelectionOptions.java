@@ -1,6 +1,8 @@
 package io.amqprelay.commands.cli;
 
 import io.amqprelay.message.select.Selection;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -37,12 +39,18 @@ final class SelectionOptions {
   @Mixin final NarrowingOptions narrowing = new NarrowingOptions();
 
   Selection selection() {
+    return selection(ZoneOffset.UTC);
+  }
+
+  /** Days are those of the zone. */
+  Selection selection(ZoneId zone) {
     return narrowing.applyTo(
         Selection.ALL
             .withFeeds(feeds, "--feed")
             .withPatterns(patterns, "--match")
             .withIds(correlationId, messageId),
-        words);
+        words,
+        zone);
   }
 
   /** For a selection that found nothing: says so if a feed's name looks like a pattern. */
@@ -57,11 +65,11 @@ final class SelectionOptions {
                         .formatted(command, name.replace("'", "'\\''"))));
   }
 
-  /** Says so if a condition failed on any message, and returns whether it did. */
+  /** Says so if the selection failed on any message, and returns whether it did. */
   static boolean noteUnjudged(long messages) {
     if (messages > 0) {
       ResultPrinter.note(
-          "left out %s that --filter or --where could not judge: such a body is not JSON, or has other types than it compares"
+          "left out %s that the selection could not judge: such a body is not JSON, is in a charset that it does not name, or has other types than a condition compares"
               .formatted(TerminalProgress.messages(messages)));
     }
     return messages > 0;

@@ -9,8 +9,9 @@ import io.amqprelay.message.filter.Filter;
 import io.amqprelay.message.filter.FilterWarnings;
 import io.amqprelay.message.select.Search;
 import io.amqprelay.message.select.Selection;
+import io.amqprelay.message.select.TimeBuckets;
 import io.amqprelay.message.where.Where;
-import java.time.Instant;
+import java.time.ZonedDateTime;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -64,10 +65,15 @@ final class SelectionParameters {
   /** Adds the call's conditions on date and content, and the limits of its token. */
   static Selection narrow(HttpCall call, Selection selection) {
     return TokenLimits.limit(call, selection)
-        .withDates(DateRange.ofQuery(call.query("since"), call.query("until"), "", Instant.now()))
+        .withDates(
+            DateRange.ofQuery(
+                call.query("since"),
+                call.query("until"),
+                "",
+                ZonedDateTime.now(TimeBuckets.zone(call.query("tz"), ""))))
         .withFilter(Filter.parse(call.query("filter"), "filter"))
         .withWhere(Where.parse(call.query("where"), "where"))
-        .withSearch(Search.parse(call.query("q"), "q", call.given("value"), "value"))
+        .withSearch(Search.parse(call.given("q"), "q", call.given("value"), "value"))
         .withDocumentIds(call.queries("id"), "id");
   }
 

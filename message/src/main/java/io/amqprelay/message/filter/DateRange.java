@@ -8,7 +8,9 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalTime;
 import java.time.OffsetDateTime;
+import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
 import java.time.format.DateTimeParseException;
 import java.util.Locale;
 import java.util.regex.Pattern;
@@ -28,26 +30,35 @@ public record DateRange(Instant start, Instant end) {
    * @throws ConfigException starting with {@code key}, if it is neither
    */
   public static DateRange since(@Nullable String date, String key) {
-    return date == null ? ALWAYS : new DateRange(parse(date, LocalTime.MIN, key), Instant.MAX);
+    return date == null
+        ? ALWAYS
+        : new DateRange(parse(date, LocalTime.MIN, ZoneOffset.UTC, key), Instant.MAX);
   }
 
   /** Like {@link #since}, but up to an instant or the end of a day. */
   public static DateRange until(@Nullable String date, String key) {
-    return date == null ? ALWAYS : new DateRange(Instant.MIN, parse(date, LocalTime.MAX, key));
+    return date == null
+        ? ALWAYS
+        : new DateRange(Instant.MIN, parse(date, LocalTime.MAX, ZoneOffset.UTC, key));
   }
 
   /**
    * A query's {@code since} and {@code until}, which may also be {@code today}, {@code yesterday}
-   * or a time before {@code now}, such as {@code 2h}. An error starts with {@code keyPrefix} and
-   * that name.
+   * or a time before {@code now}, such as {@code 2h}. Days are those of its zone. An error starts
+   * with {@code keyPrefix} and that name.
    */
   public static DateRange ofQuery(
-      @Nullable String since, @Nullable String until, String keyPrefix, Instant now) {
+      @Nullable String since, @Nullable String until, String keyPrefix, ZonedDateTime now) {
     DateRange range;
     try {
       range =
-          since(resolve(since, now), keyPrefix + "since")
-              .and(until(resolve(until, now), keyPrefix + "until"));
+          new DateRange(
+              since == null
+                  ? Instant.MIN
+                  : parse(resolve(since, now), LocalTime.MIN, now.getZone(), keyPrefix + "since"),
+              until == null
+                  ? Instant.MAX
+                  : parse(resolve(until, now), LocalTime.MAX, now.getZone(), keyPrefix + "until"));
     } catch (ConfigException e) {
       throw new ConfigException(
           e.getMessage() + ", or a time ago such as 90s, 15m, 2h or 7d, or today or yesterday");
@@ -65,27 +76,27 @@ public record DateRange(Instant start, Instant end) {
   }
 
   /** Puts a query's date into ISO form. */
-  private static @Nullable String resolve(@Nullable String date, Instant now) {
-    if (date == null) {
-      return null;
-    }
+  private static String resolve(String date, ZonedDateTime now) {
     String word = date.strip().toLowerCase(Locale.ROOT);
     if (word.equals("today") || word.equals("yesterday")) {
-      LocalDate today = LocalDate.ofInstant(now, ZoneOffset.UTC);
+      LocalDate today = now.toLocalDate();
       return (word.equals("today") ? today : today.minusDays(1)).toString();
     }
     Duration ago = DurationText.parse(date);
     return ago == null
         ? SPACE_FOR_PLUS.matcher(date.strip()).replaceFirst("+")
-        : now.minus(ago).toString();
+        : now.toInstant().minus(ago).toString();
   }
 
-  private static Instant parse(String text, LocalTime timeOfDay, String key) {
+  private static Instant parse(String text, LocalTime timeOfDay, ZoneId zone, String key) {
     String date = text.strip();
     try {
-      return date.contains(":")
-          ? OffsetDateTime.parse(date).toInstant()
-          : LocalDate.parse(date).atTime(timeOfDay).toInstant(ZoneOffset.UTC);
+      if (date.contains(":")) {
+        return OffsetDateTime.parse(date).toInstant();
+      }
+      ZonedDateTime time = LocalDate.parse(date).atTime(timeOfDay).atZone(zone);
+      // Some zones repeat a day's last hour.
+      return (timeOfDay.equals(LocalTime.MAX) ? time.withLaterOffsetAtOverlap() : time).toInstant();
     } catch (DateTimeParseException e) {
       throw new ConfigException(
           key, "must be a day such as 2026-12-25, or an instant such as 2026-12-25T10:00:00Z");

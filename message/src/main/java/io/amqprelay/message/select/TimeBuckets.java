@@ -27,20 +27,21 @@ public record TimeBuckets(Duration length, ZoneId zone) {
   public static @Nullable TimeBuckets parse(
       @Nullable String per, @Nullable String zone, String keyPrefix) {
     Duration length = per == null ? null : DurationText.parse(per);
-    if (per == null && zone == null) {
+    if (per == null) {
       return null;
     } else if (length == null || length.isZero()) {
-      throw per == null
-          ? new ConfigException(keyPrefix + "tz", "needs " + keyPrefix + "per")
-          : new ConfigException(
-              keyPrefix + "per", "must be a whole number and s, m, h or d, such as 15m, 1h or 7d");
+      throw new ConfigException(
+          keyPrefix + "per", "must be a whole number and s, m, h or d, such as 15m, 1h or 7d");
     }
-    return new TimeBuckets(
-        length, zone == null ? ZoneOffset.UTC : zoneNamed(zone, keyPrefix + "tz"));
+    return new TimeBuckets(length, zone(zone, keyPrefix));
   }
 
-  /** In a URL's query, the + of an offset arrives as a space. */
-  private static ZoneId zoneNamed(String written, String key) {
+  /** UTC for null. An error starts with {@code keyPrefix} and {@code tz}. */
+  public static ZoneId zone(@Nullable String written, String keyPrefix) {
+    if (written == null) {
+      return ZoneOffset.UTC;
+    }
+    // In a URL's query, the + of an offset arrives as a space.
     String name = written.replaceFirst("^ (?=[0-9])", "+").strip();
     try {
       return ZoneId.of(
@@ -50,7 +51,7 @@ public record TimeBuckets(Duration length, ZoneId zone) {
               .orElse(name));
     } catch (DateTimeException e) {
       throw new ConfigException(
-          key, "must be a zone such as Europe/Berlin, or an offset such as +02:00");
+          keyPrefix + "tz", "must be a zone such as Europe/Berlin, or an offset such as +02:00");
     }
   }
 

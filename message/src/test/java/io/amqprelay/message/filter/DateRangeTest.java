@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.time.Instant;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -20,19 +23,31 @@ class DateRangeTest {
     "2027-01-01T00:00:00Z, 1h, 2027-01-01T00:00:00Z, 2026-12-31T23:30:00Z"
   })
   void aQueryTakesDatesAsPeopleWriteThem(String since, String until, Instant start, Instant end) {
-    assertThat(DateRange.ofQuery(since, until, "", NOW)).isEqualTo(new DateRange(start, end));
+    assertThat(DateRange.ofQuery(since, until, "", NOW.atZone(ZoneOffset.UTC)))
+        .isEqualTo(new DateRange(start, end));
   }
 
   @Test
   void aCapitalMIsRefusedSinceItMayMeanMonths() {
-    assertThatThrownBy(() -> DateRange.ofQuery(null, "1M", "--", NOW))
+    assertThatThrownBy(() -> DateRange.ofQuery(null, "1M", "--", NOW.atZone(ZoneOffset.UTC)))
         .hasMessageStartingWith("--until: must be");
-    assertThat(DateRange.ofQuery(null, "30D", "--", NOW).end()).isEqualTo("2026-12-02T00:30:00Z");
+    assertThat(DateRange.ofQuery(null, "30D", "--", NOW.atZone(ZoneOffset.UTC)).end())
+        .isEqualTo("2026-12-02T00:30:00Z");
   }
 
   @Test
   void swappedTimesAgoAreRefused() {
-    assertThatThrownBy(() -> DateRange.ofQuery("1d", "2d", "--", NOW))
+    assertThatThrownBy(() -> DateRange.ofQuery("1d", "2d", "--", NOW.atZone(ZoneOffset.UTC)))
         .hasMessage("--since: must be longer ago than --until; swap the two");
+  }
+
+  @Test
+  void daysAreThoseOfTheZone() {
+    var now = ZonedDateTime.of(2026, 7, 2, 0, 30, 0, 0, ZoneId.of("Europe/Berlin"));
+    assertThat(DateRange.ofQuery("2026-07-01", "today", "", now))
+        .isEqualTo(
+            new DateRange(
+                Instant.parse("2026-06-30T22:00:00Z"),
+                Instant.parse("2026-07-02T21:59:59.999999999Z")));
   }
 }
