@@ -46,10 +46,6 @@ public enum MemoryBudget {
     this.max = max;
   }
 
-  public boolean isOnHeap() {
-    return this != TCP_INPUT && this != TCP_OUTPUT;
-  }
-
   /** What the accounts may take, first come first served. */
   public long sharedBytes() {
     return (long) shared << 20;

@@ -187,17 +187,17 @@ public final class BulkWrites {
     return lookUps.onOneCopy(ids, timeout);
   }
 
-  /** The ids of which no living copy has a document, not even a deleted one. */
+  /**
+   * The ids of which no living copy has a document, not even a deleted one. It throws where CouchDB
+   * cannot tell.
+   */
   public List<String> unknown(List<String> ids) {
     Duration timeout = SILENT_NODE;
     List<String> unknown = new ArrayList<>(ids);
     if (!unknown.isEmpty()) {
       unknown.removeAll(Set.copyOf(lookUps.onOneCopy(unknown, timeout)));
     }
-    if (!unknown.isEmpty()) {
-      unknown.removeAll(Set.copyOf(lookUps.onAnyCopy(unknown, timeout)));
-    }
-    return unknown;
+    return unknown.isEmpty() ? unknown : lookUps.onNoCopy(unknown, timeout);
   }
 
   /**

@@ -73,6 +73,28 @@ public final class DatabaseQueries {
     new BulkGet(this, ids, each).run();
   }
 
+  /**
+   * Hands over documents' leaves, deleted ones too, each with its history as replication takes it.
+   *
+   * @param wanted each has an {@code id}, and a {@code rev} if only that revision's leaves are
+   *     wanted
+   */
+  public void leaves(List<ObjectNode> wanted, Consumer<ObjectNode> each) {
+    ObjectNode body = Json.object();
+    body.putArray("docs").addAll(wanted);
+    query(
+        "_bulk_get",
+        Map.of("latest", "true", "revs", "true"),
+        body,
+        result -> {
+          for (JsonNode row : result.path("docs")) {
+            if (row.path("ok") instanceof ObjectNode leaf) {
+              each.accept(leaf);
+            }
+          }
+        });
+  }
+
   HttpResponse post(String path, JsonNode body) {
     return connector.getConnection().post(connector.path() + path, body.toString());
   }

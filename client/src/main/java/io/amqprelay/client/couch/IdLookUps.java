@@ -70,16 +70,8 @@ record IdLookUps(CouchHttpClient http, String path) {
     if (http.timedOutLately()) {
       return ids;
     }
-    ObjectNode body = Json.object();
-    ArrayNode wanted = body.putArray("docs");
-    ids.forEach(id -> wanted.addObject().put("id", id));
     try {
-      var answer = http.upload(path + "_bulk_get", body, timeout).getEntity();
-      Set<String> missing =
-          http.call(() -> Json.MAPPER.readValue(answer.getContent(), Found.class)).results.stream()
-              .filter(it -> it.docs.stream().allMatch(Found.Leaf::isMissing))
-              .map(Found.Result::id)
-              .collect(Collectors.toSet());
+      Set<String> missing = missing(leaves(ids, timeout));
       return ids.stream().filter(id -> !missing.contains(id)).toList();
     } catch (CouchException e) {
       if (e.status() == 412 || e.status() == 500) {
@@ -87,5 +79,36 @@ record IdLookUps(CouchHttpClient http, String path) {
       }
       throw e;
     }
+  }
+
+  /** The ids that no living copy has, deleted or not. It throws where CouchDB cannot tell. */
+  List<String> onNoCopy(List<String> ids, Duration timeout) {
+    List<Found.Result> results = leaves(ids, timeout);
+    Set<String> missing = missing(results);
+    Set<String> held =
+        results.stream()
+            .filter(it -> it.docs.stream().anyMatch(leaf -> leaf.error == null))
+            .map(Found.Result::id)
+            .collect(Collectors.toSet());
+    if (!ids.stream().allMatch(id -> missing.contains(id) || held.contains(id))) {
+      String reason = "it could not look a document up";
+      throw new CouchException(500, reason, http + " failed: " + reason, null);
+    }
+    return ids.stream().filter(missing::contains).toList();
+  }
+
+  private List<Found.Result> leaves(List<String> ids, Duration timeout) {
+    ObjectNode body = Json.object();
+    ArrayNode wanted = body.putArray("docs");
+    ids.forEach(id -> wanted.addObject().put("id", id));
+    var answer = http.upload(path + "_bulk_get", body, timeout).getEntity();
+    return http.call(() -> Json.MAPPER.readValue(answer.getContent(), Found.class)).results;
+  }
+
+  private static Set<String> missing(List<Found.Result> results) {
+    return results.stream()
+        .filter(it -> it.docs.stream().allMatch(Found.Leaf::isMissing))
+        .map(Found.Result::id)
+        .collect(Collectors.toSet());
   }
 }

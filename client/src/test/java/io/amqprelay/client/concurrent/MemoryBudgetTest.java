@@ -3,6 +3,7 @@ package io.amqprelay.client.concurrent;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.Arrays;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class MemoryBudgetTest {
@@ -10,6 +11,9 @@ class MemoryBudgetTest {
 
   /** For the relay's own objects, the items that pass a bound, and the garbage collector. */
   private static final long REST = 80L << 20;
+
+  private static final Set<MemoryBudget> OFF_HEAP =
+      Set.of(MemoryBudget.TCP_INPUT, MemoryBudget.TCP_OUTPUT);
 
   @Test
   void theMaximaFitThePromisedHeapWithRoomForTheRest() {
@@ -24,7 +28,7 @@ class MemoryBudgetTest {
 
   private static long sumOfMaxima(boolean onHeap) {
     return Arrays.stream(MemoryBudget.values())
-        .filter(budget -> budget.isOnHeap() == onHeap)
+        .filter(budget -> OFF_HEAP.contains(budget) != onHeap)
         .mapToLong(MemoryBudget::maxBytes)
         .sum();
   }

@@ -167,6 +167,26 @@ class BulkWritesTest {
   }
 
   @Test
+  void whatIsUnknownIsNeverGuessed() {
+    var writes = database(node(this::answer)).bulkWrites();
+    var ids = List.of("a", "b");
+    stored.add("b");
+    oneCopySilent = true;
+    assertThatThrownBy(() -> writes.held(ids, Duration.ofMillis(300)))
+        .matches(e -> ((CouchException) e).isTimeout());
+    oneCopySilent = false;
+    assertThat(writes.unknown(ids)).as("after a timeout").containsExactly("a");
+
+    bulkGetRowError = "internal_fabric_error";
+    assertThatThrownBy(() -> writes.unknown(ids)).hasMessageContaining("could not look");
+    bulkGetRowError = null;
+    for (int status : List.of(412, 500)) {
+      bulkGetStatus = status;
+      assertThatThrownBy(() -> writes.unknown(ids)).isInstanceOf(CouchException.class);
+    }
+  }
+
+  @Test
   void ofTwoNodesOneWithAnEmptyDiskDoesNotMakeTheDatabaseMissing() {
     var down = node(this::answer);
     servers.get(0).stop(0);
@@ -281,6 +301,10 @@ class BulkWritesTest {
         }
       }
       reply(exchange, 200, Json.object().set("rows", rows).toString());
+    } else if (path.endsWith("_revs_diff")) {
+      var lacking = Json.object();
+      body.fieldNames().forEachRemaining(lacking::putObject);
+      reply(exchange, 200, lacking.toString());
     } else if (path.endsWith("_bulk_get")) {
       answerBulkGet(exchange, body);
     } else {
