@@ -7,9 +7,7 @@ import io.amqprelay.message.select.Selection;
 import io.amqprelay.store.StoredMessage;
 import io.amqprelay.store.changes.ChangeFeed;
 import io.amqprelay.store.changes.DocumentSize;
-import io.amqprelay.store.periods.Period;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -19,9 +17,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class DatabaseFollower {
   private static final int STEP = 1_000;
-
-  /** How long after its {@code seq} a message may be stored, and not be taken for a repeat. */
-  private static final Duration LATE_WRITE = Duration.ofMinutes(5);
 
   private record Listed(StoredMessage message, @Nullable String position) {}
 
@@ -48,15 +43,19 @@ final class DatabaseFollower {
                 : ChangeFeed.Detail.DOCUMENTS_AND_POSITIONS);
   }
 
-  static DatabaseFollower fromNow(Database db, Selection selection, Instant now) {
+  /**
+   * {@code isWritten} says whether the database may have changed lately. A cluster rewinds over its
+   * last changes whenever a node goes away, so those are read first, to know them again.
+   */
+  static DatabaseFollower fromNow(Database db, Selection selection, boolean isWritten) {
+    boolean replicated = db.isReplicated();
+    List<ChangeFeed.Change> before =
+        replicated && isWritten
+            ? new ChangeFeed(db, STEP, ChangeFeed.Detail.REVISIONS).newest().items()
+            : List.of();
     String position = ChangeFeed.now(db);
-    // With every feed, the messages that the filter remembers may span only a few seconds.
-    Duration late = selection.takesAnyFeed() ? LATE_WRITE : Duration.ZERO;
     return new DatabaseFollower(
-        db,
-        selection,
-        position,
-        db.isReplicated() ? new RepeatFilter(position, Period.seqOf(now), late) : null);
+        db, selection, position, replicated ? new RepeatFilter(position, before) : null);
   }
 
   static DatabaseFollower from(Database db, Selection selection, String position) {
@@ -69,7 +68,7 @@ final class DatabaseFollower {
         db,
         selection,
         ChangeFeed.START,
-        db.isReplicated() ? new RepeatFilter(ChangeFeed.START, 0) : null);
+        db.isReplicated() ? new RepeatFilter(ChangeFeed.START, List.of()) : null);
   }
 
   /**

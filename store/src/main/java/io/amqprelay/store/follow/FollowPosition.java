@@ -1,6 +1,8 @@
 package io.amqprelay.store.follow;
 
 import io.amqprelay.store.periods.Period;
+import java.time.Instant;
+import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
@@ -18,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 record FollowPosition(
     String plain, long generation, @Nullable Period done, SortedMap<Period, String> periods) {
   private static final Pattern SEQUENCE = Pattern.compile("[0-9]{1,18}-[\\w-]+");
+
+  /** A client sends its position in a header, and proxies commonly take 8 kB of those in all. */
+  static final int MOST_CHARACTERS = 2_000;
 
   /** A text of another form gives a sequence that CouchDB refuses. */
   static FollowPosition parse(String text) {
@@ -41,9 +46,30 @@ record FollowPosition(
     return new FollowPosition(parts[0], generation, done, periods);
   }
 
+  /**
+   * Leaves out sequences until the text is short enough, from the oldest period on, but never of a
+   * period that is being written. Such a period resumes from its mark, with repeats and no gap.
+   */
+  FollowPosition shortened(Instant now) {
+    SortedMap<Period, String> fewer = new TreeMap<>(periods);
+    int excess = text().length() - MOST_CHARACTERS;
+    for (Map.Entry<Period, String> each : periods.entrySet()) {
+      if (excess > 0 && !each.getKey().contains(now)) {
+        fewer.remove(each.getKey());
+        excess -= part(each.getKey(), each.getValue()).length();
+      }
+    }
+    return new FollowPosition(plain, generation, done, fewer);
+  }
+
+  private static String part(Period period, String sequence) {
+    return "." + period.id() + "~" + sequence;
+  }
+
   String text() {
     StringBuilder text = new StringBuilder(plain).append(generation == 0 ? "" : "." + generation);
-    periods.forEach((period, sequence) -> text.append('.').append(period.id() + '~' + sequence));
+    text.append(done == null ? "" : "." + done.id());
+    periods.forEach((period, sequence) -> text.append(part(period, sequence)));
     return text.toString();
   }
 }

@@ -52,6 +52,9 @@ public final class StoreFollower implements MessageFollower {
   /** What a round has read so far. It outlasts a failure of the round's later steps. */
   private final List<StoredMessage> found = new ArrayList<>();
 
+  /** The position before the messages in {@link #found}. */
+  private String beforeFound = ChangeFeed.START;
+
   /** Every period has been read to its end since its mark of this generation was made. */
   private long generation;
 
@@ -102,7 +105,7 @@ public final class StoreFollower implements MessageFollower {
       generation = resumedAt.generation();
       return;
     }
-    plain = DatabaseFollower.fromNow(periods.plain(), selection, clock.instant());
+    plain = DatabaseFollower.fromNow(periods.plain(), selection, true);
     ClosedPeriods closed = readList();
     generation = closed.generation();
     for (Period period : list.kept(clock.instant())) {
@@ -126,7 +129,8 @@ public final class StoreFollower implements MessageFollower {
 
   private Followed fromNow(Period period, ClosedPeriods closed) {
     DatabaseFollower follower =
-        DatabaseFollower.fromNow(periods.database(period), selection, clock.instant());
+        DatabaseFollower.fromNow(
+            periods.database(period), selection, !closed.closed().contains(period));
     ClosedPeriods.Mark mark = closed.lastMark(period);
     return new Followed(
         follower,
@@ -155,8 +159,13 @@ public final class StoreFollower implements MessageFollower {
 
   @Override
   public String position() {
+    if (!found.isEmpty()) {
+      return beforeFound;
+    }
     SortedMap<Period, String> sequences = new TreeMap<>();
+    Period done = null;
     if (resumedAt != null && rounds == 0) {
+      done = resumedAt.done();
       sequences.putAll(resumedAt.periods());
     }
     followed.forEach(
@@ -165,7 +174,9 @@ public final class StoreFollower implements MessageFollower {
                 period,
                 (unused, old) -> each.isAtMarkOf(generation) ? null : each.follower.position()));
     sequences.values().removeIf(ChangeFeed.START::equals);
-    return new FollowPosition(plain.position(), generation, null, sequences).text();
+    return new FollowPosition(plain.position(), generation, done, sequences)
+        .shortened(clock.instant())
+        .text();
   }
 
   @Override
@@ -183,6 +194,7 @@ public final class StoreFollower implements MessageFollower {
 
   @Override
   public List<StoredMessage> next(Duration wait) {
+    beforeFound = position();
     boolean roundIsDue = wait.isZero() || !atEnd || nextRound.passed();
     ClosedPeriods closed = roundIsDue ? readList() : ClosedPeriods.NONE;
     if (list.periods().isEmpty() && list.writing() == null) {

@@ -4,10 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.message.json.Json;
+import io.amqprelay.store.changes.ChangeFeed;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class RepeatFilterTest {
-  private final RepeatFilter filter = new RepeatFilter("100-x", 1_000);
+  private final RepeatFilter filter =
+      new RepeatFilter(
+          "100-x",
+          List.of(
+              new ChangeFeed.Change(
+                  "before the start", List.of("1-a"), false, Json.object(), null)));
 
   @Test
   void aTwinIsARepeatAndAnEditIsNot() {
@@ -23,16 +30,17 @@ class RepeatFilterTest {
   }
 
   @Test
-  void aRewindGivesOnlyWhatIsNewHoweverMuchWasForgotten() {
+  void aRewindLeavesOutOnlyWhatIsKnownAndSoMissesNoImport() {
     int sent = RepeatFilter.REMEMBERED + 500;
     for (int n = 1; n <= sent; n++) {
       assertThat(filter.isNew(100 + n + "-x", message("m" + n, "1-a", 1_000 + n))).isTrue();
     }
     assertThat(filter.isNew("1-y", message("before the start", "1-a", 5))).isFalse();
-    assertThat(filter.isNew("2-y", message("new", "1-a", 1_000_000))).isTrue();
-    for (int n = 1; n <= sent; n++) {
-      assertThat(filter.isNew(2 + n + "-y", message("m" + n, "1-a", 1_000 + n))).isFalse();
+    for (int n = 501; n <= sent; n++) {
+      assertThat(filter.isNew(n + "-y", message("m" + n, "1-a", 1_000 + n))).isFalse();
     }
+    assertThat(filter.isNew("2-y", message("imported", "1-a", 5))).isTrue();
+    assertThat(filter.isNew("3-y", message("new", "1-a", 1_000_000))).isTrue();
   }
 
   private static JsonNode message(String id, String rev, long seq) {
