@@ -10,6 +10,7 @@ import io.amqprelay.store.periods.Period;
 import io.amqprelay.store.periods.PeriodDatabases;
 import io.amqprelay.store.periods.PeriodList;
 import io.amqprelay.store.periods.RepeatSearch;
+import io.amqprelay.store.periods.ScopeNotes;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -22,16 +23,14 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Writes each document to the database of its time, unless another one holds it, and answers as one
  * database would. Thread-safe.
  */
 final class PeriodWrites {
-  private static final Logger log = LoggerFactory.getLogger(PeriodWrites.class);
 
   private final PeriodDatabases periods;
   private final BulkWriter plain;
@@ -65,7 +64,7 @@ final class PeriodWrites {
         rows.put(id, Json.object().put("id", id).put("error", "conflict"));
       }
       for (Map.Entry<BulkWriter, List<NewMessage>> part : parts.entrySet()) {
-        BulkAnswer failed = send(part.getKey(), part.getValue(), rows);
+        BulkAnswer failed = send(part.getKey(), part.getValue(), rule, rows);
         if (failed != null) {
           return failed;
         }
@@ -87,13 +86,7 @@ final class PeriodWrites {
             .map(it -> Period.at(Period.timeOf(it.seq()), rule.period()))
             .filter(it -> it.end().isBefore(now))
             .collect(Collectors.toSet());
-    try {
-      if (!ended.isEmpty()) {
-        periods.closed().reopen(ended);
-      }
-    } catch (CouchException e) {
-      log.debug("followers find the write later, as they look at each closed period in turn", e);
-    }
+    periods.closed().reopen(ended);
   }
 
   /**
@@ -101,13 +94,18 @@ final class PeriodWrites {
    * rows.
    */
   private @Nullable BulkAnswer send(
-      BulkWriter to, List<NewMessage> part, Map<String, JsonNode> rows) {
+      BulkWriter to,
+      List<NewMessage> part,
+      @Nullable RetentionRule rule,
+      Map<String, JsonNode> rows) {
     List<NewMessage> missing = part.stream().filter(it -> !rows.containsKey(it.id())).toList();
     if (missing.isEmpty()) {
       return null;
     }
-    List<String> ids = missing.stream().map(NewMessage::id).toList();
-    BulkAnswer answer = to.send(missing);
+    List<NewMessage> sent =
+        Stream.concat(missing.stream(), ScopeNotes.of(missing, rule).stream()).toList();
+    List<String> ids = sent.stream().map(NewMessage::id).toList();
+    BulkAnswer answer = to.send(sent);
     if (answer instanceof BulkAnswer.Rows written) {
       if (RowClassifier.defect(ids, written) != null) {
         return new BulkAnswer.Rows(written.status(), List.of());

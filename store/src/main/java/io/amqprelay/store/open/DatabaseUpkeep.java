@@ -1,13 +1,17 @@
 package io.amqprelay.store.open;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.amqprelay.client.concurrent.Deadline;
 import io.amqprelay.client.concurrent.RelayClock;
 import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.client.couch.CouchException;
 import io.amqprelay.client.couch.Database;
+import io.amqprelay.store.IndexStatus;
 import io.amqprelay.store.changes.ChangeFeed;
 import io.amqprelay.store.index.DatabaseIndex;
 import io.amqprelay.store.index.IndexSchedule;
+import io.amqprelay.store.periods.Period;
 import io.amqprelay.store.periods.PeriodDatabases;
 import io.amqprelay.store.repeats.RepeatScan;
 import io.amqprelay.store.view.FeedViewWarmer;
@@ -30,6 +34,11 @@ final class DatabaseUpkeep {
    */
   private static final Duration QUIET = Duration.ofSeconds(5);
 
+  /**
+   * An index that has failed for so long keeps no period open. It is tried at the period's turns.
+   */
+  private static final Duration INDEX_RETRIED = Duration.ofMinutes(1);
+
   final IndexSchedule indexing;
   final RepeatScan repeats;
 
@@ -42,6 +51,9 @@ final class DatabaseUpkeep {
   private @Nullable String position;
 
   private Deadline quiet;
+
+  /** Null unless the index failed in the last round. */
+  private @Nullable Deadline indexRetriedUntil;
 
   /**
    * What a round goes by.
@@ -58,13 +70,13 @@ final class DatabaseUpkeep {
       boolean ended,
       List<RepeatScan> neighbours) {}
 
-  DatabaseUpkeep(DatabaseIndex index, PeriodDatabases periods) {
+  DatabaseUpkeep(DatabaseIndex index, @Nullable Period period, PeriodDatabases periods) {
     this.index = index;
     db = index.messages();
     clock = periods.clock();
     quiet = clock.in(QUIET);
     indexing = new IndexSchedule(index, clock);
-    repeats = new RepeatScan(db, periods::known, clock);
+    repeats = new RepeatScan(db, period, periods::known, clock);
     view = new FeedViewWarmer(db, clock);
   }
 
@@ -78,6 +90,11 @@ final class DatabaseUpkeep {
     } else {
       indexing.noteNameTaken();
     }
+    IndexStatus status = indexing.status();
+    indexRetriedUntil =
+        more || status == null || status.state() != IndexStatus.State.FAILED
+            ? null
+            : requireNonNullElse(indexRetriedUntil, clock.in(INDEX_RETRIED));
     if (!leader) {
       repeats.reset();
       return false;
@@ -112,21 +129,36 @@ final class DatabaseUpkeep {
    * Whether a query has found its index wanting, or it is yet to be compared with its neighbours.
    */
   boolean needsRound(boolean hasNeighbours) {
-    return index.isSuspect() || (hasNeighbours && !repeats.isDone(true));
+    return (index.isSuspect() && !indexKeepsFailing()) || (hasNeighbours && !repeats.isDone(true));
   }
 
   /**
    * Where its changes end, if they have ended for a while and all work on them is done; else null.
    */
   @Nullable String settledAt(boolean hasNeighbours) {
-    return quiet.passed() && indexing.isCurrent() && view.isDone() && repeats.isDone(hasNeighbours)
+    return quiet.passed()
+            && (indexing.isCurrent() || indexKeepsFailing())
+            && view.isDone()
+            && repeats.isDone(hasNeighbours)
         ? position
         : null;
   }
 
-  /** Whether the database has changed after a position. */
-  boolean hasChangedAfter(String mark) {
-    return CouchException.unlessNoDatabase(() -> ChangeFeed.countAfter(db, mark) > 0, false);
+  private boolean indexKeepsFailing() {
+    return indexRetriedUntil != null && indexRetriedUntil.passed();
+  }
+
+  /**
+   * Whether its index can be worked on, or the database has changed after a position. A failure
+   * counts as a change.
+   */
+  boolean hasWorkAfter(String mark) {
+    try {
+      return (indexing.status() != null && !indexing.isCurrent() && !indexKeepsFailing())
+          || ChangeFeed.countAfter(db, mark) > 0;
+    } catch (CouchException e) {
+      return !e.isMissingDatabase();
+    }
   }
 
   boolean isReplicated() {

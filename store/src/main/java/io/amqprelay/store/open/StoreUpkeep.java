@@ -18,17 +18,22 @@ import io.amqprelay.store.retention.PeriodSchedule;
 import io.amqprelay.store.retention.RetentionStatus;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -46,8 +51,8 @@ final class StoreUpkeep {
   private static final Duration BETWEEN_CLOSED = Duration.ofSeconds(5);
 
   /**
-   * After so long in ended periods, a round leaves the older periods to the next, so that the
-   * newest never wait for long.
+   * After so long in ended periods, a round leaves the others of the pass to the next round, so
+   * that the periods that are being written never wait for long.
    */
   private static final Duration ROUND = Duration.ofSeconds(2);
 
@@ -62,20 +67,28 @@ final class StoreUpkeep {
   private long turns;
   private boolean wasLeader;
 
-  /** The period at which the last round's time was up. */
-  private @Nullable Period resumeAt;
+  /** The ended periods that this pass has yet to visit. A pass may take several rounds. */
+  private final Deque<Period> pass = new ArrayDeque<>();
+
+  /** The periods in which boundary repeats are looked for. None leaves during a pass. */
+  private final NavigableSet<Period> watchedPeriods = new TreeSet<>();
+
+  /** What a round has learned about closing periods. */
+  private record Closings(Map<Period, String> settled, List<Period> reopened) {}
 
   StoreUpkeep(MessageStores stores, String name) {
     this.stores = stores;
     periods = stores.periodsOf(name);
     retention = new PeriodSchedule(periods, stores.indexes);
-    plain = upkeepOf(periods.plain());
+    plain = upkeepOf(null);
     nextClosed = stores.clock.in(BETWEEN_CLOSED);
     nextStates = stores.clock.in(BETWEEN_STATES);
   }
 
-  private DatabaseUpkeep upkeepOf(Database db) {
-    return new DatabaseUpkeep(stores.indexes.of(db), periods);
+  /** Of the plain database for null. */
+  private DatabaseUpkeep upkeepOf(@Nullable Period period) {
+    Database db = period == null ? periods.plain() : periods.database(period);
+    return new DatabaseUpkeep(stores.indexes.of(db), period, periods);
   }
 
   /** Returns whether more is due at once. */
@@ -84,7 +97,7 @@ final class StoreUpkeep {
     Instant now = stores.clock.instant();
     List<Period> kept = list.kept(now);
     byPeriod.keySet().retainAll(Set.copyOf(kept));
-    kept.forEach(period -> byPeriod.computeIfAbsent(period, it -> upkeepOf(periods.database(it))));
+    kept.forEach(period -> byPeriod.computeIfAbsent(period, this::upkeepOf));
     if (wasLeader != leader.getAsBoolean()) {
       wasLeader = !wasLeader;
       all().forEach(it -> it.repeats.reset());
@@ -107,12 +120,7 @@ final class StoreUpkeep {
       expireStates(list, now);
     }
     boolean more = plain.round(round.apply(plain, list.writing() != null));
-    try {
-      return (!kept.isEmpty() && roundOfPeriods(list, now, round)) || more;
-    } catch (ServerException e) {
-      log.debug("the periods of {} wait; their writer reports why", periods.name(), e);
-      return false;
-    }
+    return (!kept.isEmpty() && roundOfPeriods(list, now, round)) || more;
   }
 
   /**
@@ -143,46 +151,66 @@ final class StoreUpkeep {
       PeriodList list,
       Instant now,
       BiFunction<DatabaseUpkeep, Boolean, DatabaseUpkeep.Round> rounds) {
-    ClosedPeriods closed = periods.closed().current();
+    ClosedPeriods closed = periods.closed().currentOrLast();
     Period turn = nextTurn(closed);
-    Deadline end = null;
-    Map<Period, String> settled = new HashMap<>();
-    List<Period> reopened = new ArrayList<>();
+    Closings closings = new Closings(new HashMap<>(), new ArrayList<>());
+    Predicate<Period> visit =
+        period -> {
+          DatabaseUpkeep db = byPeriod.get(period);
+          return db != null
+              && visit(
+                  period,
+                  db,
+                  rounds.apply(db, period.hasEndedBy(now)),
+                  closed,
+                  period.equals(turn),
+                  closings);
+        };
     boolean more = false;
-    Period from = resumeAt;
-    resumeAt = null;
-    for (Map.Entry<Period, DatabaseUpkeep> each : byPeriod.descendingMap().entrySet()) {
-      Period period = each.getKey();
-      DatabaseUpkeep db = each.getValue();
-      boolean ended = !period.end().isAfter(now);
-      boolean isClosed = closed.closed().contains(period);
-      DatabaseUpkeep.Round round = rounds.apply(db, ended);
-      boolean hasNeighbours = !round.neighbours().isEmpty();
-      if ((isClosed && !period.equals(turn) && !(wasLeader && db.needsRound(hasNeighbours)))
-          || (ended && from != null && period.compareTo(from) > 0)) {
-        continue;
-      } else if (ended && end == null) {
-        end = stores.clock.in(ROUND);
-      } else if (ended && end != null && end.passed()) {
-        resumeAt = period;
-        break;
-      }
-      more |= db.round(round);
-      String position = db.settledAt(hasNeighbours);
-      if (!isClosed && ended && position != null) {
-        settled.put(period, position);
-      } else if (isClosed
-          && wasLeader
-          && ((db.indexing.status() != null && !db.indexing.isCurrent())
-              || db.hasChangedAfter(closed.lastMark(period).position()))) {
-        reopened.add(period);
+    for (Period period : byPeriod.descendingKeySet()) {
+      if (!period.hasEndedBy(now) || period.equals(turn)) {
+        more |= visit.test(period);
       }
     }
-    if (wasLeader && !settled.isEmpty()) {
-      periods.closed().close(settled, list.periods());
+    if (pass.isEmpty()) {
+      // A watched period's time to be compared is limited, and the oldest has the least left.
+      Stream.concat(watchedPeriods.stream(), byPeriod.descendingKeySet().stream())
+          .distinct()
+          .filter(it -> it.hasEndedBy(now) && !it.equals(turn))
+          .forEach(pass::add);
     }
-    periods.closed().reopen(reopened);
-    return more || resumeAt != null;
+    Deadline end = stores.clock.in(ROUND);
+    while (!pass.isEmpty() && !end.passed()) {
+      more |= visit.test(pass.remove());
+    }
+    if (wasLeader && !closings.settled.isEmpty()) {
+      periods.closed().close(closings.settled, list.periods());
+    }
+    periods.closed().reopen(closings.reopened);
+    return more || !pass.isEmpty();
+  }
+
+  /** Runs a period's round, unless it is closed and needs none. Returns whether more is due. */
+  private boolean visit(
+      Period period,
+      DatabaseUpkeep db,
+      DatabaseUpkeep.Round round,
+      ClosedPeriods closed,
+      boolean isItsTurn,
+      Closings closings) {
+    boolean isClosed = closed.closed().contains(period);
+    boolean hasNeighbours = !round.neighbours().isEmpty();
+    if (isClosed && !isItsTurn && !(wasLeader && db.needsRound(hasNeighbours))) {
+      return false;
+    }
+    boolean more = db.round(round);
+    String position = db.settledAt(hasNeighbours);
+    if (!isClosed && round.ended() && position != null) {
+      closings.settled.put(period, position);
+    } else if (isClosed && wasLeader && db.hasWorkAfter(closed.lastMark(period).position())) {
+      closings.reopened.add(period);
+    }
+    return more;
   }
 
   /**
@@ -202,11 +230,15 @@ final class StoreUpkeep {
   /** The scans of the databases in which boundary repeats are looked for. */
   private List<RepeatScan> watched(PeriodList list, Instant now) {
     Instant since = now.minus(BoundaryRepeats.WATCHED);
+    if (pass.isEmpty()) {
+      watchedPeriods.clear();
+    }
+    byPeriod.descendingKeySet().stream()
+        .filter(it -> it.overlaps(since, now))
+        .limit(MOST_NEIGHBOURS)
+        .forEach(watchedPeriods::add);
     Stream<DatabaseUpkeep> recent =
-        byPeriod.descendingMap().entrySet().stream()
-            .filter(it -> it.getKey().overlaps(since, now))
-            .limit(MOST_NEIGHBOURS)
-            .map(Map.Entry::getValue);
+        watchedPeriods.descendingSet().stream().map(byPeriod::get).filter(Objects::nonNull);
     return Stream.concat(
             recent,
             list.writing() != null && list.writing().since().isAfter(since)
@@ -235,12 +267,13 @@ final class StoreUpkeep {
   }
 
   Optional<ObjectNode> retentionStatus() {
-    String repeats =
-        byPeriod.values().stream()
-            .map(it -> it.repeats.error())
+    String error =
+        Stream.concat(
+                Stream.of(periods.closed().error()),
+                byPeriod.values().stream().map(it -> it.repeats.error()))
             .filter(Objects::nonNull)
             .findFirst()
             .orElse(null);
-    return Optional.ofNullable(retention.status(repeats)).map(RetentionStatus::toJson);
+    return Optional.ofNullable(retention.status(error)).map(RetentionStatus::toJson);
   }
 }

@@ -94,6 +94,7 @@ public final class Upkeep {
             name ->
                 new RepeatScan(
                     stores.couch.database(name).onQueryConnections(),
+                    null,
                     () -> PeriodList.NONE,
                     stores.clock))
         .step(List.of(), false, relay::isLeader);

@@ -73,6 +73,10 @@ public record Period(Instant start, Duration length) implements Comparable<Perio
     return start.plus(length);
   }
 
+  public boolean hasEndedBy(Instant time) {
+    return !end().isAfter(time);
+  }
+
   public boolean contains(Instant time) {
     return overlaps(time, time);
   }

@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,7 +18,9 @@ import org.jspecify.annotations.Nullable;
  */
 public record RepeatSearch(List<Period> periods, boolean plain) {
   private static final RepeatSearch NOWHERE = new RepeatSearch(List.of(), false);
-  private static final Duration LONGEST_WINDOW = Duration.ofHours(1);
+
+  /** The farthest that a publisher's second copy is recognized from its first. */
+  public static final Duration LONGEST_WINDOW = Duration.ofHours(1);
 
   /** Relays do not see a change of the config document at the same moment. */
   private static final Duration CONFIG_LAG = Duration.ofSeconds(5);
@@ -45,10 +48,9 @@ public record RepeatSearch(List<Period> periods, boolean plain) {
     if (scope == Scope.NONE) {
       return NOWHERE;
     }
-    Duration window =
-        rule == null ? LONGEST_WINDOW : Collections.min(List.of(rule.period(), LONGEST_WINDOW));
-    Instant from = time.minus(window);
     Period own = rule == null ? null : Period.at(time, rule.period());
+    Duration window = window(own);
+    Instant from = time.minus(window);
     PeriodList.Writing writing = list.writing();
     boolean plainIsNear = writing == null || writing.since().plus(CONFIG_LAG).isAfter(from);
     return new RepeatSearch(
@@ -57,5 +59,17 @@ public record RepeatSearch(List<Period> periods, boolean plain) {
             .filter(it -> scope == Scope.ALL || it.overlaps(from, time.plus(window)))
             .toList(),
         rule != null && (scope == Scope.ALL || plainIsNear));
+  }
+
+  /**
+   * Whether the search for a message in {@code own}, which is null for the plain database, is sure
+   * to cover a copy that is so much older. The scope is asked for only where it matters.
+   */
+  public static boolean covers(Duration older, @Nullable Period own, Supplier<Scope> scope) {
+    return older.compareTo(window(own)) <= 0 || scope.get() == Scope.ALL;
+  }
+
+  private static Duration window(@Nullable Period own) {
+    return own == null ? LONGEST_WINDOW : Collections.min(List.of(own.length(), LONGEST_WINDOW));
   }
 }

@@ -1,13 +1,15 @@
 package io.amqprelay.store.repeats;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.client.couch.CouchException;
 import io.amqprelay.client.couch.Database;
 import io.amqprelay.message.document.NewDocument;
 import io.amqprelay.message.json.Json;
+import io.amqprelay.store.periods.Period;
 import io.amqprelay.store.periods.PeriodList;
+import io.amqprelay.store.periods.RepeatSearch;
+import io.amqprelay.store.periods.ScopeNotes;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -19,16 +21,18 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * Deletes the later of two copies of a message that are in two databases. Each relay looked for the
- * other's copy before that arrived.
+ * other's copy before that arrived. A copy stays if its {@link RepeatSearch} did not reach the
+ * first, since it was then stored as a new message.
  */
 public final class BoundaryRepeats {
-  /** How long a database is watched after its end, and how far apart two such copies can be. */
-  public static final Duration WATCHED = Duration.ofHours(1);
+  /** How long a database is watched after its end. */
+  public static final Duration WATCHED = RepeatSearch.LONGEST_WINDOW;
 
   static final Duration TIMEOUT = Duration.ofSeconds(30);
 
@@ -37,29 +41,37 @@ public final class BoundaryRepeats {
   /** Documents are replicated in requests of about this size. */
   private static final int REQUEST_BYTES = 256 << 10;
 
+  /** A database, and its period unless it is the plain one. */
+  record Side(Database db, @Nullable Period period) {}
+
   private BoundaryRepeats() {}
 
   /**
    * Deletes the repeats among the documents with these ids, from whichever database has the later
    * copy.
    */
-  static void deleteAmong(
-      List<String> ids, Database one, Database other, PeriodList list, Instant now) {
+  static void deleteAmong(List<String> ids, Side one, Side other, PeriodList list, Instant now) {
     if (!ids.isEmpty()) {
-      Map<String, JsonNode> inOne = summaries(one, ids);
-      Map<String, JsonNode> inOther = summaries(other, ids);
-      delete(repeats(inOther, inOne, list, now), other, one);
-      delete(repeats(inOne, inOther, list, now), one, other);
+      Map<String, JsonNode> inOne = summaries(one.db, ids);
+      Map<String, JsonNode> inOther = summaries(other.db, ids);
+      delete(repeats(inOther, inOne, other, list, now), other.db, one.db);
+      delete(repeats(inOne, inOther, one, list, now), one.db, other.db);
     }
   }
 
   private static List<JsonNode> repeats(
-      Map<String, JsonNode> copies, Map<String, JsonNode> firsts, PeriodList list, Instant now) {
+      Map<String, JsonNode> copies,
+      Map<String, JsonNode> firsts,
+      Side ofCopies,
+      PeriodList list,
+      Instant now) {
     return copies.entrySet().stream()
         .filter(
             it -> {
               JsonNode first = firsts.get(it.getKey());
-              return first != null && isRepeat(it.getValue(), first, list, now);
+              return first != null
+                  && isRepeat(it.getValue(), first, list, now)
+                  && wasSearchedFor(first, it.getValue(), ofCopies);
             })
         .map(Map.Entry::getValue)
         .toList();
@@ -67,13 +79,19 @@ public final class BoundaryRepeats {
 
   /** Whether {@code copy} may go since {@code first}, of the same id, stays. Never an edit. */
   static boolean isRepeat(JsonNode copy, JsonNode first, PeriodList list, Instant now) {
-    long later = copy.path("seq").asLong() - first.path("seq").asLong();
-    return later > 0
-        && later <= WATCHED.toMillis() * 1_000
+    return copy.path("seq").asLong() > first.path("seq").asLong()
         && copy.path("_rev").asText().startsWith("1-")
         && !first.has("_deleted")
         && first.path("listener").equals(copy.path("listener"))
         && list.shows(first.path("seq").asLong(), now);
+  }
+
+  private static boolean wasSearchedFor(JsonNode first, JsonNode copy, Side ofCopy) {
+    long seq = copy.path("seq").asLong();
+    return RepeatSearch.covers(
+        Duration.between(Period.timeOf(first.path("seq").asLong()), Period.timeOf(seq)),
+        ofCopy.period,
+        () -> ScopeNotes.read(ofCopy.db, seq));
   }
 
   private static void delete(List<JsonNode> copies, Database from, Database kept) {
@@ -141,19 +159,12 @@ public final class BoundaryRepeats {
 
   /** The revisions that are not deleted, with their history, as replication takes them. */
   private static void read(Database db, Collection<String> ids, Consumer<ObjectNode> each) {
-    ObjectNode body = Json.object();
-    ArrayNode wanted = body.putArray("docs");
-    ids.forEach(id -> wanted.addObject().put("id", id));
     db.queries()
-        .query(
-            "_bulk_get",
-            Map.of("revs", "true"),
-            body,
-            result -> {
-              for (JsonNode row : result.path("docs")) {
-                if (row.path("ok") instanceof ObjectNode revision && !revision.has("_deleted")) {
-                  each.accept(revision);
-                }
+        .leaves(
+            ids.stream().map(id -> Json.object().put("id", id)).toList(),
+            leaf -> {
+              if (!leaf.has("_deleted")) {
+                each.accept(leaf);
               }
             });
   }

@@ -11,6 +11,7 @@ import io.amqprelay.client.couch.Database;
 import io.amqprelay.message.document.DocumentIds;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.store.changes.ChangeFeed;
+import io.amqprelay.store.periods.Period;
 import io.amqprelay.store.periods.PeriodList;
 import java.time.Duration;
 import java.util.List;
@@ -30,6 +31,7 @@ public final class RepeatScan {
   private static final Duration BETWEEN_SAVES = Duration.ofSeconds(10);
 
   private final Database db;
+  private final BoundaryRepeats.Side side;
   private final Supplier<PeriodList> list;
   private final RelayClock clock;
   private final Twins twins;
@@ -41,7 +43,10 @@ public final class RepeatScan {
   private boolean atEnd;
   private Deadline nextSave;
 
-  public RepeatScan(Database db, Supplier<PeriodList> list, RelayClock clock) {
+  /** The period is null for a database that is none. */
+  public RepeatScan(
+      Database db, @Nullable Period period, Supplier<PeriodList> list, RelayClock clock) {
+    side = new BoundaryRepeats.Side(db, period);
     this.db = db;
     this.list = list;
     this.clock = clock;
@@ -150,22 +155,34 @@ public final class RepeatScan {
             .filter(it -> !it.deleted() && !DocumentIds.isOfTime(it.id()))
             .map(ChangeFeed.Change::id)
             .toList();
+    CouchException failure = null;
     for (RepeatScan other : ids.isEmpty() ? List.<RepeatScan>of() : neighbours) {
-      RecentIds known = other.recent;
-      CouchException.unlessNoDatabase(
-          () -> {
-            List<String> likely =
-                known != null && (known.isWhole() || !ended)
-                    ? known.likelyAmong(ids)
-                    : ended
-                        ? other.db.bulkWrites().likelyHeld(ids, BoundaryRepeats.TIMEOUT)
-                        : List.<String>of();
-            BoundaryRepeats.deleteAmong(likely, db, other.db, list.get(), clock.instant());
-            return true;
-          },
-          false);
+      try {
+        compare(ids, other, ended);
+      } catch (CouchException e) {
+        // One neighbour that fails must not keep the repeats in the others. A timeout ends the
+        // step, since each neighbour could take as long.
+        if (e.isTimeout()) {
+          throw e;
+        } else if (!e.isMissingDatabase()) {
+          errors.report(e);
+          failure = e;
+        }
+      }
+    }
+    if (failure != null) {
+      throw failure;
     }
     ids.forEach(own::add);
     return own;
+  }
+
+  private void compare(List<String> ids, RepeatScan other, boolean ended) {
+    RecentIds known = other.recent;
+    List<String> likely =
+        known != null && (known.isWhole() || !ended)
+            ? known.likelyAmong(ids)
+            : ended ? other.db.bulkWrites().likelyHeld(ids, BoundaryRepeats.TIMEOUT) : List.of();
+    BoundaryRepeats.deleteAmong(likely, side, other.side, list.get(), clock.instant());
   }
 }

@@ -1,6 +1,7 @@
 package io.amqprelay.store.repeats;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.amqprelay.client.couch.Revisions;
 import io.amqprelay.message.document.DocumentFields;
 import io.amqprelay.message.document.DocumentIds;
 import io.amqprelay.message.document.HeaderTypes;
@@ -14,11 +15,6 @@ import java.util.stream.Stream;
 
 /** A document's winning revision, and its twins, which may be deleted. */
 record TwinRevisions(JsonNode winner, List<JsonNode> losers) {
-  /** CouchDB's order, in which the greatest wins. All leaders therefore keep the same revision. */
-  private static final Comparator<JsonNode> WINNING =
-      Comparator.<JsonNode>comparingLong(leaf -> Long.parseLong(rev(leaf).split("-", 2)[0]))
-          .thenComparing(TwinRevisions::rev);
-
   private static final List<String> LISTENER = List.of("/v", "/db", "/listener");
 
   private static final List<String> ORIGIN =
@@ -38,7 +34,8 @@ record TwinRevisions(JsonNode winner, List<JsonNode> losers) {
     List<JsonNode> live =
         leaves.stream()
             .filter(leaf -> !leaf.path("_deleted").asBoolean())
-            .sorted(WINNING.reversed())
+            // In CouchDB's order, so that all leaders keep the same revision.
+            .sorted(Comparator.comparing(Revisions::of, Revisions.ORDER.reversed()))
             .toList();
     List<JsonNode> losers =
         live.stream().skip(1).filter(leaf -> isTwin(leaf, live.get(0))).toList();
@@ -48,8 +45,8 @@ record TwinRevisions(JsonNode winner, List<JsonNode> losers) {
   }
 
   private static boolean isTwin(JsonNode leaf, JsonNode winner) {
-    if (!isFirst(rev(leaf))
-        || rev(leaf).equals(rev(winner))
+    if (!isFirst(Revisions.of(leaf))
+        || Revisions.of(leaf).equals(Revisions.of(winner))
         || !isMessage(leaf)
         || !agree(LISTENER, leaf, winner)) {
       return false;
@@ -60,7 +57,7 @@ record TwinRevisions(JsonNode winner, List<JsonNode> losers) {
     }
     // A winner that a user has edited is recognized by its origin alone.
     return agree(ORIGIN, leaf, winner)
-        && (!isFirst(rev(winner))
+        && (!isFirst(Revisions.of(winner))
             || (agree(CONTENT, leaf, winner) && fields(leaf).equals(fields(winner))));
   }
 
@@ -81,10 +78,6 @@ record TwinRevisions(JsonNode winner, List<JsonNode> losers) {
         .map(Map.Entry::getKey)
         .filter(name -> !name.equals(HeaderTypes.FIELD) && !name.equals(DocumentFields.EXACT_BYTES))
         .collect(Collectors.toSet());
-  }
-
-  private static String rev(JsonNode leaf) {
-    return leaf.path("_rev").asText();
   }
 
   private static boolean isFirst(String rev) {

@@ -1,15 +1,12 @@
 package io.amqprelay.store.repeats;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.client.couch.CouchException;
 import io.amqprelay.client.couch.Database;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.store.changes.ChangeFeed;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -32,37 +29,26 @@ final class Twins {
 
   /** The leaves as they are now, deleted ones too: the change may be out of date. */
   private List<JsonNode> leaves(ChangeFeed.Change change) {
-    ObjectNode body = Json.object();
-    ArrayNode wanted = body.putArray("docs");
-    change
-        .revisions()
-        .forEach(revision -> wanted.addObject().put("id", change.id()).put("rev", revision));
     List<JsonNode> leaves = new ArrayList<>();
     db.queries()
-        .query(
-            "_bulk_get",
-            Map.of("latest", "true", "revs", "true"),
-            body,
-            result ->
-                result
-                    .path("docs")
-                    .valueStream()
-                    .filter(it -> it.has("ok"))
-                    .forEach(it -> leaves.add(it.path("ok"))));
+        .leaves(
+            change.revisions().stream()
+                .map(rev -> Json.object().put("id", change.id()).put("rev", rev))
+                .toList(),
+            leaves::add);
     return leaves;
   }
 
   private void delete(TwinRevisions twins) {
-    try { // The winner may be on one copy only, while a loser is what the acked write left on a
-      // quorum.
+    try {
+      // The winner may be on one copy only, while a loser is what the acked write left on a quorum.
       db.bulkWrites().replicate(List.of(twins.winner()));
       twins.losers().forEach(db::delete);
     } catch (CouchException e) {
       if (e.isDenied()) {
         reportRefusal(e);
-      } else if (!e
-          .isConflict()) { // After a conflict the document has changed, and so comes again in
-        // _changes.
+      } else if (!e.isConflict()) {
+        // After a conflict the document has changed, and so comes again in _changes.
         throw e;
       }
     }

@@ -26,6 +26,7 @@ import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -40,6 +41,10 @@ final class CouchInMemory implements AutoCloseable {
 
   final AtomicInteger requests = new AtomicInteger();
   final NavigableMap<String, Db> databases = new ConcurrentSkipListMap<>();
+
+  /** Sees each request's method and path, such as {@code GET /db/_changes}; true makes it fail. */
+  volatile Predicate<String> fails = request -> false;
+
   private final HttpServer server;
   final CouchClient client;
 
@@ -113,12 +118,14 @@ final class CouchInMemory implements AutoCloseable {
           .forEach(pair -> query.put(pair.replaceFirst("=.*", ""), pair.replaceFirst(".*?=", "")));
       String[] path = (call.getRequestURI().getPath().substring(1) + "/").split("/", 2);
       Reply reply =
-          answer(
-              call.getRequestMethod(),
-              path[0],
-              path[1].replaceFirst("/+$", ""),
-              query,
-              Json.MAPPER.readTree(call.getRequestBody()));
+          fails.test(call.getRequestMethod() + " " + call.getRequestURI().getPath())
+              ? new Reply(500, Map.of("error", "error", "reason", "a damaged file"))
+              : answer(
+                  call.getRequestMethod(),
+                  path[0],
+                  path[1].replaceFirst("/+$", ""),
+                  query,
+                  Json.MAPPER.readTree(call.getRequestBody()));
       byte[] body =
           reply.body instanceof byte[] bytes ? bytes : Json.MAPPER.writeValueAsBytes(reply.body);
       call.getResponseHeaders().set("Content-Type", "application/json");

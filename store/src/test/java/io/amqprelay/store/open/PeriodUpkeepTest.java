@@ -1,19 +1,24 @@
 package io.amqprelay.store.open;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.message.select.Selection;
 import io.amqprelay.store.AppendOutcome;
+import io.amqprelay.store.IndexStatus;
 import io.amqprelay.store.MessageFollower;
+import io.amqprelay.store.NewMessage;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class PeriodUpkeepTest {
   @AutoClose final StoreInMemory relay = new StoreInMemory();
@@ -73,13 +78,7 @@ class PeriodUpkeepTest {
         List.of(
             relay.message("now", Duration.ZERO), relay.message("mtwice", Duration.ofMinutes(31))));
     relay.run(10);
-    relay
-        .db(periods().get(1))
-        .put(
-            "mtwice",
-            null,
-            (ObjectNode)
-                Json.read(relay.message("mtwice", Duration.ofMinutes(29)).document().json()));
+    storeUnseen(periods().get(1), relay.message("mtwice", Duration.ofMinutes(29)));
     relay.run(2);
 
     assertThat(periods())
@@ -100,6 +99,104 @@ class PeriodUpkeepTest {
     assertThat(disk.projectedBytes())
         .isPositive()
         .isCloseTo(inTwoHours * 12 * 97, withinPercentage(1));
+  }
+
+  /** Stores a copy as a relay does that did not find the first. */
+  private void storeUnseen(String period, NewMessage message) {
+    relay.db(period).put(message.id(), null, (ObjectNode) Json.read(message.document().json()));
+  }
+
+  private long copies(String id) {
+    return periods().stream().filter(name -> relay.db(name).get(id) != null).count();
+  }
+
+  private NewMessage published(String id, Duration ago) {
+    NewMessage message = relay.message(id, ago);
+    return new NewMessage(message.document(), message.seq(), false);
+  }
+
+  private String retentionError() {
+    return relay.upkeep.retentionStatuses().get(0).path("error").textValue();
+  }
+
+  @Test
+  void aPublishersCopyThatWasStoredAsNewStays() {
+    relay.configure("{'db': {'keep': '30m', 'period': '1m'}}");
+    relay.append(List.of(published("mtwice", Duration.ofMinutes(3))));
+    assertThat(relay.append(List.of(published("mtwice", Duration.ZERO))))
+        .containsExactly(AppendOutcome.Kind.WRITTEN);
+    relay.run(3);
+    relay.restart();
+    relay.run(3);
+
+    assertThat(copies("mtwice")).isEqualTo(2);
+  }
+
+  @Test
+  void aRedeliveryGoesHoweverLateItsFirstWriteLands() {
+    relay.configure("{'db': {'keep': '30m', 'period': '1m'}}");
+    relay.append(
+        List.of(published("other", Duration.ofMinutes(3)), relay.message("mtwice", Duration.ZERO)));
+    storeUnseen(periods().get(0), relay.message("mtwice", Duration.ofMinutes(3)));
+    relay.run(3);
+
+    assertThat(periods())
+        .map(name -> relay.db(name).get("mtwice") != null)
+        .containsExactly(true, false);
+  }
+
+  @Test
+  void aNewLeaderReachesAnOldRepeatThoughNewerPeriodsAreSlowOrFail() {
+    relay.configure("{'db': {'keep': '6h', 'period': '1m'}}");
+    relay.append(
+        IntStream.range(0, 18).mapToObj(n -> published("m" + n, Duration.ofMinutes(n))).toList());
+    storeUnseen(periods().get(1), relay.message("m17", Duration.ofMinutes(16)));
+    String broken = periods().get(2);
+    relay.couch.fails =
+        request -> {
+          if (request.endsWith("m/_changes")) {
+            relay.clock.advance(Duration.ofSeconds(24));
+          }
+          return request.matches(".*/" + broken + "/(_changes|_revs_diff)");
+        };
+
+    relay.upkeep.retain();
+    relay.upkeep.round();
+
+    assertThat(copies("m17")).isEqualTo(1);
+    assertThat(retentionError()).contains("a damaged file");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"GET", "PUT"})
+  void aFailureOfTheClosedDocumentIsReportedAndStopsNoIndex(String method) {
+    relay.couch.fails = request -> request.equals(method + " /db-periods/closed");
+    fill(3);
+    assertThat(retentionError()).contains("db-periods/closed", "a damaged file");
+    assertThat(periods()).allMatch(name -> relay.db(name + "-index") != null);
+
+    relay.couch.fails = request -> false;
+    relay.run(12);
+    assertThat(retentionError()).isNull();
+  }
+
+  @Test
+  void aPeriodWhoseIndexKeepsFailingIsClosedAndIndexedOnceThatWorks() {
+    relay.couch.fails = request -> request.matches(".*/db-2019.*-index.*");
+    fill(6);
+    relay.run(60);
+    int before = relay.couch.requests.get();
+    relay.run(30);
+    assertThat((relay.couch.requests.get() - before) / 30).as("requests a second").isLessThan(10);
+    assertThat(relay.upkeep.indexStatuses())
+        .map(IndexStatus::state)
+        .containsExactly(IndexStatus.State.FAILED);
+
+    relay.couch.fails = request -> false;
+    relay.run(40);
+    assertThat(relay.upkeep.indexStatuses())
+        .map(IndexStatus::state)
+        .containsExactly(IndexStatus.State.READY);
   }
 
   private void fill(int periods) {
@@ -136,19 +233,55 @@ class PeriodUpkeepTest {
     String middle = follower.position();
     assertThat(middle).hasSizeLessThan(60);
 
-    relay
-        .db(periods().get(3))
-        .put(
-            "unannounced",
-            null,
-            (ObjectNode)
-                Json.read(relay.message("unannounced", Duration.ofHours(17)).document().json()));
+    storeUnseen(periods().get(3), relay.message("unannounced", Duration.ofHours(17)));
     assertThat(read(follower, 25)).containsExactly("unannounced");
     relay.run(130);
     relay.restart();
     assertThat(read(relay.store.follow(Selection.ALL, middle), 1)).containsExactly("unannounced");
     assertThat(read(relay.store.follow(Selection.ALL, start), 1))
         .containsExactlyInAnyOrder("imported", "inNewPeriod", "unannounced");
+  }
+
+  @Test
+  void aPositionStaysShortHoweverManyPeriodsAreOpenAndLeavesNoGap() {
+    relay.configure("{'db': {'keep': '400h', 'period': '1h'}}");
+    relay.append("first", 1);
+    var follower = relay.store.follow(Selection.ALL, null);
+    relay.append(
+        IntStream.range(1, 100).mapToObj(n -> published("old" + n, Duration.ofHours(n))).toList());
+    assertThat(read(follower, 1)).hasSize(99);
+    String position = follower.position();
+    assertThat(position).hasSizeLessThanOrEqualTo(2_000);
+
+    relay.append(
+        List.of(published("inOldest", Duration.ofHours(99)), published("inNewest", Duration.ZERO)));
+    assertThat(read(relay.store.follow(Selection.ALL, position), 1))
+        .contains("inOldest", "inNewest")
+        .doesNotContain("first0", "old1");
+  }
+
+  @Test
+  void aStepThatFailsLeavesThePositionBeforeWhatItHasNotReturned() {
+    fill(2);
+    var follower = relay.store.follow(Selection.ALL, null);
+    relay.append(List.of(relay.message("late", Duration.ofHours(1))));
+    String newest = periods().get(1);
+    relay.couch.fails = request -> request.endsWith(newest + "/_changes");
+    assertThatThrownBy(() -> read(follower, 1)).hasMessageContaining("a damaged file");
+    relay.couch.fails = request -> false;
+
+    assertThat(read(relay.store.follow(Selection.ALL, follower.position()), 1))
+        .containsExactly("late");
+    assertThat(read(follower, 1)).containsExactly("late");
+  }
+
+  @Test
+  void aPositionOfTheLastReleaseKeepsItsFinishedPeriodsUntilTheFirstRoundEnds() {
+    fill(3);
+    String released = "1-a.20191231t230000z-1h";
+    String position = relay.store.follow(Selection.ALL, released).position();
+
+    assertThat(read(relay.store.follow(Selection.ALL, position), 1)).containsExactly("old0");
   }
 
   private List<String> read(MessageFollower follower, int seconds) {

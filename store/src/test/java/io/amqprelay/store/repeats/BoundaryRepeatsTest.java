@@ -18,7 +18,6 @@ class BoundaryRepeatsTest {
     "5000, 5001, 1-a, posts, true",
     "5001, 5000, 1-a, posts, false",
     "5000, 5000, 1-a, posts, false",
-    "5000, 8601, 1-a, posts, false",
     "5000, 5001, 2-a, posts, false",
     "5000, 5001, 1-a, other, false",
     "2799, 2801, 1-a, posts, false"

@@ -38,7 +38,7 @@ class RepeatScanTest {
     server.start();
     var url = "http://127.0.0.1:" + server.getAddress().getPort();
     couch = new CouchClient(Endpoint.parse(url, "url", "http", 80, 443), new TlsTrust(null));
-    scan = new RepeatScan(couch.database("db"), () -> PeriodList.NONE, RelayClock.SYSTEM);
+    scan = new RepeatScan(couch.database("db"), null, () -> PeriodList.NONE, RelayClock.SYSTEM);
   }
 
   @AfterEach
