@@ -102,7 +102,7 @@ class ProbesAndMetricsIT {
     launch();
     http.awaitReady();
     var id = site.name("posts");
-    site.rpc().add(Site.spec(id).set("command", json("{filter: 'n<10'}")));
+    site.rpc().add(Site.spec(id).set("command", json("{filter: 'n<10', 'dead-letters': true}")));
     SampleMessages.forbidBadPosts(site);
     await().until(() -> metric("rejected_waiting_messages") == 0);
     try (Fault down = couchdb.refuse()) {
@@ -122,6 +122,8 @@ class ProbesAndMetricsIT {
               assertThat(metric("messages_rejected_total")).isEqualTo(1);
               assertThat(metric("rejected_waiting_messages")).isEqualTo(1);
               assertThat(metric("backlog_messages")).isZero();
+              assertThat(metric("dead_letters_open")).isEqualTo(11);
+              assertThat(metric("dead_letters_expiring")).isZero();
             });
     assertThat(metric("batch_messages_sum")).isGreaterThanOrEqualTo(11);
     assertThat(metric("store_seconds_sum")).isPositive();
