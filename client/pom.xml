@@ -13,6 +13,13 @@
   <artifactId>amqp-relay-client</artifactId>
   <description>What the servers' clients share, and the CouchDB client.</description>
 
+  <!-- For the profile "mutation". -->
+  <properties>
+    <skipPitest>false</skipPitest>
+    <targetClasses>io.amqprelay.client.couch.BulkWrites</targetClasses>
+    <targetTests>io.amqprelay.client.couch.BulkWritesTest</targetTests>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.amqprelay</groupId>

@@ -13,6 +13,14 @@
   <artifactId>amqp-relay-relay</artifactId>
   <description>The broker, the listeners and the ack.</description>
 
+  <!-- For the profile "mutation". -->
+  <properties>
+    <skipPitest>false</skipPitest>
+    <crossModule>true</crossModule>
+    <targetClasses>io.amqprelay.relay.write.*,io.amqprelay.store.append.BatchSplitter</targetClasses>
+    <targetTests>io.amqprelay.relay.write.*Test</targetTests>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.amqprelay</groupId>
@@ -46,49 +54,4 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
-
-  <profiles>
-    <!-- Changes the write path in small ways, and fails unless the unit tests notice. -->
-    <profile>
-      <id>mutation</id>
-      <build>
-        <plugins>
-          <plugin>
-            <groupId>org.pitest</groupId>
-            <artifactId>pitest-maven</artifactId>
-            <version>1.30.2</version>
-            <dependencies>
-              <dependency>
-                <groupId>org.pitest</groupId>
-                <artifactId>pitest-junit5-plugin</artifactId>
-                <version>1.2.3</version>
-              </dependency>
-            </dependencies>
-            <executions>
-              <execution>
-                <phase>test</phase>
-                <goals>
-                  <goal>mutationCoverage</goal>
-                </goals>
-              </execution>
-            </executions>
-            <configuration>
-              <targetClasses>
-                <param>io.amqprelay.relay.write.*</param>
-                <param>io.amqprelay.client.couch.BulkWrites</param>
-              </targetClasses>
-              <targetTests>
-                <param>io.amqprelay.relay.write.*Test</param>
-                <param>io.amqprelay.client.couch.BulkWritesTest</param>
-              </targetTests>
-              <outputFormats>HTML,CSV</outputFormats>
-              <timeoutConstant>1500</timeoutConstant>
-              <threads>2</threads>
-              <testStrengthThreshold>80</testStrengthThreshold>
-            </configuration>
-          </plugin>
-        </plugins>
-      </build>
-    </profile>
-  </profiles>
 </project>

@@ -13,6 +13,13 @@
   <artifactId>amqp-relay-store</artifactId>
   <description>The stored messages: append, get, page, count, follow and erase.</description>
 
+  <!-- For the profile "mutation". -->
+  <properties>
+    <skipPitest>false</skipPitest>
+    <targetClasses>io.amqprelay.store.append.RowClassifier,io.amqprelay.store.append.RequestLimits</targetClasses>
+    <targetTests>io.amqprelay.store.append.*Test</targetTests>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.amqprelay</groupId>
