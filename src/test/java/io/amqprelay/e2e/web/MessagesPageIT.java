@@ -172,7 +172,7 @@ class MessagesPageIT {
   }
 
   @Test
-  void theFieldsSayWhenTheyAreFromASample() {
+  void theFieldsSayWhenPathsAreLeftOut() {
     var body =
         IntStream.range(0, 1_100)
             .mapToObj(n -> "\"f" + n + "\":1")
@@ -180,7 +180,8 @@ class MessagesPageIT {
     site.amqp().publish(posts, "wide", body);
     site.awaitFeed("wide", 1);
     screen.show("feed=wide");
-    assertThat(page.getByText("A sample: counted in the newest 1 message.")).isVisible();
+    assertThat(page.getByText("Counted in 1 message. Some paths or values are left out."))
+        .isVisible();
     tab.field("Find a field").fill("F99");
     assertThat(page.locator(".field-list summary:visible").first()).hasText("body.f99 1");
   }

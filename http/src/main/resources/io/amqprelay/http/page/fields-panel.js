@@ -73,12 +73,13 @@ export function fieldsPanel({ selection, switches, narrower, signal }) {
   async function load() {
     isStale = false;
     const query = [...selection, ['limit', VALUES]];
-    const { messages, sampled, fields } = await longCall('GET', 'messages/fields', query, signal);
+    const { messages, sampled, truncated, fields } = await longCall('GET', 'messages/fields', query, signal);
     // Nothing moves under the pointer or the focus.
     isStale = items.length > 0 && list.matches(':hover, :focus-within');
     if (isStale) return;
     const source = counted(messages, 'message');
-    fill(basis, sampled ? `A sample: counted in the newest ${source}.` : `Counted in ${source}.`);
+    const extent = sampled ? `A sample: counted in the newest ${source}.` : `Counted in ${source}.`;
+    fill(basis, truncated ? `${extent} Some paths or values are left out.` : extent);
     buttons = [];
     items = fields.sort((a, b) => rank(a) - rank(b)).map((field) => fieldItem(field, messages));
     list.replaceChildren(...items.map((item) => item.node));

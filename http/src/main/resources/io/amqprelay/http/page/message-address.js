@@ -1,5 +1,6 @@
 // The address of the Messages screen holds the search box's text, the other fields, and how the result is shown.
 import { relayTime, search } from './api.js';
+import { toInstant } from './local-time.js';
 import { readSearch } from './search-text.js';
 
 const OF_THE_PAGE = ['search', 'order', 'by', 'column'];
@@ -14,11 +15,15 @@ export const replaced = (pairs, changes) => [
   ...Object.entries(changes).filter(([, value]) => value != null),
 ];
 
-/** A time ago would move, and the list, the count and a republish would each have other messages. */
+/**
+ * A time ago would move, and only a count takes days in the browser's zone, so the list, the count and a republish would
+ * each have other messages.
+ */
 function fixed([name, value]) {
+  if (name !== 'since' && name !== 'until') return [name, value];
   const [, amount, unit] = (name === 'since' && AGO.exec(value)) || [];
   const time = new Date(relayTime() - amount * UNIT_MS[unit]);
-  return [name, Number.isNaN(+time) ? value : time.toISOString()];
+  return [name, Number.isNaN(+time) ? toInstant(value, name === 'until') : time.toISOString()];
 }
 
 /** The parameters that the relay takes for an address. Throws if the search box's text has a mistake. */
