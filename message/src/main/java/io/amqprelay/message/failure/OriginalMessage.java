@@ -1,11 +1,11 @@
 package io.amqprelay.message.failure;
 
 import static java.util.Objects.requireNonNullElse;
-import static java.util.Objects.requireNonNullElseGet;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A stored message as it first was: without the headers of a failure, and out of the wrapping of
@@ -46,8 +46,10 @@ public record OriginalMessage(
               : new Origin(null, headers.path("exchange_name").asText(), innerKey));
     }
     Origin origin =
-        requireNonNullElseGet(Failure.originIn(document), () -> undeclared(headers, hasConsumers));
-    if (origin.equals(Origin.UNKNOWN) && FailureGroup.of(document) == null) {
+        FailureGroup.of(document) != null
+            ? Failure.originIn(document)
+            : undeclared(headers, exchange.isEmpty() ? key : exchange, hasConsumers);
+    if (origin == null) {
       return new OriginalMessage(
           properties.deepCopy(), headerTypes, key, new Origin(null, exchange, key));
     }
@@ -58,11 +60,13 @@ public record OriginalMessage(
         origin);
   }
 
-  private static Origin undeclared(JsonNode headers, Predicate<String> hasConsumers) {
+  /** Where a message failed that no listener declared a dead letter; null if it has not. */
+  private static @Nullable Origin undeclared(
+      JsonNode headers, String readFrom, Predicate<String> hasConsumers) {
     JsonNode last = headers.at("/x-death/0");
     Failure byFramework =
         headers instanceof ObjectNode all
-            ? Failure.in(all.deepCopy().without("x-death"), "")
+            ? Failure.in(all.deepCopy().without("x-death"), readFrom)
             : null;
     if (byFramework != null) {
       return byFramework.origin();
@@ -70,7 +74,7 @@ public record OriginalMessage(
     return !last.path("queue").isTextual()
             || (last.path("reason").asText().equals(DeathHeaders.EXPIRED)
                 && !hasConsumers.test(last.path("queue").asText()))
-        ? Origin.UNKNOWN
+        ? null
         : DeathHeaders.of(last).origin();
   }
 
