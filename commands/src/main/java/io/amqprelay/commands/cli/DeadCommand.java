@@ -249,9 +249,7 @@ final class DeadCommand extends Subcommand {
       if (run.foundNone()) {
         ResultPrinter.note("no open dead letter is selected");
       }
-      if (output.json && !sending.dryRun) {
-        output.print(run.toJson(), () -> "");
-      }
+      output.print(run.toJson(), run::placesTable);
       return edit != null && run.foundNone() ? 1 : code;
     }
   }

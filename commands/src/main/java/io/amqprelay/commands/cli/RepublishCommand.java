@@ -60,6 +60,7 @@ final class RepublishCommand extends Subcommand {
               new Republisher(store, selection, cursor, settings, run),
               History.describe(store.name(), selection) + ", to " + settings.target(),
               next -> "to go on, run the same command with --resume " + next);
+      System.out.print(run.placesTable());
       if (run.foundNone()) {
         SelectionOptions.noteLiteralFeed(selection, "republish");
       }

@@ -106,12 +106,8 @@ final class SendingRun extends SendCounts implements AutoCloseable {
             .namedOrConfiguredBroker()
             .open(action, () -> RelaySettings.LARGEST_MESSAGE)) {
       if (options.dryRun) {
-        TextTable table = new TextTable().add("MESSAGES", "TO");
-        republisher
-            .dryRun(connection)
-            .forEach((place, count) -> table.add(count.toString(), place.toString()));
+        wouldGoTo(republisher.dryRun(connection));
         report(republisher, true, howToGoOn);
-        System.out.print(table);
       } else {
         ended =
             untilSignal(
@@ -180,6 +176,13 @@ final class SendingRun extends SendCounts implements AutoCloseable {
     if (messages > 0) {
       progress.note(text.formatted(TerminalProgress.messages(messages)));
     }
+  }
+
+  /** What a dry run would send where; empty after a real one. */
+  String placesTable() {
+    TextTable table = new TextTable().add("MESSAGES", "TO");
+    places().forEach((place, count) -> table.add(count.toString(), place.toString()));
+    return options.dryRun ? table.toString() : "";
   }
 
   /** Whether no message was selected. */

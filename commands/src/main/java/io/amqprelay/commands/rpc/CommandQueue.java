@@ -13,6 +13,7 @@ import io.amqprelay.client.concurrent.DaemonThreads;
 import io.amqprelay.client.connect.ErrorState;
 import io.amqprelay.client.connect.RebindSchedule;
 import io.amqprelay.client.connect.ReconnectLoop;
+import io.amqprelay.message.document.ReplayHeaders;
 import io.amqprelay.message.json.Fields;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.Relay;
@@ -20,6 +21,7 @@ import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.Broker;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -124,6 +126,12 @@ public final class CommandQueue implements AutoCloseable {
           it.basicAck(command.getEnvelope().getDeliveryTag(), false);
           return command;
         });
+    // A key with only the right to retry could otherwise have any stored text run as a command.
+    Map<String, Object> headers = command.getProperties().getHeaders();
+    if (headers != null && headers.containsKey(ReplayHeaders.RUN)) {
+      log.warn("a republished message is no command, so it is ignored");
+      return;
+    }
     Runnable answer = () -> answerIfOpen(connection, channel, command);
     if (RpcDispatcher.onlyReads(command.getBody())) {
       order.read(answer);

@@ -3,13 +3,11 @@ package io.amqprelay.http.api;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.primitives.Doubles;
 import io.amqprelay.config.RelaySettings;
 import io.amqprelay.http.server.HttpCall;
 import io.amqprelay.message.document.MessageEdit;
-import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.Relay;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.replay.RepublishCursor;
@@ -63,21 +61,14 @@ final class SendRequest {
   ObjectNode run(Relay relay, Republisher republisher, String action, String what) {
     boolean dryRun = call.flag("dry_run");
     int seconds = call.number("seconds", 20, 1, 600);
-    ArrayNode places = Json.array();
+
     String start = republisher.cursorOrStart().toString();
     boolean ended = true;
     try (AmqpConnection connection =
         requireNonNull(relay.broker())
             .open(action, () -> BrokerSession.largestBody(RelaySettings.DEFAULTS))) {
       if (dryRun) {
-        republisher
-            .dryRun(connection)
-            .forEach(
-                (place, count) ->
-                    places
-                        .addObject()
-                        .put(place.isQueue() ? "queue" : "exchange", place.name())
-                        .put("count", count));
+        counts.wouldGoTo(republisher.dryRun(connection));
       } else {
         republisher.stopAfter(Duration.ofSeconds(seconds));
         ended =
@@ -93,9 +84,8 @@ final class SendRequest {
     ObjectNode answer =
         counts
             .toJson()
-            .put("dry-run", dryRun)
             .put("unjudged", republisher.unjudged())
             .put("next", ended ? null : republisher.cursorOrStart().toString());
-    return dryRun ? answer.put("start", start).set("to", places) : answer;
+    return dryRun ? answer.put("start", start) : answer;
   }
 }

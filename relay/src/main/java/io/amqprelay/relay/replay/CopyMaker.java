@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.rabbitmq.client.AMQP.BasicProperties;
+import io.amqprelay.config.QueueSpec;
 import io.amqprelay.message.document.Attachments;
 import io.amqprelay.message.document.MessageEdit;
 import io.amqprelay.message.document.ReplayHeaders;
@@ -103,7 +104,9 @@ final class CopyMaker {
             place.isQueue()
                 ? it.queueDeclarePassive(place.name())
                 : it.exchangeDeclarePassive(place.name());
-    if (place.name().isEmpty()) {
+    if (place.isQueue() && place.name().startsWith(QueueSpec.INTERNAL_PREFIX)) {
+      return Optional.of(place + " is the relay's own");
+    } else if (place.name().isEmpty()) {
       return place.isQueue() ? Optional.of(place + " does not exist") : Optional.empty();
     }
     try {

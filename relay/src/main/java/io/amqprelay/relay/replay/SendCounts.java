@@ -1,10 +1,14 @@
 package io.amqprelay.relay.replay;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.message.json.Json;
 import java.util.LinkedHashSet;
+import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Sums up what a republish or a retry has done. Thread-safe. */
 public class SendCounts implements Republisher.Observer {
@@ -12,6 +16,7 @@ public class SendCounts implements Republisher.Observer {
 
   private final Set<String> warnings = new LinkedHashSet<>();
   private final ArrayNode named = Json.array();
+  private @Nullable Map<RepublishTarget.Place, Long> places;
   private long sent;
   private long inexact;
   private long skipped;
@@ -44,6 +49,15 @@ public class SendCounts implements Republisher.Observer {
     mayRepeat += messages;
   }
 
+  /** Takes the outcome of a dry run. */
+  public synchronized void wouldGoTo(Map<RepublishTarget.Place, Long> counts) {
+    places = counts;
+  }
+
+  protected synchronized Map<RepublishTarget.Place, Long> places() {
+    return requireNonNullElse(places, Map.of());
+  }
+
   public synchronized long sent() {
     return sent;
   }
@@ -57,6 +71,15 @@ public class SendCounts implements Republisher.Observer {
             .put("skipped", skipped)
             .set("skipped-messages", named.deepCopy());
     warnings.forEach(json.putArray("warnings")::add);
+    json.put("dry-run", places != null);
+    if (places != null) {
+      ArrayNode to = json.putArray("to");
+      places.forEach(
+          (place, count) ->
+              to.addObject()
+                  .put(place.isQueue() ? "queue" : "exchange", place.name())
+                  .put("count", count));
+    }
     return json;
   }
 }
