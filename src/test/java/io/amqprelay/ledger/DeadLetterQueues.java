@@ -59,8 +59,20 @@ final class DeadLetterQueues {
           config.withArrayProperty("allowed-dbs").add(dead);
           config
               .withArrayProperty("listen")
-              .add(json("{id: '%1$s', queue: '%1$s', command: {db: '%1$s'}}", dead));
+              .add(
+                  json(
+                      "{id: '%1$s', queue: '%1$s', command: {db: '%1$s', 'dead-letters': true}}",
+                      dead));
         });
+  }
+
+  String database() {
+    return dead;
+  }
+
+  /** Each event counts once for each queue. */
+  int died() {
+    return queues.size() * confirmed;
   }
 
   /** Has some more events die. Call it between two faults. */

@@ -42,6 +42,8 @@ final class Phase implements AutoCloseable {
   /** Null for a consumer that is not the relay. */
   private final DeadLetterQueues deadLetters;
 
+  private final DeadLetterRetries retries;
+
   Phase(Site site, ConsumerUnderTest subject, int relays, long seed, Consumer<String> progress) {
     this.site = site;
     this.progress = progress;
@@ -50,6 +52,7 @@ final class Phase implements AutoCloseable {
       queues.put(history.queue(), history);
     }
     deadLetters = subject == ConsumerUnderTest.RELAY ? new DeadLetterQueues(site) : null;
+    retries = deadLetters == null ? null : new DeadLetterRetries(site, deadLetters.database());
     for (int i = 0; i < relays; i++) {
       nodes.add(new ProxiedRelay(site, subject, queues));
     }
@@ -65,10 +68,14 @@ final class Phase implements AutoCloseable {
   LedgerReport run(int messages, List<Step> steps, PeriodArchive archive) {
     try {
       await("every relay to consume", this::allConsume);
+      if (deadLetters != null) {
+        deadLetters.publish();
+      }
       for (int i = 0; i < steps.size(); i++) {
         int share = (messages - publisher.asked()) / (steps.size() - i);
         flow(share - BURST - PROBE);
         if (deadLetters != null) {
+          retries.start(nodes.get(steps.get(i).relay() % nodes.size()).cli());
           deadLetters.publish();
         }
         hit(steps.get(i), Math.max(BURST / 10, Math.min(BURST, share - PROBE)));
@@ -80,6 +87,7 @@ final class Phase implements AutoCloseable {
       await("the queues to empty", this::allEmpty);
       if (deadLetters != null) {
         deadLetters.awaitStored();
+        retries.finish(deadLetters.died());
       }
     } catch (ConditionTimeoutException stuck) {
       problems.add(stuck.getMessage());
@@ -207,6 +215,9 @@ final class Phase implements AutoCloseable {
 
   @Override
   public void close() {
+    if (retries != null) {
+      retries.close();
+    }
     publisher.close();
     nodes.forEach(ProxiedRelay::close);
   }

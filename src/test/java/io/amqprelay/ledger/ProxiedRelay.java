@@ -1,5 +1,6 @@
 package io.amqprelay.ledger;
 
+import io.amqprelay.harness.Cli;
 import io.amqprelay.harness.ServerPair;
 import io.amqprelay.harness.ServerPair.Server;
 import io.amqprelay.harness.Site;
@@ -56,6 +57,13 @@ final class ProxiedRelay implements AutoCloseable {
       case STALL_RABBITMQ -> toBroker.stall();
       case STALL_COUCHDB -> toCouch.stall();
     };
+  }
+
+  /** The command line, on this relay's network. */
+  Cli cli() {
+    return site.cli()
+        .withEnv("AMQP_URL", servers.amqpUrl(toBroker.port()))
+        .withEnv("COUCHDB_URL", servers.couchUrl(toCouch.port()));
   }
 
   void stop() {

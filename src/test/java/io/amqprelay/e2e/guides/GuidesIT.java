@@ -61,20 +61,23 @@ class GuidesIT {
 
   @Test
   void deadLetters() {
-    String invoice = "{\"invoice\": 17, \"total\": 19.90}";
     GuideRunner guide = guide("dead-letters");
     declareQueue("billing");
     startRelay(cli);
 
     guide.follow("Collect them");
-    amqp.publish("", Amqp.Message.of("billing", invoice).withId("17"));
-    rejectOneFrom("billing");
-    guide.follow("Read them");
-    guide.follow("Retry them");
+    for (int n = 17; n < 20; n++) {
+      amqp.publish("", Amqp.Message.of("billing", "{\"invoice\": " + n + "}").withId("" + n));
+      rejectOneFrom("billing");
+    }
+    guide.follow("See what failed");
+    guide.follow("Mend one");
+    guide.follow("Retry the rest");
 
-    assertThat(rejectOneFrom("billing").getBody()).asString(UTF_8).isEqualTo(invoice);
-    await().until(() -> rpc.status("dead-letters").path("stored").asInt() == 2);
-    assertThat(site.couch().count(site.messageDb())).isEqualTo(2);
+    assertThat(rejectOneFrom("billing").getBody()).asString(UTF_8).contains("19.90");
+    assertThat(amqp.depth("billing")).isEqualTo(2);
+    site.awaitStored(4);
+    guide.follow("Dismiss what is left");
   }
 
   @Test

@@ -9,10 +9,12 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.rabbitmq.client.GetResponse;
 import io.amqprelay.harness.Amqp;
 import io.amqprelay.harness.Fixture;
+import io.amqprelay.harness.Http;
 import io.amqprelay.harness.JsonNodes;
 import io.amqprelay.harness.Result;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Date;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
@@ -27,11 +29,12 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class RepublishIT {
   @RegisterExtension static final Fixture site = new Fixture();
 
+  private static Http http;
   private static String posts;
 
   @BeforeAll
   static void startRelay() {
-    site.startRelay();
+    http = Http.start(site, site.cli());
     posts = site.listen("posts");
   }
 
@@ -61,6 +64,109 @@ class RepublishIT {
     assertThat(bodies(copies)).containsExactly("do it");
     assertThat(copies.get(0).getEnvelope().getRoutingKey()).isEqualTo(site.name("job"));
     assertThat(site.amqp().exchangeExists(copies.get(0).getEnvelope().getExchange())).isFalse();
+  }
+
+  @Test
+  void aMessageThatWaitedInADelayQueueIsNotPutBackThere() {
+    var delay =
+        Queues.declare(
+            site,
+            "delay",
+            Map.of(
+                "x-message-ttl",
+                0,
+                "x-dead-letter-exchange",
+                posts,
+                "x-dead-letter-routing-key",
+                "delayed"));
+    site.amqp().publish("", delay, "later");
+    site.awaitFeed("delayed", 1);
+    var work = Queues.declare(site, "after-delay", Map.of());
+    site.amqp().onChannel(it -> it.queueBind(work, posts, "delayed"));
+
+    var copies = originsOf("delayed", work);
+
+    assertThat(bodies(copies)).containsExactly("later");
+    assertThat(copies.get(0).getEnvelope().getExchange()).isEqualTo(posts);
+  }
+
+  @Test
+  void aFrameworksFailureGoesToWhereItFailedWithoutTheFailuresHeaders() {
+    var work = Queues.declare(site, "spring", Map.of());
+    site.amqp().onChannel(it -> it.queueBind(work, "amq.direct", work));
+    var failed =
+        Amqp.PERSISTENT
+            .builder()
+            .headers(
+                Map.of(
+                    "x-original-exchange",
+                    "amq.direct",
+                    "x-original-routingKey",
+                    work,
+                    "x-exception-message",
+                    "no",
+                    "shop",
+                    "north"))
+            .build();
+    site.amqp().publish(posts, new Amqp.Message("error.job", failed, "job".getBytes(UTF_8)));
+    site.awaitFeed("error.job", 1);
+
+    var copies = originsOf("error.job", work);
+
+    assertThat(bodies(copies)).containsExactly("job");
+    assertThat(copies.get(0).getProps().getHeaders())
+        .containsOnlyKeys("shop", "x-relay-republished-id", "x-relay-republished-run");
+  }
+
+  @Test
+  @Tag("slow")
+  void aFirehoseCopyIsUnwrapped() {
+    var work = Queues.declare(site, "traced", Map.of());
+    site.amqp().onChannel(it -> it.exchangeDeclare(work, "topic", true));
+    site.amqp().onChannel(it -> it.queueBind(work, work, "#"));
+    site.rpc()
+        .add(
+            json(
+                "{id: '%1$s', binding: [{exchange: 'amq.rabbitmq.trace', routing_key: 'publish.%1$s'}], command: {feed: 'traced'}}",
+                work));
+    var properties =
+        Amqp.PERSISTENT
+            .builder()
+            .contentType("application/json")
+            .messageId("m")
+            .priority(3)
+            .timestamp(Date.from(Instant.ofEpochSecond(1_700_000_000)))
+            .headers(Map.of("n", 7L))
+            .build();
+    site.servers().rabbitmqctl("trace_on");
+    try {
+      site.amqp()
+          .publish(
+              work, new Amqp.Message("order.placed", properties, "{\"a\": 1.0}".getBytes(UTF_8)));
+      site.awaitFeed("traced", 1);
+    } finally {
+      site.servers().rabbitmqctl("trace_off");
+    }
+
+    var both = originsOf("traced", work);
+
+    assertThat(bodies(both)).containsExactly("{\"a\": 1.0}", "{\"a\": 1.0}");
+    var copy = both.get(1);
+    assertThat(copy.getEnvelope().getRoutingKey()).isEqualTo("order.placed");
+    assertThat(copy.getProps().getHeaders()).containsEntry("n", 7L);
+    assertThat(copy.getProps().builder().headers(properties.getHeaders()).build())
+        .isEqualTo(properties);
+  }
+
+  /** Republishes a feed to its origins by the route, and takes what a queue then holds. */
+  private static List<GetResponse> originsOf(String feed, String queue) {
+    assertThat(
+            http.post("/messages/republish?to_origin=true&feed=" + feed, "")
+                .json()
+                .get("sent")
+                .asInt())
+        .isOne();
+    return Queues.takeAll(site, queue);
   }
 
   @Test

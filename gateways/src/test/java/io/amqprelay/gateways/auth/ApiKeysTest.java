@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.amqprelay.message.json.ConfigException;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -25,12 +26,31 @@ class ApiKeysTest {
 
   @ParameterizedTest
   @ValueSource(
-      strings = {"hunter2:", "hunter2:write", "me:hunter2", ":read", "hunter2 b", "hunter2é"})
+      strings = {
+        "hunter2:",
+        "hunter2::",
+        "hunter2:read:a:b",
+        "hunter2:write",
+        "me:hunter2",
+        ":read",
+        "hunter2 b",
+        "hunter2é"
+      })
   void aBadEntryIsNamedByItsNumberAndNeverQuoted(String entry) {
     assertThatThrownBy(() -> ApiKeys.parse("good," + entry))
         .isInstanceOf(ConfigException.class)
         .hasMessageStartingWith("RELAY_API_KEYS, entry 2: ")
         .hasMessageNotContaining("hunter2");
+  }
+
+  @Test
+  void aKeyHasItsNameOrElseItsPlace() {
+    var keys = ApiKeys.parse("a::Ada Lovelace\r\n\r\nb:retry: bob ,c:read");
+
+    assertThat(Stream.of("a", "b", "c", "d").map(keys::name))
+        .containsExactly("Ada Lovelace", "bob", "key 3", "");
+    assertThat(keys.rights("a")).containsExactly(Right.values());
+    assertThat(keys.rights("b")).containsExactly(Right.RETRY);
   }
 
   @Test
