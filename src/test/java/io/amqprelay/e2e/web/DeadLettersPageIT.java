@@ -112,6 +112,23 @@ class DeadLettersPageIT {
   }
 
   @Test
+  void oneOfUnknownOriginIsSentToANamedQueue() {
+    var queue = site.name("named");
+    site.amqp().onChannel(channel -> channel.queueDeclare(queue, true, false, false, Map.of()));
+    site.amqp().publish(failures, "error", "no headers");
+    awaitOpen("unknown", 1);
+    openGroups(Http.KEY);
+
+    tab.row("an unknown origin").getByText("Retry").click();
+    tab.field("To queue").fill(queue);
+    tab.button("Check").click();
+    tab.button("Retry 1 dead letter").click();
+
+    assertThat(tab.dialog()).containsText("Sent 1 dead letter.");
+    assertThat(new String(take(queue).getBody(), UTF_8)).isEqualTo("no headers");
+  }
+
+  @Test
   void anEditSendsTheTypedTextAndLeavesTheStoredMessage() {
     var queue = failIn("edited", 1);
     openGroups(Http.KEY);
@@ -160,7 +177,7 @@ class DeadLettersPageIT {
     tab.button("Reopen 2 selected").click();
     tab.button("Reopen").click();
     assertThat(tab.link("Open 3")).isVisible();
-    assertThat(page.locator("tbody code")).hasText(Pattern.compile("\"n\": ?1}"));
+    assertThat(page.locator("tbody code")).hasText("{\"total\": 1.10, \"n\": 1}");
   }
 
   @Test

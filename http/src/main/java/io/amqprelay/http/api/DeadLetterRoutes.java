@@ -51,7 +51,9 @@ public record DeadLetterRoutes(Supplier<AllowedStores> stores, ResponseLimiter l
     DeadLetterQuery query =
         query(
             call,
-            SelectionParameters.read(call, "origin", "reason", "state", "limit", "before", "db"));
+            SelectionParameters.read(
+                call, "origin", "reason", "state", "limit", "before", "preview", "db"));
+    boolean hasPreview = call.flag("preview");
     int limit = call.number("limit", 10, 1, PageQuery.MAX_LIMIT);
     Cursor before = FeedRoutes.cursor(call, "before");
     MessageStore store = stores.get().get(call.query("db"));
@@ -68,7 +70,10 @@ public record DeadLetterRoutes(Supplier<AllowedStores> stores, ResponseLimiter l
                             store.page(
                                 new PageQuery(letters.selection(query), limit, before, true)),
                             query.selection(),
-                            letters::withState)),
+                            it ->
+                                hasPreview
+                                    ? FeedRoutes.withPreview(letters.withState(it), it)
+                                    : letters.withState(it))),
                 out));
   }
 }

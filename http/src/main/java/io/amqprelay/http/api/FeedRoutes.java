@@ -115,7 +115,7 @@ public final class FeedRoutes {
   }
 
   /** CouchDB respells JSON, so a list that shows bodies needs the start of the sender's text. */
-  private static JsonNode withPreview(JsonNode shown, StoredMessage message) {
+  static JsonNode withPreview(JsonNode shown, StoredMessage message) {
     String text = message.body().spelledJson();
     if (text == null) {
       return shown;

@@ -62,6 +62,8 @@ function showView() {
   main.replaceChildren(...view.nodes);
   view.showStatus?.(status);
   focusHeading();
+  // On a phone the sections do not all fit.
+  nav.querySelector('[aria-current]').scrollIntoView({ block: 'nearest', inline: 'center' });
   scrollTo(0, view.scroll ?? 0);
 }
 

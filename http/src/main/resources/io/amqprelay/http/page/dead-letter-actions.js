@@ -21,18 +21,29 @@ const REOPEN = {
   about: 'Nothing is sent yet. If a retry has succeeded, another one repeats its work.',
 };
 
-/** Where the failure names no queue, the user may name one. */
-function queueChoice(via) {
-  const queue = input({ name: 'queue', required: via == null });
-  const hint =
-    via == null
-      ? 'Their headers do not say where they failed.'
-      : 'Left empty, they go to the exchange, and so to every queue that is bound there.';
-  return { nodes: [field('To queue', queue, hint)], query: () => ({ to_queue: queue.value.trim() || null }) };
-}
+const QUEUE_HINTS = {
+  queue: 'Left empty, they go back to where they failed.',
+  exchange: 'Left empty, they go to the exchange, and so to every queue that is bound there.',
+};
 
-const askToRetry = ({ selection, via }) =>
-  sendRun({
+/** The options are folded away unless the origin is no queue, since then the user may want to name one. */
+function askToRetry({ selection, via }) {
+  const queue = input({ name: 'queue', required: via == null });
+  const rate = input({ name: 'rate', type: 'number', min: 0, step: 'any', placeholder: 'No limit' });
+  const withoutUser = el('input', { type: 'checkbox' });
+  const options = el(
+    'details',
+    { open: via !== 'queue' },
+    el('summary', {}, 'Options'),
+    el(
+      'div',
+      { class: 'stack' },
+      field('To queue', queue, QUEUE_HINTS[via] ?? 'Their headers do not say where they failed.'),
+      field('Messages a second', rate),
+      el('label', { class: 'tick' }, withoutUser, 'Leave out user_id, which the broker checks'),
+    ),
+  );
+  const closed = sendRun({
     path: 'dead-letters/retry',
     query: Object.entries(selection).flatMap(([name, values]) => [values].flat().map((value) => [name, value])),
     title: 'Send back for another attempt',
@@ -41,8 +52,19 @@ const askToRetry = ({ selection, via }) =>
     about: [
       el('p', { class: 'muted' }, 'Each is sent as it first was. One that fails again comes back as a new open one.'),
     ],
-    choices: via === 'queue' ? undefined : queueChoice(via),
+    choices: {
+      nodes: [options],
+      query: () => ({
+        to_queue: queue.value.trim() || null,
+        rate: rate.value || null,
+        without_user_id: withoutUser.checked || null,
+      }),
+    },
   });
+  // Submitting starts the dry run, which needs no option where the origin is known.
+  if (via != null) queue.form.requestSubmit();
+  return closed;
+}
 
 function askToChange({ path, verb, done, about }, { selection, number }, outcome) {
   const content = [

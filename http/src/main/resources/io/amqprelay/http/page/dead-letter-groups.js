@@ -46,7 +46,14 @@ function searchForm(query, signal) {
     database.node.hidden = database.node.length < 2;
   };
   return {
-    node: el('form', { class: 'bar', role: 'search', submit }, words, database.node, trend, el('button', {}, 'Search')),
+    node: el(
+      'form',
+      { class: 'bar dead-letter-search', role: 'search', submit },
+      words,
+      database.node,
+      trend,
+      el('button', {}, 'Search'),
+    ),
     offerDatabases: () => get('databases', {}, signal).then(offerDatabases),
   };
 }

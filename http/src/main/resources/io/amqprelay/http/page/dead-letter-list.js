@@ -1,6 +1,6 @@
 // The dead letters of one group that are in one state.
 import { get } from './api.js';
-import { bodyText } from './body.js';
+import { preview } from './body.js';
 import { deadLetterActions } from './dead-letter-actions.js';
 import {
   deadLettersLink,
@@ -23,7 +23,7 @@ const PAGE = 50;
 
 const summary = (letter) => [
   shortened(letter.failure.exception ?? letter.failure.reason, 200),
-  letter.format !== 'base64' && el('code', {}, shortened(bodyText(letter) ?? '', 300)),
+  el('code', {}, preview(letter)),
 ];
 
 export function deadLetterList({ query, signal }) {
@@ -112,7 +112,11 @@ export function deadLetterList({ query, signal }) {
 
   const list = newestFirst({
     read: async (before) => {
-      const { messages, next } = await get('dead-letters', { ...selection, state, limit: PAGE, before }, signal);
+      const { messages, next } = await get(
+        'dead-letters',
+        { ...selection, state, limit: PAGE, preview: true, before },
+        signal,
+      );
       return { items: messages, next };
     },
     rows,

@@ -1,5 +1,5 @@
 // What the screens of the dead letters share.
-import { get, search } from './api.js';
+import { get, relayTime, search } from './api.js';
 import { bars } from './chart.js';
 import { el } from './dom.js';
 import { count, counted, moment, unjudgedText } from './format.js';
@@ -31,7 +31,7 @@ export const newestOf = (groups) => new Date(Math.max(...groups.map(({ last }) =
 /** Every group of a selection, however old, each with the `arrivals` in each span of the trend. */
 export async function readGroups(selection, { spans, minutes }, signal) {
   const spanMs = minutes * MINUTE_MS;
-  const start = (Math.floor(Date.now() / spanMs) + 1 - spans) * spanMs;
+  const start = (Math.floor(relayTime() / spanMs) + 1 - spans) * spanMs;
   const [all, recent] = await Promise.all([
     get('dead-letters/groups', selection, signal),
     get('dead-letters/groups', { ...selection, since: new Date(start).toISOString(), per: `${minutes}m` }, signal),
@@ -40,7 +40,7 @@ export async function readGroups(selection, { spans, minutes }, signal) {
   for (const group of all.groups) {
     group.arrivals = Array(spans).fill(0);
     for (const { at, count: arrived } of trends.get(groupKey(group)) ?? []) {
-      // The relay's clock may be ahead of the browser's.
+      // A new span may have begun meanwhile.
       group.arrivals[Math.min(spans - 1, Math.floor((Date.parse(at) - start) / spanMs))] += arrived;
     }
   }

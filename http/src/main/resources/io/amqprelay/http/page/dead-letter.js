@@ -5,9 +5,9 @@ import { deadLetterActions } from './dead-letter-actions.js';
 import { deadLettersLink } from './dead-letter-parts.js';
 import { el, fill, guarded } from './dom.js';
 import { count, moment } from './format.js';
+import { messagesLink } from './message-address.js';
 import { empty, factList, heading, notice, state } from './parts.js';
 import { poll } from './poll.js';
-import { messagesLink } from './selection-form.js';
 
 const CHANGES = { open: 'Reopened', retried: 'Retried', dismissed: 'Dismissed' };
 
@@ -47,20 +47,24 @@ function stateChange({ state: to, at, by, note, edit }) {
   ];
 }
 
-function attempt(letter, shownId, db) {
+function attempt(letter, shown, db) {
   if (!letter.failure) return el('li', { class: 'muted' }, 'An earlier attempt is no longer stored.');
   const { _id, failure, received, state_change: change } = letter;
   const title = `Attempt ${count(failure.attempt)}`;
   return el(
     'li',
-    { 'aria-current': _id === shownId && 'true' },
+    { 'aria-current': _id === shown._id && 'true' },
     el(
       'div',
       { class: 'heading' },
-      _id === shownId ? el('b', {}, title) : el('a', { href: deadLettersLink({ id: _id, db }) }, title),
+      _id === shown._id ? el('b', {}, title) : el('a', { href: deadLettersLink({ id: _id, db }) }, title),
       state(letter.state),
     ),
-    el('small', {}, `Failed ${moment(received)}: ${failure.reason}`),
+    el(
+      'small',
+      {},
+      `Failed ${moment(received)}${failure.reason === shown.failure.reason ? '' : `: ${failure.reason}`}`,
+    ),
     ...(change ? stateChange(change) : []),
   );
 }
@@ -174,7 +178,7 @@ export function deadLetter({ query: { id, db }, signal }) {
       // Made anew only after a change, so that an edit that is being read stays open.
       const now = JSON.stringify(answer.attempts.map((each) => [each._id, each.state, each.state_change?.at]));
       if (now !== shownAttempts)
-        attempts.replaceChildren(...answer.attempts.flatMap((each) => guarded(() => attempt(each, id, db))));
+        attempts.replaceChildren(...answer.attempts.flatMap((each) => guarded(() => attempt(each, letter, db))));
       shownAttempts = now;
     },
     markStale() {

@@ -16,6 +16,8 @@ export function ask(title, verb, tone, content, act) {
     el('div', { class: 'buttons' }, cancel, submit));
   const dialog = el('dialog', { 'aria-labelledby': 'question', cancel: (event) => cancel.disabled && event.preventDefault() }, form);
 
+  // The second click of a double click must not confirm what the first has only asked about.
+  submit.addEventListener('click', (event) => event.detail > 1 && event.preventDefault());
   form.addEventListener('submit', once(submit, async () => {
     cancel.disabled = true;
     outcome.show('muted', 'Waiting for the relay. What is sent cannot be cancelled.');

@@ -1,6 +1,8 @@
 import { get, pause } from './api.js';
 
 const PERIOD_MS = 5000;
+/** A slow read rests as long as it took, up to this. */
+const LONGEST_REST_MS = 30_000;
 const LATE_MS = 5000;
 
 /**
@@ -34,8 +36,9 @@ export function poll(source, signal, outcome, { show, markStale }) {
 
   async function repeat() {
     while (!signal.aborted) {
+      const start = performance.now();
       await refresh();
-      await pause(PERIOD_MS);
+      await pause(Math.max(PERIOD_MS, Math.min(LONGEST_REST_MS, performance.now() - start)));
     }
   }
 
