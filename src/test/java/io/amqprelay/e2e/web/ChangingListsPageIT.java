@@ -84,8 +84,8 @@ class ChangingListsPageIT {
   @Test
   void aTypoInAFeedIsNamedAndASearchOfFeedsSaysThatItRuns() {
     site.amqp().publish(posts, 1_100, n -> Message.of(n == 0 ? "a.zoe" : "user.a" + n, "{}"));
-    site.amqp().publish(posts, "user.Zoe", "{}");
-    site.awaitFeed("user.Zoe", 1);
+    site.amqp().publish(posts, "user.zOe", "{}");
+    site.awaitFeed("user.zOe", 1);
     screen.show("feed=user.zoe");
     assertThat(page.getByText("There is no feed user.zoe")).isVisible();
     tab.link("Search the feeds’ names.").click();
@@ -99,7 +99,7 @@ class ChangingListsPageIT {
     assertThat(progress).containsText("Not finished.");
     page.unrouteAll();
     tab.button("Search on").click();
-    assertThat(page.locator("tbody th")).hasText(new String[] {"a.zoe", "user.Zoe"});
+    assertThat(page.locator("tbody th")).hasText(new String[] {"a.zoe", "user.zOe"});
     assertThat(progress).isHidden();
   }
 

@@ -159,6 +159,8 @@ class TokenFieldsIT {
     var body = "/messages/" + escape(id) + "/body?token=";
     assertThat(http.get(body + byPaths).error()).startsWith("403 the token does not show body");
     assertThat(http.get(body + byDefault).status()).isEqualTo(200);
+    assertThat(http.get("/messages?preview=true&token=" + byPaths).error())
+        .startsWith("403 the token does not show body");
   }
 
   @Test

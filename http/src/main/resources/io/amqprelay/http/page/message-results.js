@@ -55,7 +55,7 @@ export function messageResults({ read, list, signal, onRead, onStored }) {
   function show() {
     list.show(read, showLate);
     const advice = 'Try fewer words or a longer time. New ones appear here as they are stored.';
-    fill(blank, !read.rows.length && !read.next && empty('No message matches', advice));
+    fill(blank, !read.rows.length && !read.next && !waiting && empty('No message matches', advice));
     const direction = read.isOldestFirst ? 'up' : 'back';
     const reach = read.searchedTo === null ? '' : ` Searched ${direction} to ${moment(instant(read.searchedTo))}.`;
     const found = read.isRead ? ` ${count(read.rows.length)} found so far.` : '';
@@ -98,7 +98,7 @@ export function messageResults({ read, list, signal, onRead, onStored }) {
     searching = null;
     if (signal.aborted) return;
     show();
-    if (changedFrom < Infinity || waiting) refresh();
+    if (changedFrom < Infinity || waiting) refresh({ atOnce: true });
   }
 
   const countAfter = async (time) => {
@@ -147,13 +147,13 @@ export function messageResults({ read, list, signal, onRead, onStored }) {
     if (!read.isOldestFirst) countPassed();
   }
 
-  const refresh = repeated(lookAgain, { signal, restMs: 400, fail: outcome.fail });
+  const refresh = repeated(lookAgain, { signal, restMs: 400, longestRestMs: 5000, fail: outcome.fail });
   const countPassed = repeated(
     async () => {
       const number = (await countAfter(opened.time)) + opened.earlier.size;
       fill(passed, number > 0 && `${count(number)} new since this search`);
     },
-    { signal, restMs: 1000, fail: () => fill(passed) },
+    { signal, restMs: 1000, longestRestMs: 15_000, fail: () => fill(passed) },
   );
 
   function showLate() {
@@ -163,17 +163,19 @@ export function messageResults({ read, list, signal, onRead, onStored }) {
   }
 
   function showNewer() {
+    // The button goes, and the focus would go with it.
+    if (document.activeElement === newer) focusHeading();
     searching?.abort();
     isNewerWanted = true;
     if (!read.isOldestFirst) scrollTo(0, 0);
-    focusHeading();
-    refresh();
+    refresh({ atOnce: true });
   }
 
   function togglePause() {
     isPaused = !isPaused;
     showState();
-    if (!isPaused) showNewer();
+    if (isPaused) isNewerWanted = false;
+    else showNewer();
   }
 
   function changed(time) {

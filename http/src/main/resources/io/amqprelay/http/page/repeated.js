@@ -6,21 +6,25 @@ const REST_FACTOR = 3;
 
 /**
  * Gives a function that has `read` run: one at a time, and once more if it is called meanwhile.
- * A read whose failure may pass is tried again.
+ * With `{atOnce: true}`, for someone who is waiting, it skips the rest. A read whose failure may pass is tried again.
  */
-export function repeated(read, { signal, restMs, fail }) {
+export function repeated(read, { signal, restMs, longestRestMs = 600_000, fail }) {
   let isRunning = false;
   let isDue = false;
-  return async () => {
+  let hurry = null;
+  return async ({ atOnce } = {}) => {
     isDue = true;
+    if (atOnce) hurry?.resolve();
     if (isRunning) return;
     isRunning = true;
     while (isDue && !signal.aborted) {
       isDue = false;
+      hurry = Promise.withResolvers();
       const start = performance.now();
       try {
         await read();
-        await pause(Math.max(restMs, REST_FACTOR * (performance.now() - start)));
+        const rest = Math.max(restMs, REST_FACTOR * (performance.now() - start));
+        await Promise.race([hurry.promise, pause(Math.min(rest, longestRestMs))]);
       } catch (error) {
         if (!signal.aborted) fail(error);
         isDue = !(error.status < 500);
