@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import io.amqprelay.client.connect.Endpoint;
 import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.client.connect.TlsTrust;
@@ -205,8 +206,7 @@ class EraseIT {
     marked.writeBranch(db, message("shared", marked.feed), 0);
     marked.writeBranch(db, message("shared", "user.other"), 1);
     var deleted = marked.marker + "deleted";
-    site.couch().put(db + "/" + deleted, message(deleted, marked.feed));
-    delete(db, site.couch().get(db + "/" + deleted));
+    site.couch().put(db + "/" + deleted, json("{_deleted: true}"));
   }
 
   private void delete(String from, JsonNode document) {
@@ -227,6 +227,73 @@ class EraseIT {
         .put(
             db + "/_design/unbuilt",
             json("{autoupdate: false, views: {all: {map: 'function (doc) { emit(doc.feed); }'}}}"));
+  }
+
+  @Test
+  void whatWasDeletedOrEditedEarlierIsErasedByItsEarlierRevisionsAndItsCopies() {
+    var period = db + "-19700101t000000z-1d";
+    List.of(db, period).forEach(site.couch()::createDb);
+    var repeat = marked.marker + "repeat";
+    site.couch().put(db + "/" + repeat, message(repeat, marked.feed));
+    site.couch().put(period + "/" + repeat, json("{_deleted: true}"));
+    var attached = message(marked.marker + "attached", "user.other").put("format", "attachment");
+    attached
+        .withObject("/_attachments/body")
+        .put(
+            "data",
+            attached.get("body").toString().replace("user.other", marked.feed).getBytes(UTF_8));
+    attached.remove("body");
+    for (var document :
+        List.of(
+            message(marked.marker + "deleted", marked.feed),
+            attached,
+            message("other", "user.other"))) {
+      var path = period + "/" + document.get("_id").asText();
+      site.couch().put(path, document);
+      delete(period, site.couch().get(path));
+    }
+    var edited = db + "-19700102t000000z-1d";
+    site.couch().createDb(edited);
+    site.couch().put(edited + "/edited", message("edited", marked.feed));
+    site.couch().edit(edited, "edited", it -> it.setAll(message("edited", "user.other")));
+
+    var erased = site.cli().run("erase", "--value", marked.feed, "--yes", "--json-output").ok();
+
+    assertThat(erased.json().get("databases"))
+        .map(
+            it -> it.get("messages") + " " + it.get("tombstones") + " " + it.get("tombstones-left"))
+        .containsExactly("1 0 0", "0 3 0", "0 0 0");
+    marked.assertInNoFile();
+    assertThat(site.couch().get(period).get("doc_del_count").asInt()).isEqualTo(1);
+    assertThat(site.couch().count(edited)).isEqualTo(1);
+  }
+
+  /** The layout names the one node twice, which is all that makes a database replicated here. */
+  @Test
+  void aReplicatedDatabasesViewsArePurgedAgainThoughTheCheckFindsNothing() {
+    site.couch().createDb(db);
+    marked.write(db, 1);
+    marked.addView(db, "own");
+    var layout = site.couch().get("_node/_local/_dbs/" + db);
+    layout.get("by_range").forEach(nodes -> ((ArrayNode) nodes).add(nodes.get(0)));
+    var purges = new AtomicInteger();
+    try (var proxy = CouchProxy.to("127.0.0.1", servers.couchPort());
+        var twice =
+            proxy.script(
+                request -> {
+                  if (request.path().endsWith("/_purge")
+                      && request.body().contains(marked.marker)) {
+                    purges.incrementAndGet();
+                  }
+                  return request.path().endsWith("/_dbs/" + db);
+                },
+                new Answer.Instead(200, "application/json", layout.toString()))) {
+      erase(proxy.port(), marked.feed);
+    }
+
+    assertThat(purges).hasValue(2);
+    marked.assertInNoFile();
+    assertThat(marked.viewRows(db, "own")).isEqualTo(1);
   }
 
   @Test

@@ -3,6 +3,7 @@ package io.amqprelay.store;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.client.couch.CouchException;
 import io.amqprelay.client.couch.Database;
+import io.amqprelay.client.couch.Revisions;
 import io.amqprelay.message.body.BodyText;
 import io.amqprelay.message.document.Attachments;
 import io.amqprelay.message.document.StoredBody;
@@ -12,10 +13,12 @@ import io.amqprelay.message.select.Selection;
 import io.amqprelay.message.where.Verdict;
 import java.io.IOException;
 import java.io.OutputStream;
+import org.jspecify.annotations.Nullable;
 
 /** A stored or rejected message, and the way to its body. Not thread-safe. */
 public final class StoredMessage extends DocumentContent {
   private final Database db;
+  private final Attachments attachments;
 
   /** Writes a body as it is read from CouchDB. It holds no document meanwhile. */
   public interface BodyCopy {
@@ -23,10 +26,19 @@ public final class StoredMessage extends DocumentContent {
   }
 
   public StoredMessage(JsonNode document, Database db) {
-    super(
-        document,
-        () -> new StoredBody(document, attachments(db, document.path("_id").asText())).text());
+    this(document, db, attachments(db, document.path("_id").asText(), null));
+  }
+
+  private StoredMessage(JsonNode document, Database db, Attachments attachments) {
+    super(document, () -> new StoredBody(document, attachments).text());
     this.db = db;
+    this.attachments = attachments;
+  }
+
+  /** A conflict or an earlier revision, whose attachments may differ from the winner's. */
+  public static StoredMessage ofRevision(JsonNode revision, Database db) {
+    return new StoredMessage(
+        revision, db, attachments(db, revision.path("_id").asText(), Revisions.of(revision)));
   }
 
   /** A field of over 20,000 tokens is held as JSON text, and can only be written out. */
@@ -39,21 +51,21 @@ public final class StoredMessage extends DocumentContent {
   }
 
   public Attachments attachments() {
-    return attachments(db, id());
+    return attachments;
   }
 
-  private static Attachments attachments(Database db, String id) {
+  private static Attachments attachments(Database db, String id, @Nullable String revision) {
     return new Attachments() {
       @Override
       public <T> T read(String name, BodyText.StreamFunction<T> reader) {
-        return db.queries().attachment(id, name, reader::apply);
+        return db.queries().attachment(id, revision, name, reader::apply);
       }
     };
   }
 
   /** One of the attachments that the document's {@code _attachments} names. */
   public BodyCopy attachment(String name) {
-    Attachments attachments = attachments();
+
     return out -> attachments.read(name, body -> body.transferTo(out));
   }
 

@@ -118,8 +118,13 @@ public final class DatabaseQueries {
 
   /** A view's reduced rows, one for each first item of its keys. */
   public List<JsonNode> groups(View view, @Nullable JsonNode start, int limit) {
+    // In the body, since a key may be too long for a URL.
+    ObjectNode query = Json.object().put("group_level", 1).put("limit", limit);
+    if (start != null) {
+      query.set("startkey", start);
+    }
     List<JsonNode> rows = new ArrayList<>();
-    send(view.query().groupLevel(1).startKey(start).limit(limit), rows::add);
+    query(view.path(), Map.of(), query, rows::add);
     return rows;
   }
 
@@ -224,11 +229,20 @@ public final class DatabaseQueries {
     T read(InputStream content) throws IOException;
   }
 
-  /** Reads an attachment without holding all of it. */
+  /** Reads an attachment of the winning revision without holding all of it. */
   public <T> T attachment(String id, String name, StreamReader<T> reader) {
+    return attachment(id, null, name, reader);
+  }
+
+  /** Reads an attachment of a revision, or of the winning one for null. */
+  public <T> T attachment(
+      String id, @Nullable String revision, String name, StreamReader<T> reader) {
     return http.call(
         () -> {
-          try (InputStream content = connector.getAttachment(id, name)) {
+          try (InputStream content =
+              revision == null
+                  ? connector.getAttachment(id, name)
+                  : connector.getAttachment(id, name, revision)) {
             return reader.read(content);
           }
         });

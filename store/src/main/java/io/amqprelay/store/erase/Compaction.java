@@ -1,5 +1,6 @@
 package io.amqprelay.store.erase;
 
+import io.amqprelay.client.concurrent.RelayClock;
 import io.amqprelay.client.concurrent.Sleeper;
 import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.client.couch.AdminRequests;
@@ -11,8 +12,8 @@ import java.util.Map;
 import java.util.function.BooleanSupplier;
 
 /** Compacts the data files of a database's copies, and waits for that. */
-record Compaction(AdminRequests couch, List<ShardCopy> copies) {
-  static final Duration BETWEEN_POLLS = Duration.ofMillis(200);
+record Compaction(AdminRequests couch, List<ShardCopy> copies, RelayClock clock) {
+  private static final Duration BETWEEN_POLLS = Duration.ofMillis(200);
 
   /** CouchDB ignores the request while a compaction runs, and reports no failure of one. */
   void run() {
@@ -40,9 +41,13 @@ record Compaction(AdminRequests couch, List<ShardCopy> copies) {
     return values;
   }
 
-  static void waitWhile(BooleanSupplier condition) {
+  void waitWhile(BooleanSupplier condition) {
     while (condition.getAsBoolean()) {
-      new Sleeper().sleep(BETWEEN_POLLS);
+      pause();
     }
+  }
+
+  void pause() {
+    clock.sleep(new Sleeper(), BETWEEN_POLLS);
   }
 }

@@ -1,5 +1,7 @@
 package io.amqprelay.store.erase;
 
+import com.google.common.collect.Lists;
+import io.amqprelay.client.concurrent.RelayClock;
 import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.client.couch.AdminRequests;
 import io.amqprelay.client.couch.CouchClient;
@@ -20,8 +22,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Consumer;
-import java.util.function.Function;
+import java.util.function.BiFunction;
+import java.util.stream.Stream;
 
 /**
  * Erases a selection from the databases under one name, and from the rejected database. It keeps no
@@ -38,6 +40,7 @@ public final class Erasure {
   private final StateLog states;
   private final ErasureRequest request;
   private final Database rejected;
+  private final RelayClock clock;
 
   /** Touches no server. */
   public Erasure(
@@ -51,6 +54,7 @@ public final class Erasure {
     this.indexes = indexes;
     this.request = request;
     admin = couch.adminRequests();
+    clock = periods.clock();
     rejected = couch.database(request.rejected().database());
   }
 
@@ -73,77 +77,103 @@ public final class Erasure {
     if (states.isOwn()) {
       Optional.ofNullable(request.selection().search().value()).ifPresent(states::eraseText);
       request.step().accept("compacting " + states.database().name());
-      new DerivedFiles(states.database(), admin).compact();
+      new DerivedFiles(states.database(), admin, clock).compact();
     }
   }
 
-  /** The rejected database is first, since a retry moves messages from there to the others. */
-  private List<ErasureReport> inEachDatabase(Function<Database, ErasureReport> work) {
+  /**
+   * The rejected database is first, since a retry moves messages from there to the others. The
+   * periods go from the newest, so that a run that stops has not purged a message before the
+   * tombstone of its repeat.
+   */
+  private List<ErasureReport> inEachDatabase(
+      BiFunction<Database, ErasureScan.Rule, ErasureReport> work) {
     List<ErasureReport> reports = new ArrayList<>();
-    Consumer<Database> visit =
-        db -> {
-          try {
-            reports.add(work.apply(db.onQueryConnections()));
-          } catch (
-              CouchException
-                  e) { // There may be no rejected database, and a period may expire meanwhile.
-            if (!e.isMissing() || db.exists()) {
-              throw e;
-            }
-          }
-        };
-    visit.accept(rejected);
-    visit.accept(periods.plain());
-    periods.withUnlisted().periods().stream().map(periods::database).forEach(visit);
+    ErasureScan.Rule ofRejected = new ErasureScan.Rule(request.rejected()::judge, id -> true);
+    unlessMissing(
+        rejected, () -> reports.add(work.apply(rejected.onQueryConnections(), ofRejected)));
+    List<Database> databases =
+        Stream.concat(
+                Stream.of(periods.plain()),
+                periods.withUnlisted().periods().stream().map(periods::database))
+            .map(Database::onQueryConnections)
+            .toList();
+    Selection selection = request.selection();
+    Set<String> copies =
+        request.tombstones() ? Set.of() : new DeletedCopies(databases, selection).ids();
+    ErasureScan.Rule rule =
+        new ErasureScan.Rule(
+            message -> StoredMessage.judge(selection, message),
+            id -> request.tombstones() || copies.contains(id));
+    int first = reports.size();
+    for (Database db : Lists.reverse(databases)) {
+      unlessMissing(db, () -> reports.add(first, work.apply(db, rule)));
+    }
     return reports;
   }
 
-  private ErasureScan.Rule rule(Database db) {
-    Selection selection = request.selection();
-    boolean isRejected = db.name().equals(rejected.name());
-    return new ErasureScan.Rule(
-        document ->
-            isRejected
-                ? request.rejected().judge(new StoredMessage(document, db))
-                : StoredMessage.judge(selection, new StoredMessage(document, db)),
-        selection.readsBody(),
-        isRejected || request.tombstones());
+  /** There may be no rejected database, and a period may expire meanwhile. */
+  private static void unlessMissing(Database db, Runnable work) {
+    try {
+      work.run();
+    } catch (CouchException e) {
+      if (!e.isMissing() || db.exists()) {
+        throw e;
+      }
+    }
   }
 
-  private ErasureReport preview(Database db) {
+  private ErasureReport preview(Database db, ErasureScan.Rule rule) {
     FindingCounts counts = new FindingCounts(request.read());
-    new ErasureScan(db, admin, "/" + AdminRequests.escape(db.name()), rule(db))
+    new ErasureScan(db, admin, "/" + AdminRequests.escape(db.name()), rule)
         .run(findings -> counts.add(findings, true));
     return counts.report(db.name(), db.read(Purges.UNFINISHED) != null, List.of());
   }
 
-  private ErasureReport erase(Database db) {
+  private ErasureReport erase(Database db, ErasureScan.Rule rule) {
     FindingCounts counts = new FindingCounts(request.read());
     List<ShardCopy> copies = ShardCopy.allOf(db.name(), admin);
     DatabaseIndex index = indexes.of(db);
     IndexErasure inIndex = new IndexErasure(index);
     Purges purges = new Purges(db, admin, copies, inIndex);
     boolean wasUnfinished = purges.areUnfinished();
+    ViewCopies viewCopies =
+        new ViewCopies(
+            db,
+            purges,
+            () -> {
+              request.step().accept("purging each copy of the views of " + db.name());
+              new FileRewrite(
+                      db.name(), admin, copies, purges, new ViewFiles(db, admin, copies), clock)
+                  .settleViews();
+            });
     // Each copy is read, since one may have a document that the others have yet to get.
     Set<String> shardsRead = new HashSet<>();
     for (ShardCopy copy : copies) {
       boolean isFirstCopy = shardsRead.add(copy.name());
-      new ErasureScan(db, admin, copy.path(), rule(db))
+      new ErasureScan(db, admin, copy.path(), rule)
           .run(
               findings -> {
-                if (findings.stream().anyMatch(it -> !it.revisions().isEmpty())) {
+                if (findings.stream()
+                    .anyMatch(
+                        it ->
+                            !it.revisions().isEmpty() || it.kind() == ErasureScan.Kind.REPLACED)) {
                   purges.begin();
                   // Before the messages, which alone say whose the states are.
                   states.erase(
                       findings.stream()
-                          .filter(it -> it.kind() == ErasureScan.Kind.SELECTED)
+                          .filter(it -> it.seq() != 0)
                           .map(it -> new Cursor(it.seq(), it.id()))
                           .toList());
                   purges.purge(findings);
+                  if (ShardCopy.areReplicated(copies)) {
+                    viewCopies.notePurged(findings);
+                  }
                 }
                 counts.add(findings, isFirstCopy);
               });
     }
+    viewCopies.purgeAgain();
     ViewFiles views = new ViewFiles(db, admin, copies);
     // An earlier erasure may have left rows in a view.
     if (!purges.areUnfinished() && views.purgedRows(false).isEmpty()) {
@@ -152,7 +182,7 @@ public final class Erasure {
     rewrite(db, copies, purges, views);
     if (inIndex.finish()) {
       request.step().accept("compacting " + index.database().name());
-      new DerivedFiles(index.database(), admin).compact();
+      new DerivedFiles(index.database(), admin, clock).compact();
     }
     // A node that left meanwhile is missing from the lists of running compactions.
     NodeChecks.require(admin);
@@ -167,7 +197,7 @@ public final class Erasure {
   private void rewrite(Database db, List<ShardCopy> copies, Purges purges, ViewFiles views) {
     for (int round = 1; ; round++) {
       purges.begin();
-      new FileRewrite(db.name(), admin, copies, purges, views).run(request.step());
+      new FileRewrite(db.name(), admin, copies, purges, views, clock).run(request.step());
       request.step().accept("checking the views of " + db.name());
       Set<String> left = views.purgedRows(true);
       if (left.isEmpty()) {

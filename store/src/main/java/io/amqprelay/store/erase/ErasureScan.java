@@ -1,19 +1,27 @@
 package io.amqprelay.store.erase;
 
 import static io.amqprelay.client.couch.AdminRequests.escape;
+import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.client.couch.AdminRequests;
 import io.amqprelay.client.couch.CouchException;
 import io.amqprelay.client.couch.Database;
+import io.amqprelay.client.couch.Revisions;
 import io.amqprelay.message.where.Verdict;
+import io.amqprelay.store.StoredMessage;
 import io.amqprelay.store.changes.ChangeFeed;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the revisions to purge by reading all of {@code _changes}. The index would be quicker, but
@@ -21,22 +29,23 @@ import java.util.function.Supplier;
  */
 final class ErasureScan {
   private static final int STEP = 500;
-  private static final String BODY_DIGEST = "/_attachments/body/digest";
 
   /**
    * What is to be purged from a database.
    *
-   * @param judge whether a revision is selected; it may read the winner's attachments
-   * @param readsBody whether {@code judge} does
-   * @param tombstones whether deleted documents go too, though they cannot be judged
+   * @param judge whether a revision is selected
+   * @param tombstones whether the tombstone of an id goes, whatever its document was
    */
-  record Rule(Function<JsonNode, Verdict> judge, boolean readsBody, boolean tombstones) {}
+  record Rule(Function<StoredMessage, Verdict> judge, Predicate<String> tombstones) {}
 
   /** What the scan makes of a document. */
   enum Kind {
     SELECTED,
     TOMBSTONE_PURGED,
+    /** A tombstone whose earlier revisions are gone, so that it cannot be judged. */
     TOMBSTONE_LEFT,
+    /** Only a revision that an edit has replaced is selected, which a compaction removes. */
+    REPLACED,
     UNJUDGED,
     OTHER
   }
@@ -46,12 +55,42 @@ final class ErasureScan {
    *
    * @param revisions the leaves to purge. The selected one is last, so that after a crash the next
    *     scan still finds the others.
+   * @param seq of a selected message, deleted or not; else 0
    * @param received when a selected message was received
    */
   record Finding(
       Kind kind, String id, List<String> revisions, long seq, String received, String routingKey) {
     Finding(Kind kind, String id, List<String> revisions) {
       this(kind, id, revisions, 0, "", "");
+    }
+
+    Finding(Kind kind, String id, List<String> revisions, JsonNode message) {
+      this(
+          kind,
+          id,
+          revisions,
+          message.path("seq").asLong(),
+          message.path("received").asText(),
+          message.path("routing_key").asText());
+    }
+  }
+
+  /**
+   * What the readable revisions of one branch of a document come to.
+   *
+   * @param selected the newest revision that is selected, or null
+   * @param isJudged whether any revision but a deletion could be read
+   * @param hasFailed whether the selection could not judge a revision
+   */
+  private record Branch(
+      JsonNode leaf, @Nullable JsonNode selected, boolean isJudged, boolean hasFailed) {
+    boolean isSelected() {
+      return leaf.equals(selected);
+    }
+
+    /** A deleted branch goes with any of its revisions, and a live one only with its leaf. */
+    boolean goes() {
+      return selected != null && (leaf.has("_deleted") || isSelected());
     }
   }
 
@@ -87,59 +126,90 @@ final class ErasureScan {
   private Finding examine(ChangeFeed.Change change) {
     String id = change.id();
     JsonNode winner = change.document();
-    String winning = winner.path("_rev").asText();
     List<String> losers = new ArrayList<>(change.revisions());
-    losers.remove(winning);
+    losers.remove(Revisions.of(winner));
     List<String> all = new ArrayList<>(losers);
-    all.add(winning);
+    all.add(Revisions.of(winner));
 
-    Verdict verdict = judge(() -> rule.judge().apply(winner));
-    if (verdict.matches()) {
-      return selected(id, all, winner);
+    Branch winning = branch(id, winner);
+    if (winning.isSelected()) {
+      return new Finding(Kind.SELECTED, id, all, winner);
     }
-    boolean unjudged = verdict.failure() != null;
-    // A conflict that is selected goes alone: the winner is then another message.
-    List<String> selected = new ArrayList<>();
-    for (String loser : losers) {
-      verdict = judge(() -> judgeLoser(id, loser, winner));
-      unjudged |= verdict.failure() != null;
-      if (verdict.matches()) {
-        selected.add(loser);
+    List<Branch> branches = new ArrayList<>();
+    losers.forEach(loser -> read(id, loser, "").ifPresent(leaf -> branches.add(branch(id, leaf))));
+    branches.add(winning);
+    List<Branch> going = branches.stream().filter(Branch::goes).toList();
+    if (!going.isEmpty()) {
+      // A conflict that is selected goes alone: the winner is then another message.
+      return new Finding(
+          going.stream().anyMatch(Branch::isSelected) ? Kind.SELECTED : Kind.TOMBSTONE_PURGED,
+          id,
+          change.deleted() ? all : going.stream().map(it -> Revisions.of(it.leaf)).toList(),
+          requireNonNull(going.get(0).selected));
+    } else if (change.deleted() && rule.tombstones().test(id)) {
+      return new Finding(Kind.TOMBSTONE_PURGED, id, all);
+    }
+    return new Finding(kindOfStaying(branches), id, List.of());
+  }
+
+  private static Kind kindOfStaying(List<Branch> branches) {
+    if (branches.stream().anyMatch(it -> it.selected != null)) {
+      return Kind.REPLACED;
+    } else if (branches.stream().anyMatch(Branch::hasFailed)) {
+      return Kind.UNJUDGED;
+    }
+    return branches.stream().anyMatch(Branch::isJudged) ? Kind.OTHER : Kind.TOMBSTONE_LEFT;
+  }
+
+  /** Judges a leaf and then its earlier revisions, which stay readable until a compaction. */
+  private Branch branch(String id, JsonNode leaf) {
+    boolean isJudged = false;
+    boolean hasFailed = false;
+    for (Iterator<JsonNode> each = readable(id, leaf); each.hasNext(); ) {
+      JsonNode revision = each.next();
+      if (!revision.has("_deleted")) {
+        Verdict verdict = judge(() -> rule.judge().apply(StoredMessage.ofRevision(revision, db)));
+        if (verdict.matches()) {
+          return new Branch(leaf, revision, true, false);
+        }
+        isJudged = true;
+        hasFailed |= verdict.failure() != null;
       }
     }
-    if (!selected.isEmpty()) {
-      return selected(id, selected, revision(id, selected.get(0)));
-    } else if (change.deleted()) {
-      return rule.tombstones()
-          ? new Finding(Kind.TOMBSTONE_PURGED, id, all)
-          : new Finding(Kind.TOMBSTONE_LEFT, id, List.of());
+    return new Branch(leaf, null, isJudged, hasFailed);
+  }
+
+  /** A leaf and those of its ancestors that are still in the file, newest first. */
+  private Iterator<JsonNode> readable(String id, JsonNode leaf) {
+    String last = Revisions.of(leaf);
+    List<String> history =
+        Revisions.generation(last) == 1
+            ? List.of()
+            : read(id, last, "&revs=true")
+                .map(it -> new Revisions(List.of((ObjectNode) it)).history(last))
+                .orElse(List.of());
+    Stream<JsonNode> earlier =
+        history.stream()
+            .skip(1)
+            .map(it -> read(id, it, ""))
+            .takeWhile(Optional::isPresent)
+            .map(Optional::orElseThrow);
+    return Stream.concat(Stream.of(leaf), earlier).iterator();
+  }
+
+  /** Empty if the revision is no longer in the file. */
+  private Optional<JsonNode> read(String id, String revision, String options) {
+    try {
+      return Optional.of(couch.get(path + "/" + escape(id) + "?rev=" + escape(revision) + options));
+    } catch (CouchException e) {
+      if (e.isMissing() && !e.isMissingDatabase()) {
+        return Optional.empty();
+      }
+      throw e;
     }
-    return new Finding(unjudged ? Kind.UNJUDGED : Kind.OTHER, id, List.of());
   }
 
-  private static Finding selected(String id, List<String> revisions, JsonNode message) {
-    return new Finding(
-        Kind.SELECTED,
-        id,
-        revisions,
-        message.path("seq").asLong(),
-        message.path("received").asText(),
-        message.path("routing_key").asText());
-  }
-
-  private Verdict judgeLoser(String id, String revision, JsonNode winner) {
-    JsonNode loser = revision(id, revision);
-    JsonNode digest = loser.at(BODY_DIGEST);
-    return rule.readsBody() && !digest.isMissingNode() && !digest.equals(winner.at(BODY_DIGEST))
-        ? Verdict.failed("a conflict has an attachment of its own")
-        : rule.judge().apply(loser);
-  }
-
-  private JsonNode revision(String id, String revision) {
-    return couch.get(path + "/" + escape(id) + "?rev=" + escape(revision));
-  }
-
-  /** A revision or an attachment can go between the listing and the request for it. */
+  /** An attachment can go between the listing and the request for it. */
   private static Verdict judge(Supplier<Verdict> judgement) {
     try {
       return judgement.get();

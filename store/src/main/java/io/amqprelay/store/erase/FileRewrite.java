@@ -3,7 +3,7 @@ package io.amqprelay.store.erase;
 import static io.amqprelay.client.couch.AdminRequests.escape;
 
 import io.amqprelay.client.concurrent.Deadline;
-import io.amqprelay.client.concurrent.Sleeper;
+import io.amqprelay.client.concurrent.RelayClock;
 import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.client.couch.AdminRequests;
 import io.amqprelay.message.json.Json;
@@ -29,16 +29,22 @@ final class FileRewrite {
   private final Purges purges;
   private final ViewFiles views;
   private final Compaction compaction;
-  private final Sleeper sleeper = new Sleeper();
+  private final RelayClock clock;
 
   FileRewrite(
-      String db, AdminRequests couch, List<ShardCopy> copies, Purges purges, ViewFiles views) {
+      String db,
+      AdminRequests couch,
+      List<ShardCopy> copies,
+      Purges purges,
+      ViewFiles views,
+      RelayClock clock) {
+    this.clock = clock;
     this.db = db;
     this.couch = couch;
     this.copies = copies;
     this.purges = purges;
     this.views = views;
-    compaction = new Compaction(couch, copies);
+    compaction = new Compaction(couch, copies, clock);
   }
 
   void run(Consumer<String> step) {
@@ -54,14 +60,20 @@ final class FileRewrite {
     Map<ShardCopy, Long> purged = compaction.read("purge_seq");
 
     step.accept("compacting " + db + ", 2 of 2, and its views");
-    Compaction.waitWhile(views::areCompacting);
+    compaction.waitWhile(views::areCompacting);
     views.startCompaction();
     purges.keepOnlyLast();
     compaction.run();
-    Compaction.waitWhile(views::areCompacting);
+    compaction.waitWhile(views::areCompacting);
     if (!compaction.read("purge_seq").equals(purged)) {
       throw new ServerException("something else purged documents of " + db + " meanwhile");
     }
+  }
+
+  /** Waits until each copy of each view has read the purges so far, and none is being compacted. */
+  void settleViews() {
+    spreadPurges();
+    compaction.waitWhile(views::areCompacting);
   }
 
   /** Ends each history with an entry that names no message, and waits until all have read it. */
@@ -75,23 +87,23 @@ final class FileRewrite {
       throw new ServerException("a copy of " + db + " did not take a purge");
     }
     PurgeCheckpoints checkpoints = new PurgeCheckpoints(couch, copies, views.checkpointIds());
-    Deadline giveUp = Deadline.in(WITHOUT_PROGRESS);
-    Deadline reminder = Deadline.in(BETWEEN_REMINDERS);
+    Deadline giveUp = clock.in(WITHOUT_PROGRESS);
+    Deadline reminder = clock.in(BETWEEN_REMINDERS);
     while (true) {
       views.startUpdate();
       couch.post("/" + escape(db) + "/_sync_shards", Json.object());
-      sleeper.sleep(Compaction.BETWEEN_POLLS);
+      compaction.pause();
       String lagging = lagging(checkpoints, targets).orElse(null);
       if (lagging == null) {
         return;
       } else if (views.areUpdating()) {
-        giveUp = Deadline.in(WITHOUT_PROGRESS);
+        giveUp = clock.in(WITHOUT_PROGRESS);
       } else if (giveUp.passed()) {
         throw new ServerException(lagging + " does not move on, so CouchDB keeps the purged ids");
       } else if (reminder.passed() && lagging.startsWith(PurgeCheckpoints.OF_VIEW)) {
         // A view whose file was started after the last purge moves its checkpoint only at the next.
         purges.purgeNothing();
-        reminder = Deadline.in(BETWEEN_REMINDERS);
+        reminder = clock.in(BETWEEN_REMINDERS);
       }
     }
   }

@@ -29,6 +29,10 @@ record ShardCopy(String node, String name) {
     return copies;
   }
 
+  static boolean areReplicated(List<ShardCopy> copies) {
+    return copies.stream().map(ShardCopy::name).distinct().count() < copies.size();
+  }
+
   /** It has most of a database's routes, but not those of views. */
   String path() {
     return "/_node/" + escape(node) + "/" + escape(name);

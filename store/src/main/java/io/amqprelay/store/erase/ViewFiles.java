@@ -42,7 +42,7 @@ final class ViewFiles {
     this.copies = copies;
     path = "/" + escape(db.name());
     // _info describes only one copy of each shard.
-    boolean replicated = copies.stream().map(ShardCopy::name).distinct().count() < copies.size();
+    boolean replicated = ShardCopy.areReplicated(copies);
     for (JsonNode row : couch.get(path + "/_design_docs?include_docs=true").path("rows")) {
       JsonNode design = row.path("doc");
       String name = row.path("id").asText().substring("_design/".length());
