@@ -3,10 +3,14 @@ package io.amqprelay.e2e.transfer;
 import static io.amqprelay.harness.JsonNodes.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.e2e.web.LiveClient;
 import io.amqprelay.harness.Fixture;
+import io.amqprelay.harness.Http;
+import io.amqprelay.harness.IndexContents;
 import io.amqprelay.harness.JsonNodes;
 import java.time.Duration;
 import java.time.Instant;
@@ -44,6 +48,31 @@ class PeriodTransferIT {
     assertThat(Queues.takeAll(site, queue))
         .map(it -> new String(it.getBody(), UTF_8))
         .containsExactly("first", "second");
+  }
+
+  @Test
+  void aFeedsNamePastTheLimitIsImportedAndReachedByOtherSelections() {
+    var http = Http.start(site, site.cli());
+    String dots = ".".repeat(30_000);
+    var lines = message("long", 2, "{}").put("feed", dots) + "\n" + message("short", 2, "{}");
+    try (var all = new LiveClient(http, "/messages/live?match=%23", null);
+        var named = new LiveClient(http, "/feeds/short/live", null)) {
+      assertThat(site.cli().runWithInput(lines.getBytes(UTF_8), "import", "-").ok().err())
+          .contains("over 1024 bytes in 1 message");
+      await().until(() -> all.numbers().size() == 2 && named.numbers().size() == 1);
+    }
+    await()
+        .ignoreExceptions()
+        .until(() -> IndexContents.of(site, periods().get(0)).contains("long"));
+
+    for (var selection : List.of("", "?match=%23", "?since=2020-01-01")) {
+      assertThat(JsonNodes.texts(http.get("/messages" + selection).json().get("messages"), "/feed"))
+          .containsExactlyInAnyOrder(dots, "short");
+    }
+    assertThat(http.get("/messages/long").json().get("feed").asText()).isEqualTo(dots);
+    assertThat(JsonNodes.texts(http.get("/feeds").json().get("feeds"), "/feed"))
+        .containsExactly(dots, "short");
+    assertThat(site.cli().run("databases").ok().out()).contains("of which keep hides");
   }
 
   @Test

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.amqprelay.config.Config;
 import io.amqprelay.message.command.DatabaseName;
+import io.amqprelay.message.template.FeedName;
 import io.amqprelay.relay.Installation;
 import io.amqprelay.relay.transfer.MessageImport;
 import io.amqprelay.store.AppendOutcome;
@@ -62,6 +63,12 @@ final class ImportCommand extends Subcommand {
                   + (existed || !counts.containsKey(AppendOutcome.Kind.WRITTEN)
                       ? ""
                       : "; created the database " + name));
+        }
+        if (lines.withLongFeedNames() > 0) {
+          progress.note(
+              "the name of a feed has over %d bytes in %s, so no query can give it; select by --match, a date or an id"
+                  .formatted(
+                      FeedName.MAX_BYTES, TerminalProgress.messages(lines.withLongFeedNames())));
         }
       }
       if (counts.isEmpty()) {

@@ -12,7 +12,7 @@ public final class FeedName {
 
   private FeedName() {}
 
-  static boolean fits(String name) {
+  public static boolean fits(String name) {
     return name.length() <= MAX_BYTES / 3 || name.getBytes(UTF_8).length <= MAX_BYTES;
   }
 

@@ -11,6 +11,7 @@ import com.fasterxml.jackson.core.util.ByteArrayBuilder;
 import io.amqprelay.message.document.NewDocument;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Json;
+import io.amqprelay.message.template.FeedName;
 import io.amqprelay.store.NewMessage;
 import io.amqprelay.store.StateChange;
 import java.io.IOException;
@@ -41,10 +42,16 @@ final class ExportedDocument {
   private String format = "";
   private @Nullable Long seq;
   private boolean hasFeed;
+  private boolean hasLongFeedName;
   private @Nullable StateChange state;
 
-  /** A message, and its state if it is a dead letter that has one. */
-  record Item(NewMessage message, @Nullable StateChange state) {}
+  /**
+   * A message, and its state if it is a dead letter that has one.
+   *
+   * @param hasLongFeedName whether a feed's name is past {@link FeedName}'s limit, as earlier
+   *     releases allowed
+   */
+  record Item(NewMessage message, @Nullable StateChange state, boolean hasLongFeedName) {}
 
   private ExportedDocument(JsonParser parser, JsonGenerator copy, ByteArrayBuilder json) {
     this.json = json;
@@ -68,7 +75,7 @@ final class ExportedDocument {
       ExportedDocument read = new ExportedDocument(parser, copy, json);
       read.document();
       copy.flush();
-      return new Item(read.item(json.toByteArray()), read.state);
+      return new Item(read.item(json.toByteArray()), read.state, read.hasLongFeedName);
     }
   }
 
@@ -86,7 +93,7 @@ final class ExportedDocument {
       } else {
         note(name);
         copy.writeFieldName(name);
-        copyValue();
+        copyValue(name.equals("feed"));
       }
     }
     copy.writeEndObject();
@@ -105,9 +112,11 @@ final class ExportedDocument {
     }
   }
 
-  private void copyValue() throws IOException {
+  private void copyValue(boolean isFeed) throws IOException {
     for (int depth = 0; ; parser.nextToken()) {
       JsonToken token = parser.currentToken();
+      hasLongFeedName |=
+          isFeed && token == JsonToken.VALUE_STRING && !FeedName.fits(parser.getText());
       if (token.isNumeric()) {
         copy.writeNumber(parser.getText());
       } else {

@@ -40,6 +40,7 @@ public final class MessageImport {
   private final List<Long> lineNumbers = new ArrayList<>();
   private long batchBytes;
   private int badLines;
+  private long withLongFeedNames;
 
   /** Hears once of each document, by its first line. One that cannot be read is {@code REFUSED}. */
   public interface Observer {
@@ -99,6 +100,11 @@ public final class MessageImport {
     return true;
   }
 
+  /** How many of the messages that are stored have a feed whose name no query may give. */
+  public long withLongFeedNames() {
+    return withLongFeedNames;
+  }
+
   private static InputStream checkedForUtf8(InputStream file) throws IOException {
     PushbackInputStream in = new PushbackInputStream(file, 2);
     byte[] start = in.readNBytes(2);
@@ -130,6 +136,7 @@ public final class MessageImport {
           || result.kind() == AppendOutcome.Kind.FAILED) {
         refuse(lineNumbers.get(i), "it was refused: " + result.reason());
       } else {
+        withLongFeedNames += result.isStored() && batch.get(i).hasLongFeedName() ? 1 : 0;
         observer.done(lineNumbers.get(i), result);
       }
     }

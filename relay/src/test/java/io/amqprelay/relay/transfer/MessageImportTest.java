@@ -70,6 +70,20 @@ class MessageImportTest {
   }
 
   @Test
+  void aFeedsNamePastTheLimitIsStoredAndCounted() throws IOException {
+    String file =
+        "{'_id':'a','seq':1,'feed':'%1$s'} {'_id':'b','seq':1,'feed':['f','%1$s']} {'_id':'c','seq':1,'feed':'f','body':'%1$s'}";
+    var lines = new MessageImport(this::store, null, this::note);
+
+    lines.run(
+        new ByteArrayInputStream(
+            file.formatted(".".repeat(1_025)).replace('\'', '"').getBytes(UTF_8)));
+
+    assertThat(batches.get(0)).hasSize(3);
+    assertThat(lines.withLongFeedNames()).isEqualTo(2);
+  }
+
+  @Test
   void anArrayThatIsCutShortIsReported() throws IOException {
     run("[" + GOOD + ",\n");
     assertThat(bad).containsExactly("2: the array is cut short");
