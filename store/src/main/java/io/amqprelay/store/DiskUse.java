@@ -3,6 +3,8 @@ package io.amqprelay.store;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.amqprelay.message.json.DurationText;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
@@ -13,11 +15,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param databases the plain database, and then the periods from the oldest
  * @param otherBytes of the store's own records, such as its list of periods
+ * @param keep null without retention
  * @param projectedBytes what {@code keep} will come to at the present rate; null without retention,
- *     and while it is too early to know the rate
+ *     and while it is too early to tell, and while it is too early to know the rate
  */
 public record DiskUse(
-    String db, List<Part> databases, long otherBytes, @Nullable Long projectedBytes) {
+    String db,
+    List<Part> databases,
+    long otherBytes,
+    @Nullable Duration keep,
+    @Nullable Long projectedBytes) {
   /**
    * One database with messages.
    *
@@ -78,6 +85,7 @@ public record DiskUse(
                         .mapToLong(it -> requireNonNullElse(it.hiddenBytes(), 0L))
                         .sum())
                 : null)
+        .put("keep", keep == null ? null : DurationText.of(keep))
         .put("projected-bytes", projectedBytes);
   }
 }

@@ -51,15 +51,17 @@ final class DatabasesCommand extends Subcommand {
 
   private static String total(JsonNode total) {
     String text = total.path("db").asText() + ": " + megabytes(total.path("bytes")) + " on disk";
-    JsonNode hidden = total.path("hidden-bytes");
+    if (total.path("keep").isNull()) {
+      return text + "\n";
+    }
     JsonNode projected = total.path("projected-bytes");
-    if (!projected.isNull() || hidden.asLong() > 0) {
-      text += ", of which keep hides " + megabytes(hidden);
-    }
-    if (!projected.isNull()) {
-      text += "; at the present rate, keep will come to " + megabytes(projected);
-    }
-    return text + "\n";
+    return text
+        + ", of which keep hides "
+        + megabytes(total.path("hidden-bytes"))
+        + (projected.isNull()
+            ? "; it is too early to tell what keep will come to"
+            : "; at the present rate, keep will come to " + megabytes(projected))
+        + "\n";
   }
 
   private static String megabytes(JsonNode bytes) {

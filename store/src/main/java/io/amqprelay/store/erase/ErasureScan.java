@@ -4,6 +4,7 @@ import static io.amqprelay.client.couch.AdminRequests.escape;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.client.couch.AdminRequests;
 import io.amqprelay.client.couch.CouchException;
 import io.amqprelay.client.couch.Database;

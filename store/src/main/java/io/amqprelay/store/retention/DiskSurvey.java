@@ -14,11 +14,9 @@ import io.amqprelay.store.periods.PeriodDatabases;
 import io.amqprelay.store.periods.PeriodList;
 import io.amqprelay.store.read.StoreReader;
 import io.amqprelay.store.states.StateLog;
-import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,12 +25,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Asks CouchDB what one store has on disk. */
 public record DiskSurvey(PeriodDatabases periods, StoreReader reader) {
-  /** The present rate is that of the last day, or of the last periods if those are longer. */
-  private static final Duration RECENT = Duration.ofDays(1);
-
-  /** Over less time, or less than a period, a new database's empty files would pass for traffic. */
-  private static final Duration LEAST_MEASURED = Duration.ofHours(1);
-
   public DiskUse read() {
     PeriodList list = periods.withUnlisted();
     Instant now = periods.clock().instant();
@@ -46,7 +38,8 @@ public record DiskSurvey(PeriodDatabases periods, StoreReader reader) {
                 periods.plain().withSuffix(Rejection.databaseFor("")))
             .mapToLong(it -> requireNonNullElse(bytes(it), 0L))
             .sum();
-    return new DiskUse(periods.name(), parts, other, projected(parts, list, now));
+    return new DiskUse(
+        periods.name(), parts, other, list.keep(), DiskProjection.of(parts, list, now));
   }
 
   /** None for a database that does not exist. */
@@ -114,42 +107,5 @@ public record DiskSurvey(PeriodDatabases periods, StoreReader reader) {
       }
       throw e;
     }
-  }
-
-  /**
-   * A period stays until its last message has expired, so at most {@code keep} and one period are
-   * on disk.
-   */
-  private static @Nullable Long projected(List<DiskUse.Part> parts, PeriodList list, Instant now) {
-    if (list.keep() == null || list.writing() == null) {
-      return null;
-    }
-    Instant since = now.minus(Collections.max(List.of(RECENT, list.writing().period())));
-    Instant first = now;
-    long bytes = 0;
-    for (DiskUse.Part part : parts) {
-      if (part.start() != null
-          && part.end() != null
-          && part.end().isAfter(since)
-          && part.start().isBefore(now)) {
-        bytes += part.messages() == 0 ? 0 : part.totalBytes();
-        first = Collections.min(List.of(first, part.start()));
-      }
-    }
-    // Retention may have been turned on in the middle of the first period.
-    Instant began = list.writing().since();
-    Duration measured =
-        Duration.between(
-            began.isAfter(first) && began.isBefore(first.plus(list.writing().period()))
-                ? began
-                : first,
-            now);
-    if (measured.compareTo(Collections.min(List.of(LEAST_MEASURED, list.writing().period()))) < 0) {
-      return null;
-    }
-    return (long)
-        ((double) bytes
-            * list.keep().plus(list.writing().period()).toMillis()
-            / measured.toMillis());
   }
 }

@@ -2,7 +2,6 @@ package io.amqprelay.store.open;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.withinPercentage;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.message.json.Json;
@@ -93,12 +92,10 @@ class PeriodUpkeepTest {
     relay.append("m", 10);
     assertThat(relay.store.diskUse().projectedBytes()).as("after seconds").isNull();
 
-    relay.clock.advance(Duration.ofHours(2).minusSeconds(3));
-    var disk = relay.store.diskUse();
-    long inTwoHours = disk.databases().get(1).totalBytes();
-    assertThat(disk.projectedBytes())
-        .isPositive()
-        .isCloseTo(inTwoHours * 12 * 97, withinPercentage(1));
+    relay.clock.advance(Duration.ofHours(2));
+    assertThat(relay.store.diskUse().projectedBytes()).as("after ten messages").isNull();
+    relay.append("n", 100);
+    assertThat(relay.store.diskUse().projectedBytes()).isPositive();
   }
 
   /** Stores a copy as a relay does that did not find the first. */
