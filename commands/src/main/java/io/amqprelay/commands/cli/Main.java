@@ -123,7 +123,11 @@ public final class Main {
 
   private static int misused(ParameterException e) {
     List<String> alike =
-        e instanceof UnmatchedArgumentException unknown ? unknown.getSuggestions() : List.of();
+        e instanceof UnmatchedArgumentException unknown
+            ? unknown.getUnmatched().indexOf("search") == 0
+                ? List.of("find")
+                : unknown.getSuggestions()
+            : List.of();
     return fail(
         2,
         e.getMessage()

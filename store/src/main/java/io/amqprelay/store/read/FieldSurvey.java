@@ -37,6 +37,10 @@ final class FieldSurvey {
   private static final int MOST_MESSAGES = 5_000;
   private static final int MOST_PATHS = 1_000;
   private static final int MOST_VALUES = 100_000;
+
+  /** So that one long list does not end the sample. */
+  private static final int NEW_VALUES_OF_A_MESSAGE = 1_000;
+
   private static final int VALUE_CHARACTERS = 100;
   private static final int PATH_CHARACTERS = 500;
 
@@ -78,6 +82,7 @@ final class FieldSurvey {
   private long messages;
   private long unjudged;
   private int values;
+  private int valuesBeforeMessage;
   private boolean full;
   private boolean leftOut;
 
@@ -121,6 +126,7 @@ final class FieldSurvey {
     full = messages == MOST_MESSAGES || values >= MOST_VALUES;
     if (!full) {
       messages++;
+      valuesBeforeMessage = values;
       add(selection.visiblePart(whole));
     }
     return !full;
@@ -198,8 +204,8 @@ final class FieldSurvey {
     seen.tally.add(messages);
     seen.types.add(type);
     if (value != null && value.asText().length() <= VALUE_CHARACTERS) {
-      // One message may have any number of values.
-      if (values < 2 * MOST_VALUES || seen.values.containsKey(value)) {
+      if (values - valuesBeforeMessage < NEW_VALUES_OF_A_MESSAGE
+          || seen.values.containsKey(value)) {
         seen.values
             .computeIfAbsent(
                 value,

@@ -42,7 +42,7 @@ final class PageSearch {
   private final PageQuery query;
   private final PageRange range;
   private final Comparator<Cursor> order;
-  private final Deadline deadline;
+  private Deadline deadline;
   private final PriorityQueue<Pending> pending;
 
   /** One more than the page takes, which shows that there is a next page. */
@@ -69,10 +69,7 @@ final class PageSearch {
 
   MessagePage read(List<DatabaseReader> databases) {
     for (DatabaseReader database : databases) {
-      pending.add(
-          new Pending(
-              database.range().start(),
-              () -> database.runs(query.selection(), query.limit()).forEach(this::add)));
+      pending.add(new Pending(database.range().start(), () -> open(database)));
     }
     for (Pending next = pending.poll();
         next != null && isWanted(next.start);
@@ -104,6 +101,19 @@ final class PageSearch {
   private boolean isProgress(Cursor end) {
     return order.compare(end, range.start()) > 0
         && (query.cursor() == null || order.compare(end, query.cursor()) > 0);
+  }
+
+  /**
+   * Without an index, each page reads the whole database before it can search. A page therefore
+   * searches for at least as long as that took, or a long search would do little but read.
+   */
+  private void open(DatabaseReader database) {
+    long began = deadline.clock().nanos();
+    database.runs(query.selection(), query.limit()).forEach(this::add);
+    long now = deadline.clock().nanos();
+    if (!hasRead && now + (now - began) - deadline.nanos() > 0) {
+      deadline = new Deadline(deadline.clock(), now + (now - began));
+    }
   }
 
   private void add(MessageRun run) {

@@ -275,4 +275,21 @@ class SearchAndCountTest {
         .extracting(FieldList::sampled, FieldList::truncated)
         .containsExactly(false, true);
   }
+
+  @Test
+  void oneLongListDoesNotEndTheSampleOfFields() {
+    store(
+        3,
+        n ->
+            n < 2
+                ? "{'total': 1}"
+                : IntStream.range(0, 110_000)
+                    .mapToObj(String::valueOf)
+                    .collect(Collectors.joining(",", "{'lines': [", "]}")));
+    var list = relay.store.fields(Selection.ALL, 1, read -> {});
+    assertThat(list.fields()).map(FieldList.Field::path).contains("body.total", "body.lines[any]");
+    assertThat(list)
+        .extracting(FieldList::sampled, FieldList::truncated)
+        .containsExactly(false, true);
+  }
 }
