@@ -70,7 +70,7 @@ final class DeadLetterMeasurement implements Measurement {
             it ->
                 it.get("groups").valueStream().mapToInt(group -> group.get("retried").asInt()).sum()
                     == count / ORIGINS));
-    run("dead", "--origin", origin(0), "--reopen");
+    run("dead", "--origin", origin(0), "--state", "retried", "--reopen");
     return figures;
   }
 

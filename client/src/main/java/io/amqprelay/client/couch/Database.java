@@ -101,7 +101,16 @@ public final class Database {
     }
   }
 
-  private JsonNode rights() {
+  public boolean hasRightsOf(Database other) {return rights().equals(other.rights());}
+
+/** The result of some work, or {@code none} if the work fails and this database is gone. CouchDB answers 500 to requests that a deletion overtakes. */
+public <T> T unlessDeleted(Supplier<T> work, T none) {
+try {return work.get();} catch (CouchException e) {
+ if ((e.isMissing() || e.status() == 500) && !exists()) {return none;}
+ throw e;}
+}
+
+private JsonNode rights() {
     return http.get(connector.path() + "_security");
   }
 

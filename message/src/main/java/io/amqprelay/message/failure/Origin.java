@@ -16,7 +16,22 @@ public record Origin(
     @Nullable String queue, @Nullable String exchange, @Nullable String routingKey) {
   public static final Origin UNKNOWN = new Origin(null, null, null);
 
-  public static Origin ofQueue(String queue, @Nullable String routingKey) {
+  private static final String COPIES = "amqp-relay.republish.";
+private static final Pattern OF_COPIES = Pattern.compile("(?s)" + Pattern.quote(COPIES) + "[0-9a-f]+\\.?(.*)");
+
+/** The name of the exchange that leads one run's copies to one queue. The exchange is gone after the run, and a copy that fails may name only the exchange, so the name ends with the queue's if that fits. */
+public static String exchangeOfCopies(String run, String queue) {
+String unique = COPIES + new Digest().add(run).add(queue).hex(8);
+return isTooLong(unique + "." + queue) ? unique : unique + "." + queue;
+}
+
+/** The exchange that a message came through, or the queue that the relay sent it to as a copy. */
+static Origin through(String exchange, String routingKey) {
+Matcher copies = OF_COPIES.matcher(exchange);
+return copies.matches() ? ofQueue(copies.group(1), routingKey) : new Origin(null, exchange, routingKey);
+}
+
+public static Origin ofQueue(String queue, @Nullable String routingKey) {
     return queue.isEmpty() || isTooLong(queue) ? UNKNOWN : new Origin(queue, null, routingKey);
   }
 
@@ -25,8 +40,7 @@ public record Origin(
     return exchange.isEmpty()
         ? ofQueue(routingKey, routingKey)
         : isTooLong(exchange) || isTooLong(routingKey)
-            ? UNKNOWN
-            : new Origin(null, exchange, routingKey);
+            ? UNKNOWN : through(exchange, routingKey);
   }
 
   /** A header may hold any text, and a name in AMQP may not. */

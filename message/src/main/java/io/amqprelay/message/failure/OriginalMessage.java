@@ -51,7 +51,7 @@ public record OriginalMessage(
             : undeclared(headers, exchange.isEmpty() ? key : exchange, hasConsumers);
     if (origin == null) {
       return new OriginalMessage(
-          properties.deepCopy(), headerTypes, key, new Origin(null, exchange, key));
+          properties.deepCopy(), headerTypes, key, Origin.through(exchange, key));
     }
     return new OriginalMessage(
         withoutFailure(properties),

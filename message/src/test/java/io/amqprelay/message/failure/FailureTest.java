@@ -107,4 +107,10 @@ class FailureTest {
     assertThat(Failure.generalize("😀".repeat(100_000))).isEqualTo("😀".repeat(160));
     assertThat(Failure.generalize("1.".repeat(100_000))).isEqualTo("#.");
   }
+
+@Test void aCopyThatSpringFailsOnHasTheQueueThatItWasSentToAsItsOrigin() {
+for (String queue : List.of("billing.eu", "q".repeat(250))) {
+var headers = Json.object().put("x-original-exchange", Origin.exchangeOfCopies("run", queue)).put("x-original-routingKey", "order");
+assertThat(Failure.in(headers, "error").origin()).isEqualTo(queue.length() < 250 ? Origin.ofQueue(queue, "order") : Origin.UNKNOWN);
+}}
 }

@@ -25,7 +25,7 @@ final class ConfirmWindow {
   private final NavigableMap<Long, Copy> unanswered = new TreeMap<>();
   private final NavigableMap<Long, Copy> afterPosition = new TreeMap<>();
   private final Map<Long, String> unroutable = new HashMap<>();
-  private long firstRefused = Long.MAX_VALUE;
+  private final Set<Long> refused = new HashSet<>(); private long firstRefused = Long.MAX_VALUE;
   private @Nullable Cursor position;
   private @Nullable ServerException failure;
   private boolean closed;
@@ -63,7 +63,8 @@ final class ConfirmWindow {
     if (!ack) {
       answered.forEach((each, copy) -> refuse(each, copy, new NackException().getMessage()));
     }
-    answered.clear();
+    answered.forEach((each, copy) -> {if (!refused.contains(each) && !unroutable.containsKey(each)) {observer.confirmed(copy.position().id(), copy.exact());}});
+answered.clear();
     long firstOpen =
         Math.min(firstRefused, unanswered.isEmpty() ? Long.MAX_VALUE : unanswered.firstKey());
     while (!afterPosition.isEmpty() && afterPosition.firstKey() < firstOpen) {
@@ -88,7 +89,7 @@ final class ConfirmWindow {
   }
 
   private void refuse(long tag, Copy copy, @Nullable String reason) {
-    if (tag < firstRefused) {
+    refused.add(tag); if (tag < firstRefused) {
       firstRefused = tag;
       failure = new ServerException("message " + copy.position().id() + ": " + reason);
     }

@@ -1,4 +1,5 @@
 package io.amqprelay.relay.replay;
+import io.amqprelay.message.failure.Origin;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.rabbitmq.client.AMQP;
@@ -73,7 +74,7 @@ final class CopyPublisher implements AutoCloseable {
   /** The exchange that a run publishes to, to reach a place. */
   static String exchangeFor(Place place, String run) {
     return place.isQueue()
-        ? "amqp-relay.republish." + new Digest().add(run).add(place.name()).hex(8)
+        ? Origin.exchangeOfCopies(run, place.name())
         : place.name();
   }
 

@@ -89,7 +89,7 @@ public final class DeadLetters {
     Selection exactly =
         Selection.ALL.withDeadLetters(
             message -> requireNonNull(message.failureGroup()).reason().equals(given));
-    String part = Words.inOneCase(Failure.generalize(given));
+    String part = Words.inOneCase(given);
     return count(exactly) > 0 ? given::equals : reason -> Words.inOneCase(reason).contains(part);
   }
 
@@ -254,11 +254,12 @@ public final class DeadLetters {
   }
 
   /**
-   * Dismisses the query's open dead letters, or reopens its others. {@code changed} gets the number
+   * Dismisses the query's open dead letters, or reopens its dismissed ones. Retried ones would be sent twice, so they are reopened only by their state or their ids. {@code changed} gets the number
    * of further ones. Returns how many could not be judged.
    */
   public long change(DeadLetterQuery query, StateChange change, LongConsumer changed) {
-    Predicate<DeadLetterState> applies = state -> state.isOpen() != change.state().isOpen();
+    boolean named = query.state() != null || !query.selection().ids().documents().isEmpty();
+Predicate<DeadLetterState> applies = state -> state.isOpen() != change.state().isOpen() && (named || state != DeadLetterState.RETRIED);
     SelectionPass pass = SelectionPass.upToNewest(store, select(query, applies));
     pass.forEachPageWhile(
         page -> {

@@ -62,7 +62,10 @@ public final class Republisher {
      */
     void sent(String id, boolean exact);
 
-    /** No copy of this stored message can be made or sent, and the run goes on. */
+    /** A queue has the copy, though one before it may have failed, and {@link #sent} is then never called. */
+default void confirmed(String id, boolean exact) {}
+
+/** No copy of this stored message can be made or sent, and the run goes on. */
     void skipped(String id, String reason);
 
     /**
@@ -128,15 +131,21 @@ public final class Republisher {
                               && retry.send(
                                   messages,
                                   connection,
-                                  claimed -> {
-                                    claimed.forEach(
-                                        message -> withCopy(message, copies, publisher::publish));
-                                    publisher.flush();
-                                  })));
+                                  claimed -> publishAll(claimed, copies, publisher, retry))));
     }
   }
 
-  /** Sends nothing, and counts the copies for each place. */
+  private void publishAll(List<StoredMessage> claimed, CopyMaker copies, CopyPublisher publisher, RetryRecords records) {
+try {
+ for (StoredMessage message : claimed) {
+  withCopy(message, copies, copy -> {records.publishing(message.id()); publisher.publish(copy);});
+ }
+} finally {
+ publisher.flush();
+}
+}
+
+/** Sends nothing, and counts the copies for each place. */
   public Map<RepublishTarget.Place, Long> dryRun(AmqpConnection connection) {
     Map<RepublishTarget.Place, Long> counts = new LinkedHashMap<>();
     CopyMaker copies = new CopyMaker(connection, settings, run);

@@ -21,7 +21,7 @@ record DeletedCopies(List<Database> databases, Selection selection) {
   Set<String> ids() {
     Set<String> ids = new HashSet<>();
     for (Database db : databases.size() > 1 ? databases : List.<Database>of()) {
-      CouchException.unlessNoDatabase(() -> ids.addAll(idsIn(db)), false);
+      db.unlessDeleted(() -> ids.addAll(idsIn(db)), false);
     }
     return ids;
   }
@@ -38,7 +38,7 @@ record DeletedCopies(List<Database> databases, Selection selection) {
               .map(ChangeFeed.Change::id)
               .toList();
       for (Database other : deleted.isEmpty() ? List.<Database>of() : databases) {
-        CouchException.unlessNoDatabase(() -> ids.addAll(selectedAmong(deleted, other)), false);
+        other.unlessDeleted(() -> ids.addAll(selectedAmong(deleted, other)), false);
       }
       position = step.position();
       done = step.isLast();

@@ -90,8 +90,7 @@ public final class Erasure {
       BiFunction<Database, ErasureScan.Rule, ErasureReport> work) {
     List<ErasureReport> reports = new ArrayList<>();
     ErasureScan.Rule ofRejected = new ErasureScan.Rule(request.rejected()::judge, id -> true);
-    unlessMissing(
-        rejected, () -> reports.add(work.apply(rejected.onQueryConnections(), ofRejected)));
+    reports.addAll(rejected.unlessDeleted(() -> List.of(work.apply(rejected.onQueryConnections(), ofRejected)), List.of()));
     List<Database> databases =
         Stream.concat(
                 Stream.of(periods.plain()),
@@ -107,21 +106,13 @@ public final class Erasure {
             id -> request.tombstones() || copies.contains(id));
     int first = reports.size();
     for (Database db : Lists.reverse(databases)) {
-      unlessMissing(db, () -> reports.add(first, work.apply(db, rule)));
+      reports.addAll(first, db.unlessDeleted(() -> List.of(work.apply(db, rule)), List.of()));
     }
     return reports;
   }
 
-  /** There may be no rejected database, and a period may expire meanwhile. */
-  private static void unlessMissing(Database db, Runnable work) {
-    try {
-      work.run();
-    } catch (CouchException e) {
-      if (!e.isMissing() || db.exists()) {
-        throw e;
-      }
-    }
-  }
+
+
 
   private ErasureReport preview(Database db, ErasureScan.Rule rule) {
     FindingCounts counts = new FindingCounts(request.read());

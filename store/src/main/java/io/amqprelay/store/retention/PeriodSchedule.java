@@ -122,9 +122,7 @@ public final class PeriodSchedule {
           DurationText.of(after.shorter().keep()),
           DurationText.of(after.delay()));
     }
-    if (rule != null) {
-      createPlain();
-    }
+    if (rule != null) {createPlain(); periods.passOnRights(after.periods());}
     return after;
   }
 

@@ -289,4 +289,18 @@ class PeriodUpkeepTest {
     }
     return ids;
   }
+
+@Test void aChangeOfThePlainDatabasesRightsReachesEveryPeriod() {
+relay.configure("{'db': {'keep': '1h', 'period': '2m'}}");
+runFor(Duration.ofMinutes(4));
+relay.db("db").security = Json.object().set("members", Json.object().set("names", Json.array().add("ada")));
+runFor(Duration.ofMinutes(2));
+assertThat(periods()).hasSizeGreaterThan(2).allMatch(name -> relay.db(name).security.equals(relay.db("db").security));}
+
+@Test void aPeriodThatIsDroppedWhileItIsSurveyedIsLeftOut() {
+relay.configure("{'db': {'keep': '1h', 'period': '2m'}}");
+runFor(Duration.ofMinutes(4));
+String dropped = periods().get(0);
+relay.couch.fails = request -> request.contains(dropped) && relay.couch.databases.remove(dropped) != null;
+assertThat(relay.store.diskUse().parts()).map(DiskUse.Part::db).isNotEmpty().doesNotContain(dropped);}
 }
