@@ -264,25 +264,45 @@ class DeadLettersIT {
     return copies.stream().map(it -> new String(it.getBody(), UTF_8)).toList();
   }
 
-@Test void aRetriedOneIsReopenedOnlyByName() {
-String queue = operators.failIn("reopen", "a");
-bob.post("/dead-letters/retry?origin=" + queue, "").json();
-assertThat(bob.post("/dead-letters/reopen?origin=" + queue, "").json().get("reopened").asInt()).isZero();
-assertThat(bob.post("/dead-letters/reopen?state=retried&origin=" + queue, "").json().get("reopened").asInt()).isOne();
-}
+  @Test
+  void aRetriedOneIsReopenedOnlyByName() {
+    String queue = operators.failIn("reopen", "a");
+    bob.post("/dead-letters/retry?origin=" + queue, "").json();
+    assertThat(bob.post("/dead-letters/reopen?origin=" + queue, "").json().get("reopened").asInt())
+        .isZero();
+    assertThat(
+            bob.post("/dead-letters/reopen?state=retried&origin=" + queue, "")
+                .json()
+                .get("reopened")
+                .asInt())
+        .isOne();
+  }
 
-@Test void aMistypedQueueLeavesNothingInDoubt() {
-String queue = operators.failIn("mistyped", "a", "b");
-assertThat(bob.post("/dead-letters/retry?to_queue=none&origin=" + queue, "").error()).contains("none");
-JsonNode again = bob.post("/dead-letters/retry?origin=" + queue, "").json();
-assertThat(again.get("sent").asInt()).isEqualTo(2);
-assertThat(again.get("may-have-repeated").asInt()).isZero();
-}
+  @Test
+  void aMistypedQueueLeavesNothingInDoubt() {
+    String queue = operators.failIn("mistyped", "a", "b");
+    assertThat(bob.post("/dead-letters/retry?to_queue=none&origin=" + queue, "").error())
+        .contains("none");
+    JsonNode again = bob.post("/dead-letters/retry?origin=" + queue, "").json();
+    assertThat(again.get("sent").asInt()).isEqualTo(2);
+    assertThat(again.get("may-have-repeated").asInt()).isZero();
+  }
 
-@Test void aNumberAsAReasonSelectsNoGroupThatOnlyHadNumbers() {
-var failed = Amqp.PERSISTENT.builder().headers(Map.of("NServiceBus.FailedQ", "numbers", "NServiceBus.ExceptionInfo.Message", "order 17 failed")).build();
-site.amqp().publish(operators.errors(), new Amqp.Message("k", failed, "a".getBytes(UTF_8)));
-operators.awaitOpen("numbers", 1);
-assertThat(bob.post("/dead-letters/dismiss?reason=404", "").json().get("dismissed").asInt()).isZero();
-}
+  @Test
+  void aNumberAsAReasonSelectsNoGroupThatOnlyHadNumbers() {
+    var failed =
+        Amqp.PERSISTENT
+            .builder()
+            .headers(
+                Map.of(
+                    "NServiceBus.FailedQ",
+                    "numbers",
+                    "NServiceBus.ExceptionInfo.Message",
+                    "order 17 failed"))
+            .build();
+    site.amqp().publish(operators.errors(), new Amqp.Message("k", failed, "a".getBytes(UTF_8)));
+    operators.awaitOpen("numbers", 1);
+    assertThat(bob.post("/dead-letters/dismiss?reason=404", "").json().get("dismissed").asInt())
+        .isZero();
+  }
 }

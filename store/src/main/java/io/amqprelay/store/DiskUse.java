@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param otherBytes of the store's own records, such as its list of periods
  * @param keep null without retention
  * @param projectedBytes what {@code keep} will come to at the present rate; null without retention,
- *     and while it is too early to tell, and while it is too early to know the rate
+ *     and while it is too early to tell
  */
 public record DiskUse(
     String db,

@@ -8,6 +8,7 @@ import io.amqprelay.message.json.Json;
 import java.util.List;
 import java.util.function.BinaryOperator;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.ektorp.CouchDbConnector;
@@ -101,16 +102,26 @@ public final class Database {
     }
   }
 
-  public boolean hasRightsOf(Database other) {return rights().equals(other.rights());}
+  public boolean hasRightsOf(Database other) {
+    return rights().equals(other.rights());
+  }
 
-/** The result of some work, or {@code none} if the work fails and this database is gone. CouchDB answers 500 to requests that a deletion overtakes. */
-public <T> T unlessDeleted(Supplier<T> work, T none) {
-try {return work.get();} catch (CouchException e) {
- if ((e.isMissing() || e.status() == 500) && !exists()) {return none;}
- throw e;}
-}
+  /**
+   * The result of some work, or {@code none} if the work fails and this database is gone. CouchDB
+   * answers 500 to requests that a deletion overtakes.
+   */
+  public <T> T unlessDeleted(Supplier<T> work, T none) {
+    try {
+      return work.get();
+    } catch (CouchException e) {
+      if ((e.isMissing() || e.status() == 500) && !exists()) {
+        return none;
+      }
+      throw e;
+    }
+  }
 
-private JsonNode rights() {
+  private JsonNode rights() {
     return http.get(connector.path() + "_security");
   }
 

@@ -92,7 +92,8 @@ final class DeadCommand extends Subcommand {
   @Option(
       names = "--reopen",
       order = 46,
-      description = "Make the dismissed ones open again; with --state retried or --id, the retried ones.")
+      description =
+          "Make the dismissed ones open again; with --state retried or --id, the retried ones.")
   boolean reopen;
 
   @Option(
@@ -271,8 +272,11 @@ final class DeadCommand extends Subcommand {
               progress::count,
               () -> letters.change(query, change, progress::add));
       progress.close();
-      if (reopen && state == null && progress.count() == 0) {ResultPrinter.note("retried dead letters are reopened only by --state retried or --id");}
-output.print(Json.object().put(done, progress.count()).put("unjudged", unjudged),
+      if (reopen && state == null && progress.count() == 0) {
+        ResultPrinter.note("retried dead letters are reopened only by --state retried or --id");
+      }
+      output.print(
+          Json.object().put(done, progress.count()).put("unjudged", unjudged),
           () -> progress.summary() + "\n");
       return SelectionOptions.noteUnjudged(unjudged) ? 1 : 0;
     }

@@ -74,7 +74,10 @@ final class EraseCommand extends Subcommand {
               ? recorded(
                   "erase",
                   History.describe(db, selection),
-                  () -> reports.isEmpty() ? -1 : reports.stream().mapToLong(ErasureReport::messages).sum(),
+                  () ->
+                      reports.isEmpty()
+                          ? -1
+                          : reports.stream().mapToLong(ErasureReport::messages).sum(),
                   erase)
               : erase.get();
     }

@@ -194,7 +194,9 @@ public final class CommandQueue implements AutoCloseable {
   private static String sender(BasicProperties sent) {
     Object named = sent.getHeaders() == null ? null : sent.getHeaders().get(RpcClient.SENDER);
     return Ascii.truncate(
-        named != null && sent.getUserId() != null ? sent.getUserId() + ", as " + named : Objects.toString(named, requireNonNullElse(sent.getUserId(), "an AMQP client")),
+        named != null && sent.getUserId() != null
+            ? sent.getUserId() + ", as " + named
+            : Objects.toString(named, requireNonNullElse(sent.getUserId(), "an AMQP client")),
         Fields.NAME_BYTES,
         "...");
   }

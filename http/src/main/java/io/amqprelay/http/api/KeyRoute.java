@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
  */
 public record KeyRoute(ApiKeys keys) {
   public Route route() {
-    return Route.get("/key", Right.READ, call -> Reply.json(200, rightsOf(call.key()))).orRight(Right.RETRY);
+    return Route.get("/key", Right.READ, call -> Reply.json(200, rightsOf(call.key())))
+        .orRight(Right.RETRY);
   }
 
   private ObjectNode rightsOf(@Nullable String key) {

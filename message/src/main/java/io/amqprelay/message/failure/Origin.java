@@ -2,7 +2,10 @@ package io.amqprelay.message.failure;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.amqprelay.message.json.Digest;
 import io.amqprelay.message.json.Fields;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,21 +20,28 @@ public record Origin(
   public static final Origin UNKNOWN = new Origin(null, null, null);
 
   private static final String COPIES = "amqp-relay.republish.";
-private static final Pattern OF_COPIES = Pattern.compile("(?s)" + Pattern.quote(COPIES) + "[0-9a-f]+\\.?(.*)");
+  private static final Pattern OF_COPIES =
+      Pattern.compile("(?s)" + Pattern.quote(COPIES) + "[0-9a-f]+\\.?(.*)");
 
-/** The name of the exchange that leads one run's copies to one queue. The exchange is gone after the run, and a copy that fails may name only the exchange, so the name ends with the queue's if that fits. */
-public static String exchangeOfCopies(String run, String queue) {
-String unique = COPIES + new Digest().add(run).add(queue).hex(8);
-return isTooLong(unique + "." + queue) ? unique : unique + "." + queue;
-}
+  /**
+   * The name of the exchange that leads one run's copies to one queue. The exchange is gone after
+   * the run, and a copy that fails may name only the exchange, so the name ends with the queue's if
+   * that fits.
+   */
+  public static String exchangeOfCopies(String run, String queue) {
+    String unique = COPIES + new Digest().add(run).add(queue).hex(8);
+    return isTooLong(unique + "." + queue) ? unique : unique + "." + queue;
+  }
 
-/** The exchange that a message came through, or the queue that the relay sent it to as a copy. */
-static Origin through(String exchange, String routingKey) {
-Matcher copies = OF_COPIES.matcher(exchange);
-return copies.matches() ? ofQueue(copies.group(1), routingKey) : new Origin(null, exchange, routingKey);
-}
+  /** The exchange that a message came through, or the queue that the relay sent it to as a copy. */
+  static Origin through(String exchange, String routingKey) {
+    Matcher copies = OF_COPIES.matcher(exchange);
+    return copies.matches()
+        ? ofQueue(copies.group(1), routingKey)
+        : new Origin(null, exchange, routingKey);
+  }
 
-public static Origin ofQueue(String queue, @Nullable String routingKey) {
+  public static Origin ofQueue(String queue, @Nullable String routingKey) {
     return queue.isEmpty() || isTooLong(queue) ? UNKNOWN : new Origin(queue, null, routingKey);
   }
 
@@ -39,8 +49,7 @@ public static Origin ofQueue(String queue, @Nullable String routingKey) {
   public static Origin ofExchange(String exchange, String routingKey) {
     return exchange.isEmpty()
         ? ofQueue(routingKey, routingKey)
-        : isTooLong(exchange) || isTooLong(routingKey)
-            ? UNKNOWN : through(exchange, routingKey);
+        : isTooLong(exchange) || isTooLong(routingKey) ? UNKNOWN : through(exchange, routingKey);
   }
 
   /** A header may hold any text, and a name in AMQP may not. */

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.message.json.Json;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -108,9 +109,15 @@ class FailureTest {
     assertThat(Failure.generalize("1.".repeat(100_000))).isEqualTo("#.");
   }
 
-@Test void aCopyThatSpringFailsOnHasTheQueueThatItWasSentToAsItsOrigin() {
-for (String queue : List.of("billing.eu", "q".repeat(250))) {
-var headers = Json.object().put("x-original-exchange", Origin.exchangeOfCopies("run", queue)).put("x-original-routingKey", "order");
-assertThat(Failure.in(headers, "error").origin()).isEqualTo(queue.length() < 250 ? Origin.ofQueue(queue, "order") : Origin.UNKNOWN);
-}}
+  @Test
+  void aCopyThatSpringFailsOnHasTheQueueThatItWasSentToAsItsOrigin() {
+    for (String queue : List.of("billing.eu", "q".repeat(250))) {
+      var headers =
+          Json.object()
+              .put("x-original-exchange", Origin.exchangeOfCopies("run", queue))
+              .put("x-original-routingKey", "order");
+      assertThat(Failure.in(headers, "error").origin())
+          .isEqualTo(queue.length() < 250 ? Origin.ofQueue(queue, "order") : Origin.UNKNOWN);
+    }
+  }
 }

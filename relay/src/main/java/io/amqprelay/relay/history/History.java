@@ -101,17 +101,20 @@ public final class History {
 
   /**
    * Records work before it starts and again when it ends, so that work which is killed is recorded
-   * too. {@code count} says how many messages it has dealt with, and is negative if that is not known. Work that returns false has stopped before its end.
+   * too. {@code count} says how many messages it has dealt with, and is negative if that is not
+   * known. Work that returns false has stopped before its end.
    */
   public <T> T during(String by, String action, String what, LongSupplier count, Supplier<T> work) {
     ObjectNode record = record(by, action, what).putNull("count").put("finished", false);
     boolean begun = write(record);
     try {
       T result = work.get();
-      record.put("finished", !Boolean.FALSE.equals(result));return result;
+      record.put("finished", !Boolean.FALSE.equals(result));
+      return result;
     } finally {
       if (begun) {
-        long done = count.getAsLong(); write(done < 0 ? record : record.put("count", done));
+        long done = count.getAsLong();
+        write(done < 0 ? record : record.put("count", done));
       }
     }
   }

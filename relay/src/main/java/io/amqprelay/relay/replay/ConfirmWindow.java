@@ -5,8 +5,10 @@ import io.amqprelay.relay.amqp.NackException;
 import io.amqprelay.store.Cursor;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +27,8 @@ final class ConfirmWindow {
   private final NavigableMap<Long, Copy> unanswered = new TreeMap<>();
   private final NavigableMap<Long, Copy> afterPosition = new TreeMap<>();
   private final Map<Long, String> unroutable = new HashMap<>();
-  private final Set<Long> refused = new HashSet<>(); private long firstRefused = Long.MAX_VALUE;
+  private final Set<Long> refused = new HashSet<>();
+  private long firstRefused = Long.MAX_VALUE;
   private @Nullable Cursor position;
   private @Nullable ServerException failure;
   private boolean closed;
@@ -63,8 +66,13 @@ final class ConfirmWindow {
     if (!ack) {
       answered.forEach((each, copy) -> refuse(each, copy, new NackException().getMessage()));
     }
-    answered.forEach((each, copy) -> {if (!refused.contains(each) && !unroutable.containsKey(each)) {observer.confirmed(copy.position().id(), copy.exact());}});
-answered.clear();
+    answered.forEach(
+        (each, copy) -> {
+          if (!refused.contains(each) && !unroutable.containsKey(each)) {
+            observer.confirmed(copy.position().id(), copy.exact());
+          }
+        });
+    answered.clear();
     long firstOpen =
         Math.min(firstRefused, unanswered.isEmpty() ? Long.MAX_VALUE : unanswered.firstKey());
     while (!afterPosition.isEmpty() && afterPosition.firstKey() < firstOpen) {
@@ -89,7 +97,8 @@ answered.clear();
   }
 
   private void refuse(long tag, Copy copy, @Nullable String reason) {
-    refused.add(tag); if (tag < firstRefused) {
+    refused.add(tag);
+    if (tag < firstRefused) {
       firstRefused = tag;
       failure = new ServerException("message " + copy.position().id() + ": " + reason);
     }

@@ -1,5 +1,4 @@
 package io.amqprelay.relay.replay;
-import io.amqprelay.message.failure.Origin;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.rabbitmq.client.AMQP;
@@ -7,7 +6,7 @@ import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Return;
 import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.message.document.ReplayHeaders;
-import io.amqprelay.message.json.Digest;
+import io.amqprelay.message.failure.Origin;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.amqp.BrokerException;
 import io.amqprelay.relay.amqp.NackException;
@@ -73,9 +72,7 @@ final class CopyPublisher implements AutoCloseable {
 
   /** The exchange that a run publishes to, to reach a place. */
   static String exchangeFor(Place place, String run) {
-    return place.isQueue()
-        ? Origin.exchangeOfCopies(run, place.name())
-        : place.name();
+    return place.isQueue() ? Origin.exchangeOfCopies(run, place.name()) : place.name();
   }
 
   /**

@@ -6,7 +6,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.Strings;
 import io.amqprelay.client.connect.ServerException;
-import io.amqprelay.message.failure.Failure;
 import io.amqprelay.message.failure.FailureGroup;
 import io.amqprelay.message.filter.DateRange;
 import io.amqprelay.message.json.ConfigException;
@@ -254,12 +253,16 @@ public final class DeadLetters {
   }
 
   /**
-   * Dismisses the query's open dead letters, or reopens its dismissed ones. Retried ones would be sent twice, so they are reopened only by their state or their ids. {@code changed} gets the number
-   * of further ones. Returns how many could not be judged.
+   * Dismisses the query's open dead letters, or reopens its dismissed ones. Retried ones would be
+   * sent twice, so they are reopened only by their state or their ids. {@code changed} gets the
+   * number of further ones. Returns how many could not be judged.
    */
   public long change(DeadLetterQuery query, StateChange change, LongConsumer changed) {
     boolean named = query.state() != null || !query.selection().ids().documents().isEmpty();
-Predicate<DeadLetterState> applies = state -> state.isOpen() != change.state().isOpen() && (named || state != DeadLetterState.RETRIED);
+    Predicate<DeadLetterState> applies =
+        state ->
+            state.isOpen() != change.state().isOpen()
+                && (named || state != DeadLetterState.RETRIED);
     SelectionPass pass = SelectionPass.upToNewest(store, select(query, applies));
     pass.forEachPageWhile(
         page -> {

@@ -18,6 +18,7 @@ import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -62,10 +63,13 @@ public final class Republisher {
      */
     void sent(String id, boolean exact);
 
-    /** A queue has the copy, though one before it may have failed, and {@link #sent} is then never called. */
-default void confirmed(String id, boolean exact) {}
+    /**
+     * A queue has the copy, though one before it may have failed, and {@link #sent} is then never
+     * called.
+     */
+    default void confirmed(String id, boolean exact) {}
 
-/** No copy of this stored message can be made or sent, and the run goes on. */
+    /** No copy of this stored message can be made or sent, and the run goes on. */
     void skipped(String id, String reason);
 
     /**
@@ -135,17 +139,27 @@ default void confirmed(String id, boolean exact) {}
     }
   }
 
-  private void publishAll(List<StoredMessage> claimed, CopyMaker copies, CopyPublisher publisher, RetryRecords records) {
-try {
- for (StoredMessage message : claimed) {
-  withCopy(message, copies, copy -> {records.publishing(message.id()); publisher.publish(copy);});
- }
-} finally {
- publisher.flush();
-}
-}
+  private void publishAll(
+      List<StoredMessage> claimed,
+      CopyMaker copies,
+      CopyPublisher publisher,
+      RetryRecords records) {
+    try {
+      for (StoredMessage message : claimed) {
+        withCopy(
+            message,
+            copies,
+            copy -> {
+              records.publishing(message.id());
+              publisher.publish(copy);
+            });
+      }
+    } finally {
+      publisher.flush();
+    }
+  }
 
-/** Sends nothing, and counts the copies for each place. */
+  /** Sends nothing, and counts the copies for each place. */
   public Map<RepublishTarget.Place, Long> dryRun(AmqpConnection connection) {
     Map<RepublishTarget.Place, Long> counts = new LinkedHashMap<>();
     CopyMaker copies = new CopyMaker(connection, settings, run);

@@ -39,9 +39,9 @@ final class RetryRecords implements Republisher.Observer {
   private final Function<DeadLetterState, StateChange> changes;
   private final Republisher.Observer observer;
   private final Set<String> confirmed = ConcurrentHashMap.newKeySet();
-  
-/** The copies of this batch that the broker may have. */
-private final Set<String> published = ConcurrentHashMap.newKeySet();
+
+  /** The copies of this batch that the broker may have. */
+  private final Set<String> published = ConcurrentHashMap.newKeySet();
 
   RetryRecords(
       MessageStore store,
@@ -86,15 +86,21 @@ private final Set<String> published = ConcurrentHashMap.newKeySet();
     }
   }
 
-  void publishing(String id) {published.add(id);}
+  void publishing(String id) {
+    published.add(id);
+  }
 
-/** A copy that was published and not confirmed stays as sending. */
+  /** A copy that was published and not confirmed stays as sending. */
   private void record(List<StoredMessage> claimed, Set<String> cutOff) {
     if (!confirmed.isEmpty()) {
       states.change(
           claimed, it -> confirmed.contains(it.id()), changes.apply(DeadLetterState.RETRIED));
     }
-    if (confirmed.size() < claimed.size()) {states.change(claimed, it -> !published.contains(it.id())
+    if (confirmed.size() < claimed.size()) {
+      states.change(
+          claimed,
+          it ->
+              !published.contains(it.id())
                   && !cutOff.contains(it.id())
                   && states.of(it) == DeadLetterState.SENDING,
           changes.apply(DeadLetterState.OPEN));
@@ -123,9 +129,16 @@ private final Set<String> published = ConcurrentHashMap.newKeySet();
   }
 
   @Override
-  public void confirmed(String id, boolean exact) {sent(id, exact);}
+  public void confirmed(String id, boolean exact) {
+    sent(id, exact);
+  }
 
-@Override public void sent(String id, boolean exact) {if (confirmed.add(id)) {observer.sent(id, exact);}}
+  @Override
+  public void sent(String id, boolean exact) {
+    if (confirmed.add(id)) {
+      observer.sent(id, exact);
+    }
+  }
 
   @Override
   public void skipped(String id, String reason) {

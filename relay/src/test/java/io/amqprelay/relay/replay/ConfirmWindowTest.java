@@ -11,13 +11,19 @@ import org.junit.jupiter.api.Test;
 
 class ConfirmWindowTest {
   private final List<String> heard = new ArrayList<>();
-  private final List<String> confirmed = new ArrayList<>(); private final ConfirmWindow window =
+  private final List<String> confirmed = new ArrayList<>();
+  private final ConfirmWindow window =
       new ConfirmWindow(
           new Republisher.Observer() {
             @Override
             public void sent(String id, boolean exact) {
-              heard.add("sent");}
-@Override public void confirmed(String id, boolean exact) {confirmed.add(id);}
+              heard.add("sent");
+            }
+
+            @Override
+            public void confirmed(String id, boolean exact) {
+              confirmed.add(id);
+            }
 
             @Override
             public void skipped(String id, String reason) {
@@ -79,7 +85,12 @@ class ConfirmWindowTest {
     return new Cursor(tag, "m" + tag);
   }
 
-@Test void copiesAfterARefusedOneAreStillKnownAsConfirmed() {
-window.answered(1, false, false); window.returned("m2", "gone", false); window.returned("m3", "unroutable", true); window.answered(4, true, true);
-assertThat(confirmed).containsExactly("m4");}
+  @Test
+  void copiesAfterARefusedOneAreStillKnownAsConfirmed() {
+    window.answered(1, false, false);
+    window.returned("m2", "gone", false);
+    window.returned("m3", "unroutable", true);
+    window.answered(4, true, true);
+    assertThat(confirmed).containsExactly("m4");
+  }
 }

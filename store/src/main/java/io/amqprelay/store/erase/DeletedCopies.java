@@ -1,6 +1,5 @@
 package io.amqprelay.store.erase;
 
-import io.amqprelay.client.couch.CouchException;
 import io.amqprelay.client.couch.Database;
 import io.amqprelay.message.select.Selection;
 import io.amqprelay.store.StoredMessage;

@@ -5,7 +5,6 @@ import io.amqprelay.client.concurrent.RelayClock;
 import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.client.couch.AdminRequests;
 import io.amqprelay.client.couch.CouchClient;
-import io.amqprelay.client.couch.CouchException;
 import io.amqprelay.client.couch.Database;
 import io.amqprelay.message.select.Selection;
 import io.amqprelay.store.Cursor;
@@ -90,7 +89,9 @@ public final class Erasure {
       BiFunction<Database, ErasureScan.Rule, ErasureReport> work) {
     List<ErasureReport> reports = new ArrayList<>();
     ErasureScan.Rule ofRejected = new ErasureScan.Rule(request.rejected()::judge, id -> true);
-    reports.addAll(rejected.unlessDeleted(() -> List.of(work.apply(rejected.onQueryConnections(), ofRejected)), List.of()));
+    reports.addAll(
+        rejected.unlessDeleted(
+            () -> List.of(work.apply(rejected.onQueryConnections(), ofRejected)), List.of()));
     List<Database> databases =
         Stream.concat(
                 Stream.of(periods.plain()),
@@ -110,9 +111,6 @@ public final class Erasure {
     }
     return reports;
   }
-
-
-
 
   private ErasureReport preview(Database db, ErasureScan.Rule rule) {
     FindingCounts counts = new FindingCounts(request.read());

@@ -270,17 +270,22 @@ public final class PeriodDatabases {
     return db.firstIds(1_000).stream().allMatch(id -> id.startsWith("_design/"));
   }
 
-  /** Gives the periods the plain database's rights, if those have changed. The list's database gets them last, and so shows whether they have. */
-public void passOnRights(List<Period> periods) {
-if (!listDb.hasRightsOf(plain())) {
- for (Period period : periods) {
-  if (isOwn(period)) {database(period).copyRightsFrom(plain());}
- }
- listDb.copyRightsFrom(plain());
-}
-}
+  /**
+   * Gives the periods the plain database's rights, if those have changed. The list's database gets
+   * them last, and so shows whether they have.
+   */
+  public void passOnRights(List<Period> periods) {
+    if (!listDb.hasRightsOf(plain())) {
+      for (Period period : periods) {
+        if (isOwn(period)) {
+          database(period).copyRightsFrom(plain());
+        }
+      }
+      listDb.copyRightsFrom(plain());
+    }
+  }
 
-private void copyFromPlain(Database db) {
+  private void copyFromPlain(Database db) {
     Database plain = plain();
     plain.create();
     db.copyRightsFrom(plain);

@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -46,7 +47,9 @@ public record DiskSurvey(PeriodDatabases periods, StoreReader reader) {
   private List<DiskUse.Part> part(
       Database messages, @Nullable Period period, PeriodList list, Instant now) {
     Database db = messages.onQueryConnections();
-    return db.unlessDeleted(() -> {JsonNode info = db.queries().info();
+    return db.unlessDeleted(
+        () -> {
+          JsonNode info = db.queries().info();
           List<String> designs = db.designIds();
           long count = info.path("doc_count").asLong() - designs.size();
           Instant expires = period != null && periods.isOwn(period) ? list.expiry(period) : null;
@@ -95,8 +98,18 @@ public record DiskSurvey(PeriodDatabases periods, StoreReader reader) {
     return files.values().stream().mapToLong(it -> it).sum();
   }
 
-/** Null if there is no such database, or the user may not read it. */
-private static @Nullable Long bytes(Database db) {try {
-return db.unlessDeleted(() -> Optional.of(db.queries().info().at("/sizes/file").asLong()), Optional.<Long>empty()).orElse(null);} catch (CouchException e) {if (e.isDenied()) {return null;} throw e;}}
-
+  /** Null if there is no such database, or the user may not read it. */
+  private static @Nullable Long bytes(Database db) {
+    try {
+      return db.unlessDeleted(
+              () -> Optional.of(db.queries().info().at("/sizes/file").asLong()),
+              Optional.<Long>empty())
+          .orElse(null);
+    } catch (CouchException e) {
+      if (e.isDenied()) {
+        return null;
+      }
+      throw e;
+    }
+  }
 }

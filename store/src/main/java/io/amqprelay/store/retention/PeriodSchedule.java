@@ -122,7 +122,10 @@ public final class PeriodSchedule {
           DurationText.of(after.shorter().keep()),
           DurationText.of(after.delay()));
     }
-    if (rule != null) {createPlain(); periods.passOnRights(after.periods());}
+    if (rule != null) {
+      createPlain();
+      periods.passOnRights(after.periods());
+    }
     return after;
   }
 

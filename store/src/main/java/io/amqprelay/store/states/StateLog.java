@@ -85,22 +85,31 @@ public final class StateLog implements DeadLetterStates {
         readAnew = clock.in(HELD);
       }
       try {
- CouchException.unlessNoDatabase(() -> readNewRecords(into), false);
-} catch (RuntimeException e) {
- // A new map that is read in part is dropped, so the next read must start at the first record.
- last = continues ? last : null;
- throw e;
-}
-synchronized (this) {states = into;}
+        CouchException.unlessNoDatabase(() -> readNewRecords(into), false);
+      } catch (RuntimeException e) {
+        // A new map that is read in part is dropped, so the next read must start at the first
+        // record.
+        last = continues ? last : null;
+        throw e;
+      }
+      synchronized (this) {
+        states = into;
+      }
     }
   }
 
   private boolean readNewRecords(LongMap into) {
-forEach(nextNumber(), (record, revision) -> apply(record, into));
-// A cluster lists one copy, which may lag, and reads a document from a quorum.
-for (JsonNode next = db.read(StateRecord.idOf(nextNumber()));next != null;next = db.read(StateRecord.idOf(nextNumber()))) {apply(StateRecord.read(next), into);} return true;}
+    forEach(nextNumber(), (record, revision) -> apply(record, into));
+    // A cluster lists one copy, which may lag, and reads a document from a quorum.
+    for (JsonNode next = db.read(StateRecord.idOf(nextNumber()));
+        next != null;
+        next = db.read(StateRecord.idOf(nextNumber()))) {
+      apply(StateRecord.read(next), into);
+    }
+    return true;
+  }
 
-private boolean stillHas(StateRecord known) {
+  private boolean stillHas(StateRecord known) {
     return changeOf(known.number())
         .filter(it -> it.at().toEpochMilli() == known.change().at().toEpochMilli())
         .isPresent();

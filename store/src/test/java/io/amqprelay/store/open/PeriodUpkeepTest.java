@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.message.select.Selection;
 import io.amqprelay.store.AppendOutcome;
+import io.amqprelay.store.DiskUse;
 import io.amqprelay.store.IndexStatus;
 import io.amqprelay.store.MessageFollower;
 import io.amqprelay.store.NewMessage;
@@ -290,17 +291,28 @@ class PeriodUpkeepTest {
     return ids;
   }
 
-@Test void aChangeOfThePlainDatabasesRightsReachesEveryPeriod() {
-relay.configure("{'db': {'keep': '1h', 'period': '2m'}}");
-runFor(Duration.ofMinutes(4));
-relay.db("db").security = Json.object().set("members", Json.object().set("names", Json.array().add("ada")));
-runFor(Duration.ofMinutes(2));
-assertThat(periods()).hasSizeGreaterThan(2).allMatch(name -> relay.db(name).security.equals(relay.db("db").security));}
+  @Test
+  void aChangeOfThePlainDatabasesRightsReachesEveryPeriod() {
+    relay.configure("{'db': {'keep': '1h', 'period': '2m'}}");
+    runFor(Duration.ofMinutes(4));
+    relay.db("db").security =
+        Json.object().set("members", Json.object().set("names", Json.array().add("ada")));
+    runFor(Duration.ofMinutes(2));
+    assertThat(periods())
+        .hasSizeGreaterThan(2)
+        .allMatch(name -> relay.db(name).security.equals(relay.db("db").security));
+  }
 
-@Test void aPeriodThatIsDroppedWhileItIsSurveyedIsLeftOut() {
-relay.configure("{'db': {'keep': '1h', 'period': '2m'}}");
-runFor(Duration.ofMinutes(4));
-String dropped = periods().get(0);
-relay.couch.fails = request -> request.contains(dropped) && relay.couch.databases.remove(dropped) != null;
-assertThat(relay.store.diskUse().parts()).map(DiskUse.Part::db).isNotEmpty().doesNotContain(dropped);}
+  @Test
+  void aPeriodThatIsDroppedWhileItIsSurveyedIsLeftOut() {
+    relay.configure("{'db': {'keep': '1h', 'period': '2m'}}");
+    runFor(Duration.ofMinutes(4));
+    String dropped = periods().get(0);
+    relay.couch.fails =
+        request -> request.contains(dropped) && relay.couch.databases.remove(dropped) != null;
+    assertThat(relay.store.diskUse().databases())
+        .map(DiskUse.Part::name)
+        .isNotEmpty()
+        .doesNotContain(dropped);
+  }
 }

@@ -151,12 +151,14 @@ class StateLogTest {
     }
   }
 
-@Test void aFirstReadThatFailsHalfwayForgetsNoState() {
-log().change(List.of(a), it -> true, to(RETRIED, null));
-StateLog log = new StateLog(relay.couch.client.database("db"), relay.clock);
-relay.couch.fails = request -> request.endsWith("/000000000002");
-assertThatThrownBy(log::refresh).hasMessageContaining("a damaged file");
-relay.couch.fails = request -> false;
-log.refresh();
-assertThat(log.of(a)).isEqualTo(RETRIED);}
+  @Test
+  void aFirstReadThatFailsHalfwayForgetsNoState() {
+    log().change(List.of(a), it -> true, to(RETRIED, null));
+    StateLog log = new StateLog(relay.couch.client.database("db"), relay.clock);
+    relay.couch.fails = request -> request.endsWith("/000000000002");
+    assertThatThrownBy(log::refresh).hasMessageContaining("a damaged file");
+    relay.couch.fails = request -> false;
+    log.refresh();
+    assertThat(log.of(a)).isEqualTo(RETRIED);
+  }
 }
