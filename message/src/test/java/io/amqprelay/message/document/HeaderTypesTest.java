@@ -78,7 +78,10 @@ class HeaderTypesTest {
   }
 
   private static BasicProperties restored(JsonNode document) throws IOException {
-    var frame = RestoredMessage.of(document, null, queue -> true).properties(Json.object(), true).toFrame(1, 0);
+    var frame =
+        RestoredMessage.of(document, null, queue -> true)
+            .properties(Json.object(), true)
+            .toFrame(1, 0);
     return (BasicProperties) AMQImpl.readContentHeaderFrom(frame.getInputStream());
   }
 
