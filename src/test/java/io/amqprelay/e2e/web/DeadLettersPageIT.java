@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.microsoft.playwright.Locator;
 import com.microsoft.playwright.Page;
 import com.microsoft.playwright.Route;
 import com.microsoft.playwright.options.AriaRole;
@@ -82,7 +83,9 @@ class DeadLettersPageIT {
     tab.look("dead-letter");
     tab.link("Attempt 1").click();
     assertThat(tab.link("Attempt 2")).isVisible();
-    assertThat(tab.button("Reopen")).isVisible();
+    tab.button("Reopen").click();
+    tab.dialog().getByText("Reopen", new Locator.GetByTextOptions().setExact(true)).click();
+    assertThat(tab.field("Attempts").locator(".state")).hasText(new String[] {"open", "open"});
 
     tab.link("History").click();
     assertThat(tab.row("from " + queue).locator("[data-label=Action]")).hasText("retry");
@@ -109,6 +112,10 @@ class DeadLettersPageIT {
     tab.button("Continue").click();
     assertThat(tab.dialog()).containsText("Sent 6 dead letters.");
     assertThat(site.amqp().depth(queue)).isEqualTo(6);
+
+    tab.button("Close").click();
+    tab.link("History").click();
+    assertThat(tab.row("from " + queue).locator("[data-label=Count]")).hasText("6");
   }
 
   @Test
@@ -153,6 +160,30 @@ class DeadLettersPageIT {
     var copy = take(queue);
     assertThat(new String(copy.getBody(), UTF_8)).isEqualTo("{\"total\": 2.50}");
     assertThat(copy.getProps().getHeaders()).containsKey("region").doesNotContainKey("tenant");
+  }
+
+  @Test
+  void whatIsTypedDuringAReviewIsReviewedBeforeItIsSent() {
+    var queue = failIn("reviewed", 1);
+    var other = site.name("other");
+    site.amqp().onChannel(channel -> channel.queueDeclare(other, true, false, false, Map.of()));
+    openGroups(Http.KEY);
+    tab.row(queue).getByRole(AriaRole.LINK).click();
+    page.locator("tbody [href*='id=']").click();
+    tab.button("Edit and retry").click();
+    List<Route> held = new ArrayList<>();
+    page.route(url -> url.contains("/retry"), held::add, new Page.RouteOptions().setTimes(1));
+    tab.field("Body").fill("{}");
+    tab.button("Review").click();
+    page.waitForCondition(() -> !held.isEmpty());
+
+    tab.field("To queue").fill(other);
+    held.get(0).resume();
+    assertThat(tab.button("Cancel")).isEnabled();
+    tab.button("Review").click();
+
+    assertThat(tab.dialog()).containsText("goes to the queue " + other);
+    assertThat(site.amqp().depth(other)).isZero();
   }
 
   @Test

@@ -62,7 +62,7 @@ final class SendRequest {
     boolean dryRun = call.flag("dry_run");
     int seconds = call.number("seconds", 20, 1, 600);
 
-    String start = republisher.cursorOrStart().toString();
+    RepublishCursor start = republisher.cursorOrStart();
     boolean ended = true;
     try (AmqpConnection connection =
         requireNonNull(relay.broker())
@@ -73,7 +73,8 @@ final class SendRequest {
         republisher.stopAfter(Duration.ofSeconds(seconds));
         ended =
             HistoryRoutes.history(relay)
-                .during(
+                .duringRun(
+                    start.run(),
                     call.caller(),
                     action,
                     what,
@@ -86,6 +87,6 @@ final class SendRequest {
             .toJson()
             .put("unjudged", republisher.unjudged())
             .put("next", ended ? null : republisher.cursorOrStart().toString());
-    return dryRun ? answer.put("start", start) : answer;
+    return dryRun ? answer.put("start", start.toString()) : answer;
   }
 }

@@ -36,21 +36,15 @@ export function downloadButton(path, query, name, outcome) {
 }
 
 /** The body as text; `original` has the digits that CouchDB would change. Undefined if it is not in the document. */
-export function bodyText({ format, body, original }, indent) {
+function bodyText({ format, body, original }) {
   if (body === undefined) return undefined;
-  return original ?? (format === 'json' ? JSON.stringify(body, null, indent) : body);
-}
-
-export function bodySize(message) {
-  const text = bodyText(message);
-  if (text === undefined) return message._attachments?.body?.length;
-  return message.format === 'base64' ? atob(text).length : new Blob([text]).size;
+  return original ?? (format === 'json' ? JSON.stringify(body) : body);
 }
 
 /** One line for a list. `_preview` is the start of a JSON body as its sender spelled it. */
 export function preview(message) {
   const text = message._preview ?? bodyText(message);
-  if (text === undefined) return message._attachments?.body ? `(an attachment of ${bytes(bodySize(message))})` : '(no body stored)';
+  if (text === undefined) return message._attachments?.body ? `(an attachment of ${bytes(message._attachments.body.length)})` : '(no body stored)';
   if (message.format !== 'base64') return shortened(text, PREVIEW) || '(empty)';
   return `(binary) ${hexOf(Uint8Array.from(atob(text.slice(0, 64)), (letter) => letter.charCodeAt(0)))}${text.length > 64 ? '…' : ''}`;
 }
@@ -79,7 +73,7 @@ function waysToShow(message, sent, readable) {
   const cutText = (whole) => excerpt(whole, isCut || whole.length > SHOWN);
   const isJson = message.format === 'json' || (/^\s*[[{]/.test(text) && /json/i.test(message.properties?.content_type));
   const ways = new Map();
-  if (text !== null) ways.set(readable === sent ? 'As sent' : 'Decoded', () => cutText(text));
+  if (text !== null) ways.set(readable === sent ? 'Text' : 'Decoded', () => cutText(text));
   if (text !== null && isJson) ways.set('Indented', () => cutText(indented(text)));
   return ways.set('Hex', () => [
     el('pre', { class: 'hex', tabindex: 0 }, hexDump(sent.start.subarray(0, HEX_SHOWN))),

@@ -4,9 +4,9 @@ import { askToEditAndRetry } from './dead-letter-edit.js';
 import { deadLetterCount } from './dead-letter-parts.js';
 import { ask } from './dialog.js';
 import { button, el } from './dom.js';
-import { unjudgedText } from './format.js';
+import { count, unjudgedText } from './format.js';
 import { field, focusHeading, input, notice } from './parts.js';
-import { sendRun } from './send-run.js';
+import { sendOptions, sendRun } from './send-run.js';
 
 const DISMISS = {
   path: 'dead-letters/dismiss',
@@ -29,8 +29,7 @@ const QUEUE_HINTS = {
 /** The options are folded away unless the origin is no queue, since then the user may want to name one. */
 function askToRetry({ selection, via }) {
   const queue = input({ name: 'queue', required: via == null });
-  const rate = input({ name: 'rate', type: 'number', min: 0, step: 'any', placeholder: 'No limit' });
-  const withoutUser = el('input', { type: 'checkbox' });
+  const more = sendOptions();
   const options = el(
     'details',
     { open: via !== 'queue' },
@@ -39,8 +38,7 @@ function askToRetry({ selection, via }) {
       'div',
       { class: 'stack' },
       field('To queue', queue, QUEUE_HINTS[via] ?? 'Their headers do not say where they failed.'),
-      field('Messages a second', rate),
-      el('label', { class: 'tick' }, withoutUser, 'Leave out user_id, which the broker checks'),
+      ...more.nodes,
     ),
   );
   const closed = sendRun({
@@ -54,11 +52,7 @@ function askToRetry({ selection, via }) {
     ],
     choices: {
       nodes: [options],
-      query: () => ({
-        to_queue: queue.value.trim() || null,
-        rate: rate.value || null,
-        without_user_id: withoutUser.checked || null,
-      }),
+      query: () => ({ to_queue: queue.value.trim() || null, ...more.query() }),
     },
   });
   // Submitting starts the dry run, which needs no option where the origin is known.
@@ -79,6 +73,8 @@ function askToChange({ path, verb, done, about }, { selection, number }, outcome
     const changed = answer[done.toLowerCase()];
     const remarks = [
       changed < number && 'The others had changed meanwhile.',
+      changed > number &&
+        `That is more than the ${count(number)} that were counted, since others were stored or changed meanwhile.`,
       answer.unjudged > 0 && unjudgedText(answer.unjudged),
     ].filter(Boolean);
     outcome.show(remarks.length ? 'warn' : 'good', [`${done} ${deadLetterCount(changed)}.`, ...remarks].join(' '));

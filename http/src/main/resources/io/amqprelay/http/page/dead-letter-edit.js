@@ -2,6 +2,7 @@
 import { parse, post, request, withUnknownOutcome } from './api.js';
 import { ask } from './dialog.js';
 import { el, fill } from './dom.js';
+import { placeName } from './format.js';
 import { field, input } from './parts.js';
 
 /** The relay takes an edit of at most this size. */
@@ -58,8 +59,6 @@ const editor = (name, text, most) =>
     text,
   );
 
-const placeText = ({ queue, exchange }) => (queue == null ? `the exchange ${exchange}` : `the queue ${queue}`);
-
 /** The first press shows what will be sent where, and the second sends that. Resolves when the dialog closes. */
 export async function askToEditAndRetry(letter, db, outcome) {
   const path = `dead-letters/${encodeURIComponent(letter._id)}/retry`;
@@ -70,7 +69,10 @@ export async function askToEditAndRetry(letter, db, outcome) {
   const bodyField = body === null ? null : editor('body', body, 14);
   const review = el('section', { class: 'stack', 'aria-label': 'Review', 'aria-live': 'polite' });
   const shownBody = bodyField?.value;
+  /** Where the copy goes, once the form has been reviewed as it now is. */
   let place = null;
+
+  const typed = () => JSON.stringify([...new FormData(form)]);
 
   function changedBody() {
     if (bodyField?.value === shownBody) return undefined;
@@ -94,9 +96,12 @@ export async function askToEditAndRetry(letter, db, outcome) {
       outcome.show('good', `Sent the edited copy to ${place}.`);
       return true;
     }
+    const asked = typed();
     const { to, warnings = [] } = await post(path, { ...edit, dry_run: true });
+    // The answer is not about what was typed while it was on its way.
+    if (typed() !== asked) return false;
     const parts = [edit.body !== undefined && 'body', ...names.map((name) => `header ${name}`)].filter(Boolean);
-    place = placeText(to[0]);
+    place = placeName(to[0]);
     fill(
       review,
       el('p', {}, `A copy with a changed ${parts.join(', ')} goes to ${place}.`),

@@ -16,7 +16,7 @@ import {
   trendOf,
 } from './dead-letter-parts.js';
 import { el, fill } from './dom.js';
-import { count, moment } from './format.js';
+import { count, moment, visibleName } from './format.js';
 import { empty, heading, input, notice, totalList } from './parts.js';
 import { go } from './places.js';
 import { poll } from './poll.js';
@@ -108,7 +108,7 @@ export function deadLetterGroups({ query, signal }) {
           el(
             'small',
             {},
-            `From ${group.via ? `the ${group.via} ${group.origin}` : 'an unknown origin'} · last ${moment(group.last)}`,
+            `From ${group.via ? `the ${group.via} ${visibleName(group.origin)}` : 'an unknown origin'} · last ${moment(group.last)}`,
           ),
         ],
       },

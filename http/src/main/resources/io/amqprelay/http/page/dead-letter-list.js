@@ -1,5 +1,4 @@
 // The dead letters of one group that are in one state.
-import { get } from './api.js';
 import { preview } from './body.js';
 import { deadLetterActions } from './dead-letter-actions.js';
 import {
@@ -13,8 +12,8 @@ import {
   trendOf,
 } from './dead-letter-parts.js';
 import { button, el, fill } from './dom.js';
-import { count, moment, shortened } from './format.js';
-import { newestFirst } from './newest-first.js';
+import { count, moment, shortened, visibleName } from './format.js';
+import { paged } from './paged.js';
 import { empty, heading, notice } from './parts.js';
 import { poll } from './poll.js';
 import { table } from './table.js';
@@ -36,8 +35,8 @@ export function deadLetterList({ query, signal }) {
   const leftOut = el('div');
   const actions = deadLetterActions(reload);
   const chosen = new Set();
-  // The groups as they are now, and as they were when the list was read.
   let groups = [];
+  /** The count of each state when the list was read. */
   let listed = null;
 
   const tabs = Object.keys(STATES).map((name) => [
@@ -110,17 +109,15 @@ export function deadLetterList({ query, signal }) {
     ].filter(Boolean),
   });
 
-  const list = newestFirst({
-    read: async (before) => {
-      const { messages, next } = await get(
-        'dead-letters',
-        { ...selection, state, limit: PAGE, preview: true, before },
-        signal,
-      );
-      return { items: messages, next };
-    },
+  const list = paged({
+    path: 'dead-letters',
+    query: { ...selection, state, limit: PAGE, preview: true },
+    cursor: 'before',
+    itemsOf: (page) => page.messages,
+    onPage: listFailure.clear,
     rows,
     outcome: listFailure,
+    signal,
   });
 
   const refreshCounts = poll(() => readGroups(selection, trend, signal), signal, countFailure, {
@@ -157,7 +154,7 @@ export function deadLetterList({ query, signal }) {
           'span',
           {},
           el('a', { href: deadLettersLink({ q, db, trend: query.trend }) }, 'All groups'),
-          origin != null && ` · From ${origin}`,
+          origin != null && ` · From ${visibleName(origin)}`,
           q != null && ` · Only those with “${q}”`,
         ),
       ),

@@ -4,7 +4,7 @@ import { bodyView, excerpt } from './body.js';
 import { deadLetterActions } from './dead-letter-actions.js';
 import { deadLettersLink } from './dead-letter-parts.js';
 import { el, fill, guarded } from './dom.js';
-import { count, moment } from './format.js';
+import { count, moment, visibleName } from './format.js';
 import { messagesLink } from './message-address.js';
 import { empty, factList, heading, notice, state } from './parts.js';
 import { poll } from './poll.js';
@@ -70,8 +70,10 @@ function attempt(letter, shown, db) {
 }
 
 function originText({ queue, exchange, routing_key: key }) {
-  if (queue != null) return `The queue ${queue}`;
-  return exchange == null ? 'Not known' : `The exchange ${exchange}, with the key ${key}`;
+  if (queue != null) return `The queue ${visibleName(queue)}`;
+  return exchange == null
+    ? 'Not known'
+    : `The exchange ${visibleName(exchange)}, with the key ${visibleName(key ?? '')}`;
 }
 
 function failureFacts({ _id, failure, received, properties = {} }, db) {
@@ -84,9 +86,9 @@ function failureFacts({ _id, failure, received, properties = {} }, db) {
         ['Failed', moment(received)],
         correlationId && [
           'Correlation',
-          el('a', { href: messagesLink({ correlation_id: correlationId, db }) }, correlationId),
+          el('a', { href: messagesLink({ correlation_id: correlationId, db }) }, visibleName(correlationId)),
         ],
-        messageId && ['Message id', messageId],
+        messageId && ['Message id', visibleName(messageId)],
         ['Id', _id],
       ].filter(Boolean),
     ),

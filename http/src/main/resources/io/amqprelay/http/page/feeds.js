@@ -2,11 +2,11 @@ import { search } from './api.js';
 import { databaseChoice } from './database-choice.js';
 import { el } from './dom.js';
 import { count, counted, feedName } from './format.js';
+import { messagesLink } from './message-address.js';
 import { paged } from './paged.js';
 import { empty, heading, input, notice } from './parts.js';
 import { go } from './places.js';
 import { searchProgress } from './search-progress.js';
-import { messagesLink } from './selection-form.js';
 import { table } from './table.js';
 
 export const feedsLink = (query) => `#feeds?${search(query)}`;

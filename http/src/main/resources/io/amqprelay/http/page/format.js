@@ -30,6 +30,12 @@ export const visibleName = (name) => name.replace(UNSEEN, (run) => [...run].map(
 
 export const feedName = (name) => (name === '' ? '(no name)' : visibleName(name));
 
+/** A queue or an exchange that messages go to or came from. */
+export function placeName({ queue, exchange }) {
+  if (queue != null) return `the queue ${visibleName(queue)}`;
+  return exchange === '' ? 'the default exchange' : `the exchange ${visibleName(exchange)}`;
+}
+
 const UNITS = [['d', 86_400_000], ['h', 3_600_000], ['min', 60_000], ['s', 1000], ['ms', 1]];
 
 export function duration(ms) {

@@ -4,11 +4,10 @@ import { save } from './body.js';
 import { el, fill } from './dom.js';
 import { count, counted, unjudgedText } from './format.js';
 import { modal } from './modal.js';
-import { field, input } from './parts.js';
-import { sendRun } from './send-run.js';
+import { field, input, line } from './parts.js';
+import { sendOptions, sendRun } from './send-run.js';
 
 const NEWLINE = 10;
-const line = (tone, text) => el('p', { class: tone }, text);
 
 async function download(selection) {
   const report = el('div', { class: 'stack report', role: 'status' }, line('muted', 'Counting…'));
@@ -58,8 +57,7 @@ function republish(selection) {
   const kind = el('select', { name: 'destination', change: showKind }, ...options);
   const name = input({ name: 'destination-name', required: true });
   const nameField = field('Name', name);
-  const rate = input({ name: 'rate', inputmode: 'decimal', placeholder: 'No limit' });
-  const withoutUser = el('input', { type: 'checkbox' });
+  const more = sendOptions();
 
   function showKind() {
     nameField.hidden = name.disabled = kind.value === 'to_origin';
@@ -74,16 +72,8 @@ function republish(selection) {
     verb: 'Republish',
     about: [line('muted', 'Each message is sent again as it first was, oldest first. That cannot be undone.')],
     choices: {
-      nodes: [
-        el('div', { class: 'pair' }, field('Send to', kind), nameField),
-        field('Messages a second', rate),
-        el('label', { class: 'tick' }, withoutUser, 'Leave out user_id, which the broker checks'),
-      ],
-      query: () => [
-        [kind.value, name.disabled || name.value.trim()],
-        ['rate', rate.value.trim().replace(/^(\d*),(\d{1,2})$/, '$1.$2') || null],
-        ['without_user_id', withoutUser.checked || null],
-      ],
+      nodes: [el('div', { class: 'pair' }, field('Send to', kind), nameField), ...more.nodes],
+      query: () => ({ [kind.value]: name.disabled || name.value.trim(), ...more.query() }),
     },
   });
 }

@@ -16,8 +16,8 @@ export const replaced = (pairs, changes) => [
 ];
 
 /**
- * A time ago would move, and only a count takes days in the browser's zone, so the list, the count and a republish would
- * each have other messages.
+ * Turns a date such as `2h` or `yesterday` into an instant, so that the list, the count and a republish all have the same
+ * messages. The relay would read `2h` anew for each call, and a day in its own time zone.
  */
 function fixed([name, value]) {
   if (name !== 'since' && name !== 'until') return [name, value];

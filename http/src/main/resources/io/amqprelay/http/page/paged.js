@@ -3,9 +3,10 @@ import { button } from './dom.js';
 
 /**
  * Fills a table from a route that answers in pages. Each load goes on until it has `wanted` more items.
+ * `cursor` names the parameter that takes a page's `next`.
  * Gives the "more" button, and ways to edit and reload the items and to stop a load. `onLoading(isLoading)` hears of each load.
  */
-export function paged({ path, query, itemsOf, wanted = 1, rows, outcome, signal, onPage, onLoading }) {
+export function paged({ path, query, cursor = 'after', itemsOf, wanted = 1, rows, outcome, signal, onPage, onLoading }) {
   let items = [];
   // The cursor of the page to read next. With null that is the first, which replaces the items.
   let next = null;
@@ -23,7 +24,7 @@ export function paged({ path, query, itemsOf, wanted = 1, rows, outcome, signal,
     onLoading?.(true);
     try {
       do {
-        const page = await get(path, { ...query, after: next }, limit);
+        const page = await get(path, { ...query, [cursor]: next }, limit);
         const found = itemsOf(page);
         items = next === null ? found : [...items, ...found];
         added += found.length;

@@ -19,6 +19,8 @@ export const heading = (title, about, ...actions) =>
 /** For when the control that had the focus is gone. */
 export const focusHeading = () => document.querySelector('h1').focus({ preventScroll: true });
 
+export const line = (tone, text) => el('p', { class: tone }, text);
+
 export const empty = (title, advice) =>
   el('div', { class: 'empty' }, el('h2', {}, title), el('p', {}, advice));
 
@@ -27,10 +29,10 @@ export function notice() {
   const node = el('div', { class: 'notice', role: 'status' });
 
   function show(tone, text) {
-    const line = el('p', { class: tone }, text);
-    if (tone !== 'good') return fill(node, line);
-    setTimeout(() => line.remove(), GOOD_NEWS_MS);
-    return node.replaceChildren(line);
+    const shown = line(tone, text);
+    if (tone !== 'good') return fill(node, shown);
+    setTimeout(() => shown.remove(), GOOD_NEWS_MS);
+    return node.replaceChildren(shown);
   }
 
   return {

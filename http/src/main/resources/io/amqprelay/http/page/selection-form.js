@@ -8,8 +8,6 @@ import { messagesLink } from './message-address.js';
 import { field, input, notice } from './parts.js';
 import { go } from './places.js';
 
-export { messagesLink };
-
 /** A kind of field: how the address's value is shown, and how what is typed goes back there. */
 const TEXT = { show: (value) => value, read: (typed) => typed.trim() };
 const date = (isEnd) => ({ show: toLocal, read: (typed) => toInstant(typed, isEnd) });

@@ -1,19 +1,29 @@
 // Sends stored messages back in a dialog: a dry run, a confirmation, and then short calls with progress between them.
 import { longCall, pairsOf } from './api.js';
 import { el, fill } from './dom.js';
-import { count, counted, unjudgedText, visibleName } from './format.js';
+import { count, counted, placeName, unjudgedText } from './format.js';
 import { modal } from './modal.js';
+import { field, input, line } from './parts.js';
 
 /** Stop takes effect between two calls. */
 const CALL_SECONDS = 2;
 const REASONS_SHOWN = 5;
 const SUMMED = ['sent', 'skipped', 'inexact', 'may-have-repeated'];
 
-const line = (tone, text) => el('p', { class: tone }, text);
-
-function placeName({ queue, exchange }) {
-  if (queue !== undefined) return `the queue ${visibleName(queue)}`;
-  return exchange === '' ? 'the default exchange' : `the exchange ${visibleName(exchange)}`;
+/** The controls that every send has, and the parameters that they give. */
+export function sendOptions() {
+  const rate = input({ name: 'rate', inputmode: 'decimal', placeholder: 'No limit' });
+  const withoutUser = el('input', { type: 'checkbox' });
+  return {
+    nodes: [
+      field('Messages a second', rate),
+      el('label', { class: 'tick' }, withoutUser, 'Leave out user_id, which the broker checks'),
+    ],
+    query: () => ({
+      rate: rate.value.trim().replace(/^(\d*),(\d{1,2})$/, '$1.$2') || null,
+      without_user_id: withoutUser.checked || null,
+    }),
+  };
 }
 
 function added(total, answer) {
@@ -55,19 +65,18 @@ function planNodes(plan, noun) {
 /**
  * Runs a sending route, such as `messages/republish` or `dead-letters/retry`, in a dialog.
  * `query` is an object or a list of pairs. `about` are nodes that stand above the dry run's answer.
- * `choices`, if given, is `{nodes, query()}`: controls that add to the query, and are filled in before the dry run.
- * Resolves when the dialog closes: with null if no call was confirmed, else with
- * `{sent, skipped, inexact, 'may-have-repeated', finished}`.
+ * `choices` is `{nodes, query()}`: controls that add to the query, and are filled in before the dry run.
+ * Resolves when the dialog closes.
  */
 export function sendRun({ path, query, title, verb, noun = 'message', about = [], choices }) {
   const report = el('div', { class: 'stack report', role: 'status' });
   const progress = el('progress', { hidden: true, 'aria-label': 'Progress' });
-  const controls = el('fieldset', { class: 'stack', hidden: !choices, input: askForCheck }, ...(choices?.nodes ?? []));
+  const controls = el('fieldset', { class: 'stack', input: askForCheck }, ...choices.nodes);
   const close = el('button', { type: 'button', click: () => dialog.close() }, 'Cancel');
   const main = el('button', { class: 'primary' });
   const form = el('form', { class: 'stack', submit }, controls, progress, report);
   form.append(el('div', { class: 'buttons' }, close, main));
-  const dialog = modal(title, [...about, form], () => isSending);
+  const dialog = modal(title, [...about, form], { isBusy: () => isSending });
   let action = null;
   let checking = null;
   let isSending = false;
@@ -79,10 +88,6 @@ export function sendRun({ path, query, title, verb, noun = 'message', about = []
     if (action !== check && controls.contains(document.activeElement)) main.focus();
     else action?.();
   }
-
-  // Neither a double click nor a key that is held down may confirm what it has only asked about.
-  form.addEventListener('keydown', (event) => event.key === 'Enter' && event.repeat && event.preventDefault());
-  main.addEventListener('click', (event) => event.detail > 1 && event.preventDefault());
 
   function offer(label, work) {
     main.textContent = label;
@@ -99,7 +104,7 @@ export function sendRun({ path, query, title, verb, noun = 'message', about = []
   async function check() {
     checking = new AbortController();
     const signal = AbortSignal.any([checking.signal, dialog.signal]);
-    const asked = [...pairsOf(query), ...pairsOf(choices?.query() ?? [])];
+    const asked = [...pairsOf(query), ...pairsOf(choices.query())];
     offer('Check', null);
     fill(report, line('muted', 'Counting what would be sent…'));
     try {
@@ -148,6 +153,8 @@ export function sendRun({ path, query, title, verb, noun = 'message', about = []
       total.finished ? line('good', `Sent ${counted(total.sent, noun)}.`) : line('', `Stopped after ${sentSoFar()}.`),
       failure && line('bad', failure.message),
       failure && line('warn', 'The call that failed may have sent more, and Continue may send those again.'),
+      total.finished && total.sent !== plan.sent && line('warn', `The check had counted ${count(plan.sent)}.`),
+      plan.unjudged > 0 && line('warn', unjudgedText(plan.unjudged)),
       ...remarks(total),
     );
     offer('Continue', total.finished ? null : () => run(asked, plan, resume));
@@ -155,7 +162,6 @@ export function sendRun({ path, query, title, verb, noun = 'message', about = []
     close.focus();
   }
 
-  if (choices) askForCheck();
-  else check();
-  return new Promise((resolve) => dialog.signal.addEventListener('abort', () => resolve(total)));
+  askForCheck();
+  return dialog.closed;
 }

@@ -21,6 +21,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
@@ -41,6 +42,9 @@ public final class History {
 
   /** A relay may see a command's edit before the command has recorded it. */
   private static final Duration SAME_EDIT = Duration.ofMinutes(1);
+
+  /** A run that goes on after so many other records gets a new one. */
+  private static final int RECENT = 50;
 
   private final Database db;
   private final Consumer<String> warn;
@@ -119,6 +123,49 @@ public final class History {
     }
   }
 
+  /**
+   * Records one call of a run that takes several. The calls share a record, which is finished when
+   * {@code work} returns true.
+   */
+  public boolean duringRun(
+      String run, String by, String action, String what, LongSupplier count, BooleanSupplier work) {
+    ObjectNode fresh =
+        record(by, action, what).put("run", run).putNull("count").put("finished", false);
+    ObjectNode stopped = requireNonNullElse(stoppedRecord(fresh), fresh);
+    long counted = stopped.path("count").asLong();
+    // Of two calls that go on at once, CouchDB lets only one have the stopped record.
+    boolean goesOn = stopped.hasNonNull("count") && write(stopped.putNull("count"));
+    ObjectNode record = goesOn ? stopped : fresh;
+    long before = goesOn ? counted : 0;
+    boolean begun = goesOn || write(fresh);
+    try {
+      boolean ended = work.getAsBoolean();
+      record.put("finished", ended);
+      return ended;
+    } finally {
+      if (begun) {
+        write(record.put("count", before + count.getAsLong()));
+      }
+    }
+  }
+
+  /** The recent record of the same run, user and work, if no call is adding to it. */
+  private @Nullable ObjectNode stoppedRecord(ObjectNode record) {
+    try {
+      return read(null, RECENT).stream()
+          .filter(it -> it.path("count").isNumber() && !it.path("finished").asBoolean())
+          .filter(
+              it ->
+                  Stream.of("run", "by", "action", "what")
+                      .allMatch(name -> it.path(name).equals(record.path(name))))
+          .findFirst()
+          .orElse(null);
+    } catch (CouchException e) {
+      warn.accept("a run gets a further record in the history: " + e.getMessage());
+      return null;
+    }
+  }
+
   private ObjectNode record(String by, String action, String what) {
     long seq = seqs.next();
     return Json.object()
@@ -145,6 +192,21 @@ public final class History {
       throw new ConfigException(
           "before", "is no cursor; give the one that the last page ended with");
     }
+    List<ObjectNode> records = read(before, limit + 1);
+    String next =
+        records.size() > limit
+            ? records.get(limit).path("_id").asText().substring(PREFIX.length())
+            : null;
+    return new Page(
+        records.stream()
+            .limit(limit)
+            .filter(it -> records.stream().noneMatch(other -> names(other, it)))
+            .map(it -> it.deepCopy().<ObjectNode>without(List.of("_id", "_rev", "run")))
+            .toList(),
+        next);
+  }
+
+  private List<ObjectNode> read(@Nullable String before, int limit) {
     List<ObjectNode> records = new ArrayList<>();
     db.queries()
         .query(
@@ -155,7 +217,7 @@ public final class History {
                 "descending",
                 "true",
                 "limit",
-                String.valueOf(limit + 1),
+                String.valueOf(limit),
                 "startkey",
                 '"' + PREFIX + requireNonNullElse(before, "g") + '"',
                 "endkey",
@@ -166,17 +228,7 @@ public final class History {
                 records.add(record);
               }
             });
-    String next =
-        records.size() > limit
-            ? records.get(limit).path("_id").asText().substring(PREFIX.length())
-            : null;
-    return new Page(
-        records.stream()
-            .limit(limit)
-            .filter(it -> records.stream().noneMatch(other -> names(other, it)))
-            .map(it -> it.deepCopy().<ObjectNode>without(List.of("_id", "_rev")))
-            .toList(),
-        next);
+    return records;
   }
 
   /** Whether one record names who made the edit that another has found. */

@@ -94,6 +94,17 @@ class HistoryTest {
   }
 
   @Test
+  void theCallsOfOneRunAndUserShareARecordThatIsFinishedByTheLast() {
+    history.duringRun("a", "ada", "retry", "in db", () -> 2, () -> false);
+    history.duringRun("a", "bob", "retry", "in db", () -> 10, () -> false);
+    history.duringRun("b", "ada", "retry", "in db", () -> 20, () -> false);
+    history.duringRun("a", "ada", "retry", "in db", () -> 3, () -> true);
+
+    assertThat(records("count")).containsExactly("20", "10", "5");
+    assertThat(records("finished")).containsExactly("false", "false", "true");
+  }
+
+  @Test
   void aRecordThatCannotBeWrittenIsAWarning() {
     readOnly = true;
 
