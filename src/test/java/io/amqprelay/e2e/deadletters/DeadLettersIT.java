@@ -98,6 +98,9 @@ class DeadLettersIT {
     assertThat(JsonNodes.texts(all, "/feed")).containsOnly("dead." + queue);
     assertThat(all.get(0).at("/failure/earlier"))
         .containsExactly(all.get(2).get("_id"), all.get(1).get("_id"));
+    JsonNode reopened = bob.post("/dead-letters/reopen?state=retried&origin=" + queue, "").json();
+    assertThat(reopened.get("reopened").asInt()).isZero();
+    assertThat(reopened.at("/warnings/0").asText()).contains("a later attempt");
   }
 
   @Test
@@ -159,6 +162,8 @@ class DeadLettersIT {
     String path = "/dead-letters/retry?origin=" + queue;
 
     JsonNode first = bob.post(path + "&rate=0.8&seconds=1", "").json();
+    assertThat(bob.post(path + "&to_queue=other&resume=" + first.get("next").asText(), "").error())
+        .startsWith("400 resume: is of a retry to another place");
     JsonNode rest = bob.post(path + "&resume=" + first.get("next").asText(), "").json();
 
     assertThat(first.get("sent").asInt()).isOne();

@@ -73,6 +73,15 @@ class IncidentIT {
       await().until(() -> billing.billed.size() == 1 + BATCH);
       assertThat(operators.counts(origin)).isEqualTo("59 open, 1 retried, 0 dismissed");
 
+      assertThat(
+              operators
+                  .bob()
+                  .post("/dead-letters/retry?dry_run=true&origin=" + origin, "")
+                  .json()
+                  .get("may-have-repeated")
+                  .asInt())
+          .isEqualTo(BATCH);
+
       // The selection leaves out the order that fails again, which is open once more.
       String retry =
           json("{origin: '%s', rate: 100, until: '%s'}", origin, Instant.now()).toString();

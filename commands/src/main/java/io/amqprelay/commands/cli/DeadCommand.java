@@ -159,7 +159,7 @@ final class DeadCommand extends Subcommand {
             || sending.withoutUserId
             || Double.isFinite(sending.rate))) {
       throw new ConfigException(
-          "--dry-run, --rate, --to-queue and --without-user-id go only with --retry or --edit");
+          "--dry-run, --rate, --to-queue and --without-user-id go only with --retry or --edit; --list shows what a selection has");
     } else if (edit == null && edits.isGiven()) {
       throw new ConfigException("--body and --header go only with --edit");
     } else if (note != null && !dismiss && !reopen) {
@@ -223,7 +223,10 @@ final class DeadCommand extends Subcommand {
           document.path("received").asText(),
           message.id(),
           failure.path("origin").asText(),
-          document.path("state").asText(),
+          document.path("state").asText()
+              + (document.at("/state_change/state").asText().equals("sending")
+                  ? " (perhaps sent)"
+                  : ""),
           failure.path("attempt").asText(),
           Ascii.truncate(
               failure.path("exception").asText(failure.path("reason").asText()), 100, "..."),
@@ -265,20 +268,21 @@ final class DeadCommand extends Subcommand {
             note,
             null);
     try (TerminalProgress progress = new TerminalProgress(done)) {
-      long unjudged =
+      DeadLetters.Changed changed =
           recorded(
               dismiss ? "dismiss" : "reopen",
               letters.describe(query),
               progress::count,
               () -> letters.change(query, change, progress::add));
       progress.close();
-      if (reopen && state == null && progress.count() == 0) {
+      if (reopen && state == null && progress.count() == 0 && changed.warnings().isEmpty()) {
         ResultPrinter.note("retried dead letters are reopened only by --state retried or --id");
       }
       output.print(
-          Json.object().put(done, progress.count()).put("unjudged", unjudged),
+          changed.addTo(Json.object().put(done, progress.count())),
           () -> progress.summary() + "\n");
-      return SelectionOptions.noteUnjudged(unjudged) ? 1 : 0;
+      changed.warnings().forEach(it -> ResultPrinter.note("warning: " + it));
+      return SelectionOptions.noteUnjudged(changed.unjudged()) ? 1 : 0;
     }
   }
 }

@@ -187,7 +187,7 @@ public record SendRoutes(Relay relay, ResponseLimiter limiter) {
     StateChange change =
         new StateChange(state, Instant.now(), call.caller(), call.query("note"), null);
     AtomicLong changed = new AtomicLong();
-    long unjudged =
+    DeadLetters.Changed outcome =
         HistoryRoutes.history(relay)
             .during(
                 call.caller(),
@@ -195,6 +195,6 @@ public record SendRoutes(Relay relay, ResponseLimiter limiter) {
                 letters.describe(query),
                 changed::get,
                 () -> letters.change(query, change, changed::addAndGet));
-    return Json.object().put(done, changed.get()).put("unjudged", unjudged);
+    return outcome.addTo(Json.object().put(done, changed.get()));
   }
 }

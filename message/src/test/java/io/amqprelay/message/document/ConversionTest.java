@@ -123,7 +123,7 @@ class ConversionTest {
       @ForAll("bodies") byte[] content, @ForAll("labels") Label label) throws IOException {
     byte[] sent = label.send(content);
 
-    var stored = read(document("{'body':'raw','feed':'${body.a}'}", label.properties(), sent));
+    var stored = read(document("{'body':'raw','feed':'${body.b}'}", label.properties(), sent));
 
     var body = stored.get("body");
     boolean text = stored.get("format").asText().equals("text");
@@ -146,7 +146,8 @@ class ConversionTest {
         assertThat(stored.get("all")).isEqualTo(stored.get("body"));
       }
     } else if (!filtered) {
-      assertThat(((Conversion.Refused) conversion).reason()).contains("CouchDB cannot store");
+      assertThat(((Conversion.Refused) conversion).reason())
+          .containsAnyOf("CouchDB cannot store", "a feed's name would have more than");
     }
   }
 

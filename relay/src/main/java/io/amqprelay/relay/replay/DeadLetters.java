@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.Strings;
 import io.amqprelay.client.connect.ServerException;
+import io.amqprelay.message.failure.Failure;
 import io.amqprelay.message.failure.FailureGroup;
 import io.amqprelay.message.filter.DateRange;
 import io.amqprelay.message.json.ConfigException;
@@ -24,9 +25,13 @@ import io.amqprelay.store.StateChange;
 import io.amqprelay.store.StoredMessage;
 import java.time.Instant;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -54,6 +59,14 @@ public final class DeadLetters {
     /** Whether there is one in another state. */
     public boolean exists() {
       return exists;
+    }
+  }
+
+  /** What a dismissal or a reopening has to say, beside its count. */
+  public record Changed(long unjudged, List<String> warnings) {
+    public ObjectNode addTo(ObjectNode answer) {
+      warnings.forEach(answer.put("unjudged", unjudged).putArray("warnings")::add);
+      return answer;
     }
   }
 
@@ -254,22 +267,53 @@ public final class DeadLetters {
 
   /**
    * Dismisses the query's open dead letters, or reopens its dismissed ones. Retried ones would be
-   * sent twice, so they are reopened only by their state or their ids. {@code changed} gets the
-   * number of further ones. Returns how many could not be judged.
+   * sent twice, so they are reopened only by their state or their ids, and never once their copy
+   * has failed again. {@code changed} gets the number of further ones.
    */
-  public long change(DeadLetterQuery query, StateChange change, LongConsumer changed) {
-    boolean named = query.state() != null || !query.selection().ids().documents().isEmpty();
+  public Changed change(DeadLetterQuery query, StateChange change, LongConsumer changed) {
+    boolean withRetried =
+        change.state().isOpen()
+            && (query.state() != null || !query.selection().ids().documents().isEmpty());
     Predicate<DeadLetterState> applies =
         state ->
             state.isOpen() != change.state().isOpen()
-                && (named || state != DeadLetterState.RETRIED);
+                && (withRetried || state != DeadLetterState.RETRIED);
+    Set<String> superseded = withRetried ? withLaterAttempts() : Set.of();
+    Set<String> warnings = new TreeSet<>();
     SelectionPass pass = SelectionPass.upToNewest(store, select(query, applies));
     pass.forEachPageWhile(
         page -> {
-          changed.accept(states.change(page, it -> applies.test(states.of(it)), change).size());
+          List<StoredMessage> latest =
+              page.stream().filter(it -> !superseded.contains(it.id())).toList();
+          if (latest.size() < page.size()) {
+            warnings.add(
+                "some stay as they are, since they failed again and a later attempt stands for them");
+          }
+          if (withRetried
+              && latest.stream()
+                  .map(states::lastChange)
+                  .anyMatch(it -> it != null && it.edit() != null)) {
+            warnings.add(
+                "some were sent with an edit; a retry sends them as they first were, unless they are edited again");
+          }
+          changed.accept(states.change(latest, it -> applies.test(states.of(it)), change).size());
           return true;
         });
-    return pass.unjudged();
+    return new Changed(pass.unjudged(), List.copyOf(warnings));
+  }
+
+  /** The ids of the dead letters whose copy is a dead letter too. */
+  private Set<String> withLaterAttempts() {
+    Set<String> ids = new HashSet<>();
+    Function<JsonNode, JsonNode> earlier = document -> document.path(Failure.FIELD).path("earlier");
+    SelectionPass.upToNewest(
+            store, Selection.ALL.withDeadLetters(it -> !earlier.apply(it.envelope()).isEmpty()))
+        .forEachWhile(
+            message -> {
+              earlier.apply(message.document()).forEach(id -> ids.add(id.asText()));
+              return true;
+            });
+    return ids;
   }
 
   /**

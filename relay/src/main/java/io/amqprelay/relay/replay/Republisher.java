@@ -7,6 +7,7 @@ import io.amqprelay.message.document.MessageEdit;
 import io.amqprelay.message.document.ReplayHeaders;
 import io.amqprelay.message.filter.DateRange;
 import io.amqprelay.message.json.ConfigException;
+import io.amqprelay.message.json.Digest;
 import io.amqprelay.message.select.Selection;
 import io.amqprelay.relay.amqp.AmqpConnection;
 import io.amqprelay.relay.transfer.SelectionPass;
@@ -104,9 +105,18 @@ public final class Republisher {
     this.retry = retry;
     window = new ConfirmWindow(observer);
     pace = new Pace(settings.rate());
+    // A run's name ends with a hash of its target, since a retry that goes on without its queue
+    // would reach every queue of an exchange.
+    String target = new Digest().add(settings.target().toString()).hex(2);
+    if (retry != null && resumed != null && !resumed.run().endsWith(target)) {
+      throw new ConfigException(
+          "resume", "is of a retry to another place; give the same to_queue as at its start");
+    }
     if (resumed == null) {
       pass = SelectionPass.upToNewest(store, selection);
-      run = HexFormat.of().toHexDigits(new SecureRandom().nextLong());
+      run =
+          HexFormat.of().toHexDigits(new SecureRandom().nextLong()).substring(target.length())
+              + target;
     } else { // "2h" ago is later by now, and would leave out messages. The cursor has both ends.
       Selection undated =
           resumed.after().id().isEmpty() ? selection : selection.withDates(DateRange.ALWAYS);
@@ -170,6 +180,9 @@ public final class Republisher {
                 copies,
                 copy -> {
                   counts.merge(copy.place(), 1L, Long::sum);
+                  if (retry != null) {
+                    retry.noteIfInDoubt(message);
+                  }
                   observer.sent(message.id(), copy.exact());
                 }));
     return counts;

@@ -86,6 +86,11 @@ final class RetryRecords implements Republisher.Observer {
     }
   }
 
+  /** Tells of a message in a dry run, if a retry that was cut off may have sent it. */
+  void noteIfInDoubt(StoredMessage message) {
+    observer.mayRepeat(states.of(message) == DeadLetterState.SENDING ? 1 : 0);
+  }
+
   void publishing(String id) {
     published.add(id);
   }
