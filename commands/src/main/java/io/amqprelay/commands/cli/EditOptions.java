@@ -21,6 +21,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -72,8 +73,9 @@ final class EditOptions {
             pair ->
                 changed.put(
                     Fields.checkName(pair[0], "--header"), pair.length == 2 ? pair[1] : null));
-    return new MessageEdit(
-        bodyFile == null ? null : InputFile.read(bodyFile, "--body", 1 << 20), changed);
+    return MessageEdit.of(
+        Optional.ofNullable(bodyFile).map(file -> InputFile.read(file, "--body", 1 << 20)),
+        changed);
   }
 
   /** The editor gets the headers as JSON, a line of three dashes, and the body. */
@@ -111,8 +113,11 @@ final class EditOptions {
     String newText =
         text.endsWith("\n") ? parts.group(2) : parts.group(2).replaceFirst("\r?\n\\z", "");
     ByteBuffer bytes = body.text().type().charset().newEncoder().encode(CharBuffer.wrap(newText));
-    return new MessageEdit(
-        newText.equals(text) ? null : Arrays.copyOf(bytes.array(), bytes.limit()), changed);
+    return MessageEdit.of(
+        newText.equals(text)
+            ? Optional.empty()
+            : Optional.of(Arrays.copyOf(bytes.array(), bytes.limit())),
+        changed);
   }
 
   private static String edited(String text) throws IOException {

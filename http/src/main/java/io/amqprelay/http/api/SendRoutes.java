@@ -25,6 +25,7 @@ import io.amqprelay.store.StoredMessage;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -176,7 +177,8 @@ public record SendRoutes(Relay relay, ResponseLimiter limiter) {
         throw new HttpError(400, "base64: is not base64");
       }
     }
-    return new MessageEdit(bytes, given.withObjectProperty("headers")).checkedFor(message);
+    return MessageEdit.of(Optional.ofNullable(bytes), given.withObjectProperty("headers"))
+        .checkedFor(message);
   }
 
   private ObjectNode change(HttpCall call, DeadLetterState state, String action, String done) {

@@ -5,6 +5,7 @@ import io.amqprelay.message.body.Body;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.message.json.StrictText;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +25,11 @@ public record MessageEdit(byte @Nullable [] body, ObjectNode headers) {
     if ((body == null ? 0 : body.length) + Json.bytes(headers).length > MAX_BYTES) {
       throw new ConfigException("an edit has at most " + (MAX_BYTES >> 10) + " KiB");
     }
+  }
+
+  /** An edit of some headers, and of the body if one is given. */
+  public static MessageEdit of(Optional<byte[]> body, ObjectNode headers) {
+    return new MessageEdit(body.orElse(null), headers);
   }
 
   public boolean isNone() {
