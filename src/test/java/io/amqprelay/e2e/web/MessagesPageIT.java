@@ -109,6 +109,8 @@ class MessagesPageIT {
 
     screen.search("paid OR failed");
     assertThat(page.locator(".notice .bad")).containsText("use Where");
+    screen.search("failure.origin=billing");
+    assertThat(page.locator(".notice .bad")).containsText("Use the screen Dead letters");
     screen.search("\"card");
     assertThat(page.locator(".notice .bad")).containsText("a quote that is not closed");
     screen.show("feed=box.paid&filter=body.total=100");

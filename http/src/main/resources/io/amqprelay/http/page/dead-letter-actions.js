@@ -72,7 +72,8 @@ function askToChange({ path, verb, done, about }, { selection, number }, outcome
       .catch(withUnknownOutcome);
     const changed = answer[done.toLowerCase()];
     const remarks = [
-      changed < number && 'The others had changed meanwhile.',
+      changed < number && !answer.warnings.length && 'The others had changed meanwhile.',
+      ...answer.warnings.map((warning) => `Note that ${warning}.`),
       changed > number &&
         `That is more than the ${count(number)} that were counted, since others were stored or changed meanwhile.`,
       answer.unjudged > 0 && unjudgedText(answer.unjudged),

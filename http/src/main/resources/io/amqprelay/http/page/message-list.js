@@ -1,5 +1,6 @@
 import { bodyView, excerpt, preview } from './body.js';
 import { parse } from './api.js';
+import { deadLettersLink } from './dead-letter-parts.js';
 import { arrange, el, fill } from './dom.js';
 import { shortPath, valuesAt } from './field-path.js';
 import { counted, feedName, shortened, valueText, visibleName } from './format.js';
@@ -18,6 +19,7 @@ function content(message, db) {
       ...[message.feed].flat().map((feed) => ['Feed', link('feed', feed, feedName(feed))]),
       ...(correlationId ? [['Correlation', link('correlation_id', correlationId, visibleName(correlationId))]] : []),
       ...(failure ? [['Failure', failure.exception ?? failure.reason]] : []),
+      ...(failure ? [['Dead letter', el('a', { href: deadLettersLink({ id: message._id, db }) }, 'Its state, and retry')]] : []),
     ]),
     bodyView(message, db),
     el('h2', {}, 'The rest of the document'),

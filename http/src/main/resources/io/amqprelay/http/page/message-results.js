@@ -54,7 +54,7 @@ export function messageResults({ read, list, signal, onRead, onStored }) {
 
   function show() {
     list.show(read, showLate);
-    const advice = 'Try fewer words or a longer time. New ones appear here as they are stored.';
+    const advice = 'Only whole words match, and name=value needs a field of that name. New messages appear here.';
     fill(blank, !read.rows.length && !read.next && !waiting && empty('No message matches', advice));
     const direction = read.isOldestFirst ? 'up' : 'back';
     const reach = read.searchedTo === null ? '' : ` Searched ${direction} to ${moment(instant(read.searchedTo))}.`;

@@ -77,6 +77,9 @@ export function readSearch(text) {
     if (/^(?:OR|NOT|\|\|)$/.test(written)) {
       throw new Error(`A message must match all that is in the box. For ${written}, use Where under More.`);
     }
+    if (/^failure[.[]/.test(path ?? '')) {
+      throw new Error(`No condition reads ${path}. Use the screen Dead letters, or body.${path} for the body's field.`);
+    }
     if (!path) read.words.push(...(/^(?:AND|&+)$/.test(written) ? [] : [written]));
     else if (PARAMETERS.includes(path)) read.pairs.push(parameterOf(term));
     else if (ENVELOPE.test(path)) read.wheres.push(whereOf(term));

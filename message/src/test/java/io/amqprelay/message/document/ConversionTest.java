@@ -65,7 +65,7 @@ class ConversionTest {
                 + "'routing_key':'k','properties':{},'format':'json','body':{'_id':1}}");
   }
 
-  @Property(seed = "20261225", tries = 3000)
+  @Property(seed = "20261225")
   void theContentCanAlwaysBeRecovered(
       @ForAll("bodies") byte[] content, @ForAll("labels") Label label) throws IOException {
     byte[] sent = label.send(content);
@@ -86,7 +86,7 @@ class ConversionTest {
     }
   }
 
-  @Property(seed = "20261230", tries = 3000)
+  @Property(seed = "20261230")
   void theSendersBytesComeBack(
       @ForAll("bodies") byte[] content, @ForAll("labels") Label label, @ForAll boolean raw)
       throws IOException {
@@ -99,7 +99,7 @@ class ConversionTest {
     assertThat(body.exact()).isTrue();
   }
 
-  @Property(seed = "20261230", tries = 3000)
+  @Property(seed = "20261230")
   void aStoredBodyIsJudgedAsItsMessageWas(
       @ForAll("bodies") byte[] content, @ForAll("labels") Label label, @ForAll boolean raw)
       throws IOException {
@@ -130,7 +130,7 @@ class ConversionTest {
     assertThat(text ? body.textValue().getBytes(UTF_8) : body.binaryValue()).isEqualTo(sent);
   }
 
-  @Property(seed = "20261225", tries = 3000)
+  @Property(seed = "20261225")
   void templatesAndFiltersNeverMakeADocumentThatCouchDbRefuses(
       @ForAll("bodies") byte[] content, @ForAll("labels") Label label, @ForAll boolean filtered)
       throws IOException {

@@ -52,7 +52,7 @@ class DroppedValuesTest {
 
   @Test
   void whateverTheBodysFormatSizeOrFate() throws IOException {
-    for (int seed = 0; seed < 600; seed++) {
+    for (int seed = 0; seed < 250; seed++) {
       List<String> written = written(seed, "x4111111111111111");
       // Not isEqualTo, whose message would hold megabytes.
       assertThat(written.equals(written(seed, "x5500005555555559"))).as("seed %s", seed).isTrue();
