@@ -20,8 +20,15 @@ public enum QueueLifetime {
   MISSING;
 
   /**
-   * Declares a listener's queue again with no settings. The broker compares {@code durable}, {@code
-   * auto_delete} and {@code x-expires} in that order, and its refusal names the first that differs.
+   * The broker compares this argument after the others, and refuses to create a queue with it. So a
+   * queue that is deleted just before the declaration is not made anew without its settings.
+   */
+  private static final Map<String, Object> NEVER_CREATES = Map.of("x-max-length", -1);
+
+  /**
+   * Declares a listener's queue again without its settings. The broker compares {@code durable},
+   * {@code auto_delete} and {@code x-expires} in that order, and its refusal names the first that
+   * differs.
    *
    * @param connection the one for declarations
    * @throws QueueUnavailableException if the queue does not answer
@@ -53,11 +60,13 @@ public enum QueueLifetime {
   private static QueueLifetime declareAgain(
       AmqpConnection connection, String queue, boolean durable) {
     try {
-      connection.call(channel -> channel.queueDeclare(queue, durable, false, false, Map.of()));
+      connection.call(channel -> channel.queueDeclare(queue, durable, false, false, NEVER_CREATES));
       return LASTING;
     } catch (BrokerException e) {
       if (e.code() != AMQP.PRECONDITION_FAILED) {
         throw e;
+      } else if (e.refusesArgument("invalid", "x-max-length")) {
+        return MISSING;
       } else if (durable && e.refusesArgument("inequivalent", "durable")) {
         return declareAgain(connection, queue, false);
       } else if (e.refusesArgument("inequivalent", "auto_delete")) {
