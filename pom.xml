@@ -28,8 +28,9 @@
     <!-- The last that runs on JDK 17. -->
     <google-java-format.version>1.28.0</google-java-format.version>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <!-- For the tests' JVMs, which share the processor with the servers. -->
-    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+    <!-- For the tests' JVMs, which share the processor with the servers. Without nodelay, each
+         answer of the JDK's HTTP server waits 40 ms. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dsun.net.httpserver.nodelay=true</argLine>
     <skipPitest>true</skipPitest>
   </properties>
 

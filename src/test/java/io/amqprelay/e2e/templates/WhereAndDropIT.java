@@ -104,17 +104,23 @@ class WhereAndDropIT {
   }
 
   @Test
-  void aCostlyWhereEndsAPageEarly() {
+  void aWhereThatIsTooCostlyForAMessageLeavesItUnjudged() {
     var id = listen("costly", json("{}"));
     for (int n = 0; n < 6; n++) {
       site.amqp().publish(id, "costly", "a".repeat(50_000));
     }
     awaitCount(id, "stored", 6);
 
-    var page = http.get("/feeds/costly?where=" + URLEncoder.encode("body.contains(body)", UTF_8));
+    String path = "/feeds/costly?where=" + URLEncoder.encode("body.contains(body)", UTF_8);
+    int unjudged = 0;
+    for (String next = ""; next != null; ) {
+      var page = http.get(path + "&before=" + next).json();
+      assertThat(page.get("messages")).isEmpty();
+      unjudged += page.path("unjudged").asInt();
+      next = page.get("next").textValue();
+    }
 
-    assertThat(page.json().get("unjudged").asInt()).isEqualTo(2);
-    assertThat(page.json().get("next").isTextual()).isTrue();
+    assertThat(unjudged).isEqualTo(6);
   }
 
   @Test

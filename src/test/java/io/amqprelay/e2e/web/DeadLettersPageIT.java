@@ -85,7 +85,8 @@ class DeadLettersPageIT {
     assertThat(tab.link("Attempt 2")).isVisible();
     tab.button("Reopen").click();
     tab.dialog().getByText("Reopen", new Locator.GetByTextOptions().setExact(true)).click();
-    assertThat(tab.field("Attempts").locator(".state")).hasText(new String[] {"open", "open"});
+    assertThat(page.getByText("a later attempt stands for them")).isVisible();
+    assertThat(tab.field("Attempts").locator(".state")).hasText(new String[] {"retried", "open"});
 
     tab.link("History").click();
     assertThat(tab.row("from " + queue).locator("[data-label=Action]")).hasText("retry");

@@ -35,9 +35,6 @@ import java.util.stream.Stream;
  * against the store in {@code StoreModelIT}.
  */
 final class CouchInMemory implements AutoCloseable {
-  static {
-    System.setProperty("sun.net.httpserver.nodelay", "true");
-  }
 
   final AtomicInteger requests = new AtomicInteger();
   final NavigableMap<String, Db> databases = new ConcurrentSkipListMap<>();
