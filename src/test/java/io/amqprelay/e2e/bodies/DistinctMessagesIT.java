@@ -68,10 +68,13 @@ class DistinctMessagesIT {
     site.cli().run("republish", "--feed=again", "--to-origin").ok();
     reject(work, 1);
     site.awaitFeed("again", 2);
+    site.amqp().publish(dead, Amqp.Message.of("straight", "{}").withId("job"));
+    site.awaitFeed("straight", 1);
     long repeated = site.rpc().status(dead).get("repeated").asLong();
-    site.cli().run("republish", "--feed=again", "--to-exchange", dead).ok();
+    site.cli().run("republish", "--feed=straight", "--to-exchange", dead).ok();
 
-    await().until(() -> site.rpc().status(dead).get("repeated").asLong() == repeated + 2);
+    await().until(() -> site.rpc().status(dead).get("repeated").asLong() == repeated + 1);
+    assertThat(site.awaitFeed("straight", 1)).hasSize(1);
     assertThat(site.awaitFeed("again", 2)).hasSize(2);
   }
 
