@@ -126,7 +126,7 @@ class OtherBrokerIT {
       var noUrl = site.cli().withoutEnv("AMQP_URL");
       site.editConfig(config -> config.put("amqp-host", "127.0.0.1:" + site.servers().amqpPort()));
       site.startRelay(noUrl);
-      noUrl.run("config", "set", "amqp-host", "127.0.0.1:" + second.amqpPort()).ok();
+      noUrl.run("config", "set", "amqp-host", "127.0.0.1:" + second.amqpPort(), "--yes").ok();
       await().until(() -> there.consumers("amqp-relay." + id) == 1);
     }
   }
