@@ -1,11 +1,9 @@
 package io.amqprelay.commands.cli;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.store.Cursor;
 import io.amqprelay.store.FeedList;
-import io.amqprelay.store.PageQuery;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -32,9 +30,7 @@ final class FeedsCommand extends Subcommand {
 
   @Override
   int run() {
-    if (limit < 1 || limit > PageQuery.MAX_LIMIT) {
-      throw new ConfigException("--limit", "must be from 1 to " + PageQuery.MAX_LIMIT);
-    }
+    PageCommand.checkLimit(limit);
     Cursor cursor = after == null ? null : Cursor.parse(after);
     FeedList listing = database.store(servers).feeds(prefix, cursor, limit);
     ObjectNode json = Json.object().putPOJO("feeds", listing.feeds());

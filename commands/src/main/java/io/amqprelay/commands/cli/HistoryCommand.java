@@ -1,9 +1,7 @@
 package io.amqprelay.commands.cli;
 
-import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Json;
 import io.amqprelay.relay.history.History;
-import io.amqprelay.store.PageQuery;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -25,9 +23,7 @@ final class HistoryCommand extends Subcommand {
 
   @Override
   int run() {
-    if (limit < 1 || limit > PageQuery.MAX_LIMIT) {
-      throw new ConfigException("--limit", "must be from 1 to " + PageQuery.MAX_LIMIT);
-    }
+    PageCommand.checkLimit(limit);
     History.Page page = servers.installation().history(ResultPrinter::note).page(before, limit);
     TextTable table = new TextTable().add("AT", "BY", "ACTION", "COUNT", "WHAT");
     page.history()

@@ -56,9 +56,7 @@ abstract class PageCommand extends Subcommand {
 
   static PageQuery query(
       Selection selection, int limit, @Nullable String before, boolean newestFirst) {
-    if (limit < 1 || limit > PageQuery.MAX_LIMIT) {
-      throw new ConfigException("--limit", "must be from 1 to " + PageQuery.MAX_LIMIT);
-    }
+    checkLimit(limit);
     return new PageQuery(
         selection, limit, before == null ? null : Cursor.parse(before), newestFirst);
   }
@@ -118,5 +116,11 @@ abstract class PageCommand extends Subcommand {
       text = text.substring(0, text.offsetByCodePoints(0, BODY_CHARACTERS)) + "...";
     }
     return text;
+  }
+
+  static void checkLimit(int limit) {
+    if (limit < 1 || limit > PageQuery.MAX_LIMIT) {
+      throw new ConfigException("--limit", "must be from 1 to " + PageQuery.MAX_LIMIT);
+    }
   }
 }

@@ -54,13 +54,6 @@ public record CountRoutes(Supplier<AllowedStores> stores, ResponseLimiter limite
   }
 
   private Reply reply(ResponseLimiter.Lane lane, Selection selection, Supplier<ObjectNode> answer) {
-    return new Reply(
-        200,
-        Reply.JSON,
-        out ->
-            limiter.send(
-                lane,
-                () -> Json.bytes(SelectionParameters.withWarnings(answer.get(), selection)),
-                out));
+    return limiter.json(lane, () -> SelectionParameters.withWarnings(answer.get(), selection));
   }
 }

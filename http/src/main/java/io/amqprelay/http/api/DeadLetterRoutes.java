@@ -5,7 +5,6 @@ import io.amqprelay.http.server.HttpCall;
 import io.amqprelay.http.server.Reply;
 import io.amqprelay.http.server.ResponseLimiter;
 import io.amqprelay.http.server.Route;
-import io.amqprelay.message.json.Json;
 import io.amqprelay.message.select.Selection;
 import io.amqprelay.message.select.TimeBuckets;
 import io.amqprelay.relay.AllowedStores;
@@ -37,14 +36,8 @@ public record DeadLetterRoutes(Supplier<AllowedStores> stores, ResponseLimiter l
         query(call, SelectionParameters.read(call, "origin", "reason", "state", "per", "tz", "db"));
     TimeBuckets per = TimeBuckets.parse(call.query("per"), call.query("tz"), "");
     DeadLetters letters = new DeadLetters(stores.get().get(call.query("db")));
-    return new Reply(
-        200,
-        Reply.JSON,
-        out ->
-            limiter.send(
-                ResponseLimiter.Lane.COUNT,
-                () -> Json.bytes(letters.groups(query, per, call.whileClientWaits())),
-                out));
+    return limiter.json(
+        ResponseLimiter.Lane.COUNT, () -> letters.groups(query, per, call.whileClientWaits()));
   }
 
   private Reply list(HttpCall call) {
@@ -58,22 +51,15 @@ public record DeadLetterRoutes(Supplier<AllowedStores> stores, ResponseLimiter l
     Cursor before = FeedRoutes.cursor(call, "before");
     MessageStore store = stores.get().get(call.query("db"));
     DeadLetters letters = new DeadLetters(store);
-    return new Reply(
-        200,
-        Reply.JSON,
-        out ->
-            limiter.send(
-                ResponseLimiter.Lane.SEARCH,
-                () ->
-                    Json.bytes(
-                        FeedRoutes.toJson(
-                            store.page(
-                                new PageQuery(letters.selection(query), limit, before, true)),
-                            query.selection(),
-                            it ->
-                                hasPreview
-                                    ? FeedRoutes.withPreview(letters.withState(it), it)
-                                    : letters.withState(it))),
-                out));
+    return limiter.json(
+        ResponseLimiter.Lane.SEARCH,
+        () ->
+            FeedRoutes.toJson(
+                store.page(new PageQuery(letters.selection(query), limit, before, true)),
+                query.selection(),
+                it ->
+                    hasPreview
+                        ? FeedRoutes.withPreview(letters.withState(it), it)
+                        : letters.withState(it)));
   }
 }

@@ -94,24 +94,18 @@ public final class FeedRoutes {
       TokenLimits.requireWholeBody(call);
     }
     MessageStore store = feeds(call);
-    return new Reply(
-        200,
-        Reply.JSON,
-        out ->
-            limiter.send(
-                selection.readsBody() || !selection.where().isAll()
-                    ? ResponseLimiter.Lane.SEARCH
-                    : ResponseLimiter.Lane.READ,
-                () ->
-                    Json.bytes(
-                        toJson(
-                            store.page(query),
-                            selection,
-                            it ->
-                                hasPreview
-                                    ? withPreview(selection.visiblePart(it.document()), it)
-                                    : selection.visiblePart(it.document()))),
-                out));
+    return limiter.json(
+        selection.readsBody() || !selection.where().isAll()
+            ? ResponseLimiter.Lane.SEARCH
+            : ResponseLimiter.Lane.READ,
+        () ->
+            toJson(
+                store.page(query),
+                selection,
+                it ->
+                    hasPreview
+                        ? withPreview(selection.visiblePart(it.document()), it)
+                        : selection.visiblePart(it.document())));
   }
 
   /** CouchDB respells JSON, so a list that shows bodies needs the start of the sender's text. */

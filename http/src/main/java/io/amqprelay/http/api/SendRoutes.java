@@ -51,10 +51,7 @@ public record SendRoutes(Relay relay, ResponseLimiter limiter) {
   }
 
   private Reply limited(Supplier<ObjectNode> work) {
-    return new Reply(
-        200,
-        Reply.JSON,
-        out -> limiter.send(ResponseLimiter.Lane.SEND, () -> Json.bytes(work.get()), out));
+    return limiter.json(ResponseLimiter.Lane.SEND, work);
   }
 
   private MessageStore store(HttpCall call) {

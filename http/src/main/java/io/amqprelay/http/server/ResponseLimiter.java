@@ -2,8 +2,10 @@ package io.amqprelay.http.server;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.client.concurrent.Deadline;
 import io.amqprelay.client.concurrent.MemoryLimiter;
+import io.amqprelay.message.json.Json;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;
@@ -110,5 +112,10 @@ public final class ResponseLimiter {
     } finally {
       permits.release();
     }
+  }
+
+  /** A reply whose JSON is made, and sent, within a lane's limit. */
+  public Reply json(Lane lane, Supplier<? extends JsonNode> answer) {
+    return new Reply(200, Reply.JSON, out -> send(lane, () -> Json.bytes(answer.get()), out));
   }
 }
