@@ -11,6 +11,7 @@ import io.amqprelay.http.server.ResponseLimiter;
 import io.amqprelay.http.server.Route;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Json;
+import io.amqprelay.message.json.StrictText;
 import io.amqprelay.message.select.Selection;
 import io.amqprelay.message.template.FeedName;
 import io.amqprelay.relay.AllowedStores;
@@ -114,10 +115,10 @@ public final class FeedRoutes {
     if (text == null) {
       return shown;
     }
-    int[] start = text.codePoints().limit(PREVIEW_CHARACTERS).toArray();
+
     return Json.object()
         .<ObjectNode>setAll((ObjectNode) shown)
-        .put("_preview", new String(start, 0, start.length));
+        .put("_preview", StrictText.start(text, PREVIEW_CHARACTERS));
   }
 
   static JsonNode toJson(

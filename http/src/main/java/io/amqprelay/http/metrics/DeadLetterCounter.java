@@ -1,7 +1,6 @@
 package io.amqprelay.http.metrics;
 
 import com.google.common.collect.Comparators;
-import io.amqprelay.client.concurrent.DaemonThreads;
 import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.config.Config;
 import io.amqprelay.config.RetentionRule;
@@ -13,8 +12,6 @@ import io.amqprelay.relay.replay.DeadLetters;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -35,8 +32,10 @@ final class DeadLetterCounter {
   record Counts(String db, long open, long expiring) {}
 
   private final Relay relay;
-  private CompletableFuture<List<Counts>> latest = CompletableFuture.completedFuture(List.of());
+
   private volatile List<Counts> last = List.of();
+  private final SharedRead<List<Counts>> shared =
+      new SharedRead<>("count-dead-letters", () -> last = read());
 
   DeadLetterCounter(Relay relay) {
     this.relay = relay;
@@ -44,17 +43,7 @@ final class DeadLetterCounter {
 
   /** The last counts, if new ones take over a second; none after a failure. */
   List<Counts> count() {
-    return ask().copy().completeOnTimeout(last, 1, TimeUnit.SECONDS).join();
-  }
-
-  /** Scrapes share a count that is under way. */
-  private synchronized CompletableFuture<List<Counts>> ask() {
-    if (latest.isDone()) {
-      latest =
-          CompletableFuture.supplyAsync(
-              () -> last = read(), work -> DaemonThreads.start("count-dead-letters", work));
-    }
-    return latest;
+    return shared.get(last);
   }
 
   private List<Counts> read() {

@@ -1,14 +1,9 @@
 package io.amqprelay.http.metrics;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.TimeUnit.SECONDS;
-
-import io.amqprelay.client.concurrent.DaemonThreads;
 import io.amqprelay.client.connect.ServerException;
 import io.amqprelay.config.Config;
 import io.amqprelay.relay.Relay;
 import java.util.OptionalLong;
-import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -19,7 +14,7 @@ final class RejectedCounter {
   private static final Logger log = LoggerFactory.getLogger(RejectedCounter.class);
 
   private final Relay relay;
-  private CompletableFuture<OptionalLong> latest = completedFuture(OptionalLong.empty());
+  private final SharedRead<OptionalLong> shared = new SharedRead<>("count-rejected", this::read);
 
   RejectedCounter(Relay relay) {
     this.relay = relay;
@@ -27,17 +22,7 @@ final class RejectedCounter {
 
   /** Empty if CouchDB does not tell within a second. */
   OptionalLong count() {
-    return ask().copy().completeOnTimeout(OptionalLong.empty(), 1, SECONDS).join();
-  }
-
-  /** Scrapes share a request that is under way. */
-  private synchronized CompletableFuture<OptionalLong> ask() {
-    if (latest.isDone()) {
-      latest =
-          CompletableFuture.supplyAsync(
-              this::read, work -> DaemonThreads.start("count-rejected", work));
-    }
-    return latest;
+    return shared.get(OptionalLong.empty());
   }
 
   private OptionalLong read() {

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.amqprelay.message.command.ListenCommand;
 import io.amqprelay.message.json.Json;
+import io.amqprelay.message.json.StrictText;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -65,8 +66,7 @@ public record Rejection(ReceivedMessage received, String db, String reason) {
 
   /** As much of a reason as a document keeps. */
   public static String shorten(String reason) {
-    int[] kept = reason.codePoints().limit(REASON_CHARACTERS).toArray();
-    return new String(kept, 0, kept.length);
+    return StrictText.start(reason, REASON_CHARACTERS);
   }
 
   /** Reads back a {@link #document}, with its attachments. */

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.Strings;
 import io.amqprelay.message.json.Json;
+import io.amqprelay.message.json.StrictText;
 import java.util.List;
 import java.util.Objects;
 import java.util.regex.Pattern;
@@ -75,17 +76,12 @@ public record Failure(
   /** The start of a text's first line, with {@code #} for each number and id. */
   public static String generalize(String text) {
     String line = text.strip().lines().findFirst().orElse("");
-    return start(
+    return StrictText.start(
         VARYING
-            .matcher(start(line, 10 * REASON_CHARACTERS))
+            .matcher(StrictText.start(line, 10 * REASON_CHARACTERS))
             .replaceAll("#")
             .replaceAll("#(?:, ?#)+", "#"),
         REASON_CHARACTERS);
-  }
-
-  private static String start(String text, int characters) {
-    int[] kept = text.codePoints().limit(characters).toArray();
-    return new String(kept, 0, kept.length);
   }
 
   /** The value of {@link #FIELD}, for a message with these headers. */

@@ -33,4 +33,10 @@ public final class StrictText {
   public static String withoutByteOrderMark(String text) {
     return text.startsWith("\ufeff") ? text.substring(1) : text;
   }
+
+  /** The first characters of a text, with no surrogate pair cut in two. */
+  public static String start(String text, int characters) {
+    int[] kept = text.codePoints().limit(characters).toArray();
+    return new String(kept, 0, kept.length);
+  }
 }
