@@ -11,7 +11,9 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The listeners that a file asks for, in its order, and how they differ from the saved ones. */
 public record SpecList(List<ListenSpec> specs) {
@@ -23,8 +25,27 @@ public record SpecList(List<ListenSpec> specs) {
     REMOVED
   }
 
-  /** One listener, and what happens to it. */
-  public record Step(Effect effect, ListenSpec spec) {}
+  /**
+   * One listener, and what happens to it.
+   *
+   * @param handedOver the bindings that it loses, but must keep until later steps have bound other
+   *     listeners to their exchanges
+   */
+  public record Step(Effect effect, ListenSpec spec, List<BindingSpec> handedOver) {
+    Step(Effect effect, ListenSpec spec) {
+      this(effect, spec, List.of());
+    }
+
+    /** The spec with the bindings that are handed over. */
+    public ListenSpec whileHandingOver() {
+      return new ListenSpec(
+          spec.id(),
+          spec.queue(),
+          spec.exchanges(),
+          Stream.concat(spec.bindings().stream(), handedOver.stream()).toList(),
+          spec.command());
+    }
+  }
 
   /**
    * Reads a file's documents. Each is a spec, an {@code add} request, a list of those, or the
@@ -101,7 +122,8 @@ public record SpecList(List<ListenSpec> specs) {
   /**
    * The steps in the order to take them. Messages may move from one listener to another, and the
    * one that takes them over must get them before the other stops: so new listeners come first,
-   * then changes, then changes that unbind something, and removals last.
+   * then changes, then changes that unbind something, and removals last. Where no order will do, as
+   * when two listeners swap keys, a step names what it hands over.
    */
   public List<Step> stepsFrom(SpecList saved, boolean prune) {
     Map<String, ListenSpec> old =
@@ -111,22 +133,41 @@ public record SpecList(List<ListenSpec> specs) {
     List<Step> changes = new ArrayList<>();
     List<Step> unbinding = new ArrayList<>();
     for (ListenSpec spec : specs) {
-      ListenSpec was = old.remove(spec.id());
+      ListenSpec was = old.get(spec.id());
       if (was == null || same(was, spec)) {
         steps.add(new Step(was == null ? Effect.ADDED : Effect.UNCHANGED, spec));
       } else if (declaresForAnother(spec, newlyBound)) {
         steps.add(new Step(Effect.CHANGED, spec));
       } else {
-        boolean unbinds = !Set.copyOf(spec.bindings()).containsAll(was.bindings());
+        boolean unbinds = onlyIn(was.bindings(), spec.bindings()).findAny().isPresent();
         (unbinds ? unbinding : changes).add(new Step(Effect.CHANGED, spec));
       }
     }
     steps.addAll(changes);
     steps.addAll(unbinding);
+    markHandOvers(steps, old);
+    specs.forEach(spec -> old.remove(spec.id()));
     saved.specs.stream()
         .filter(spec -> prune && old.containsKey(spec.id()))
         .forEach(spec -> steps.add(new Step(Effect.REMOVED, spec)));
     return steps;
+  }
+
+  private static void markHandOvers(List<Step> steps, Map<String, ListenSpec> old) {
+    Set<String> boundLater = new HashSet<>();
+    for (int i = steps.size() - 1; i >= 0; i--) {
+      ListenSpec spec = steps.get(i).spec();
+      ListenSpec was = old.get(spec.id());
+      List<BindingSpec> before = was == null ? List.of() : was.bindings();
+      List<BindingSpec> handedOver =
+          onlyIn(before, spec.bindings()).filter(it -> boundLater.contains(it.exchange())).toList();
+      steps.set(i, new Step(steps.get(i).effect(), spec, handedOver));
+      onlyIn(spec.bindings(), before).forEach(it -> boundLater.add(it.exchange()));
+    }
+  }
+
+  private static Stream<BindingSpec> onlyIn(List<BindingSpec> these, List<BindingSpec> others) {
+    return these.stream().filter(Predicate.not(Set.copyOf(others)::contains));
   }
 
   /** The exchanges that only this list binds, each with the ids of the specs that do. */

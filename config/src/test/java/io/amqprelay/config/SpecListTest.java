@@ -82,6 +82,23 @@ class SpecListTest {
   }
 
   @Test
+  void aListenerKeepsALostBindingOnlyWhileALaterStepBindsItsExchange() {
+    var bindings =
+        """
+        [{'id': 'one', 'binding': [{'exchange': 'e', 'routing-key': '%s'}%s]},
+         {'id': 'two', 'binding': {'exchange': 'e', 'routing-key': '%s'}}]
+        """;
+    var saved = read(bindings.formatted("a", ", {'exchange': 'other'}", "b"));
+
+    var steps = read(bindings.formatted("b", "", "a")).stepsFrom(saved, false);
+
+    assertThat(steps.get(0).whileHandingOver().bindings())
+        .map(BindingSpec::routingKey)
+        .containsExactly("b", "a");
+    assertThat(steps.get(1).handedOver()).isEmpty();
+  }
+
+  @Test
   void aChangeThatDeclaresAnExchangeForALaterSpecKeepsItsPlace() {
     var saved = read("{'id': 'moved', 'binding': {'exchange': 'e'}}");
     var file =

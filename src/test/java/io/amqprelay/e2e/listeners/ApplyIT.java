@@ -5,10 +5,14 @@ import static io.amqprelay.harness.JsonNodes.texts;
 import static io.amqprelay.harness.Site.spec;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.Result;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
@@ -82,6 +86,35 @@ class ApplyIT {
         .hasSize(3)
         .allMatch(line -> line.endsWith(" unchanged"));
     assertThat(site.config()).isEqualTo(after);
+  }
+
+  @Test
+  void twoListenersSwapTheirKeysAndMissNoMessage() {
+    var exchange = site.name("swapped");
+    var yaml =
+        """
+        - {id: @one, exchange: @, binding: {exchange: @, routing-key: @%s}}
+        - {id: @two, exchange: @, binding: {exchange: @, routing-key: @%s}}
+        """
+            .replace("@", exchange);
+    apply(yaml.formatted("a", "b")).ok();
+
+    var swap = CompletableFuture.supplyAsync(() -> apply(yaml.formatted("b", "a")));
+    int sent = 0;
+    while (!swap.isDone()) {
+      site.amqp().publish(exchange, exchange + "a", String.valueOf(sent++));
+    }
+
+    swap.join().ok();
+    assertThat(texts(site.rpc().list(), "/binding/0/routing-key"))
+        .containsExactly(exchange + "b", exchange + "a");
+    assertThat(site.rpc().list()).allMatch(spec -> spec.get("binding").size() == 1);
+    var all = IntStream.range(0, sent).mapToObj(String::valueOf).collect(Collectors.toSet());
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(Set.copyOf(texts(site.awaitFeed(exchange + "a", all.size()), "/body")))
+                    .isEqualTo(all));
   }
 
   @Test

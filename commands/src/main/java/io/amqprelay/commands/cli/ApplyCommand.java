@@ -25,6 +25,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -46,6 +47,8 @@ import picocli.CommandLine.Parameters;
     },
     footer = "  amqp-relay apply listeners.yaml --prune --dry-run")
 final class ApplyCommand extends RpcCommand {
+  private static final String STOPPED = "apply stopped there, and can be run again";
+
   @Parameters(paramLabel = "FILE", description = "The file, or - for the standard input.")
   String file = "";
 
@@ -185,10 +188,20 @@ final class ApplyCommand extends RpcCommand {
 
   /** Goes on after the steps that are done, since {@link #ask} may call it again. */
   private List<Step> carryOut(RpcClient client, List<Step> steps, List<Step> done) {
-    for (Step step : steps.subList(done.size(), steps.size())) {
-      naming(step, "apply stopped there, and can be run again", () -> carryOut(client, step));
-      done.add(step);
+    Consumer<Step> take =
+        step -> {
+          if (!done.contains(step)) {
+            naming(step, STOPPED, () -> carryOut(client, step));
+            done.add(step);
+          }
+        };
+    steps.stream().filter(step -> step.effect() != Effect.REMOVED).forEach(take);
+    for (Step step : steps) {
+      if (!step.handedOver().isEmpty()) {
+        naming(step, STOPPED, () -> warn(step.spec(), client.call("add", step.spec().toJson())));
+      }
     }
+    steps.stream().filter(step -> step.effect() == Effect.REMOVED).forEach(take);
     return done;
   }
 
@@ -197,8 +210,10 @@ final class ApplyCommand extends RpcCommand {
     if (step.effect() == Effect.REMOVED) {
       client.call("remove", Json.object().put("id", spec.id()));
     } else if (step.effect() != Effect.UNCHANGED) {
-      JsonNode result = client.call("add", spec.toJson());
-      warn(spec, result);
+      JsonNode result = client.call("add", step.whileHandingOver().toJson());
+      if (step.handedOver().isEmpty()) {
+        warn(spec, result);
+      }
       noteCreated(spec, "created ", items(result.path("created")));
     }
   }
