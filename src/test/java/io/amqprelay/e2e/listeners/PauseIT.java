@@ -11,6 +11,7 @@ import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.proxy.Answer;
 import io.amqprelay.harness.proxy.CouchProxy;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -86,6 +87,14 @@ class PauseIT {
           .contains("auto-delete");
       assertThat(site.amqp().consumers(queue)).isOne();
     }
+    var expiring = site.name("expiring");
+    site.amqp()
+        .onChannel(
+            channel ->
+                channel.queueDeclare(expiring, true, false, false, Map.of("x-expires", 60_000)));
+    site.rpc().add(json("{id: 'expiring', queue: '%s'}", expiring));
+    assertThat(site.rpc().error("pause", json("{id: 'expiring'}")).toString())
+        .contains("has x-expires");
     assertThat(site.rpc().error("pause", json("{id: 'typo'}")).toString())
         .contains("no listener typo");
   }

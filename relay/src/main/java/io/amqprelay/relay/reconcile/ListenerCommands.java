@@ -181,10 +181,8 @@ public final class ListenerCommands {
             .listener(id)
             .orElseThrow(
                 () -> new ConfigException("id", "the config document has no listener " + id));
-    if (paused && QueueLifetime.of(session.declarations(), listener) == QueueLifetime.AUTO_DELETE) {
-      throw new ConfigException(
-          "id",
-          "the queue of " + id + " is auto-delete, so a pause would delete it with its messages");
+    if (paused) {
+      refuseIfPauseDeletesQueue(session, listener);
     }
     boolean changes = before.paused().contains(id) != paused;
     if (changes) {
@@ -199,6 +197,22 @@ public final class ListenerCommands {
       listeners.running().awaitClosed(id, deadline);
     }
     return changes;
+  }
+
+  /** A quorum queue expires even if it is declared again, so the relay cannot keep one alive. */
+  private static void refuseIfPauseDeletesQueue(BrokerSession session, Placement listener) {
+    String why =
+        switch (QueueLifetime.of(session.declarations(), listener)) {
+          case AUTO_DELETE -> "is auto-delete";
+          case EXPIRING -> "has x-expires";
+          default -> null;
+        };
+    if (why != null) {
+      throw new ConfigException(
+          "id",
+          "the queue of %s %s, so a pause would delete it with its messages"
+              .formatted(listener.id(), why));
+    }
   }
 
   /** Returns whether there was such a listener. Its own queue is unbound by then. */
