@@ -230,9 +230,7 @@ public final class DeadLetters {
     return message;
   }
 
-  /**
-   * A retry of the query's open dead letters. It first warns of each origin that is an exchange.
-   */
+  /** A retry of the query's open dead letters. */
   public Republisher retry(
       DeadLetterQuery query,
       @Nullable RepublishCursor resumed,
@@ -242,17 +240,7 @@ public final class DeadLetters {
     if (query.state() != null && !query.state().equals("open")) {
       throw new ConfigException("only open dead letters are retried; reopen these first");
     }
-    for (JsonNode group :
-        settings.target().isOnePlace()
-            ? Json.array()
-            : groups(query, null, read -> {}).path("groups")) {
-      if (group.path("via").asText().equals("exchange") && group.path("open").asLong() > 0) {
-        observer.warn(
-            "the origin "
-                + group.path("origin").asText()
-                + " is an exchange and a key, so every queue that is bound there gets the copies, not only the one that failed; to reach one queue alone, name it");
-      }
-    }
+
     JsonNode edit = settings.edit().isNone() ? null : settings.edit().toJson();
     RetryRecords records =
         new RetryRecords(

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.google.common.collect.Lists;
 import io.amqprelay.message.document.MessageEdit;
 import io.amqprelay.message.document.ReplayHeaders;
+import io.amqprelay.message.failure.FailureGroup;
 import io.amqprelay.message.filter.DateRange;
 import io.amqprelay.message.json.ConfigException;
 import io.amqprelay.message.json.Digest;
@@ -196,16 +197,28 @@ public final class Republisher {
     }
     try {
       MessageCopy copy = copies.copyOf(message, settings.edit());
-      if (message.failureGroup() != null && retry == null) {
-        observer.warn(
-            "some of these are dead letters, whose state this neither heeds nor changes; a retry of dead letters does both");
-      }
+      warnOfDeadLetter(message.failureGroup());
 
       send.accept(copy);
     } catch (IOException e) {
       observer.skipped(message.id(), String.valueOf(e.getMessage()));
     }
     return true;
+  }
+
+  private void warnOfDeadLetter(@Nullable FailureGroup group) {
+    if (group == null) {
+      return;
+    }
+    if (retry == null) {
+      observer.warn(
+          "some of these are dead letters, whose state this neither heeds nor changes; a retry of dead letters does both");
+    } else if (group.via().equals("exchange") && !settings.target().isOnePlace()) {
+      observer.warn(
+          "the origin "
+              + group.origin()
+              + " is an exchange and a key, so every queue that is bound there gets the copies, not only the one that failed; to reach one queue alone, name it");
+    }
   }
 
   /** Has {@link #publish} send no more, and return once what it sent is confirmed. */
