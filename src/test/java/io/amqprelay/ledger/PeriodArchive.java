@@ -12,12 +12,14 @@ import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionTimeoutException;
 
@@ -153,7 +155,7 @@ final class PeriodArchive implements AutoCloseable {
     }
   }
 
-  /** The ids that are left in several periods, with the times, but for a second copy sent late. */
+  /** The ids that are left in several periods, with the times, but for copies sent late. */
   synchronized Map<String, List<Instant>> repeatedIds() {
     Map<String, List<Instant>> times = new HashMap<>();
     for (PeriodCopy copy : copies.values()) {
@@ -163,12 +165,14 @@ final class PeriodArchive implements AutoCloseable {
                   .computeIfAbsent(id, unused -> new ArrayList<>())
                   .add(Instant.ofEpochMilli(document.seq() / 1_000)));
     }
-    times.values().removeIf(it -> it.size() == 1 || (it.size() == 2 && areFarApart(it)));
+    times.values().forEach(Collections::sort);
+    times.values().removeIf(PeriodArchive::areFarApart);
     return times;
   }
 
-  private static boolean areFarApart(List<Instant> two) {
-    return Duration.between(two.get(0), two.get(1)).abs().compareTo(PERIOD) > 0;
+  private static boolean areFarApart(List<Instant> sorted) {
+    return IntStream.range(1, sorted.size())
+        .allMatch(i -> Duration.between(sorted.get(i - 1), sorted.get(i)).compareTo(PERIOD) > 0);
   }
 
   /** All that the periods held, but for the publishers' copies that came too late to be found. */

@@ -100,7 +100,7 @@ final class DatabaseUpkeep {
       return false;
     }
     if (changed || !repeats.isDone(!now.neighbours.isEmpty())) {
-      more |= repeats.step(now.neighbours, now.ended, now.leader);
+      more |= deleteRepeats(now);
     }
     // The relay's own queries wait for the index, so that goes first.
     try {
@@ -109,6 +109,11 @@ final class DatabaseUpkeep {
       log.debug("the view of {} is not built; its next write reports the cause", db.name(), e);
     }
     return more;
+  }
+
+  /** The part of a round that deletes repeats. Returns whether more is due at once. */
+  boolean deleteRepeats(Round now) {
+    return now.leader.getAsBoolean() && repeats.step(now.neighbours, now.ended, now.leader);
   }
 
   /** A failure counts as a change, so that the jobs meet it and report it. */

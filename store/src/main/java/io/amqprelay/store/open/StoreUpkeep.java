@@ -32,8 +32,8 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.BiFunction;
+import java.util.function.BiPredicate;
 import java.util.function.BooleanSupplier;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -69,6 +69,9 @@ final class StoreUpkeep {
 
   /** The ended periods that this pass has yet to visit. A pass may take several rounds. */
   private final Deque<Period> pass = new ArrayDeque<>();
+
+  /** The same for the search for repeats alone, which must not wait for indexes that lag. */
+  private final Deque<Period> repeatsPass = new ArrayDeque<>();
 
   /** The periods in which boundary repeats are looked for. None leaves during a pass. */
   private final NavigableSet<Period> watchedPeriods = new TreeSet<>();
@@ -154,40 +157,53 @@ final class StoreUpkeep {
     ClosedPeriods closed = periods.closed().currentOrLast();
     Period turn = nextTurn(closed);
     Closings closings = new Closings(new HashMap<>(), new ArrayList<>());
-    Predicate<Period> visit =
-        period -> {
-          DatabaseUpkeep db = byPeriod.get(period);
-          return db != null
-              && visit(
-                  period,
-                  db,
-                  rounds.apply(db, period.hasEndedBy(now)),
-                  closed,
-                  period.equals(turn),
-                  closings);
-        };
+    BiPredicate<Period, DatabaseUpkeep> visit =
+        (period, db) ->
+            visit(
+                period,
+                db,
+                rounds.apply(db, period.hasEndedBy(now)),
+                closed,
+                period.equals(turn),
+                closings);
     boolean more = false;
-    for (Period period : byPeriod.descendingKeySet()) {
-      if (!period.hasEndedBy(now) || period.equals(turn)) {
-        more |= visit.test(period);
+    for (var entry : byPeriod.descendingMap().entrySet()) {
+      if (!entry.getKey().hasEndedBy(now) || entry.getKey().equals(turn)) {
+        more |= visit.test(entry.getKey(), entry.getValue());
       }
     }
-    if (pass.isEmpty()) {
-      // A watched period's time to be compared is limited, and the oldest has the least left.
+    if (wasLeader && repeatsPass.isEmpty()) {
+      watchedPeriods.stream()
+          .filter(it -> it.hasEndedBy(now) && !closed.closed().contains(it))
+          .forEach(repeatsPass::add);
+    }
+    more |= advance(repeatsPass, (period, db) -> db.deleteRepeats(rounds.apply(db, true)));
+    if (pass
+        .isEmpty()) { // A watched period's time to be compared is limited, and the oldest has the
+      // least left.
       Stream.concat(watchedPeriods.stream(), byPeriod.descendingKeySet().stream())
           .distinct()
           .filter(it -> it.hasEndedBy(now) && !it.equals(turn))
           .forEach(pass::add);
     }
-    Deadline end = stores.clock.in(ROUND);
-    while (!pass.isEmpty() && !end.passed()) {
-      more |= visit.test(pass.remove());
-    }
+    more |= advance(pass, visit);
     if (wasLeader && !closings.settled.isEmpty()) {
       periods.closed().close(closings.settled, list.periods());
     }
     periods.closed().reopen(closings.reopened);
-    return more || !pass.isEmpty();
+    return more;
+  }
+
+  /** Takes periods off a pass for as long as a round may last. Returns whether more is due. */
+  private boolean advance(Deque<Period> left, BiPredicate<Period, DatabaseUpkeep> work) {
+    boolean more = false;
+    Deadline end = stores.clock.in(ROUND);
+    while (!left.isEmpty() && !end.passed()) {
+      Period period = left.remove();
+      DatabaseUpkeep db = byPeriod.get(period);
+      more |= db != null && work.test(period, db);
+    }
+    return more || !left.isEmpty();
   }
 
   /** Runs a period's round, unless it is closed and needs none. Returns whether more is due. */

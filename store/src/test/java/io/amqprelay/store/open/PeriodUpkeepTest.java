@@ -165,6 +165,27 @@ class PeriodUpkeepTest {
     assertThat(retentionError()).contains("a damaged file");
   }
 
+  @Test
+  void aRepeatDoesNotWaitForTheIndexesOfOlderPeriods() {
+    relay.configure("{'db': {'keep': '6h', 'period': '1m'}}");
+    relay.append(
+        IntStream.range(0, 18).mapToObj(n -> published("m" + n, Duration.ofMinutes(n))).toList());
+    storeUnseen(periods().get(15), relay.message("m3", Duration.ofMinutes(2)));
+    relay.couch.fails =
+        request -> {
+          if (request.contains("m-index")) {
+            relay.clock.advance(Duration.ofSeconds(1));
+          }
+          return false;
+        };
+    assertThat(copies("m3")).isEqualTo(2);
+
+    relay.upkeep.retain();
+    relay.upkeep.round();
+
+    assertThat(copies("m3")).isEqualTo(1);
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"GET", "PUT"})
   void aFailureOfTheClosedDocumentIsReportedAndStopsNoIndex(String method) {
