@@ -159,8 +159,13 @@ public record SpecList(List<ListenSpec> specs) {
       ListenSpec spec = steps.get(i).spec();
       ListenSpec was = old.get(spec.id());
       List<BindingSpec> before = was == null ? List.of() : was.bindings();
+      // A user's queue may have the same binding for reasons of its own, and must not lose that.
+      boolean mayBind =
+          was != null && (spec.queue().owned() || spec.queueName().equals(was.queueName()));
       List<BindingSpec> handedOver =
-          onlyIn(before, spec.bindings()).filter(it -> boundLater.contains(it.exchange())).toList();
+          onlyIn(before, spec.bindings())
+              .filter(it -> mayBind && boundLater.contains(it.exchange()))
+              .toList();
       steps.set(i, new Step(steps.get(i).effect(), spec, handedOver));
       onlyIn(spec.bindings(), before).forEach(it -> boundLater.add(it.exchange()));
     }

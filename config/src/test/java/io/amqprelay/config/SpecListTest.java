@@ -96,6 +96,9 @@ class SpecListTest {
         .map(BindingSpec::routingKey)
         .containsExactly("b", "a");
     assertThat(steps.get(1).handedOver()).isEmpty();
+    var toTheirQueue =
+        read(bindings.formatted("b", "", "a").replace("'one',", "'one', 'queue': 'theirs',"));
+    assertThat(toTheirQueue.stepsFrom(saved, false)).allMatch(step -> step.handedOver().isEmpty());
   }
 
   @Test

@@ -25,7 +25,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -47,7 +46,6 @@ import picocli.CommandLine.Parameters;
     },
     footer = "  amqp-relay apply listeners.yaml --prune --dry-run")
 final class ApplyCommand extends RpcCommand {
-  private static final String STOPPED = "apply stopped there, and can be run again";
 
   @Parameters(paramLabel = "FILE", description = "The file, or - for the standard input.")
   String file = "";
@@ -60,6 +58,9 @@ final class ApplyCommand extends RpcCommand {
   @Mixin final ConfigWriter.Options options = new ConfigWriter.Options();
 
   private final Set<String> noted = new HashSet<>();
+
+  /** The steps whose listeners have their new bindings, and still those that they hand over. */
+  private final List<Step> handingOver = new ArrayList<>();
 
   @Override
   int run() {
@@ -142,6 +143,11 @@ final class ApplyCommand extends RpcCommand {
       last.run();
     } finally {
       print(done, settings, false);
+      handingOver.forEach(
+          step ->
+              note(
+                  step.spec().id()
+                      + ": is changed, but has old bindings too until apply is run again"));
     }
   }
 
@@ -188,34 +194,38 @@ final class ApplyCommand extends RpcCommand {
 
   /** Goes on after the steps that are done, since {@link #ask} may call it again. */
   private List<Step> carryOut(RpcClient client, List<Step> steps, List<Step> done) {
-    Consumer<Step> take =
-        step -> {
-          if (!done.contains(step)) {
-            naming(step, STOPPED, () -> carryOut(client, step));
-            done.add(step);
-          }
-        };
-    steps.stream().filter(step -> step.effect() != Effect.REMOVED).forEach(take);
     for (Step step : steps) {
-      if (!step.handedOver().isEmpty()) {
-        naming(step, STOPPED, () -> warn(step.spec(), client.call("add", step.spec().toJson())));
+      if (step.effect() != Effect.REMOVED && !done.contains(step) && !handingOver.contains(step)) {
+        carryOut(client, step, step.whileHandingOver());
+        (step.handedOver().isEmpty() ? done : handingOver).add(step);
       }
     }
-    steps.stream().filter(step -> step.effect() == Effect.REMOVED).forEach(take);
+    // What is left gives messages up: the listeners that hand bindings over, and the removals.
+    for (Step step : steps) {
+      if (!done.contains(step)) {
+        carryOut(client, step, step.spec());
+        handingOver.remove(step);
+        done.add(step);
+      }
+    }
     return done;
   }
 
-  private void carryOut(RpcClient client, Step step) {
-    ListenSpec spec = step.spec();
-    if (step.effect() == Effect.REMOVED) {
-      client.call("remove", Json.object().put("id", spec.id()));
-    } else if (step.effect() != Effect.UNCHANGED) {
-      JsonNode result = client.call("add", step.whileHandingOver().toJson());
-      if (step.handedOver().isEmpty()) {
-        warn(spec, result);
-      }
-      noteCreated(spec, "created ", items(result.path("created")));
-    }
+  private void carryOut(RpcClient client, Step step, ListenSpec spec) {
+    naming(
+        step,
+        "apply stopped there, and can be run again",
+        () -> {
+          if (step.effect() == Effect.REMOVED) {
+            client.call("remove", Json.object().put("id", spec.id()));
+          } else if (step.effect() != Effect.UNCHANGED) {
+            JsonNode result = client.call("add", spec.toJson());
+            if (spec.equals(step.spec())) {
+              warn(spec, result);
+            }
+            noteCreated(spec, "created ", items(result.path("created")));
+          }
+        });
   }
 
   /** Has a failure say which listener it is about, and what it leaves behind. */

@@ -201,17 +201,15 @@ public final class ListenerCommands {
 
   /** A quorum queue expires even if it is declared again, so the relay cannot keep one alive. */
   private static void refuseIfPauseDeletesQueue(BrokerSession session, Placement listener) {
-    String why =
-        switch (QueueLifetime.of(session.declarations(), listener)) {
-          case AUTO_DELETE -> "is auto-delete";
-          case EXPIRING -> "has x-expires";
-          default -> null;
-        };
-    if (why != null) {
+    QueueLifetime lifetime = QueueLifetime.of(session.declarations(), listener);
+    boolean expires =
+        lifetime == QueueLifetime.EXPIRING
+            || listener.spec().queue().arguments().table().containsKey("x-expires");
+    if (expires || lifetime == QueueLifetime.AUTO_DELETE) {
       throw new ConfigException(
           "id",
           "the queue of %s %s, so a pause would delete it with its messages"
-              .formatted(listener.id(), why));
+              .formatted(listener.id(), expires ? "has x-expires" : "is auto-delete"));
     }
   }
 

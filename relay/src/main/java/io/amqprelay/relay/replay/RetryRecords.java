@@ -146,6 +146,11 @@ final class RetryRecords implements Republisher.Observer {
   }
 
   @Override
+  public void warn(String warning) {
+    observer.warn(warning);
+  }
+
+  @Override
   public void skipped(String id, String reason) {
     published.remove(id);
     observer.skipped(id, reason);

@@ -67,13 +67,16 @@ final class StoreUpkeep {
   private long turns;
   private boolean wasLeader;
 
-  /** The ended periods that this pass has yet to visit. A pass may take several rounds. */
-  private final Deque<Period> pass = new ArrayDeque<>();
+  /**
+   * The ended periods that the pass for all upkeep has yet to visit. A pass may take several
+   * rounds.
+   */
+  private final Deque<Period> fullPass = new ArrayDeque<>();
 
   /** The same for the search for repeats alone, which must not wait for indexes that lag. */
   private final Deque<Period> repeatsPass = new ArrayDeque<>();
 
-  /** The periods in which boundary repeats are looked for. None leaves during a pass. */
+  /** The periods in which boundary repeats are looked for. None leaves during a full pass. */
   private final NavigableSet<Period> watchedPeriods = new TreeSet<>();
 
   /** What a round has learned about closing periods. */
@@ -178,15 +181,14 @@ final class StoreUpkeep {
           .forEach(repeatsPass::add);
     }
     more |= advance(repeatsPass, (period, db) -> db.deleteRepeats(rounds.apply(db, true)));
-    if (pass
-        .isEmpty()) { // A watched period's time to be compared is limited, and the oldest has the
-      // least left.
+    if (fullPass.isEmpty()) {
+      // A watched period's time to be compared is limited, and the oldest has the least left.
       Stream.concat(watchedPeriods.stream(), byPeriod.descendingKeySet().stream())
           .distinct()
           .filter(it -> it.hasEndedBy(now) && !it.equals(turn))
-          .forEach(pass::add);
+          .forEach(fullPass::add);
     }
-    more |= advance(pass, visit);
+    more |= advance(fullPass, visit);
     if (wasLeader && !closings.settled.isEmpty()) {
       periods.closed().close(closings.settled, list.periods());
     }
@@ -246,7 +248,7 @@ final class StoreUpkeep {
   /** The scans of the databases in which boundary repeats are looked for. */
   private List<RepeatScan> watched(PeriodList list, Instant now) {
     Instant since = now.minus(BoundaryRepeats.WATCHED);
-    if (pass.isEmpty()) {
+    if (fullPass.isEmpty()) {
       watchedPeriods.clear();
     }
     byPeriod.descendingKeySet().stream()
