@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,6 +40,10 @@ public final class RepeatScan {
   private final ChangeFeed changes;
   private @Nullable String position;
   private @Nullable RecentIds recent;
+
+  /** The ids from before {@link #position} that no leader is known to have compared. */
+  private List<String> uncompared = List.of();
+
   private boolean unsaved;
   private boolean atEnd;
   private Deadline nextSave;
@@ -63,13 +68,14 @@ public final class RepeatScan {
 
   /** Whether it has nothing to do until the database changes. */
   public boolean isDone(boolean hasNeighbours) {
-    return atEnd && !unsaved && hasNeighbours == (recent != null);
+    return atEnd && !unsaved && uncompared.isEmpty() && hasNeighbours == (recent != null);
   }
 
   /** For a relay that does not lead: the leader moves the checkpoint meanwhile. */
   public void reset() {
     position = null;
     recent = null;
+    uncompared = List.of();
     atEnd = false;
     unsaved = false;
   }
@@ -104,34 +110,30 @@ public final class RepeatScan {
     boolean replicated = db.isReplicated();
     if (neighbours.isEmpty()) {
       recent = null;
+      uncompared = List.of();
       if (!replicated) {
         position = null;
         atEnd = true;
         return false;
       }
     }
-    if (position == null) {
-      position =
-          replicated
-              ? requireNonNullElse(db.read(CHECKPOINT), Json.object())
-                  .path("since")
-                  .asText(ChangeFeed.START)
-              : ChangeFeed.now(db);
-    }
-    if (recent == null && !neighbours.isEmpty() && leader.getAsBoolean()) {
-      ChangeFeed.Step<ChangeFeed.Change> last = changes.newest();
-      recent =
-          compare(Lists.reverse(last.items()), new RecentIds(last.isLast()), neighbours, ended);
-    }
-    ChangeFeed.Step<ChangeFeed.Change> step = changes.after(position);
+    RecentIds own = neighbours.isEmpty() ? null : recent();
+    ChangeFeed.Step<ChangeFeed.Change> step = changes.after(position());
     for (ChangeFeed.Change change : step.items()) {
       if (!leader.getAsBoolean()) {
         return false;
       }
       twins.deleteAmong(change);
     }
-    if (recent != null) {
-      compare(step.items(), recent, neighbours, ended);
+    if (own != null) {
+      if (!leader.getAsBoolean()) {
+        return false;
+      }
+      List<String> ids = comparableIds(step.items());
+      compare(
+          Stream.concat(uncompared.stream(), ids.stream()).distinct().toList(), neighbours, ended);
+      uncompared = List.of();
+      ids.forEach(own::add);
     }
     position = step.position();
     unsaved |= replicated && step.rows() > 0;
@@ -144,17 +146,45 @@ public final class RepeatScan {
     return !atEnd;
   }
 
+  /** A replicated database goes on from the last leader's checkpoint, and another from now. */
+  private String position() {
+    if (position == null) {
+      position =
+          db.isReplicated()
+              ? requireNonNullElse(db.read(CHECKPOINT), Json.object())
+                  .path("since")
+                  .asText(ChangeFeed.START)
+              : ChangeFeed.now(db);
+    }
+    return position;
+  }
+
+  /** Reads the newest ids on first use, which may be by a neighbour's scan. */
+  private RecentIds recent() {
+    if (recent == null) {
+      // Fixed first, so that no change lies between the newest ids and the position.
+      position();
+      ChangeFeed.Step<ChangeFeed.Change> newest = changes.newest();
+      List<String> ids = comparableIds(Lists.reverse(newest.items()));
+      uncompared = db.isReplicated() ? List.of() : ids;
+      recent = new RecentIds(newest.isLast());
+      ids.forEach(recent::add);
+    }
+    return recent;
+  }
+
+  private static List<String> comparableIds(List<ChangeFeed.Change> written) {
+    return written.stream()
+        .filter(it -> !it.deleted() && !DocumentIds.isOfTime(it.id()))
+        .map(ChangeFeed.Change::id)
+        .toList();
+  }
+
   /**
    * Of two copies, the one that is read second finds the other among its database's recent ids.
    * Only a busy database can outrun those, and only an ended one gets its copy that much later.
    */
-  private RecentIds compare(
-      List<ChangeFeed.Change> written, RecentIds own, List<RepeatScan> neighbours, boolean ended) {
-    List<String> ids =
-        written.stream()
-            .filter(it -> !it.deleted() && !DocumentIds.isOfTime(it.id()))
-            .map(ChangeFeed.Change::id)
-            .toList();
+  private void compare(List<String> ids, List<RepeatScan> neighbours, boolean ended) {
     CouchException failure = null;
     for (RepeatScan other : ids.isEmpty() ? List.<RepeatScan>of() : neighbours) {
       try {
@@ -173,16 +203,14 @@ public final class RepeatScan {
     if (failure != null) {
       throw failure;
     }
-    ids.forEach(own::add);
-    return own;
   }
 
   private void compare(List<String> ids, RepeatScan other, boolean ended) {
-    RecentIds known = other.recent;
+    RecentIds known = other.recent();
     List<String> likely =
-        known != null && (known.isWhole() || !ended)
+        known.isWhole() || !ended
             ? known.likelyAmong(ids)
-            : ended ? other.db.bulkWrites().likelyHeld(ids, BoundaryRepeats.TIMEOUT) : List.of();
+            : other.db.bulkWrites().likelyHeld(ids, BoundaryRepeats.TIMEOUT);
     BoundaryRepeats.deleteAmong(likely, side, other.side, list.get(), clock.instant());
   }
 }

@@ -14,6 +14,7 @@ import io.amqprelay.store.NewMessage;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -163,6 +164,21 @@ class PeriodUpkeepTest {
 
     assertThat(copies("m17")).isEqualTo(1);
     assertThat(retentionError()).contains("a damaged file");
+  }
+
+  @Test
+  void aNewLeaderComparesSmallPeriodsWithoutARequestForEachPair() {
+    relay.configure("{'db': {'keep': '6h', 'period': '1m'}}");
+    relay.append(
+        IntStream.range(0, 18).mapToObj(n -> published("m" + n, Duration.ofMinutes(n))).toList());
+    storeUnseen(periods().get(15), relay.message("m3", Duration.ofMinutes(2)));
+    List<String> requests = new CopyOnWriteArrayList<>();
+    relay.couch.fails = request -> !requests.add(request);
+
+    relay.run(1);
+
+    assertThat(copies("m3")).isEqualTo(1);
+    assertThat(requests).noneMatch(request -> request.endsWith("/_revs_diff"));
   }
 
   @Test
