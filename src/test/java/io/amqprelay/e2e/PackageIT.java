@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -22,6 +23,7 @@ class PackageIT {
   @AutoClose final Installed installed = Installed.fromPackage();
 
   @Test
+  @Tag("slow")
   void theClassArchiveIsUsedAndChangesNoOutputAfterAMove() throws IOException {
     Cli cli = site.cli().withProgram(installed.launcher());
     Cli logging = cli.withEnv("JAVA_OPTS", "-Xlog:class+load");

@@ -8,6 +8,7 @@ import io.amqprelay.harness.Fixture;
 import io.amqprelay.harness.ServerPair;
 import io.amqprelay.harness.Site;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -20,6 +21,7 @@ class RequestSizeIT {
   @RegisterExtension final Fixture site = new Fixture(SERVERS);
 
   @Test
+  @Tag("slow")
   void batchesShrinkToTheLimit() {
     var first = site.startRelay();
     var posts = Posts.listen(site, Site.spec(site.name("posts")));

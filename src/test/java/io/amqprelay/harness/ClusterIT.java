@@ -22,6 +22,7 @@ class ClusterIT {
   @RegisterExtension final Fixture site = new Fixture(cluster);
 
   @Test
+  @Tag("slow")
   void clientsLeaveAFaultyNodeAndAWipedOneGetsItsCopyBack() throws Exception {
     String queue = declareAt(1, "quorum");
     site.amqp().publish("", queue, "before");

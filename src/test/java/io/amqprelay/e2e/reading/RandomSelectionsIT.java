@@ -3,6 +3,7 @@ package io.amqprelay.e2e.reading;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.amqprelay.harness.Fixture;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -11,6 +12,7 @@ class RandomSelectionsIT {
   @RegisterExtension final Fixture site = new Fixture();
 
   @Test
+  @Tag("slow")
   void answersEqualAPlainScanThroughKillsAndEditsWithTwoRelaysWriting() {
     var check = new SelectionCheck(site, Long.getLong("seed", 12));
     check.publish(1_300);

@@ -169,6 +169,7 @@ class RetentionIT {
   }
 
   @Test
+  @Tag("slow")
   void aNewLeaderReachesAnOldRepeatThoughNewerPeriodsAreSlowOrFail() {
     var length = Duration.ofSeconds(3);
     periods.retain("10m", "3s");
