@@ -114,6 +114,16 @@ class PeriodUpkeepTest {
     return new NewMessage(message.document(), message.seq(), false);
   }
 
+  /** The message {@code m<n>} is n minutes old, and its repeat is in the period after its own. */
+  private void storeEighteenPeriodsWithARepeatOf(int repeated) {
+    relay.configure("{'db': {'keep': '6h', 'period': '1m'}}");
+    relay.append(
+        IntStream.range(0, 18).mapToObj(n -> published("m" + n, Duration.ofMinutes(n))).toList());
+    storeUnseen(
+        periods().get(18 - repeated),
+        relay.message("m" + repeated, Duration.ofMinutes(repeated - 1)));
+  }
+
   private String retentionError() {
     return relay.upkeep.retentionStatuses().get(0).path("error").textValue();
   }
@@ -146,10 +156,7 @@ class PeriodUpkeepTest {
 
   @Test
   void aNewLeaderReachesAnOldRepeatThoughNewerPeriodsAreSlowOrFail() {
-    relay.configure("{'db': {'keep': '6h', 'period': '1m'}}");
-    relay.append(
-        IntStream.range(0, 18).mapToObj(n -> published("m" + n, Duration.ofMinutes(n))).toList());
-    storeUnseen(periods().get(1), relay.message("m17", Duration.ofMinutes(16)));
+    storeEighteenPeriodsWithARepeatOf(17);
     String broken = periods().get(2);
     relay.couch.fails =
         request -> {
@@ -168,10 +175,7 @@ class PeriodUpkeepTest {
 
   @Test
   void aNewLeaderComparesSmallPeriodsWithoutARequestForEachPair() {
-    relay.configure("{'db': {'keep': '6h', 'period': '1m'}}");
-    relay.append(
-        IntStream.range(0, 18).mapToObj(n -> published("m" + n, Duration.ofMinutes(n))).toList());
-    storeUnseen(periods().get(15), relay.message("m3", Duration.ofMinutes(2)));
+    storeEighteenPeriodsWithARepeatOf(3);
     List<String> requests = new CopyOnWriteArrayList<>();
     relay.couch.fails = request -> !requests.add(request);
 
@@ -183,10 +187,7 @@ class PeriodUpkeepTest {
 
   @Test
   void aRepeatDoesNotWaitForTheIndexesOfOlderPeriods() {
-    relay.configure("{'db': {'keep': '6h', 'period': '1m'}}");
-    relay.append(
-        IntStream.range(0, 18).mapToObj(n -> published("m" + n, Duration.ofMinutes(n))).toList());
-    storeUnseen(periods().get(15), relay.message("m3", Duration.ofMinutes(2)));
+    storeEighteenPeriodsWithARepeatOf(3);
     relay.couch.fails =
         request -> {
           if (request.contains("m-index")) {
